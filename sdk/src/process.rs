@@ -1,0 +1,59 @@
+//! Commands. Needs `grant.run` or `grant.commands`.
+
+pub use crate::bindings::tidegate::step::process::*;
+
+impl Command {
+    /// A program and its arguments, to run at the root of the draft.
+    pub fn new<S: Into<String>>(argv: impl IntoIterator<Item = S>) -> Self {
+        Self {
+            configured: None,
+            argv: argv.into_iter().map(Into::into).collect(),
+            dir: String::new(),
+            env: Vec::new(),
+            tree: Tree::Draft,
+            edits: Vec::new(),
+            setup_key: None,
+            timeout_ms: None,
+        }
+    }
+
+    /// One of the user's `[commands]`, with further arguments.
+    pub fn configured<S: Into<String>>(name: &str, arguments: impl IntoIterator<Item = S>) -> Self {
+        Self { configured: Some(name.into()), ..Self::new(arguments) }
+    }
+
+    pub fn dir(self, dir: &str) -> Self {
+        Self { dir: dir.into(), ..self }
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.exit_code == Some(0)
+    }
+
+    /// How it ended, to follow the command's name in a sentence.
+    pub fn ending(&self) -> String {
+        match self.exit_code {
+            _ if self.timed_out => "ran out of time".into(),
+            Some(code) => format!("exited with {code}"),
+            None => "was ended by a signal".into(),
+        }
+    }
+
+    /// The end of each stream that has output, at most `bytes` of each.
+    pub fn output_tails(&self, bytes: usize) -> Vec<String> {
+        let streams = [&self.stdout, &self.stderr].map(|stream| stream.trim_end());
+        let tail = |text: &str| text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].into();
+        streams.into_iter().filter(|text| !text.is_empty()).map(tail).collect()
+    }
+
+    pub fn scratch_file(&self, name: &str) -> Option<&str> {
+        self.scratch_files.iter().find(|file| file.0 == name).map(|file| file.1.as_str())
+    }
+}

@@ -1,0 +1,132 @@
+//! What a step tells the user and later steps, and what earlier steps told it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Result;
+pub use crate::bindings::tidegate::step::report::*;
+
+/// Hands a value to the steps that need this one.
+pub fn output<T: Serialize>(name: &str, value: &T) -> Result<()> {
+    set_output(name, &serde_json::to_string(value)?);
+    Ok(())
+}
+
+/// Each earlier step's value of that name.
+pub fn outputs<T: DeserializeOwned>(name: &str) -> Result<Vec<T>> {
+    let parse = |json: &String| {
+        serde_json::from_str(json).map_err(|error| format!("an earlier step's output `{name}`: {error}").into())
+    };
+    earlier_outputs(name).iter().map(parse).collect()
+}
+
+/// The earlier steps' findings of these kinds that are still open, most urgent first.
+pub fn open_findings(kinds: &[&str]) -> Vec<RecordedFinding> {
+    let mut findings = earlier_findings();
+    findings.retain(|found| found.state == State::Open && kinds.contains(&found.finding.kind.as_str()));
+    findings
+}
+
+impl Priority {
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Critical | Self::High)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+        }
+    }
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Fixed => "fixed",
+            Self::Deferred => "deferred",
+            Self::Waived => "waived",
+        }
+    }
+}
+
+impl ChangedSymbol {
+    /// An exported symbol on one line, for what is not declared as code: a route, a flag, a setting.
+    pub fn new(name: &str, kind: &str, change: SymbolChange, line: u32) -> Self {
+        Self {
+            name: name.into(),
+            kind: kind.into(),
+            change,
+            parent: None,
+            exported: true,
+            line,
+            end_line: line,
+            signature: name.into(),
+            parameters: Vec::new(),
+            old_name: None,
+            old_signature: None,
+            old_parameters: Vec::new(),
+        }
+    }
+}
+
+impl Finding {
+    pub fn new(kind: &str, priority: Priority, path: &str, message: impl Into<String>) -> Self {
+        Self {
+            kind: kind.into(),
+            priority,
+            confidence: 100,
+            path: path.into(),
+            line: None,
+            symbol: None,
+            key: String::new(),
+            suggested_path: None,
+            message: message.into(),
+            advice: String::new(),
+            evidence: Vec::new(),
+            fixes: Vec::new(),
+            needs_person: false,
+        }
+    }
+
+    pub fn line(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    pub fn symbol(self, symbol: impl Into<String>) -> Self {
+        Self { symbol: Some(symbol.into()), ..self }
+    }
+
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: key.into(), ..self }
+    }
+
+    pub fn confidence(self, confidence: u8) -> Self {
+        Self { confidence, ..self }
+    }
+
+    pub fn suggest(self, path: impl Into<String>) -> Self {
+        Self { suggested_path: Some(path.into()), ..self }
+    }
+
+    pub fn advice(self, advice: impl Into<String>) -> Self {
+        Self { advice: advice.into(), ..self }
+    }
+
+    pub fn evidence(mut self, evidence: impl IntoIterator<Item = String>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+
+    pub fn for_a_person(self) -> Self {
+        Self { needs_person: true, ..self }
+    }
+
+    /// Reports the finding, and gives its id.
+    pub fn report(&self) -> String {
+        add_finding(self)
+    }
+}
