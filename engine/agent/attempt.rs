@@ -1,0 +1,122 @@
+//! What every adapter is given, gives back and does alike.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+use tokio::process::Command;
+
+use super::Job;
+use crate::process::{self, Ending, Limits, Output};
+use crate::run::Run;
+use crate::run::events::Usage;
+
+/// How services say that trying again later may work.
+const PASSING_FAULTS: [&str; 12] = [
+    "rate limit",
+    "rate_limit",
+    "overloaded",
+    "too many requests",
+    "temporarily",
+    "service unavailable",
+    "bad gateway",
+    "internal server error",
+    "econnreset",
+    "connection reset",
+    "stream disconnected",
+    "high demand",
+];
+const MAX_REASON_CHARS: usize = 600;
+
+pub struct Attempt<'a> {
+    pub run: &'a Run,
+    pub job: &'a Job<'a>,
+    pub model: Option<&'a str>,
+    pub budget_usd: f64,
+    pub limits: Limits,
+}
+
+pub struct Answer {
+    pub reply: Result<String, Failure>,
+    pub usage: Usage,
+}
+
+pub struct Failure {
+    pub reason: String,
+    pub may_pass: bool,
+}
+
+impl Failure {
+    pub fn lasting(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), may_pass: false }
+    }
+
+    /// A failure in the agent's own words.
+    pub fn said(text: &str) -> Self {
+        let lower = text.to_lowercase();
+        let text = text.trim();
+        let skip = text.chars().count().saturating_sub(MAX_REASON_CHARS);
+        Self {
+            reason: text.chars().skip(skip).collect(),
+            may_pass: PASSING_FAULTS.iter().any(|fault| lower.contains(fault)),
+        }
+    }
+}
+
+impl From<Failure> for Answer {
+    fn from(failure: Failure) -> Self {
+        Self { reply: Err(failure), usage: Usage::default() }
+    }
+}
+
+impl Attempt<'_> {
+    pub fn command(&self, program: &str) -> Command {
+        // A relative path means the user's file, not the copy that agents edit.
+        let checkout = self.run.plan.repo.checkout.as_ref().filter(|_| program.contains('/'));
+        let mut command =
+            self.run.command(checkout.map_or_else(|| PathBuf::from(program), |checkout| checkout.join(program)));
+        command.current_dir(self.job.root).env("PWD", self.job.root).env("TIDEGATE_ROLE", self.job.role);
+        command
+    }
+
+    /// Gives the prompt on stdin, and shows each JSON line of stdout to `is_result`.
+    pub async fn converse(
+        &self,
+        command: Command,
+        mut is_result: impl FnMut(Value) -> bool,
+    ) -> Result<Output, Failure> {
+        let program = command.as_std().get_program().to_string_lossy().into_owned();
+        let mut partial = Vec::new();
+        let on_output = |piece: &[u8]| {
+            let mut done = false;
+            for part in piece.split_inclusive(|byte| *byte == b'\n') {
+                partial.extend(part.iter().take(process::MAX_STREAM_BYTES.saturating_sub(partial.len())));
+                if part.ends_with(b"\n") {
+                    done |= serde_json::from_slice(&std::mem::take(&mut partial)).is_ok_and(&mut is_result);
+                }
+            }
+            done
+        };
+        let running = process::run(command, Some(self.job.prompt.as_bytes()), self.limits, &self.run.cancel, on_output);
+        running.await.map_err(|error| Failure::lasting(process::start_failure(&program, &error)))
+    }
+
+    /// Why a process gave no result.
+    pub fn failure(&self, output: &Output) -> Failure {
+        let span = |limit: std::time::Duration| {
+            humantime::format_duration(std::time::Duration::from_secs(limit.as_secs_f64().round() as u64))
+        };
+        let how = match output.ending {
+            Ending::TimedOut => {
+                return Failure::lasting(format!("it ran past its timeout of {}", span(self.limits.total)));
+            }
+            Ending::Idle => {
+                return Failure::lasting(format!("it was silent for {}", span(self.limits.idle.unwrap_or_default())));
+            }
+            Ending::Stopped => return Failure::lasting("the run was stopped"),
+            Ending::Exited(code) => format!("it exited with {code} and no result"),
+            Ending::Signalled | Ending::Lingered => "a signal ended it".into(),
+        };
+        let said = Failure::said(if output.stderr.trim().is_empty() { &output.stdout } else { &output.stderr });
+        Failure { reason: if said.reason.is_empty() { how } else { format!("{how}: {}", said.reason) }, ..said }
+    }
+}

@@ -1,0 +1,17 @@
+//! The steps and pipelines that ship inside the binary.
+
+pub struct BuiltInStep {
+    pub name: &'static str,
+    pub sha256: &'static str,
+    pub bytes: &'static [u8],
+}
+
+include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+pub fn step(name: &str) -> Option<&'static BuiltInStep> {
+    STEPS.iter().find(|step| step.name == name)
+}
+
+pub fn pipeline(name: &str) -> Option<&'static str> {
+    PIPELINES.iter().find(|pipeline| pipeline.0 == name).map(|pipeline| pipeline.1)
+}

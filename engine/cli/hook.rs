@@ -1,0 +1,103 @@
+//! `hook` and `trust`.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Subcommand, ValueEnum};
+
+use super::{Output, gate, repo, say};
+use crate::config::{self, Config};
+use crate::git::Repo;
+use crate::hooks::{background, git_hook, post_commit, trust};
+use crate::pipeline;
+use crate::report::terminal::printable;
+use crate::rules::Rules;
+use crate::run::RUN_VARIABLE;
+use crate::run::journal::Journal;
+use crate::run::plan::{Plan, Request};
+use crate::store::Store;
+
+#[derive(Subcommand)]
+pub enum Hook {
+    /// Wire a gate in, keeping the hooks that are there
+    Install { gate: Gate },
+    /// Take a gate out, and restore what was there
+    Uninstall { gate: Gate },
+    /// The post-commit hook itself
+    PostCommit,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Gate {
+    PostCommit,
+}
+
+impl Hook {
+    pub fn execute(self) -> Result<u8> {
+        match self {
+            Self::Install { gate: Gate::PostCommit } => {
+                let repo = repo()?;
+                let powers = trust_current(&repo)?;
+                say(git_hook::install(&repo)?.into_iter().chain(powers))
+            }
+            Self::Uninstall { gate: Gate::PostCommit } => {
+                let found = git_hook::uninstall(&*repo()?)?;
+                say([if found {
+                    "The post-commit gate is taken out."
+                } else {
+                    "The post-commit gate was not installed."
+                }
+                .into()])
+            }
+            Self::PostCommit
+                if config::is_switched_off(post_commit::SWITCH) || std::env::var_os(RUN_VARIABLE).is_some() =>
+            {
+                Ok(0)
+            }
+            Self::PostCommit => after_commit(&repo()?),
+        }
+    }
+}
+
+pub fn trust(repo: &Arc<Repo>) -> Result<u8> {
+    let powers = trust_current(repo)?;
+    say(powers
+        .is_empty()
+        .then(|| "Trusted. The repository configures no command or grant of its own.".into())
+        .into_iter()
+        .chain(powers))
+}
+
+/// Gives the lines that say what was trusted.
+fn trust_current(repo: &Arc<Repo>) -> Result<Vec<String>> {
+    let rules = Rules::local(repo)?;
+    Config::load(&rules)?;
+    let powers = trust::powers(&rules, &pipeline::load(&rules, post_commit::PIPELINE)?)?;
+    trust::record(&*Store::open(repo)?, &powers)?;
+    let title = (!powers.is_empty()).then(|| "The hook may now use:".to_string());
+    Ok(title.into_iter().chain(powers.iter().map(|power| format!("  {power}"))).collect())
+}
+
+fn after_commit(repo: &Arc<Repo>) -> Result<u8> {
+    if post_commit::is_rebasing(repo) {
+        return Ok(0);
+    }
+    let (store, head) = (Store::open(repo)?, repo.commit_id("HEAD")?);
+    post_commit::supersede(repo, &store, head)?;
+    if let Some(line) = post_commit::unseen_results(&store)? {
+        eprintln!("{}", printable(&line));
+    }
+    let message = repo.with(|git| Ok(String::from_utf8_lossy(git.find_commit(head)?.message_bytes()).into_owned()))?;
+    if post_commit::is_exempt(&message) {
+        return Ok(0);
+    }
+    let background = !config::is_switched_off(post_commit::BACKGROUND_SWITCH);
+    let plan = Plan::new(repo, Request { from_hook: true, background, ..Request::new(repo, post_commit::PIPELINE) })?;
+    if let Some(reason) = &plan.analysis_only {
+        eprintln!("tidegate: only analysing, since {reason}");
+    }
+    match background {
+        true => background::start(&plan, &store).map(|_| 0),
+        false => Output::PLAIN.show(&gate::execute(plan, Output::PLAIN, || Journal::create(&store))?),
+    }
+}

@@ -1,0 +1,158 @@
+//! `status`, `report`, `runs` and `logs`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{Output, print, say};
+use crate::git::Repo;
+use crate::report::terminal::{BOLD, DIM, PLAIN, counted, duration, paint};
+use crate::report::{self, Format, human};
+use crate::run::events::{Ending, Event, Stamped, now_ms};
+use crate::run::records::LOGS;
+use crate::run::tip;
+use crate::store::{Flag, Liveness, Store};
+
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(Args)]
+pub struct Status {
+    /// A run's id, or the start of one [default: the newest]
+    run: Option<String>,
+    /// Wait until it ends or parks
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Status {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        let store = Store::open(repo)?;
+        let id = store.find(self.run.as_deref())?;
+        if self.wait {
+            Liveness::of(&store, &id).wait()?;
+        }
+        let mut report = store.report(&id)?;
+        if report.status != report::Status::Running {
+            store.set_flag(&id, Flag::Unseen, false)?;
+        }
+        report.deferred_earlier = tip::still_deferred(repo, &store, &id)?;
+        self.output.show(&report)
+    }
+}
+
+#[derive(Args)]
+pub struct ShowReport {
+    /// A run's id, or the start of one [default: the newest]
+    run: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl ShowReport {
+    pub fn execute(self, repo: &Repo) -> Result<u8> {
+        let store = Store::open(repo)?;
+        Output { verbose: true, ..self.output }.show(&store.report(&store.find(self.run.as_deref())?)?)
+    }
+}
+
+#[derive(Args)]
+pub struct Runs {
+    /// How many to list
+    #[arg(long, short = 'n', default_value = "20")]
+    limit: u32,
+    /// `human` or `json`
+    #[arg(long, value_enum, default_value = "human", hide_possible_values = true)]
+    format: Format,
+}
+
+impl Runs {
+    pub fn execute(self, repo: &Repo) -> Result<u8> {
+        let rows = Store::open(repo)?.newest(self.limit)?;
+        if self.format == Format::Json {
+            return print(&format!("{:#}\n", serde_json::json!(rows))).map(|()| 0);
+        }
+        if rows.is_empty() {
+            return say(["Nothing has run in this repository yet.".into()]);
+        }
+        let width = rows.iter().map(|row| row.pipeline.len()).max().unwrap_or(0);
+        let lines = rows.iter().map(|row| {
+            let status = paint(human::status_style(row.status), format!("{:15}", row.status.name()));
+            let age = paint(DIM, format!("{:>12}", age(now_ms().saturating_sub(row.started_ms as u64))));
+            format!(
+                "{}  {status} {age}  {}\n",
+                paint(BOLD, &row.id),
+                paint(PLAIN, format!("{:width$}  {:.70}", row.pipeline, row.title))
+            )
+        });
+        print(&lines.collect::<String>()).map(|()| 0)
+    }
+}
+
+fn age(ms: u64) -> String {
+    match ms as usize / 60_000 {
+        0 => "just now".into(),
+        minutes @ ..120 => format!("{minutes} min ago"),
+        minutes @ ..2880 => format!("{} ago", counted(minutes / 60, "hour")),
+        minutes => format!("{} ago", counted(minutes / 1440, "day")),
+    }
+}
+
+#[derive(Args)]
+pub struct Logs {
+    /// A run's id, or the start of one [default: the newest]
+    run: Option<String>,
+    /// Keep printing until the run ends
+    #[arg(long, short)]
+    follow: bool,
+}
+
+impl Logs {
+    pub fn execute(self, repo: &Repo) -> Result<u8> {
+        let store = Store::open(repo)?;
+        let id = store.find(self.run.as_deref())?;
+        let (mut shown, mut began) = (0, None);
+        loop {
+            let alive = Liveness::of(&store, &id).is_alive();
+            let events = store.events(&id, shown)?;
+            shown += events.len();
+            let stamp = |Stamped { at_ms, event }: &Stamped| {
+                let since = at_ms.saturating_sub(*began.get_or_insert(*at_ms));
+                Some(format!("{:>8.2}s  {}", since as f64 / 1000.0, describe(event)?))
+            };
+            say(events.iter().filter_map(stamp).collect::<Vec<_>>())?;
+            if !self.follow || !alive {
+                break;
+            }
+            std::thread::sleep(POLL);
+        }
+        let folder = store.run_folder(&id).join(LOGS);
+        say(folder.exists().then(|| format!("Prompts, patches and command output are in {}", folder.display())))
+    }
+}
+
+fn describe(event: &Event) -> Option<String> {
+    Some(match event {
+        Event::Planned(planned) => format!("{} on {}", planned.pipeline, planned.title),
+        Event::StepStarted { step } => format!("{step}: started"),
+        Event::Log { step, line } => format!("{step}: {line}"),
+        Event::AgentCalled(call) => format!(
+            "{}: {} {}",
+            call.step,
+            call.agent,
+            call.error.as_ref().map_or(format!("answered in {}", duration(call.ms)), |it| format!("failed: {it}"))
+        ),
+        Event::StepFinished(it) => format!(
+            "{}: {}{}",
+            it.id,
+            it.status.name(),
+            it.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
+        ),
+        Event::HandedOver(_) | Event::ArtifactsWritten { .. } => return None,
+        Event::Ended(Ending::Finished) => "finished".into(),
+        Event::Ended(Ending::Failed(reason) | Ending::Aborted(reason)) => format!("ended: {reason}"),
+    })
+}

@@ -1,0 +1,139 @@
+//! The command line.
+
+mod demo;
+mod gate;
+mod hook;
+mod inspect;
+mod steer;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+
+use crate::git::Repo;
+use crate::report::terminal::{BOLD, RED, paint, printable};
+use crate::report::{Format, Report};
+
+/// A quality gate for code that people and coding agents write.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 clean, 1 needs attention, 2 error, 3 parked or running.")]
+pub struct Arguments {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Classify a change and report its gaps, without running or writing anything
+    Check(gate::Check),
+    /// Run a pipeline
+    Run(gate::RunPipeline),
+    /// Show how a run stands
+    Status(inspect::Status),
+    /// List recent runs
+    Runs(inspect::Runs),
+    /// Show a run's log
+    Logs(inspect::Logs),
+    /// Print a run's report
+    Report(inspect::ShowReport),
+    /// Bring a run's delivered commits onto the current branch
+    Apply(steer::Apply),
+    /// Go on with a run that was stopped or that died
+    Resume(steer::Resume),
+    /// Stop a run
+    Abort(steer::Abort),
+    /// Remove the worktrees whose content is safe on a branch
+    Clean,
+    /// Wire a gate into git or an agent, or take it out
+    #[command(subcommand)]
+    Hook(hook::Hook),
+    /// Let the post-commit hook use the commands and grants that are configured now
+    Trust,
+    /// Run the post-commit gate on a small sample repository
+    Demo(demo::Demo),
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Output {
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    /// Show every step, change and log line
+    #[arg(long, short, conflicts_with = "quiet")]
+    verbose: bool,
+    /// Show no progress, and of a human report only the verdict
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+impl Output {
+    const PLAIN: Self = Self { format: Format::Human, verbose: false, quiet: false };
+
+    /// Prints a report, and gives its exit code.
+    fn show(self, report: &Report) -> Result<u8> {
+        match self.format {
+            Format::Human if self.quiet => print(&(crate::report::human::verdict(report) + "\n"))?,
+            format => print(&report.render(format, self.verbose))?,
+        }
+        Ok(report.status.exit_code())
+    }
+}
+
+pub fn dispatch(arguments: Arguments) -> Result<u8> {
+    if let Some(dir) = &arguments.dir {
+        std::env::set_current_dir(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
+    }
+    match arguments.command {
+        Command::Check(check) => check.execute(&repo()?),
+        Command::Run(run) => run.execute(&repo()?),
+        Command::Status(status) => status.execute(&repo()?),
+        Command::Runs(runs) => runs.execute(&*repo()?),
+        Command::Logs(logs) => logs.execute(&*repo()?),
+        Command::Report(report) => report.execute(&*repo()?),
+        Command::Apply(apply) => apply.execute(&*repo()?),
+        Command::Resume(resume) => resume.execute(&repo()?),
+        Command::Abort(abort) => abort.execute(&*repo()?),
+        Command::Clean => steer::clean(&*repo()?),
+        Command::Hook(hook) => hook.execute(),
+        Command::Trust => hook::trust(&repo()?),
+        Command::Demo(demo) => demo.execute(),
+    }
+}
+
+fn repo() -> Result<Arc<Repo>> {
+    Repo::discover(&std::env::current_dir()?)
+}
+
+/// Writes to stdout, in colour only for a terminal. A reader that has had enough is no error.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+        _ => Ok(()),
+    }
+}
+
+/// Prints lines of text that may hold a user's words, and gives success.
+fn say(lines: impl IntoIterator<Item = String>) -> Result<u8> {
+    print(&lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>()).map(|()| 0)
+}
+
+/// Prints an error, and gives its exit code.
+pub fn fail(error: &anyhow::Error) -> u8 {
+    let line = |line: &str| match line.strip_prefix("hint: ") {
+        Some(hint) => format!("{} {}", paint(BOLD, "hint:"), printable(hint)),
+        None => printable(line),
+    };
+    anstream::eprintln!(
+        "{} {}",
+        paint(RED, "error:"),
+        format!("{error:#}").lines().map(line).collect::<Vec<_>>().join("\n")
+    );
+    crate::report::Status::Error.exit_code()
+}

@@ -1,0 +1,168 @@
+//! `tidegate.toml`, over the user's personal settings.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::rules::{self, CONFIG_FILE, Rules};
+use crate::toml_file::{self, TomlFile};
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub commands: Commands,
+    pub servers: Servers,
+    pub agent: AgentConfig,
+    pub env: EnvConfig,
+    /// A shell line to run when a gate ends or parks.
+    pub notify: Option<String>,
+}
+
+/// Shell lines.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commands {
+    install: Option<String>,
+    typecheck: Option<String>,
+    lint: Option<String>,
+    test: Option<String>,
+    e2e: Option<String>,
+    build: Option<String>,
+}
+
+/// Base URLs. Nothing is sent anywhere without one.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Servers {
+    api: Option<String>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EnvConfig {
+    /// Globs for the untracked `.env*` files that commands get. By default, all but production ones.
+    pub files: Option<Vec<String>>,
+    /// Folders to search for programs before `PATH`.
+    pub path: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentName {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
+    Pi,
+    /// The program in `agent.acp`.
+    Acp,
+    /// The program in `agent.command`.
+    Command,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentConfig {
+    /// Tried in order.
+    #[serde(rename = "use")]
+    pub order: Option<Vec<AgentName>>,
+    pub command: Vec<String>,
+    pub acp: Vec<String>,
+    /// Each agent's model, by the agent's name.
+    pub models: Models,
+    #[serde(with = "humantime_serde")]
+    pub timeout: Duration,
+    #[serde(with = "humantime_serde")]
+    pub idle_timeout: Duration,
+    pub max_calls_per_run: u32,
+    pub max_calls_per_day: u32,
+    /// In US dollars, as the agent reports them.
+    pub max_cost_per_run: f64,
+    pub max_cost_per_day: f64,
+    /// What differs for prompts of one role.
+    pub roles: BTreeMap<String, RoleConfig>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Models {
+    pub claude: Option<String>,
+    pub codex: Option<String>,
+    pub gemini: Option<String>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoleConfig {
+    #[serde(rename = "use")]
+    pub order: Option<Vec<AgentName>>,
+    pub models: Models,
+    #[serde(with = "humantime_serde")]
+    pub timeout: Option<Duration>,
+}
+
+impl Default for AgentConfig {
+    fn default() -> Self {
+        Self {
+            order: None,
+            command: Vec::new(),
+            acp: Vec::new(),
+            models: Models::default(),
+            timeout: Duration::from_mins(30),
+            idle_timeout: Duration::from_mins(10),
+            max_calls_per_run: 20,
+            max_calls_per_day: 200,
+            max_cost_per_run: 5.0,
+            max_cost_per_day: 25.0,
+            roles: BTreeMap::new(),
+        }
+    }
+}
+
+impl Config {
+    pub fn load(rules: &Rules) -> Result<Self> {
+        let mut merged = toml::Table::new();
+        for file in [personal_file()?, rules.toml(CONFIG_FILE)?].into_iter().flatten() {
+            // Parsed as itself first, so that an error has its file and line.
+            file.parse::<Self>()?;
+            overlay(&mut merged, file.parse()?);
+        }
+        Ok(merged.try_into()?)
+    }
+
+    /// `commands.NAME` or `servers.NAME`.
+    pub fn param(&self, name: &str) -> Option<String> {
+        let (table, key) = match name.split_once('.')? {
+            ("commands", key) => (serde_json::to_value(&self.commands), key),
+            ("servers", key) => (serde_json::to_value(&self.servers), key),
+            _ => return None,
+        };
+        Some(table.ok()?[key].as_str()?.into())
+    }
+}
+
+fn personal_file() -> Result<Option<TomlFile>> {
+    use etcetera::BaseStrategy;
+    let path = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("tidegate/config.toml"));
+    let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
+    let name = path.display().to_string();
+    let bytes = rules::read_limited(&path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
+    TomlFile::new(&name, &bytes).map(Some)
+}
+
+pub fn overlay(under: &mut toml::Table, over: toml::Table) {
+    for (key, value) in over {
+        match (under.get_mut(&key), value) {
+            (Some(toml::Value::Table(under)), toml::Value::Table(over)) => overlay(under, over),
+            (_, value) => drop(under.insert(key, value)),
+        }
+    }
+}
+
+/// Whether an environment variable is `0`.
+pub fn is_switched_off(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| value.trim() == "0")
+}

@@ -1,0 +1,154 @@
+//! Running the git CLI.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, bail};
+
+/// What a git hook inherits, and what would point a child's git at the user's repository.
+const HOOK_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_AUTHOR_DATE",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_EDITOR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+static HOOK_INDEX: OnceLock<PathBuf> = OnceLock::new();
+
+/// Drops a calling hook's variables, so no child sees them. Must run before any thread starts.
+pub fn leave_hook_environment() {
+    let index = std::env::var_os("GIT_INDEX_FILE").and_then(|index| std::path::absolute(index).ok());
+    // A commit hook gets that commit's author; set anywhere else, it is the user's identity.
+    let author: &[&str] = if index.is_some() { &["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"] } else { &[] };
+    if let Some(index) = index {
+        HOOK_INDEX.get_or_init(|| index);
+    }
+    for name in HOOK_VARIABLES.iter().chain(author) {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::remove_var(name) };
+    }
+}
+
+/// The index that a calling hook is about to commit: `git commit -a` uses one of its own.
+pub fn hook_index() -> Option<&'static Path> {
+    HOOK_INDEX.get().map(PathBuf::as_path)
+}
+
+/// A git command that takes paths literally, sets off no hook and never prompts.
+pub struct Git {
+    command: Command,
+    arguments: Vec<OsString>,
+    input: Option<Vec<u8>>,
+    hooks: bool,
+}
+
+impl Git {
+    pub fn at(folder: &Path) -> Self {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(folder).arg("--literal-pathspecs");
+        command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
+        Self { command, arguments: Vec::new(), input: None, hooks: false }
+    }
+
+    pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
+        self.args([argument])
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, arguments: impl IntoIterator<Item = S>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(|argument| argument.as_ref().into()));
+        self
+    }
+
+    pub fn config(mut self, setting: &str) -> Self {
+        self.command.args(["-c", setting]);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn stdin(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(input.into()), ..self }
+    }
+
+    /// Gives the paths on stdin, since a long list would not fit in arguments.
+    pub fn paths<S: AsRef<str>>(self, paths: impl IntoIterator<Item = S>) -> Self {
+        let list: String = paths.into_iter().map(|path| format!("{}\0", path.as_ref())).collect();
+        self.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin(list)
+    }
+
+    /// Leaves the user's hook settings in force.
+    pub fn with_hooks(self) -> Self {
+        Self { hooks: true, ..self }
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        if !self.hooks {
+            self = self.config("core.hooksPath=/dev/null");
+        }
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        self.command.args(&self.arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn().context("cannot run git; is it installed and on PATH?")?;
+        let output = std::thread::scope(|scope| {
+            if let (Some(mut pipe), Some(input)) = (child.stdin.take(), &self.input) {
+                // If git stops reading, its exit status says why.
+                scope.spawn(move || pipe.write_all(input));
+            }
+            child.wait_with_output()
+        })?;
+        if !output.status.success() {
+            let name = self.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+            let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+            bail!("git {name} failed: {}", String::from_utf8_lossy(said).trim_end());
+        }
+        Ok(output.stdout)
+    }
+
+    /// Its output without the final newline.
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').into())
+    }
+
+    /// The fields of `-z` output.
+    pub fn fields(self) -> Result<Vec<String>> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).split_terminator('\0').map(String::from).collect())
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_variable_that_git_calls_local_is_dropped() {
+        let local = Git::at(Path::new("/")).args(["rev-parse", "--local-env-vars"]).text().unwrap();
+        assert!(local.contains("GIT_DIR"));
+        for name in local.lines() {
+            assert!(HOOK_VARIABLES.contains(&name), "{name}");
+        }
+    }
+}

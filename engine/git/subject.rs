@@ -1,0 +1,199 @@
+//! The change that a run judges.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use git2::{Oid, Sort};
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::history::History;
+use super::snapshot::Snapshot;
+use super::{Repo, cli, compare};
+use crate::sync::Memo;
+use crate::wit::repo::{ChangedFile, Commit};
+
+/// Older commits of a longer range lend no message to their files.
+const MAX_RANGE_COMMITS: usize = 5000;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// A commit, or a range with `..`.
+    Revision(String),
+    Staged,
+    Worktree,
+}
+
+pub struct Subject {
+    pub repo: Arc<Repo>,
+    pub target: Target,
+    pub base_id: Option<Oid>,
+    /// None for uncommitted work.
+    pub head_id: Option<Oid>,
+    pub base: Snapshot,
+    head: Memo<(Snapshot, Option<Arc<TempDir>>)>,
+    files: Memo<Arc<Vec<ChangedFile>>>,
+    commits: Memo<Vec<Commit>>,
+    history: Memo<Arc<History>>,
+}
+
+impl Subject {
+    pub fn resolve(repo: &Arc<Repo>, target: &Target) -> Result<Self> {
+        let Target::Revision(revision) = target else {
+            repo.checkout()?;
+            return Self::new(repo, target.clone(), repo.commit_id("HEAD").ok(), None);
+        };
+        let Some((from, to)) = revision.split_once("...").or_else(|| revision.split_once("..")) else {
+            let head = repo.commit_id(revision)?;
+            return Self::between(repo, first_parent(repo, head)?, head);
+        };
+        let [from, to] = [from, to].map(|side| repo.commit_id(if side.is_empty() { "HEAD" } else { side }));
+        let (from, to) = (from?, to?);
+        let base = repo.with(|git| {
+            git.merge_base(from, to).with_context(|| match git.is_shallow() {
+                true => format!("this shallow clone lacks the start of {revision}\nhint: run `git fetch --unshallow`"),
+                false => format!("the two ends of {revision} have no commit in common"),
+            })
+        })?;
+        Self::between(repo, Some(base), to)
+    }
+
+    pub fn between(repo: &Arc<Repo>, base: Option<Oid>, head: Oid) -> Result<Self> {
+        let pinned = base.map_or_else(|| head.to_string(), |base| format!("{base}..{head}"));
+        Self::new(repo, Target::Revision(pinned), base, Some(head))
+    }
+
+    fn new(repo: &Arc<Repo>, target: Target, base_id: Option<Oid>, head_id: Option<Oid>) -> Result<Self> {
+        Ok(Self {
+            repo: repo.clone(),
+            target,
+            base_id,
+            head_id,
+            base: Snapshot::of_commit(repo, base_id)?,
+            head: Memo::default(),
+            files: Memo::default(),
+            commits: Memo::default(),
+            history: Memo::default(),
+        })
+    }
+
+    /// Uncommitted work is only read once something asks, so a pipeline of commands never pays for it.
+    pub fn head(&self) -> Result<Snapshot> {
+        let (snapshot, _objects) = self.head.get_or(|| {
+            if self.head_id.is_some() {
+                return Ok((Snapshot::of_commit(&self.repo, self.head_id)?, None));
+            }
+            let objects = tempfile::Builder::new().prefix("tidegate-").tempdir()?;
+            let tree = write_uncommitted(&self.repo, objects.path(), self.target == Target::Worktree)?;
+            Ok((Snapshot::of_tree(&self.repo, Some(tree)), Some(Arc::new(objects))))
+        })?;
+        Ok(snapshot)
+    }
+
+    /// The change in a few words.
+    pub fn title(&self) -> Result<String> {
+        let Some(head) = self.head_id else {
+            return Ok(if self.target == Target::Staged { "staged changes" } else { "uncommitted changes" }.into());
+        };
+        self.repo.with(|git| {
+            let commit = git.find_commit(head)?;
+            Ok(match self.base_id.filter(|base| commit.parent_id(0).ok() != Some(*base)) {
+                Some(base) => format!("{base:.7}..{head:.7}"),
+                None => format!("{head:.7} {}", String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default())),
+            })
+        })
+    }
+
+    /// The same commits, as they look once everything up to `tip` has been added.
+    pub fn continued_to(&self, tip: Oid) -> Result<Self> {
+        let continued = Self::between(&self.repo, self.base_id, tip)?;
+        continued.commits.set(self.commits()?);
+        Ok(continued)
+    }
+
+    pub fn files(&self) -> Result<Arc<Vec<ChangedFile>>> {
+        self.files.get_or(|| Ok(Arc::new(compare::changed_files(&self.base, &self.head()?)?)))
+    }
+
+    pub fn history(&self) -> Result<Arc<History>> {
+        self.history.get_or(|| Ok(Arc::new(History::load(&self.repo, self.base_id)?)))
+    }
+
+    pub fn commits(&self) -> Result<Vec<Commit>> {
+        self.commits.get_or(|| {
+            let Some(head) = self.head_id else { return Ok(Vec::new()) };
+            self.commit_ids(head)?.into_iter().rev().map(|id| self.describe(id)).collect()
+        })
+    }
+
+    fn commit_ids(&self, head: Oid) -> Result<Vec<Oid>> {
+        self.repo.with(|git| {
+            // A walk would read far more history than one commit needs.
+            if git.find_commit(head)?.parent_ids().eq(self.base_id) {
+                return Ok(vec![head]);
+            }
+            let mut walk = git.revwalk()?;
+            walk.set_sorting(Sort::TOPOLOGICAL)?;
+            walk.push(head)?;
+            self.base_id.map(|base| walk.hide(base)).transpose()?;
+            Ok(walk.take(MAX_RANGE_COMMITS).collect::<Result<_, _>>()?)
+        })
+    }
+
+    fn describe(&self, id: Oid) -> Result<Commit> {
+        let (message, parents) = self.repo.with(|git| {
+            let commit = git.find_commit(id)?;
+            Ok((String::from_utf8_lossy(commit.message_bytes()).into_owned(), commit.parent_ids().collect::<Vec<_>>()))
+        })?;
+        let mut paths = Vec::new();
+        if parents.len() < 2 {
+            let parent = Snapshot::of_commit(&self.repo, parents.first().copied())?;
+            let differences = parent.differences(&Snapshot::of_commit(&self.repo, Some(id))?)?;
+            paths.extend(differences.into_iter().map(|difference| difference.path));
+        }
+        Ok(Commit { id: id.to_string(), message, paths })
+    }
+}
+
+fn first_parent(repo: &Repo, id: Oid) -> Result<Option<Oid>> {
+    repo.with(|git| {
+        let commit = git.find_commit(id)?;
+        let parent = commit.parent_ids().next();
+        // At the edge of a shallow clone, only the raw commit still names its parent.
+        if parent.is_none() && commit.header_field_bytes("parent").is_ok() {
+            bail!(
+                "this shallow clone lacks the parent of {id:.7}, so what it changed is unknown\n\
+                 hint: run `git fetch --deepen=1`, or fetch with a depth of at least 2 in CI"
+            );
+        }
+        Ok(parent)
+    })
+}
+
+/// Stores the index, or with `worktree` all uncommitted work, as a tree whose new objects go into `objects`.
+pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool) -> Result<Oid> {
+    let real_index = cli::hook_index().filter(|index| index.starts_with(&repo.git_dir));
+    let real_index = real_index.map_or_else(|| repo.git_dir.join("index"), Path::to_path_buf);
+    let folder = tempfile::tempdir_in(objects)?;
+    let index = folder.path().join("index");
+    if let Ok(metadata) = real_index.metadata() {
+        std::fs::copy(&real_index, &index)?;
+        // git trusts a file's recorded size and time only if the index is newer.
+        std::fs::File::open(&index)?.set_modified(metadata.modified()?)?;
+    }
+    std::fs::create_dir_all(objects.join("info"))?;
+    std::fs::write(objects.join("info/alternates"), repo.common_dir.join("objects").as_os_str().as_encoded_bytes())?;
+    let git = || {
+        let git = repo.git().env("GIT_INDEX_FILE", &index).env("GIT_OBJECT_DIRECTORY", objects);
+        git.config("core.splitIndex=false").config("core.safecrlf=false").config("core.compression=0")
+    };
+    if worktree {
+        git().args(["add", "--all", "--sparse"]).run().context("cannot read the working tree")?;
+    }
+    let tree =
+        git().args(["write-tree", "--missing-ok"]).text().context("cannot read the index; is a merge unfinished?")?;
+    repo.add_objects(objects)?;
+    repo.oid(&tree)
+}

@@ -1,0 +1,68 @@
+//! Runs that go on after the command that started them has returned.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use nix::sys::signal::{Signal, kill};
+
+use crate::run::events::Event;
+use crate::run::journal::Journal;
+use crate::run::plan::Plan;
+use crate::store::{Flag, Liveness, Store};
+
+const NICENESS: i32 = 10;
+pub const LOG: &str = "background.log";
+
+/// Records the run, and leaves it to a process of its own.
+pub fn start(plan: &Plan, store: &Arc<Store>) -> Result<String> {
+    let journal = Journal::create(store)?;
+    journal.emit(Event::Planned(plan.planned()?));
+    journal.failure().map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))?;
+    let id = journal.id.clone();
+    store.set_flag(&id, Flag::Unseen, true)?;
+    let logs = store.run_folder(&id).join(crate::run::records::LOGS);
+    std::fs::create_dir_all(&logs)?;
+    let (log, lock) = (File::create(logs.join(LOG))?, journal.into_lock().context("the run has no lock")?);
+
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["resume", &id, "--detached"]).current_dir(plan.repo.checkout.as_ref().unwrap_or(&plan.repo.git_dir));
+    // The lock goes along as stdin, so the run is never seen as dead in between.
+    command.stdin(lock.try_clone()?).stdout(log.try_clone()?).stderr(log);
+    // SAFETY: both calls are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            nix::libc::nice(NICENESS);
+            Ok(nix::unistd::setsid().map(drop)?)
+        });
+    }
+    Liveness::name_holder(&lock, command.spawn()?.id())?;
+    Ok(id)
+}
+
+/// In the detached process: takes over the run's lock.
+pub fn handed_lock() -> Result<File> {
+    Ok(std::io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// Waits until each earlier background run of the same pipeline has ended.
+pub fn wait_for_turn(store: &Store, id: &str, pipeline: &str) -> Result<()> {
+    for earlier in
+        store.running()?.into_iter().skip_while(|row| row.id != id).skip(1).filter(|row| row.pipeline == pipeline)
+    {
+        if store.report(&earlier.id)?.planned.is_some_and(|planned| planned.request.background) {
+            Liveness::of(store, &earlier.id).wait()?;
+        }
+    }
+    Ok(())
+}
+
+/// Asks a run to stop, and does not wait for it. False if it was not running.
+pub fn stop(store: &Store, id: &str, reason: &str) -> Result<bool> {
+    let Some(holder) = Liveness::of(store, id).holder() else { return Ok(false) };
+    store.set_stop_reason(id, Some(reason))?;
+    Ok(kill(holder, Signal::SIGTERM).is_ok())
+}

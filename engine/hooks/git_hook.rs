@@ -1,0 +1,214 @@
+//! Adding to a git hook, and taking that out again, without displacing what is there.
+//!
+//! Whichever file git runs gets a marked block that calls a launcher in the git directory. Only the
+//! launcher knows this machine's paths, so the block is harmless in a file that is committed.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::git::Repo;
+use crate::git::cli::Git;
+use crate::paths::shell_word;
+
+const HOOK: &str = "post-commit";
+const BEGIN: &str = "# tidegate begin\n";
+const END: &str = "# tidegate end\n";
+const SHEBANG: &str = "#!/bin/sh\n";
+const CALL: &str = r#"tidegate_hook="$(git rev-parse --git-common-dir)/tidegate/post-commit"; [ ! -x "$tidegate_hook" ] || "$tidegate_hook" </dev/null || true"#;
+/// Where a hook that is no shell script waits while ours calls it.
+const SET_ASIDE: &str = "before-tidegate";
+const LEFTHOOK_LOCAL: &str = "lefthook-local.yml";
+/// Forwarded even if a shared hooks folder does not have them yet.
+const USUAL_HOOKS: [&str; 9] = [
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    HOOK,
+    "pre-push",
+    "post-checkout",
+    "post-merge",
+    "post-rewrite",
+    "pre-rebase",
+];
+
+/// Gives what the user should know.
+pub fn install(repo: &Repo) -> Result<Vec<String>> {
+    let mut folder = hooks_folder(repo.checkout()?)?;
+    if folder.exists() && !folder.is_dir() {
+        bail!("hooks are turned off here, since core.hooksPath is {}", folder.display());
+    }
+    write_launcher(repo)?;
+    let mut notes = Vec::new();
+    if is_shared(repo, &folder) {
+        notes.push(format!(
+            "{} serves other repositories too, so it is left alone; this one forwards to it.",
+            folder.display()
+        ));
+        folder = forward_to(repo, &folder)?;
+    }
+    let existing = std::fs::read_to_string(folder.join(HOOK)).unwrap_or_default();
+    let file = if folder.ends_with(".husky/_") {
+        // husky writes that folder anew, and runs the scripts beside it.
+        folder.with_file_name(HOOK)
+    } else if existing.contains("pre-commit.com") {
+        // pre-commit runs this first, and leaves it alone when it reinstalls itself.
+        folder.join(format!("{HOOK}.legacy"))
+    } else if existing.contains("call_lefthook") {
+        repo.checkout()?.join(LEFTHOOK_LOCAL)
+    } else {
+        folder.join(HOOK)
+    };
+    if file.ends_with(LEFTHOOK_LOCAL) {
+        add_to_lefthook(&file)
+    } else {
+        add_to_script(&file, folder.ends_with(".husky/_"))
+    }
+    .with_context(|| format!("cannot add to {}", file.display()))?;
+    notes.insert(0, format!("The post-commit gate is wired into {}.", file.display()));
+    notes.extend(
+        silent_worktrees(repo)?
+            .iter()
+            .map(|it| format!("It will not fire in {it}, where core.hooksPath leads to no {HOOK} hook.")),
+    );
+    Ok(notes)
+}
+
+/// False if there was nothing to take out.
+pub fn uninstall(repo: &Repo) -> Result<bool> {
+    let (checkout, forwarders) = (repo.checkout()?, repo.state_dir().join("hooks"));
+    let folder = hooks_folder(checkout)?;
+    let mut found = std::fs::remove_file(repo.state_dir().join(HOOK)).is_ok();
+    for file in [
+        folder.join(HOOK),
+        folder.join(format!("{HOOK}.legacy")),
+        checkout.join(".husky").join(HOOK),
+        checkout.join(LEFTHOOK_LOCAL),
+    ] {
+        found |= remove_block(&file).with_context(|| format!("cannot restore {}", file.display()))?;
+    }
+    if folder == forwarders {
+        repo.git().args(["config", "--local", "--unset", "core.hooksPath"]).run()?;
+        std::fs::remove_dir_all(forwarders)?;
+    }
+    Ok(found)
+}
+
+fn hooks_folder(checkout: &Path) -> Result<PathBuf> {
+    Ok(Git::at(checkout)
+        .with_hooks()
+        .args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"])
+        .text()?
+        .into())
+}
+
+fn is_shared(repo: &Repo, folder: &Path) -> bool {
+    let set_here = repo.git().args(["config", "--local", "core.hooksPath"]).run().is_ok();
+    !set_here
+        && !folder.starts_with(&repo.common_dir)
+        && repo.checkout.as_ref().is_none_or(|checkout| !folder.starts_with(checkout))
+}
+
+/// A GUI client has a short `PATH`, so the launcher brings the one that it was installed with.
+fn write_launcher(repo: &Repo) -> Result<()> {
+    let [program, path] = [std::env::current_exe()?.into_os_string(), std::env::var_os("PATH").unwrap_or_default()]
+        .map(|it| shell_word(&it.to_string_lossy()));
+    let script = format!(
+        "{SHEBANG}export PATH=\"$PATH\":{path}\nprogram={program}\n[ -x \"$program\" ] || program=tidegate\nexec \"$program\" hook {HOOK}\n"
+    );
+    write_script(&repo.state_dir().join(HOOK), &script)
+}
+
+fn forward_to(repo: &Repo, shared: &Path) -> Result<PathBuf> {
+    let folder = repo.state_dir().join("hooks");
+    let present = std::fs::read_dir(shared)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    for name in present.chain(USUAL_HOOKS.map(String::from)) {
+        let theirs = shell_word(&shared.join(&name).to_string_lossy());
+        write_script(&folder.join(name), &format!("{SHEBANG}[ ! -x {theirs} ] || exec {theirs} \"$@\"\n"))?;
+    }
+    repo.git().args(["config", "--local", "core.hooksPath"]).arg(&folder).run()?;
+    Ok(folder)
+}
+
+/// `is_sourced` says that a shell runs the file whatever its first line and mode.
+fn add_to_script(file: &Path, is_sourced: bool) -> Result<()> {
+    let block = format!("{BEGIN}{CALL}\n{END}");
+    let Ok(metadata) = file.symlink_metadata() else { return write_script(file, &format!("{SHEBANG}{block}")) };
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let first = text
+        .split_inclusive('\n')
+        .next()
+        .filter(|line| line.starts_with("#!") && line.ends_with('\n'))
+        .unwrap_or_default();
+    let is_shell = first.split([' ', '/', '\n']).any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh"));
+    if text.contains(BEGIN) {
+        Ok(())
+    } else if metadata.is_file()
+        && !text.is_empty()
+        && (is_sourced || is_shell && metadata.permissions().mode() & 0o100 != 0)
+    {
+        // At the top, since the script may well end in `exit` or `exec`.
+        Ok(std::fs::write(file, format!("{first}{block}{}", &text[first.len()..]))?)
+    } else {
+        let aside = file.with_added_extension(SET_ASIDE);
+        anyhow::ensure!(aside.symlink_metadata().is_err(), "{} is in the way", aside.display());
+        std::fs::rename(file, aside)?;
+        write_script(
+            file,
+            &format!("{SHEBANG}{BEGIN}{CALL}\n[ ! -x \"$0.{SET_ASIDE}\" ] || exec \"$0.{SET_ASIDE}\" \"$@\"\n{END}"),
+        )
+    }
+}
+
+fn add_to_lefthook(file: &Path) -> Result<()> {
+    let text = if file.exists() { std::fs::read_to_string(file)? } else { String::new() };
+    let job = |indent: &str| format!("{indent}tidegate:\n{indent}  run: '{CALL}'\n");
+    if text.contains(BEGIN) || text.contains(CALL) {
+        return Ok(());
+    }
+    if text.lines().any(|line| line.starts_with(&format!("{HOOK}:"))) {
+        bail!(
+            "it has a `{HOOK}` of its own\nhint: add this to that hook's `commands`, and install again:\n{}",
+            job("    ")
+        );
+    }
+    let (start, rest) = text.split_at(if text.starts_with("---\n") { 4 } else { 0 });
+    Ok(std::fs::write(file, format!("{start}{BEGIN}{HOOK}:\n  commands:\n{}{END}{rest}", job("    ")))?)
+}
+
+fn remove_block(file: &Path) -> Result<bool> {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let Some((before, (_, after))) =
+        text.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?)))
+    else {
+        return Ok(false);
+    };
+    let (rest, aside) = (format!("{before}{after}"), file.with_added_extension(SET_ASIDE));
+    match rest.as_str() {
+        SHEBANG | "" if aside.symlink_metadata().is_ok() => std::fs::rename(aside, file)?,
+        SHEBANG | "" => std::fs::remove_file(file)?,
+        _ => std::fs::write(file, rest)?,
+    }
+    Ok(true)
+}
+
+/// A relative `core.hooksPath` is looked up in each worktree, and some lack the folder.
+pub fn silent_worktrees(repo: &Repo) -> Result<Vec<String>> {
+    let listed = repo.git().args(["worktree", "list", "--porcelain", "-z"]).fields()?;
+    let worktrees = listed.iter().filter_map(|field| field.strip_prefix("worktree "));
+    Ok(worktrees
+        .filter(|it| hooks_folder(it.as_ref()).is_ok_and(|folder| !folder.join(HOOK).exists()))
+        .map(String::from)
+        .collect())
+}
+
+fn write_script(file: &Path, text: &str) -> Result<()> {
+    std::fs::create_dir_all(file.parent().unwrap_or(file))?;
+    std::fs::write(file, text)?;
+    Ok(std::fs::set_permissions(file, PermissionsExt::from_mode(0o755))?)
+}

@@ -1,0 +1,75 @@
+//! A pipeline as it is written.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use super::grant::Grant;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PipelineFile {
+    pub description: Option<String>,
+    pub extends: Option<Spanned<String>>,
+    pub on: Option<On>,
+    pub guardrails: Option<String>,
+    pub deliver: Option<Deliver>,
+    #[serde(default, rename = "step")]
+    pub steps: Vec<StepTable>,
+}
+
+/// What a pipeline judges when no revision is given.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum On {
+    Commit,
+    #[default]
+    Worktree,
+}
+
+/// Where delivered files go. `{repo}`, `{pipeline}` and `{hash}` are filled in.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Deliver {
+    pub branch: String,
+    /// A folder beside the checkout.
+    pub worktree: String,
+    /// The folder of that worktree that gets a copy of the artifacts.
+    pub artifacts: Option<String>,
+    /// Artifacts whose newest version is also kept in one place for all runs.
+    pub latest: Vec<String>,
+    /// A variable that, when it is `0`, has the files written in the checkout instead.
+    pub in_place_variable: Option<String>,
+}
+
+impl Default for Deliver {
+    fn default() -> Self {
+        Self {
+            branch: "tidegate/{pipeline}-{hash}".into(),
+            worktree: "{repo}--{pipeline}-{hash}".into(),
+            artifacts: None,
+            latest: Vec::new(),
+            in_place_variable: None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StepTable {
+    pub id: Spanned<String>,
+    pub title: Option<String>,
+    pub uses: Option<Spanned<String>>,
+    pub sha256: Option<Spanned<String>>,
+    pub run: Option<Spanned<String>>,
+    pub needs: Option<Vec<Spanned<String>>>,
+    pub with: Option<Spanned<std::collections::BTreeMap<Spanned<String>, toml::Value>>>,
+    pub grant: Option<Spanned<Grant>>,
+    #[serde(default, with = "humantime_serde")]
+    pub timeout: Option<Duration>,
+    pub always: Option<bool>,
+    /// Why the step is not to run.
+    pub skip: Option<String>,
+    pub fix_rounds: Option<u32>,
+}

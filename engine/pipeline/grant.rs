@@ -1,0 +1,84 @@
+//! What a step may do beyond reading and reporting.
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grant {
+    /// Each is a program and the arguments that a command must start with.
+    pub run: Vec<Vec<String>>,
+    /// Names from `[commands]`.
+    pub commands: Vec<String>,
+    /// The variables that it may set for a command.
+    pub env: Vec<String>,
+    pub write: Vec<String>,
+    /// It may also write the files that the change touched.
+    pub write_changed: bool,
+    pub agent: bool,
+}
+
+impl Grant {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn writes(&self) -> bool {
+        self.write_changed || !self.write.is_empty()
+    }
+
+    pub fn check_run(&self, argv: &[String]) -> Result<()> {
+        let allowed = self.run.iter().any(|prefix| !prefix.is_empty() && argv.starts_with(prefix));
+        let prefix = &argv[..argv.len().min(2)];
+        require(allowed, &format!("run `{}`", argv.join(" ")), "run", serde_json::json!([prefix]))
+    }
+
+    pub fn check_command(&self, name: &str) -> Result<()> {
+        let allowed = self.commands.iter().any(|granted| granted == name);
+        require(allowed, &format!("run the configured command `{name}`"), "commands", serde_json::json!([name]))
+    }
+
+    pub fn check_env(&self, name: &str) -> Result<()> {
+        let allowed = self.env.iter().any(|granted| granted == name);
+        require(allowed, &format!("set {name} for a command"), "env", serde_json::json!([name]))
+    }
+
+    pub fn check_agent(&self) -> Result<()> {
+        require(self.agent, "use the agent", "agent", true.into())
+    }
+
+    /// What it allows, in a few words each.
+    pub fn summary(&self) -> Vec<String> {
+        let runs = self.run.iter().map(|prefix| format!("run `{}`", prefix.join(" ")));
+        let commands = self.commands.iter().map(|name| format!("run commands.{name}"));
+        let writes = self.write.iter().map(|glob| format!("write {glob}"));
+        let flags = [(self.write_changed, "write changed files"), (self.agent, "use the agent")];
+        let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into());
+        runs.chain(commands)
+            .chain(self.env.iter().map(|name| format!("set {name}")))
+            .chain(writes)
+            .chain(flags)
+            .collect()
+    }
+}
+
+/// A refusal shows the line that would allow the request.
+pub fn require(allowed: bool, action: &str, key: &str, value: serde_json::Value) -> Result<()> {
+    if !allowed {
+        bail!("it tried to {action}, which is not granted\nhint: to allow it, add `grant = {{ {key} = {value} }}`");
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_matches_whole_arguments_only() {
+        let grant = Grant { run: vec![vec!["npx".into(), "prisma".into()], vec![]], ..Grant::default() };
+        let allows = |line: &str| grant.check_run(&line.split(' ').map(String::from).collect::<Vec<_>>()).is_ok();
+        assert!(allows("npx prisma validate"));
+        assert!(!allows("npx prisma-evil") && !allows("npx") && !allows("sh"));
+    }
+}

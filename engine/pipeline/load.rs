@@ -1,0 +1,189 @@
+//! Finding a pipeline's files, and laying each over the one that it extends.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use toml::Spanned;
+
+use super::file::{PipelineFile, StepTable};
+use super::grant::Grant;
+use super::{Pipeline, Place, order, resolve};
+use crate::built_in;
+use crate::rules::{self, Rules};
+use crate::toml_file::{self, TomlFile, choice_hint};
+
+pub const FOLDER: &str = ".tidegate/pipelines";
+
+pub type Placed<T> = (T, Place);
+
+/// A step with the keys that all files gave it.
+pub struct MergedStep {
+    pub id: Placed<String>,
+    pub title: Option<String>,
+    pub uses: Option<Placed<String>>,
+    pub sha256: Option<Placed<String>>,
+    pub run: Option<Placed<String>>,
+    pub needs: Vec<Placed<String>>,
+    pub with: Vec<(Placed<String>, toml::Value)>,
+    pub grant: Option<Placed<Grant>>,
+    pub timeout: Option<std::time::Duration>,
+    pub always: bool,
+    pub skip: Option<String>,
+    pub fix_rounds: u32,
+    /// No file of the user's has a say in it.
+    pub built_in: bool,
+}
+
+struct Layer {
+    file: Arc<TomlFile>,
+    content: PipelineFile,
+    built_in: bool,
+}
+
+/// `name` is a pipeline's name, or the path of its file.
+pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
+    let layers = layers(rules, name)?;
+    let top = layers[0].file.name.clone();
+    let mut pipeline = Pipeline {
+        name: Path::new(name).file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".toml").into(),
+        description: String::new(),
+        on: Default::default(),
+        guardrails: None,
+        deliver: Default::default(),
+        steps: Vec::new(),
+    };
+    let mut steps = Vec::new();
+    for Layer { file, content, built_in } in layers.into_iter().rev() {
+        pipeline.description = content.description.unwrap_or(pipeline.description);
+        pipeline.on = content.on.unwrap_or(pipeline.on);
+        pipeline.guardrails = content.guardrails.or(pipeline.guardrails);
+        pipeline.deliver = content.deliver.unwrap_or(pipeline.deliver);
+        merge_steps(&mut steps, content.steps, &file, built_in)?;
+    }
+    if steps.is_empty() {
+        bail!("{top} has no steps, so it would check nothing\nhint: add a [[step]] with an `id`, and `run` or `uses`");
+    }
+    for step in order::by_needs(steps)? {
+        pipeline.steps.push(Arc::new(resolve::step(rules, step)?));
+    }
+    Ok(pipeline)
+}
+
+/// The built-in pipelines' names and the repository's.
+fn names(rules: &Rules) -> Result<Vec<String>> {
+    let own = rules.names_in(FOLDER)?.into_iter().filter_map(|name| Some(name.strip_suffix(".toml")?.to_string()));
+    let mut names: Vec<String> = built_in::PIPELINES.iter().map(|it| it.0.into()).chain(own).collect();
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+/// The named file first, then each that it extends.
+fn layers(rules: &Rules, name: &str) -> Result<Vec<Layer>> {
+    let unknown = |name: &str| anyhow::Ok(choice_hint(name, names(rules)?.iter().map(String::as_str)));
+    let first = if name.contains('/') || name.ends_with(".toml") {
+        let bytes =
+            rules::read_limited(name.as_ref(), toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
+        Some(layer(TomlFile::new(name, &bytes)?, false)?)
+    } else {
+        named(rules, name, &[])?
+    };
+    let Some(first) = first else { return Err(anyhow!("no pipeline is named `{name}`\nhint: {}", unknown(name)?)) };
+    let mut layers = vec![first];
+    while let Some((last, parent)) = layers.last().and_then(|last| Some((last, last.content.extends.as_ref()?))) {
+        let parent_name = parent.get_ref();
+        let Some(next) = named(rules, parent_name, &layers)? else {
+            let (message, hint) = match names(rules)?.contains(parent_name) {
+                true => (format!("extending `{parent_name}` makes a cycle"), "take out one `extends`".into()),
+                false => (format!("no pipeline is named `{parent_name}`"), unknown(parent_name)?),
+            };
+            return Err(last.file.error_at(parent.span(), &message, &hint));
+        };
+        layers.push(next);
+    }
+    Ok(layers)
+}
+
+/// The repository's pipeline of that name, else the built-in one, leaving out those already in use.
+fn named(rules: &Rules, name: &str, in_use: &[Layer]) -> Result<Option<Layer>> {
+    let unused = |file: &TomlFile| in_use.iter().all(|layer| layer.file.name != file.name);
+    if let Some(file) = rules.toml(&format!("{FOLDER}/{name}.toml"))?.filter(unused) {
+        return layer(file, false).map(Some);
+    }
+    let file =
+        built_in::pipeline(name).map(|text| TomlFile { name: format!("built-in {name}.toml"), text: text.into() });
+    file.filter(unused).map(|file| layer(file, true)).transpose()
+}
+
+fn layer(file: TomlFile, built_in: bool) -> Result<Layer> {
+    Ok(Layer { content: file.parse()?, file: Arc::new(file), built_in })
+}
+
+fn merge_steps(
+    steps: &mut Vec<MergedStep>,
+    tables: Vec<StepTable>,
+    file: &Arc<TomlFile>,
+    built_in: bool,
+) -> Result<()> {
+    for table in tables {
+        let id = placed(table.id, file);
+        let at = match steps.iter().position(|step| step.id.0 == id.0) {
+            Some(at) if Arc::ptr_eq(&steps[at].id.1.file, file) => {
+                return Err(id.1.error(&format!("two steps have the id `{}`", id.0), "give each its own id"));
+            }
+            Some(at) => at,
+            None => {
+                steps.push(MergedStep::blank(id.clone()));
+                steps.len() - 1
+            }
+        };
+        let step = &mut steps[at];
+        // What was set or granted for one component does not pass to another.
+        if table.uses.is_some() || table.run.is_some() {
+            (step.uses, step.run) = (table.uses.map(|it| placed(it, file)), table.run.map(|it| placed(it, file)));
+            (step.sha256, step.grant, step.with, step.fix_rounds) = (None, None, Vec::new(), 0);
+        }
+        for (key, value) in table.with.map(Spanned::into_inner).unwrap_or_default() {
+            step.with.retain(|(earlier, _)| earlier.0 != *key.get_ref());
+            step.with.push((placed(key, file), value));
+        }
+        if let Some(needs) = table.needs {
+            step.needs = needs.into_iter().map(|need| placed(need, file)).collect();
+        }
+        (step.id, step.built_in) = (id, built_in);
+        step.title = table.title.or(step.title.take());
+        step.sha256 = table.sha256.map(|it| placed(it, file)).or(step.sha256.take());
+        step.grant = table.grant.map(|it| placed(it, file)).or(step.grant.take());
+        step.timeout = table.timeout.or(step.timeout);
+        step.always = table.always.unwrap_or(step.always);
+        step.skip = table.skip.or(step.skip.take());
+        step.fix_rounds = table.fix_rounds.unwrap_or(step.fix_rounds);
+    }
+    Ok(())
+}
+
+fn placed<T>(value: Spanned<T>, file: &Arc<TomlFile>) -> Placed<T> {
+    let place = Place { file: file.clone(), span: value.span() };
+    (value.into_inner(), place)
+}
+
+impl MergedStep {
+    fn blank(id: Placed<String>) -> Self {
+        Self {
+            id,
+            title: None,
+            uses: None,
+            sha256: None,
+            run: None,
+            needs: Vec::new(),
+            with: Vec::new(),
+            grant: None,
+            timeout: None,
+            always: false,
+            skip: None,
+            fix_rounds: 0,
+            built_in: true,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Pipelines: loaded, extended and validated whole before anything runs.
+
+mod file;
+pub mod grant;
+mod load;
+mod order;
+mod resolve;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Error, Result, anyhow};
+
+use crate::toml_file::{TomlFile, choice_hint};
+pub use file::{Deliver, On};
+use grant::Grant;
+pub use load::{FOLDER, load};
+
+pub struct Pipeline {
+    pub name: String,
+    pub description: String,
+    pub on: On,
+    /// A file of the repository whose text every prompt gets.
+    pub guardrails: Option<String>,
+    pub deliver: Deliver,
+    /// Each comes after all that it needs.
+    pub steps: Vec<Arc<Step>>,
+}
+
+pub struct Step {
+    pub id: String,
+    pub title: String,
+    pub component: Component,
+    pub needs: Vec<String>,
+    pub settings: serde_json::Value,
+    pub grant: Grant,
+    pub timeout: Duration,
+    pub always: bool,
+    pub skip: Option<String>,
+    pub fix_rounds: u32,
+    /// No file of the user's has a say in it.
+    pub built_in: bool,
+    /// Where `uses` and each key of `with` were written, unless tidegate wrote the whole step.
+    pub written: Option<Written>,
+}
+
+pub struct Component {
+    /// As `uses` gives it.
+    pub name: String,
+    pub sha256: String,
+    pub bytes: Cow<'static, [u8]>,
+}
+
+pub struct Written {
+    pub uses: Place,
+    pub settings: Vec<(String, Place)>,
+}
+
+#[derive(Clone)]
+pub struct Place {
+    file: Arc<TomlFile>,
+    span: Range<usize>,
+}
+
+impl Place {
+    pub fn error(&self, message: &str, hint: &str) -> Error {
+        self.file.error_at(self.span.clone(), message, hint)
+    }
+}
+
+impl Pipeline {
+    /// All that a step needs, directly or not, in running order.
+    pub fn upstream(&self, step: &Step) -> Vec<Arc<Step>> {
+        let mut wanted: Vec<&String> = step.needs.iter().collect();
+        let mut found = Vec::new();
+        for earlier in self.steps.iter().rev() {
+            if wanted.contains(&&earlier.id) {
+                wanted.extend(&earlier.needs);
+                found.push(earlier.clone());
+            }
+        }
+        found.reverse();
+        found
+    }
+
+    pub fn step(&self, id: &str) -> Result<&Arc<Step>> {
+        self.steps.iter().find(|step| step.id == id).ok_or_else(|| {
+            let hint = choice_hint(id, self.steps.iter().map(|step| step.id.as_str()));
+            anyhow!("the pipeline `{}` has no step `{id}`\nhint: {hint}", self.name)
+        })
+    }
+
+    /// Drops all but one step and what it needs.
+    pub fn narrow_to(&mut self, id: &str) -> Result<()> {
+        let step = self.step(id)?.clone();
+        self.steps = self.upstream(&step);
+        self.steps.push(step);
+        Ok(())
+    }
+}

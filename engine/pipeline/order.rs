@@ -1,0 +1,48 @@
+//! Ordering steps by what they need.
+
+use std::collections::HashSet;
+
+use anyhow::{Error, Result};
+
+use super::load::MergedStep;
+use crate::toml_file::choice_hint;
+
+const MAX_STEPS: usize = 500;
+
+/// The steps in written order, but each after all that it needs.
+pub fn by_needs(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
+    if let Some(extra) = waiting.get(MAX_STEPS) {
+        return Err(extra.id.1.error(&format!("a pipeline can have at most {MAX_STEPS} steps"), ""));
+    }
+    let ids = || waiting.iter().map(|step| step.id.0.as_str());
+    for step in &waiting {
+        if let Some((need, place)) = step.needs.iter().find(|need| !ids().any(|id| id == need.0)) {
+            let hint = choice_hint(need, ids().filter(|id| *id != step.id.0));
+            return Err(place.error(&format!("step `{}` needs `{need}`, but no step has that id", step.id.0), &hint));
+        }
+    }
+    let (mut ordered, mut placed) = (Vec::new(), HashSet::new());
+    while !waiting.is_empty() {
+        let ready = waiting.iter().position(|step| step.needs.iter().all(|need| placed.contains(&need.0)));
+        let step = waiting.remove(ready.ok_or_else(|| cycle(&waiting))?);
+        placed.insert(step.id.0.clone());
+        ordered.push(step);
+    }
+    Ok(ordered)
+}
+
+/// Each waiting step needs another, so following needs from any of them must come round.
+fn cycle(waiting: &[MergedStep]) -> Error {
+    let find = |id: &str| waiting.iter().find(|step| step.id.0 == id);
+    let (mut step, mut trail) = (&waiting[0], Vec::new());
+    loop {
+        trail.push(step.id.0.as_str());
+        let mut unmet = step.needs.iter().filter_map(|need| Some((need, find(&need.0)?)));
+        let ((id, place), next) = unmet.next().expect("a step waits only for another waiting step");
+        if let Some(start) = trail.iter().position(|seen| seen == id) {
+            let message = format!("these steps need each other in a cycle: {} → {id}", trail[start..].join(" → "));
+            return place.error(&message, &format!("take `{id}` out of what `{}` needs", step.id.0));
+        }
+        step = next;
+    }
+}

@@ -1,0 +1,139 @@
+//! Native processes, bounded in time and output, that leave nothing running.
+
+mod group;
+pub mod orphans;
+
+use std::collections::VecDeque;
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+pub use group::Group;
+
+pub const MAX_STREAM_BYTES: usize = 4 << 20;
+/// A grandchild that left the group may hold the pipes open for ever.
+const DRAIN: Duration = Duration::from_millis(250);
+/// How long a process that has given its result may take to exit.
+const LINGER: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub total: Duration,
+    /// The longest that it may print nothing.
+    pub idle: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled,
+    TimedOut,
+    Idle,
+    /// It gave its result and then did not exit.
+    Lingered,
+    /// The run was stopped.
+    Stopped,
+}
+
+impl Ending {
+    pub fn code(self) -> Option<i32> {
+        if let Self::Exited(code) = self { Some(code) } else { None }
+    }
+}
+
+pub struct Output {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The end of a stream.
+#[derive(Default)]
+pub struct Tail {
+    bytes: VecDeque<u8>,
+    cut: bool,
+}
+
+impl Tail {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend(bytes);
+        let excess = self.bytes.len().saturating_sub(MAX_STREAM_BYTES);
+        self.cut |= excess > 0;
+        self.bytes.drain(..excess);
+    }
+
+    pub fn text(mut self) -> String {
+        let bytes = self.bytes.make_contiguous();
+        // The cut may have split a secret, and half of one would not be masked.
+        let start = if self.cut { bytes.iter().take(4096).position(|byte| *byte == b'\n').unwrap_or(4096) } else { 0 };
+        String::from_utf8_lossy(&bytes[start..]).into()
+    }
+}
+
+/// Runs a command to its end. `has_result` sees each piece of stdout, and says when the process is done.
+pub async fn run(
+    mut command: Command,
+    input: Option<&[u8]>,
+    limits: Limits,
+    cancel: &CancellationToken,
+    mut has_result: impl FnMut(&[u8]) -> bool,
+) -> io::Result<Output> {
+    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+    let (mut group, stdin, mut stdout, mut stderr) = Group::spawn(command)?;
+    let mut feed = std::pin::pin!(async move {
+        if let Some((mut stdin, input)) = stdin.zip(input) {
+            // It may well exit without reading all of it.
+            let _ = stdin.write_all(input).await;
+        }
+        std::future::pending::<()>().await
+    });
+
+    let mut limit = (Instant::now() + limits.total, Ending::TimedOut);
+    let (mut heard, mut ending) = (Instant::now(), None);
+    let (mut tails, mut open) = ([Tail::default(), Tail::default()], [true, true]);
+    let (mut out, mut err) = (Vec::with_capacity(64 << 10), Vec::with_capacity(8 << 10));
+    while ending.is_none() || open.contains(&true) {
+        let quiet = limits.idle.filter(|_| ending.is_none()).map(|idle| (heard + idle, Ending::Idle));
+        let (alarm, reason) = quiet.filter(|quiet| quiet.0 < limit.0 && limit.1 != Ending::Lingered).unwrap_or(limit);
+        let ended = tokio::select! {
+            read = stdout.read_buf(&mut out), if open[0] => {
+                open[0] = read? > 0;
+                if has_result(&out) && ending.is_none() && limit.1 != Ending::Lingered {
+                    limit = (limit.0.min(Instant::now() + LINGER), Ending::Lingered);
+                }
+                None
+            }
+            read = stderr.read_buf(&mut err), if open[1] => {
+                open[1] = read? > 0;
+                None
+            }
+            status = group.wait(), if ending.is_none() => Some(status?.code().map_or(Ending::Signalled, Ending::Exited)),
+            () = cancel.cancelled(), if ending.is_none() => Some(Ending::Stopped),
+            () = sleep_until(alarm) => if ending.is_some() { break } else { Some(reason) },
+            () = &mut feed => None,
+        };
+        for (tail, piece) in tails.iter_mut().zip([&mut out, &mut err]).filter(|(_, piece)| !piece.is_empty()) {
+            tail.push(piece);
+            piece.clear();
+            heard = Instant::now();
+        }
+        if ended.is_some() {
+            group.end().await;
+            (ending, limit.0) = (ended, Instant::now() + DRAIN);
+        }
+    }
+    let [stdout, stderr] = tails.map(Tail::text);
+    Ok(Output { ending: ending.unwrap_or(Ending::Signalled), stdout, stderr })
+}
+
+pub fn start_failure(program: &str, error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => format!("`{program}` is not installed, or not on PATH"),
+        _ => format!("cannot start `{program}`: {error}"),
+    }
+}

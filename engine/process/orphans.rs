@@ -1,0 +1,87 @@
+//! Ending processes that would outlive tidegate.
+
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+
+use crate::sync::Locked;
+
+/// Each line lists the live groups. The pipe closes however tidegate dies, even by `kill -9`.
+const WATCHDOG: &str = r#"trap '' HUP INT TERM; while read -r line; do groups=$line; done
+[ -z "$groups" ] || kill -s KILL -- $groups"#;
+
+struct Watch {
+    watchdog: Option<Child>,
+    groups: Vec<Pid>,
+}
+
+static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, groups: Vec::new() });
+
+pub(super) fn prepare() {
+    let mut watch = WATCH.locked();
+    if watch.watchdog.is_none() {
+        // A daemon that a command leaves behind then becomes our child, where `end_all` finds it.
+        #[cfg(target_os = "linux")]
+        let _ = nix::sys::prctl::set_child_subreaper(true);
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", WATCHDOG]).env_clear().current_dir("/").process_group(0);
+        watch.watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+    }
+}
+
+pub(super) fn watch(group: Pid) {
+    update(|groups| groups.push(group));
+}
+
+pub(super) fn forget(group: Pid) {
+    update(|groups| groups.retain(|live| *live != group));
+}
+
+fn update(change: impl FnOnce(&mut Vec<Pid>)) {
+    let mut watch = WATCH.locked();
+    change(&mut watch.groups);
+    let line: String = watch.groups.iter().map(|group| format!("-{group} ")).chain(["\n".into()]).collect();
+    if let Some(pipe) = watch.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
+        let _ = pipe.write_all(line.as_bytes());
+    }
+}
+
+/// Kills all that commands and agents left running. Call it when none is meant to be.
+pub fn end_all() {
+    let Some(mut watchdog) = WATCH.locked().watchdog.take() else { return };
+    let _ = watchdog.wait();
+    loop {
+        match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+            Ok(WaitStatus::StillAlive) => break,
+            Ok(_) => {}
+            Err(_) => return,
+        }
+    }
+    for orphan in descendants(Pid::this()) {
+        let _ = kill(orphan, Signal::SIGKILL);
+    }
+}
+
+/// Empty where there is no `/proc`.
+pub(super) fn descendants(root: Pid) -> Vec<Pid> {
+    let with_parent = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
+        let parent = stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
+        Some((Pid::from_raw(pid), Pid::from_raw(parent)))
+    };
+    let all: Vec<(Pid, Pid)> =
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
+    let (mut found, mut parents) = (Vec::new(), vec![root]);
+    while let Some(parent) = parents.pop() {
+        let children = all.iter().filter(|it| it.1 == parent).map(|it| it.0);
+        found.extend(children.clone());
+        parents.extend(children);
+    }
+    found
+}

@@ -1,0 +1,96 @@
+//! The report as JSON. Its keys are a promise to programs, so they are spelled out here.
+
+use serde_json::{Value, json};
+
+use super::{Report, StepRow};
+use crate::wit::report::{ChangedSymbol, ClassifiedFile, RecordedFinding};
+
+const VERSION: u32 = 1;
+
+/// An enum of the step interface as its WIT name.
+pub fn name(value: impl serde::Serialize) -> String {
+    json!(value).as_str().unwrap_or_default().to_lowercase()
+}
+
+pub fn value(report: &Report) -> Value {
+    let (planned, handover) = (report.planned.as_ref(), report.handover.as_ref());
+    json!({
+        "version": VERSION,
+        "run": report.run,
+        "pipeline": report.pipeline(),
+        "status": report.status,
+        "reason": report.reason,
+        "title": report.title(),
+        "base": planned.and_then(|it| it.base.as_ref()),
+        "head": planned.and_then(|it| it.head.as_ref()),
+        "changes": report.changes.iter().map(change).collect::<Value>(),
+        "findings": report.findings.iter().map(finding).collect::<Value>(),
+        "steps": report.steps.iter().map(step).collect::<Value>(),
+        "agent_calls": report.agent_usage.len(),
+        "agent_usage": report.agent_usage,
+        "artifacts": report.artifacts.as_ref().map(|it| it.to_string_lossy()),
+        "worktree": handover.and_then(|it| it.worktree.as_ref()).map(|it| it.to_string_lossy()),
+        "branch": report.branch(),
+        "delivered": handover.map_or(&[][..], |it| &it.files),
+        "publish": handover.map_or(&[][..], |it| &it.publish),
+        "deferred_earlier": report.deferred_earlier.iter().map(|(run, it)| json!({"run": run, "finding": finding(it)})).collect::<Value>(),
+        "ms": report.ms,
+    })
+}
+
+fn change(file: &ClassifiedFile) -> Value {
+    json!({
+        "path": file.path,
+        "old_path": file.old_path,
+        "type": file.change_type,
+        "confidence": file.confidence,
+        "reason": file.reason,
+        "not_analysed": file.not_analysed,
+        "symbols": file.symbols.iter().map(symbol).collect::<Value>(),
+    })
+}
+
+fn symbol(symbol: &ChangedSymbol) -> Value {
+    json!({
+        "name": symbol.name,
+        "kind": symbol.kind,
+        "change": name(symbol.change),
+        "parent": symbol.parent,
+        "old_name": symbol.old_name,
+        "exported": symbol.exported,
+        "line": symbol.line,
+    })
+}
+
+fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -> Value {
+    json!({
+        "id": id,
+        "step": step,
+        "kind": finding.kind,
+        "priority": name(finding.priority),
+        "confidence": finding.confidence,
+        "state": name(state),
+        "path": finding.path,
+        "line": finding.line,
+        "symbol": finding.symbol,
+        "suggested_path": finding.suggested_path,
+        "message": finding.message,
+        "advice": finding.advice,
+        "evidence": finding.evidence,
+        "fixes": finding.fixes,
+        "needs_person": finding.needs_person,
+    })
+}
+
+fn step(StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
+    json!({
+        "id": planned.id,
+        "title": planned.title,
+        "needs": planned.needs,
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "cached": outcome.cached,
+        "started_ms": started_ms,
+        "ms": outcome.ms,
+    })
+}

@@ -1,0 +1,97 @@
+//! What is going on, on stderr, for as long as it takes long enough to wonder.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::sync::{Arc, Mutex, Once};
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::terminal::printable;
+use crate::run::events::Event;
+use crate::sync::Locked;
+
+/// A quicker step is never drawn.
+const PATIENCE: Duration = Duration::from_millis(400);
+const FRAME: Duration = Duration::from_millis(100);
+
+pub struct Progress {
+    bars: MultiProgress,
+    /// Also print each line that steps log.
+    verbose: bool,
+    state: Mutex<State>,
+    compiling: Once,
+}
+
+#[derive(Default)]
+struct State {
+    titles: BTreeMap<String, String>,
+    running: BTreeMap<String, Running>,
+}
+
+struct Running {
+    since: Instant,
+    doing: String,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn start(verbose: bool) -> Arc<Self> {
+        let progress =
+            Arc::new(Self { bars: MultiProgress::new(), verbose, state: Mutex::default(), compiling: Once::new() });
+        if std::io::stderr().is_terminal() {
+            let weak = Arc::downgrade(&progress);
+            std::thread::spawn(move || {
+                while weak.upgrade().inspect(|progress| progress.draw()).is_some() {
+                    std::thread::sleep(FRAME);
+                }
+            });
+        }
+        progress
+    }
+
+    pub fn compiling(&self) {
+        self.compiling.call_once(|| self.say("Compiling steps for this machine; later runs skip this."));
+    }
+
+    pub fn on(&self, event: &Event) {
+        let mut state = self.state.locked();
+        match event {
+            Event::Planned(planned) => {
+                state.titles = planned.steps.iter().map(|it| (it.id.clone(), it.title.clone())).collect()
+            }
+            Event::StepStarted { step } => {
+                let doing = state.titles.get(step).cloned().unwrap_or_default();
+                state.running.insert(step.clone(), Running { since: Instant::now(), doing, bar: None });
+            }
+            Event::Log { step, line } => {
+                state.running.entry(step.clone()).and_modify(|running| running.doing = line.clone());
+                if self.verbose {
+                    self.say(&printable(&format!("{step}: {line}")));
+                }
+            }
+            Event::StepFinished(outcome) => {
+                if let Some(bar) = state.running.remove(&outcome.id).and_then(|running| running.bar) {
+                    bar.finish_and_clear();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn say(&self, line: &str) {
+        self.bars.suspend(|| eprintln!("{line}"));
+    }
+
+    fn draw(&self) {
+        for (id, running) in self.state.locked().running.iter_mut().filter(|(_, it)| it.since.elapsed() > PATIENCE) {
+            let bar = running.bar.get_or_insert_with(|| {
+                let style = ProgressStyle::with_template("{spinner:.cyan} {prefix:.bold} {elapsed:.dim} {wide_msg}");
+                let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+                self.bars.add(bar.with_prefix(id.clone()).with_elapsed(running.since.elapsed()))
+            });
+            bar.set_message(printable(&running.doing));
+            bar.tick();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where a run reads the configuration, pipelines, steps and prompts that judge a change.
+
+use std::io::{ErrorKind, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use crate::git::snapshot::Snapshot;
+use crate::git::{Repo, text};
+use crate::paths;
+use crate::toml_file::{self, TomlFile};
+use crate::wit::repo::ReadError;
+
+pub const CONFIG_FILE: &str = "tidegate.toml";
+pub const RULES_FOLDER: &str = ".tidegate";
+
+pub enum Rules {
+    Checkout(PathBuf),
+    Tree(Snapshot),
+}
+
+impl Rules {
+    /// The checkout, or `HEAD` where nothing is checked out.
+    pub fn local(repo: &Arc<Repo>) -> Result<Self> {
+        let head = repo.commit_id("HEAD").ok();
+        Ok(match &repo.checkout {
+            Some(checkout) if head.is_none() || repo.git_dir.join("index").exists() => Self::Checkout(checkout.clone()),
+            _ => Self::Tree(Snapshot::of_commit(repo, head)?),
+        })
+    }
+
+    pub fn bytes(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
+        paths::check_relative(path)?;
+        match self {
+            Self::Tree(snapshot) => match snapshot.bytes(path, limit)? {
+                Ok(bytes) => Ok(Some(bytes)),
+                Err(ReadError::Absent) => Ok(None),
+                Err(ReadError::Unreadable(reason)) => bail!("cannot read {path}: {reason}"),
+            },
+            Self::Checkout(root) => match root.join(path).canonicalize() {
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+                // Errors and prompts quote these files, so a link must not bring in the user's others.
+                Ok(real) if real != root.join(path) && !paths::is_plain_inside(root, &real) => {
+                    bail!("{path} is a link to a file that is outside the repository or private")
+                }
+                real => read_limited(&real?, limit).with_context(|| format!("cannot read {path}")).map(Some),
+            },
+        }
+    }
+
+    pub fn text(&self, path: &str) -> Result<Option<String>> {
+        Ok(self.bytes(path, toml_file::MAX_BYTES)?.map(|bytes| text::normalise(&String::from_utf8_lossy(&bytes))))
+    }
+
+    pub fn toml(&self, path: &str) -> Result<Option<TomlFile>> {
+        self.bytes(path, toml_file::MAX_BYTES)?.map(|bytes| TomlFile::new(path, &bytes)).transpose()
+    }
+
+    /// The names in a folder, sorted.
+    pub fn names_in(&self, folder: &str) -> Result<Vec<String>> {
+        let mut names: Vec<String> = match self {
+            Self::Checkout(root) => {
+                let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+                entries.map(|entry| entry.file_name().to_string_lossy().into()).collect()
+            }
+            Self::Tree(snapshot) => match snapshot.entry(folder)? {
+                Some(entry) => snapshot.repo.folder(entry.id)?.keys().cloned().collect(),
+                None => Vec::new(),
+            },
+        };
+        names.sort();
+        Ok(names)
+    }
+}
+
+pub fn read_limited(path: &std::path::Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        bail!("it is larger than the limit of {} MiB", limit >> 20);
+    }
+    Ok(bytes)
+}

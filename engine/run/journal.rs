@@ -1,0 +1,105 @@
+//! A run's events as they happen: kept, stored and shown.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, bail};
+
+use super::events::{Event, Stamped, now_ms};
+use crate::report::Report;
+use crate::report::progress::Progress;
+use crate::store::{Liveness, Store};
+use crate::sync::Locked;
+
+pub struct Journal {
+    pub id: String,
+    pub store: Option<Arc<Store>>,
+    progress: Option<Arc<Progress>>,
+    events: Mutex<Vec<Stamped>>,
+    /// The first event that the store refused.
+    failure: Mutex<Option<String>>,
+    /// Held while the run is alive.
+    lock: Option<File>,
+}
+
+impl Journal {
+    /// A journal that only this process sees.
+    pub fn unrecorded() -> Self {
+        let seed = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
+        let id = format!("{:08x}", xxhash_rust::xxh3::xxh3_64(seed.as_bytes()) as u32);
+        Self { id, store: None, progress: None, events: Mutex::default(), failure: Mutex::default(), lock: None }
+    }
+
+    pub fn create(store: &Arc<Store>) -> Result<Self> {
+        let journal = Self::unrecorded();
+        let lock = Liveness::of(store, &journal.id).claim()?.context("another run has this run's id")?;
+        Ok(Self { store: Some(store.clone()), lock: Some(lock), ..journal })
+    }
+
+    /// Takes up a stored run. `lock` is its lock, if the process that started it handed that over.
+    pub fn reopen(store: &Arc<Store>, id: &str, lock: Option<File>) -> Result<Self> {
+        let Some(lock) = lock.map_or_else(|| Liveness::of(store, id).claim(), |lock| Ok(Some(lock)))? else {
+            bail!("run {id} is still running\nhint: follow it with `tidegate status {id} --wait`");
+        };
+        Liveness::announce(&lock)?;
+        let events = Mutex::new(store.events(id, 0)?);
+        Ok(Self { id: id.into(), store: Some(store.clone()), lock: Some(lock), events, ..Self::unrecorded() })
+    }
+
+    pub fn shown_by(self, progress: Arc<Progress>) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
+    pub fn into_lock(self) -> Option<File> {
+        self.lock
+    }
+
+    /// The folder of the run's logs and artifacts.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.store.as_ref().map(|store| store.run_folder(&self.id))
+    }
+
+    pub fn emit(&self, event: Event) {
+        let stamped = Stamped { at_ms: now_ms(), event };
+        if let Some(progress) = &self.progress {
+            progress.on(&stamped.event);
+        }
+        let mut events = self.events.locked();
+        let ended = matches!(stamped.event, Event::Ended(_));
+        events.push(stamped);
+        let Some(store) = &self.store else { return };
+        let verdict = ended.then(|| Report::from_events(&self.id, &events, true).status);
+        match store.append(&self.id, &events[events.len() - 1], verdict) {
+            Ok(()) if ended => {
+                Liveness::of(store, &self.id).retire();
+                self.lock.iter().for_each(|lock| drop(lock.unlock()));
+            }
+            Ok(()) => {}
+            Err(error) => drop(self.failure.locked().get_or_insert(format!("cannot record the run: {error:#}"))),
+        }
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.failure.locked().clone()
+    }
+
+    pub fn report(&self) -> Report {
+        Report::from_events(&self.id, &self.events.locked(), true)
+    }
+}
+
+/// Every file under a folder, by its path from there.
+pub fn files_under(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder).into_iter().flatten() {
+        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
+        match path.is_dir() {
+            true => {
+                files.extend(files_under(&path)?.into_iter().map(|(inner, bytes)| (format!("{name}/{inner}"), bytes)))
+            }
+            false => files.push((name, std::fs::read(&path)?)),
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,141 @@
+//! What a finished step leaves behind, and how the outcomes of several add up.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::snapshot::Edits;
+use crate::pipeline::Step;
+use crate::wit::report::{ClassifiedFile, Priority, RecordedFinding, State, StepResult};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepStatus {
+    Passed,
+    Failed,
+    Skipped,
+    Error,
+    Running,
+    Pending,
+}
+
+impl StepStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+            Self::Error => "error",
+            Self::Running => "running",
+            Self::Pending => "pending",
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StepOutcome {
+    pub id: String,
+    pub status: StepStatus,
+    pub reason: Option<String>,
+    /// The steps that need this one must not run.
+    pub blocks: bool,
+    pub cached: bool,
+    pub ms: u64,
+    pub gathered: Gathered,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Gathered {
+    pub findings: Vec<RecordedFinding>,
+    pub settlements: Vec<Settlement>,
+    pub classified: Vec<ClassifiedFile>,
+    /// JSON, by name.
+    pub outputs: BTreeMap<String, String>,
+    /// The step's own edits to the draft.
+    pub edits: Edits,
+    pub deliveries: Vec<Delivery>,
+    /// Emptied once they are on disk.
+    pub artifacts: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settlement {
+    pub id: String,
+    pub state: State,
+    pub evidence: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Delivery {
+    pub message: String,
+    pub files: Edits,
+}
+
+impl StepOutcome {
+    pub fn new(id: &str, status: StepStatus, reason: Option<String>) -> Self {
+        let blocks = matches!(status, StepStatus::Failed | StepStatus::Error);
+        Self { id: id.into(), status, reason, blocks, cached: false, ms: 0, gathered: Gathered::default() }
+    }
+
+    pub fn as_result(&self, step: &Step) -> StepResult {
+        let delivered = self.gathered.deliveries.iter().flat_map(|delivery| delivery.files.keys().cloned()).collect();
+        StepResult {
+            id: self.id.clone(),
+            title: step.title.clone(),
+            needs: step.needs.clone(),
+            status: self.status.name().into(),
+            reason: self.reason.clone(),
+            delivered,
+        }
+    }
+}
+
+pub fn blocks(found: &RecordedFinding) -> bool {
+    found.state == State::Open && matches!(found.finding.priority, Priority::Critical | Priority::High)
+}
+
+/// All findings in their latest state, most urgent first. `outcomes` is in running order.
+pub fn findings(outcomes: &[Arc<StepOutcome>]) -> Vec<RecordedFinding> {
+    let (mut all, mut positions) = (Vec::new(), HashMap::new());
+    for gathered in outcomes.iter().map(|outcome| &outcome.gathered) {
+        for found in &gathered.findings {
+            positions.entry(&found.id).or_insert_with(|| {
+                all.push(found.clone());
+                all.len() - 1
+            });
+        }
+        for settlement in &gathered.settlements {
+            let Some(found) = positions.get(&settlement.id).map(|&at| &mut all[at]) else { continue };
+            found.finding.evidence.extend(settlement.evidence.iter().cloned());
+            found.state = settlement.state;
+            // Putting off a blocking finding does not close it.
+            if settlement.state == State::Deferred
+                && matches!(found.finding.priority, Priority::Critical | Priority::High)
+            {
+                found.state = State::Open;
+            }
+        }
+    }
+    all.sort_by_key(|found| (found.finding.priority as u8, std::cmp::Reverse(found.finding.confidence)));
+    all
+}
+
+/// Each file once, by path, with what later steps added to it.
+pub fn classified(outcomes: &[Arc<StepOutcome>]) -> Vec<ClassifiedFile> {
+    let mut files: BTreeMap<&str, ClassifiedFile> = BTreeMap::new();
+    for file in outcomes.iter().flat_map(|outcome| &outcome.gathered.classified) {
+        let Some(known) = files.get_mut(file.path.as_str()) else {
+            files.insert(&file.path, file.clone());
+            continue;
+        };
+        let mut symbols = std::mem::take(&mut known.symbols);
+        let fresh: Vec<_> = file.symbols.iter().filter(|symbol| !symbols.contains(symbol)).cloned().collect();
+        symbols.extend(fresh);
+        if !file.change_type.is_empty() {
+            *known = ClassifiedFile { old_path: known.old_path.take(), ..file.clone() };
+        }
+        known.symbols = symbols;
+    }
+    files.into_values().collect()
+}

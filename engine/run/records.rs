@@ -1,0 +1,55 @@
+//! The files that a run leaves in its folder: artifacts and logs.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::events::Event;
+use super::{Run, journal};
+use crate::paths;
+use crate::wit::process::Finished;
+use crate::workspace::put_file;
+
+const ARTIFACTS: &str = "artifacts";
+pub const LOGS: &str = "logs";
+/// Of each stream of each command.
+const MAX_LOGGED_BYTES: usize = 1 << 20;
+
+impl Run {
+    pub(super) fn write_artifacts(&self, artifacts: BTreeMap<String, String>) -> Result<()> {
+        let Some(folder) = self.journal.folder().filter(|_| !artifacts.is_empty()) else { return Ok(()) };
+        let folder = folder.join(ARTIFACTS);
+        for (name, text) in artifacts {
+            let text = self.mask(&text)?;
+            put_file(&folder, &name, Some(text.as_bytes()))?;
+            if self.plan.pipeline.deliver.latest.contains(&name) {
+                put_file(&self.plan.repo.state_dir(), &name, Some(text.as_bytes()))?;
+            }
+        }
+        self.emit(Event::ArtifactsWritten { folder });
+        Ok(())
+    }
+
+    pub fn artifacts(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        self.journal.folder().map_or_else(|| Ok(Vec::new()), |folder| journal::files_under(&folder.join(ARTIFACTS)))
+    }
+
+    /// Keeps a text among the logs as `STEP-N-NAME`.
+    pub fn log_file(&self, step: &str, name: &str, text: &str) -> Result<()> {
+        let Some(folder) = self.journal.folder().filter(|_| !text.trim().is_empty()) else { return Ok(()) };
+        let folder = folder.join(LOGS);
+        let name = (1..).map(|number| format!("{step}-{number}-{name}")).find(|name| !folder.join(name).exists());
+        put_file(&folder, &name.unwrap_or_default(), Some(self.mask(text)?.as_bytes()))
+    }
+
+    pub fn log_output(&self, step: &str, argv: &[String], finished: &Finished) -> Result<()> {
+        let streams = [&finished.stdout, &finished.stderr];
+        if streams.iter().all(|stream| stream.is_empty()) {
+            return Ok(());
+        }
+        let [stdout, stderr] =
+            streams.map(|text| &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_LOGGED_BYTES))..]);
+        let line = argv.iter().map(|word| paths::shell_word(word)).collect::<Vec<_>>().join(" ");
+        self.log_file(step, "command.log", &format!("$ {line}\n{stdout}{stderr}"))
+    }
+}

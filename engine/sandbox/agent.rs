@@ -1,0 +1,116 @@
+//! The `agent` capability.
+
+use anyhow::ensure;
+use wasmtime::Result;
+
+use super::host::Host;
+use super::{Guest, workspace};
+use crate::agent::{self, Job, prompt};
+use crate::git::snapshot::Snapshot;
+use crate::git::{MAX_FILE_BYTES, text};
+use crate::globs::Globs;
+use crate::wit::agent::{AgentError, Prompt, Reply};
+use crate::wit::repo::Tree;
+use crate::workspace::bench::{AgentEdit, Bench, Purpose};
+
+impl crate::wit::agent::Host for Guest {
+    fn unavailable(&mut self) -> Result<Option<String>> {
+        self.serve(|host| host.step.grant.check_agent().and_then(|()| agent::unavailable(&host.run)))
+    }
+
+    fn ask(&mut self, prompt: Prompt) -> Result<Result<Reply, AgentError>> {
+        self.serve(|host| host.ask(&prompt))
+    }
+
+    fn request_fix(&mut self, prompt: Prompt) -> Result<()> {
+        self.serve(|host| host.step.grant.check_agent().map(|()| host.fix_request = Some(prompt)))
+    }
+
+    fn set_guardrails(&mut self, text: String) -> Result<()> {
+        self.serve(|host| {
+            host.step.grant.check_agent()?;
+            host.charge(text.len())?;
+            host.run.store()?.remember(&format!("{}{}", prompt::GUARDRAILS_KEY, host.memory_key()), &text)
+        })
+    }
+}
+
+impl Host {
+    /// Has the agent work on a private copy of the draft, and takes in the edits that are in scope.
+    pub fn ask(&mut self, prompt: &Prompt) -> anyhow::Result<Result<Reply, AgentError>> {
+        self.step.grant.check_agent()?;
+        if let Some(reason) = agent::unavailable(&self.run)? {
+            return Ok(Err(AgentError::Unavailable(reason)));
+        }
+        let (text, draft) = (prompt::render(&self.run, &self.stage.subject, prompt)?, self.snapshot(Tree::Draft)?);
+        let bench = Bench::lease(&self.run.plan.repo, Purpose::Agent)?;
+        self.waited_outside = true;
+        let job = Job {
+            step: &self.step.id,
+            role: &prompt.role,
+            prompt: &text,
+            root: &bench.root,
+            may_edit: self.step.grant.writes(),
+            time_left: self.time_left(),
+        };
+        let mut before = String::new();
+        let answer = agent::ask(&self.run, &job, || {
+            bench.show(&self.stage.subject, &draft)?;
+            before = bench.mark()?;
+            Ok(())
+        })?;
+        let (text, edits) = match answer {
+            Ok(text) => (text, bench.edits_since(&before)?),
+            Err(error) => {
+                self.run.log_file(
+                    &self.step.id,
+                    "unfinished.patch",
+                    &bench.patch_since(&before).unwrap_or_default(),
+                )?;
+                return Ok(Err(error));
+            }
+        };
+        if !edits.is_empty() {
+            self.run.log_file(&self.step.id, "agent.patch", &bench.patch_since(&before)?)?;
+        }
+        let (granted, scope) = (Globs::new(&self.step.grant.write)?, Globs::new(&prompt.scope)?);
+        let mut reply = Reply { text, edited: Vec::new(), refused: Vec::new() };
+        for edit in edits {
+            match self.accept(&granted, &scope, &draft, &edit) {
+                Ok(content) => {
+                    self.charge(content.as_ref().map_or(0, String::len))?;
+                    self.gathered.edits.insert(edit.path.clone(), content);
+                    reply.edited.push(edit.path);
+                }
+                Err(reason) => {
+                    self.log(&format!(
+                        "dropped the agent's edit: {}",
+                        reason.to_string().lines().next().unwrap_or_default()
+                    ))?;
+                    reply.refused.push(edit.path);
+                }
+            }
+        }
+        Ok(Ok(reply))
+    }
+
+    fn accept(
+        &self,
+        granted: &Globs,
+        scope: &Globs,
+        draft: &Snapshot,
+        edit: &AgentEdit,
+    ) -> anyhow::Result<Option<String>> {
+        let path = &edit.path;
+        self.check_write(granted, path)?;
+        ensure!(scope.admits(path), "{path} is outside what it was asked to edit");
+        workspace::check_regular(draft, path)?;
+        let Some(content) = edit.content.as_ref().map_err(|reason| anyhow::anyhow!("{path} {reason}"))? else {
+            return Ok(None);
+        };
+        let original = draft.bytes(path, MAX_FILE_BYTES)?.unwrap_or_default();
+        let original = String::from_utf8_lossy(&original);
+        ensure!(!self.run.secrets()?.added(&original, content), "{path} holds a value from an environment file");
+        Ok(Some(text::styled_like(&original, content)))
+    }
+}

@@ -1,0 +1,137 @@
+//! The `report` capability.
+
+use anyhow::{Context, ensure};
+use wasmtime::Result;
+
+use super::Guest;
+use super::host::Host;
+use crate::paths;
+use crate::run::events::Event;
+use crate::run::outcome::{self, Settlement};
+use crate::wit::report::{self, ClassifiedFile, Finding, RecordedFinding, State, StepResult};
+
+const MAX_LOG_CHARS: usize = 4000;
+
+impl report::Host for Guest {
+    fn add_finding(&mut self, finding: Finding) -> Result<String> {
+        self.serve(|host| host.add_finding(finding))
+    }
+
+    fn settle(&mut self, id: String, state: State, evidence: Vec<String>) -> Result<()> {
+        self.serve(|host| {
+            host.charge(evidence.iter().map(String::len).sum())?;
+            let all = host.earlier.iter().map(|outcome| &outcome.gathered).chain([&host.gathered]);
+            let found = all.flat_map(|gathered| &gathered.findings).find(|found| found.id == id);
+            let found =
+                found.with_context(|| format!("it settled `{id}`, which neither it nor a step it needs reported"))?;
+            ensure!(state == State::Open || !found.finding.needs_person, "it closed `{id}`, which only a person may");
+            host.gathered.settlements.push(Settlement { id, state, evidence });
+            Ok(())
+        })
+    }
+
+    fn earlier_findings(&mut self) -> Result<Vec<RecordedFinding>> {
+        self.serve(|host| Ok(outcome::findings(&host.earlier)))
+    }
+
+    fn classify(&mut self, files: Vec<ClassifiedFile>) -> Result<()> {
+        self.serve(|host| {
+            host.charge(postcard::experimental::serialized_size(&files)?)?;
+            host.gathered.classified.extend(files);
+            Ok(())
+        })
+    }
+
+    fn classified_files(&mut self) -> Result<Vec<ClassifiedFile>> {
+        self.serve(|host| Ok(outcome::classified(&host.earlier)))
+    }
+
+    fn set_output(&mut self, name: String, json: String) -> Result<()> {
+        self.serve(|host| {
+            host.charge(name.len() + json.len())?;
+            serde_json::from_str::<serde::de::IgnoredAny>(&json)
+                .with_context(|| format!("its output `{name}` is not JSON"))?;
+            host.gathered.outputs.insert(name, json);
+            Ok(())
+        })
+    }
+
+    fn earlier_outputs(&mut self, name: String) -> Result<Vec<String>> {
+        self.serve(|host| Ok(host.earlier.iter().filter_map(|it| it.gathered.outputs.get(&name).cloned()).collect()))
+    }
+
+    fn earlier_steps(&mut self) -> Result<Vec<StepResult>> {
+        self.serve(|host| {
+            host.earlier.iter().map(|it| Ok(it.as_result(host.run.plan.pipeline.step(&it.id)?))).collect()
+        })
+    }
+
+    fn artifact(&mut self, name: String, text: String) -> Result<()> {
+        self.serve(|host| {
+            host.charge(name.len() + text.len())?;
+            paths::check_relative(&name)?;
+            host.gathered.artifacts.insert(name, text);
+            Ok(())
+        })
+    }
+
+    fn param(&mut self, name: String) -> Result<Option<String>> {
+        self.serve(|host| {
+            Ok(match name.as_str() {
+                "run" => Some(host.run.id.clone()),
+                "pipeline" => Some(host.run.plan.pipeline.name.clone()),
+                "step" => Some(host.step.id.clone()),
+                _ => host.run.plan.config.param(&name),
+            })
+        })
+    }
+
+    fn recall(&mut self) -> Result<Option<String>> {
+        self.serve(|host| host.run.store()?.recall(&host.memory_key()))
+    }
+
+    fn remember(&mut self, text: String) -> Result<()> {
+        self.serve(|host| {
+            host.charge(text.len())?;
+            host.run.store()?.remember(&host.memory_key(), &text)
+        })
+    }
+
+    fn log(&mut self, line: String) -> Result<()> {
+        self.serve(|host| {
+            host.charge(line.len())?;
+            host.log(&line)?;
+            host.last_log = Some(line);
+            Ok(())
+        })
+    }
+}
+
+impl Host {
+    pub fn log(&self, line: &str) -> anyhow::Result<()> {
+        let line = self.run.mask(line)?.chars().take(MAX_LOG_CHARS).collect();
+        self.run.emit(Event::Log { step: self.step.id.clone(), line });
+        Ok(())
+    }
+
+    pub fn add_finding(&mut self, mut finding: Finding) -> anyhow::Result<String> {
+        self.charge(postcard::experimental::serialized_size(&finding)?)?;
+        ensure!(!finding.kind.is_empty(), "it reported a finding without a kind");
+        finding.confidence = finding.confidence.min(100);
+        let identity = crate::cache::encode(&(&finding.kind, &finding.path, &finding.symbol, &finding.key));
+        let hash = format!("{:010x}", xxhash_rust::xxh3::xxh3_64(&identity) >> 24);
+        let count = self.id_counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let id = if *count == 1 { hash } else { format!("{hash}-{count}") };
+        self.gathered.findings.push(RecordedFinding {
+            id: id.clone(),
+            step: self.step.id.clone(),
+            state: State::Open,
+            finding,
+        });
+        Ok(id)
+    }
+
+    pub(super) fn memory_key(&self) -> String {
+        format!("step/{}/{}", self.step.id, self.step.component.name)
+    }
+}

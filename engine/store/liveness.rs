@@ -1,0 +1,61 @@
+//! Whether a run's process is alive: it holds a file lock, which ends with it however it ends.
+
+use std::fs::{File, TryLockError};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use nix::unistd::Pid;
+
+use super::Store;
+
+pub struct Liveness(PathBuf);
+
+impl Liveness {
+    pub fn of(store: &Store, run: &str) -> Self {
+        Self(store.folder.join("live").join(run))
+    }
+
+    /// The lock, unless a live process has it.
+    pub fn claim(&self) -> Result<Option<File>> {
+        std::fs::create_dir_all(self.0.parent().unwrap_or(&self.0))?;
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(&self.0)?;
+        // Someone who only looks holds it for an instant.
+        for _ in 0..10 {
+            match file.try_lock() {
+                Ok(()) => return Self::announce(&file).map(|()| Some(file)),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Says that this process is the one to signal.
+    pub fn announce(lock: &File) -> Result<()> {
+        Self::name_holder(lock, std::process::id())
+    }
+
+    pub fn name_holder(lock: &File, pid: u32) -> Result<()> {
+        Ok(lock.write_all_at(format!("{pid:<10}").as_bytes(), 0)?)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        File::open(&self.0).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// Returns once the run has ended, parked or died.
+    pub fn wait(&self) -> Result<()> {
+        File::open(&self.0).map_or(Ok(()), |file| Ok(file.lock_shared()?))
+    }
+
+    pub fn holder(&self) -> Option<Pid> {
+        let pid = std::fs::read_to_string(&self.0).ok()?.trim().parse().ok()?;
+        self.is_alive().then_some(Pid::from_raw(pid))
+    }
+
+    pub fn retire(&self) {
+        let _ = std::fs::remove_file(&self.0);
+    }
+}

@@ -1,0 +1,55 @@
+//! What is kept from one run to the next.
+
+use anyhow::Result;
+use rusqlite::{OptionalExtension, params};
+
+use super::Store;
+use crate::agent::budget::Spent;
+use crate::run::events::now_ms;
+use crate::sync::Locked;
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+
+impl Store {
+    pub fn recall(&self, key: &str) -> Result<Option<String>> {
+        Ok(self
+            .connection
+            .locked()
+            .query_row("SELECT value FROM memory WHERE key = ?", [key], |row| row.get(0))
+            .optional()?)
+    }
+
+    /// The values whose keys start with `prefix`, by key.
+    pub fn recall_all(&self, prefix: &str) -> Result<Vec<String>> {
+        let connection = self.connection.locked();
+        let mut select =
+            connection.prepare("SELECT value FROM memory WHERE substr(key, 1, length(?1)) = ?1 ORDER BY key")?;
+        Ok(select.query_map([prefix], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn remember(&self, key: &str, value: &str) -> Result<()> {
+        self.connection.locked().execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", [key, value])?;
+        Ok(())
+    }
+
+    /// By all runs, in the last 24 hours.
+    pub fn spent_today(&self) -> Result<Spent> {
+        let select = "SELECT count(*), total(cost_usd) FROM agent_calls WHERE at_ms > ?";
+        let spent = |row: &rusqlite::Row| Ok(Spent { calls: row.get(0)?, cost_usd: row.get(1)? });
+        Ok(self.connection.locked().query_row(select, [now_ms() as i64 - DAY_MS], spent)?)
+    }
+
+    /// Counts a call before it is made, so that a killed run still pays for it.
+    pub fn count_agent_call(&self) -> Result<i64> {
+        let connection = self.connection.locked();
+        connection.execute("INSERT INTO agent_calls (at_ms) VALUES (?)", [now_ms() as i64])?;
+        Ok(connection.last_insert_rowid())
+    }
+
+    pub fn price_agent_call(&self, call: i64, cost_usd: f64) -> Result<()> {
+        self.connection
+            .locked()
+            .execute("UPDATE agent_calls SET cost_usd = ? WHERE number = ?", params![cost_usd, call])?;
+        Ok(())
+    }
+}

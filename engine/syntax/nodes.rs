@@ -1,0 +1,52 @@
+//! Short ways to move around a syntax tree.
+
+use tree_sitter::Node;
+
+pub trait Syntax<'t>: Sized {
+    fn field(self, name: &str) -> Option<Node<'t>>;
+
+    /// Its named children, without comments.
+    fn parts(self) -> Vec<Node<'t>>;
+
+    /// Its first child of a kind, keywords included.
+    fn child_of_kind(self, kind: &str) -> Option<Node<'t>>;
+
+    fn line(self) -> u32;
+
+    fn end_line(self) -> u32;
+
+    fn encloses(self, other: Node) -> bool;
+}
+
+impl<'t> Syntax<'t> for Node<'t> {
+    fn field(self, name: &str) -> Option<Node<'t>> {
+        self.child_by_field_name(name)
+    }
+
+    fn parts(self) -> Vec<Node<'t>> {
+        self.named_children(&mut self.walk()).filter(|child| !child.is_extra()).collect()
+    }
+
+    fn child_of_kind(self, kind: &str) -> Option<Node<'t>> {
+        self.children(&mut self.walk()).find(|child| child.kind() == kind)
+    }
+
+    fn line(self) -> u32 {
+        self.start_position().row as u32 + 1
+    }
+
+    fn end_line(self) -> u32 {
+        let end = self.end_position();
+        (end.row as u32 + u32::from(end.column > 0)).max(self.line())
+    }
+
+    fn encloses(self, other: Node) -> bool {
+        self.start_byte() <= other.start_byte() && other.end_byte() <= self.end_byte()
+    }
+}
+
+/// The text on one line, cut to `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    words.skip(1).take(limit).collect()
+}

@@ -1,0 +1,51 @@
+//! Raw tree-sitter queries.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use tree_sitter::{Query, QueryCursor, StreamingIterator};
+
+use super::nodes::Syntax;
+use super::{language, parse, source};
+use crate::git::snapshot::Snapshot;
+use crate::wit::syntax::Capture;
+
+/// Nested captures can repeat a file's text many times over.
+const MAX_CAPTURED_BYTES: usize = 16 << 20;
+
+pub fn query(snapshot: &Snapshot, paths: &[String], text: &str) -> Result<Vec<Result<Vec<Capture>, String>>> {
+    let mut compiled = HashMap::new();
+    for language in paths.iter().filter_map(|path| language::of_path(path)) {
+        let compile = || Query::new(&language.grammar(), text).map_err(|error| error.to_string());
+        compiled.entry(language.extensions()).or_insert_with(compile);
+    }
+    let query_one = |path: &String| {
+        Ok(source(snapshot, path)?.and_then(|(language, text)| {
+            let code = language.embedded_code(&text).unwrap_or(text);
+            let query = compiled[language.extensions()].as_ref().map_err(Clone::clone)?;
+            captures(query, &parse(language, &code)?, &code)
+        }))
+    };
+    paths.par_iter().map(query_one).collect()
+}
+
+fn captures(query: &Query, tree: &tree_sitter::Tree, code: &str) -> Result<Vec<Capture>, String> {
+    let mut cursor = QueryCursor::new();
+    let mut matches = cursor.captures(query, tree.root_node(), code.as_bytes());
+    let (mut found, mut bytes) = (Vec::new(), 0);
+    while let Some((matched, index)) = matches.next() {
+        let capture = matched.captures()[*index];
+        bytes += capture.node.byte_range().len() + size_of::<Capture>();
+        if bytes > MAX_CAPTURED_BYTES {
+            return Err(format!("the query captures more than {} MiB", MAX_CAPTURED_BYTES >> 20));
+        }
+        found.push(Capture {
+            name: query.capture_names()[capture.index as usize].into(),
+            text: code[capture.node.byte_range()].into(),
+            line: capture.node.line(),
+            start: capture.node.start_byte() as u32,
+        });
+    }
+    Ok(found)
+}

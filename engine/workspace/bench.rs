@@ -1,0 +1,242 @@
+//! Private copies of the repository, for one step at a time to run commands or an agent in.
+//!
+//! A bench is a repository of its own that borrows the user's objects, so nothing done in it can
+//! reach the user's refs, index or stash. Benches are reused, which keeps dependencies installed.
+
+use std::fs::File;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use git2::{ObjectFormat, Oid};
+use tempfile::TempDir;
+
+use super::put_file;
+use crate::git::cli::Git;
+use crate::git::snapshot::Snapshot;
+use crate::git::subject::Subject;
+use crate::git::{MAX_FILE_BYTES, Repo};
+use crate::wit::repo::EntryKind;
+
+/// Lists the files put in by hand, which git may ignore and so not clean.
+const PLACED: &str = ".git/tidegate-placed";
+
+/// Agents and commands never share a bench, so an agent meets no secret and cannot tamper with a test's tools.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Commands,
+    Agent,
+}
+
+pub struct Bench {
+    pub root: PathBuf,
+    purpose: Purpose,
+    _lock: File,
+    _temporary: Option<TempDir>,
+}
+
+pub struct AgentEdit {
+    pub path: String,
+    /// None if it was deleted. An error says why it cannot be taken.
+    pub content: Result<Option<String>, &'static str>,
+}
+
+/// Takes the lent files away again when dropped.
+pub struct Loan(Vec<PathBuf>);
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        for file in &self.0 {
+            let _ = std::fs::remove_file(file);
+        }
+    }
+}
+
+impl Bench {
+    pub fn lease(repo: &Repo, purpose: Purpose) -> Result<Self> {
+        // Inside the checkout, tools would find the checkout's dependencies by looking upwards.
+        let outside = |root: &&Path| repo.checkout.as_ref().is_none_or(|checkout| !root.starts_with(checkout));
+        let shared = repo.cache.root().filter(outside).map(|root| root.join("benches").join(repo.cache_name()));
+        if let Some(Ok(bench)) = shared.map(|folder| Self::first_free(&folder, purpose)) {
+            return Ok(bench);
+        }
+        let temporary = tempfile::Builder::new().prefix("tidegate-").tempdir()?;
+        let bench = Self::first_free(temporary.path(), purpose)?;
+        Ok(Self { _temporary: Some(temporary), ..bench })
+    }
+
+    fn first_free(folder: &Path, purpose: Purpose) -> Result<Self> {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let name = if purpose == Purpose::Agent { "agent" } else { "commands" };
+        for number in 0.. {
+            let root = folder.canonicalize()?.join(format!("{name}-{number}"));
+            let lock = File::create(root.with_extension("lock"))?;
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self { root, purpose, _lock: lock, _temporary: None }),
+                Err(std::fs::TryLockError::WouldBlock) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        unreachable!("some number is free")
+    }
+
+    /// Makes the bench's files those of a snapshot of the subject.
+    pub fn show(&self, subject: &Subject, files: &Snapshot) -> Result<()> {
+        let commit = if files.tree == subject.base.tree {
+            subject.base_id.or(subject.head_id)
+        } else {
+            subject.head_id.or(subject.base_id)
+        };
+        let reset = || {
+            for path in std::fs::read_to_string(self.root.join(PLACED)).unwrap_or_default().split_terminator('\0') {
+                put_file(&self.root, path, None)?;
+            }
+            check_out(&subject.repo, &self.root, commit, self.purpose)
+        };
+        // Whatever a killed run or an agent left, a new bench mends it.
+        reset().or_else(|_| {
+            let _ = std::fs::remove_dir_all(&self.root);
+            reset().context("cannot make a private copy of the repository")
+        })?;
+
+        let differences = Snapshot::of_commit(&subject.repo, commit)?.differences(files)?;
+        self.note_placed(differences.iter().filter(|it| it.old.is_none()).map(|it| it.path.as_str()), false)?;
+        // Removals first: a file may have given way to a folder.
+        for difference in differences.iter().filter(|it| it.old.is_some_and(|old| old.kind() != EntryKind::Submodule)) {
+            std::fs::remove_file(self.root.join(&difference.path))?;
+        }
+        for (path, entry) in differences.iter().filter_map(|it| Some((&it.path, it.new?))) {
+            let file = self.root.join(path);
+            let _ = std::fs::remove_dir(&file);
+            if let Ok(bytes) = files.bytes(path, usize::MAX)? {
+                put_file(&self.root, path, Some(&bytes))?;
+                std::fs::set_permissions(&file, PermissionsExt::from_mode(entry.mode as u32 & 0o777))?;
+            } else if entry.kind() == EntryKind::Symlink {
+                let target = subject.repo.blob(entry.id, usize::MAX)?.unwrap_or_default();
+                put_file(&self.root, path, Some(b"")).and_then(|()| put_file(&self.root, path, None))?;
+                std::os::unix::fs::symlink(&*String::from_utf8_lossy(&target), &file)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts files in, where the bench has none of that name, for as long as the loan is held.
+    pub fn lend<'a>(&self, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<Loan> {
+        let files: Vec<_> = files.filter(|(path, _)| self.root.join(path).symlink_metadata().is_err()).collect();
+        self.note_placed(files.iter().map(|file| file.0), true)?;
+        let loan = Loan(files.iter().map(|file| self.root.join(file.0)).collect());
+        files.into_iter().try_for_each(|(path, content)| put_file(&self.root, path, Some(content)))?;
+        Ok(loan)
+    }
+
+    fn note_placed<'a>(&self, paths: impl Iterator<Item = &'a str>, append: bool) -> Result<()> {
+        let mut list =
+            File::options().create(true).write(true).append(append).truncate(!append).open(self.root.join(PLACED))?;
+        Ok(std::io::Write::write_all(&mut list, paths.map(|path| format!("{path}\0")).collect::<String>().as_bytes())?)
+    }
+
+    fn setup_stamp(&self, dir: &str) -> PathBuf {
+        self.root.join(format!(".git/tidegate-setup-{:x}", xxhash_rust::xxh3::xxh3_64(dir.as_bytes())))
+    }
+
+    pub fn is_set_up(&self, dir: &str, key: &str) -> bool {
+        std::fs::read_to_string(self.setup_stamp(dir)).is_ok_and(|stamp| stamp == key)
+    }
+
+    pub fn forget_setup(&self, dir: &str) {
+        let _ = std::fs::remove_file(self.setup_stamp(dir));
+    }
+
+    /// Also keeps the folders that the setup made from being cleaned away.
+    pub fn record_setup(&self, dir: &str, key: &str) -> Result<()> {
+        let placed = std::fs::read_to_string(self.root.join(PLACED)).unwrap_or_default();
+        let made = self.git().args(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]).fields()?;
+        let folders =
+            made.iter().filter(|it| it.ends_with('/') && !placed.split('\0').any(|path| path.starts_with(*it)));
+        let exclude = self.root.join(".git/info/exclude");
+        let kept: String = folders.map(|folder| format!("/{}\n", folder.replace('[', "\\["))).collect();
+        std::fs::create_dir_all(self.root.join(".git/info"))?;
+        std::fs::write(&exclude, std::fs::read_to_string(&exclude).unwrap_or_default() + &kept)?;
+        Ok(std::fs::write(self.setup_stamp(dir), key)?)
+    }
+
+    /// Records the files as they are now, to compare with later.
+    pub fn mark(&self) -> Result<String> {
+        // A killed agent's git may have left this.
+        let _ = std::fs::remove_file(self.root.join(".git/index.lock"));
+        self.git().args(["add", "--all"]).run()?;
+        self.git().arg("write-tree").text()
+    }
+
+    /// All that differs from a mark, whether or not it was committed.
+    pub fn edits_since(&self, mark: &str) -> Result<Vec<AgentEdit>> {
+        let listed =
+            self.git().args(["diff-tree", "-r", "-z", "--no-renames", "--name-only", mark, &self.mark()?]).fields()?;
+        let content = |path: &str| match self.root.join(path).symlink_metadata() {
+            Err(_) => Ok(None),
+            Ok(file) if !file.is_file() => Err("is not a regular file"),
+            Ok(file) if file.len() > MAX_FILE_BYTES as u64 => Err("is too large"),
+            Ok(_) => {
+                let stored = self.git().args(["cat-file", "blob", &format!(":0:{path}")]).bytes();
+                String::from_utf8(stored.or(Err("is ignored by git"))?).map(Some).or(Err("is not UTF-8 text"))
+            }
+        };
+        Ok(listed.into_iter().map(|path| AgentEdit { content: content(&path), path }).collect())
+    }
+
+    pub fn patch_since(&self, mark: &str) -> Result<String> {
+        Ok(self.git().args(["diff-tree", "-r", "-p", mark, &self.mark()?]).text()? + "\n")
+    }
+
+    fn git(&self) -> Git {
+        git_in(&self.root)
+    }
+}
+
+/// Names the git directory, so that git never climbs to a repository above a broken bench.
+fn git_in(root: &Path) -> Git {
+    Git::at(root).env("GIT_DIR", root.join(".git")).env("GIT_WORK_TREE", root).config("core.safecrlf=false")
+}
+
+fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, purpose: Purpose) -> Result<()> {
+    if !root.join(".git/objects/info/alternates").exists() {
+        std::fs::create_dir_all(root)?;
+        let format =
+            if repo.format == ObjectFormat::Sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
+        Git::at(root).args(["init", "--quiet", "--template=", format]).run()?;
+        git_in(root).args(["config", "core.hooksPath", "/dev/null"]).run()?;
+        git_in(root).args(["config", "lfs.storage"]).arg(repo.common_dir.join("lfs")).run()?;
+        std::fs::write(
+            root.join(".git/objects/info/alternates"),
+            repo.common_dir.join("objects").as_os_str().as_encoded_bytes(),
+        )?;
+    }
+    if std::fs::copy(repo.common_dir.join("shallow"), root.join(".git/shallow")).is_err() {
+        let _ = std::fs::remove_file(root.join(".git/shallow"));
+    }
+    match commit {
+        Some(commit) => git_in(root).args(["checkout", "--quiet", "--force", "--detach", &commit.to_string()]).run()?,
+        None => git_in(root).args(["read-tree", "--empty"]).run()?,
+    }
+    git_in(root).args(["clean", "--quiet", if purpose == Purpose::Agent { "-ffdx" } else { "-ffd" }]).run()?;
+    if root.join(".gitmodules").exists() {
+        check_out_submodules(repo, root, purpose)?;
+    }
+    Ok(())
+}
+
+/// Fills each submodule that the user has filled, from the user's copy and without the network.
+fn check_out_submodules(repo: &Repo, root: &Path, purpose: Purpose) -> Result<()> {
+    for line in git_in(root).args(["ls-files", "-z", "--stage"]).fields()? {
+        let Some((pinned, path)) = line.strip_prefix("160000 ").and_then(|rest| rest.split_once(" 0\t")) else {
+            continue;
+        };
+        if let Some(theirs) = repo.checkout.as_ref().map(|it| it.join(path)).filter(|it| it.join(".git").exists()) {
+            let submodule = Repo::discover(&theirs)?;
+            check_out(&submodule, &root.join(path), Some(submodule.oid(pinned)?), purpose).with_context(|| {
+                format!("the submodule {path} lacks the commit {pinned:.7}; run `git submodule update`")
+            })?;
+        }
+    }
+    Ok(())
+}

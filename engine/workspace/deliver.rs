@@ -1,0 +1,142 @@
+//! Handing accepted files to the user: on a branch to review, or in place.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::put_file;
+use crate::git::cli::Git;
+use crate::git::snapshot::Edits;
+use crate::paths;
+use crate::run::Run;
+use crate::run::events::{Event, Handover};
+use crate::run::outcome::Delivery;
+use crate::wit::repo::EntryKind;
+
+/// Marks the gate's own commits, so that they start no run.
+pub const TRAILER: &str = "Tidegate-Run";
+
+pub fn deliver(run: &Run, deliveries: &[&Delivery]) -> Result<()> {
+    let files: Edits = deliveries.iter().flat_map(|delivery| delivery.files.clone()).collect();
+    if files.is_empty() {
+        return Ok(());
+    }
+    let mut handover = Handover { files: files.keys().cloned().collect(), ..Handover::default() };
+    let subject = &run.stage().subject;
+    if run.plan.request.in_place || subject.head_id.is_none() {
+        let edited = edited_by_user(run, &files)?;
+        if edited.is_empty() {
+            let checkout = run.plan.repo.checkout()?;
+            files.iter().try_for_each(|(path, content)| write_in_place(checkout, path, content.as_deref()))?;
+            run.emit(Event::HandedOver(handover));
+            return Ok(());
+        }
+        handover.note = Some(format!("Not written in place, since you have edited {}.", edited.join(", ")));
+    }
+
+    let start = subject.head_id.or(subject.base_id).context("there is no commit to start a branch from")?.to_string();
+    let (branch, worktree) = unused_names(run, &start[..7])?;
+    run.plan.repo.git().args(["worktree", "add", "--quiet", "-b", &branch]).arg(&worktree).arg(&start).run()?;
+    // Said first, so that the worktree is named even if a commit then fails.
+    run.emit(Event::HandedOver(Handover {
+        branch: Some(branch.clone()),
+        worktree: Some(worktree.clone()),
+        ..handover.clone()
+    }));
+    files.iter().try_for_each(|(path, content)| put_file(&worktree, path, content.as_deref().map(str::as_bytes)))?;
+    copy_artifacts(run, &worktree)?;
+    for delivery in deliveries {
+        commit(&worktree, delivery, &run.id)
+            .with_context(|| format!("the accepted files are kept in {}", worktree.display()))?;
+    }
+    let publish = publish_commands(run, &branch, &start[..7]);
+    run.emit(Event::HandedOver(Handover { branch: Some(branch), worktree: Some(worktree), publish, ..handover }));
+    Ok(())
+}
+
+fn commit(worktree: &Path, delivery: &Delivery, run: &str) -> Result<()> {
+    Git::at(worktree).args(["add", "--force", "--sparse"]).paths(delivery.files.keys()).run()?;
+    if !Git::at(worktree).args(["diff", "--cached", "--name-only"]).bytes()?.is_empty() {
+        let message = format!("{}\n\n{TRAILER}: {run}\n", delivery.message.trim());
+        Git::at(worktree).args(["commit", "--quiet", "--file=-"]).stdin(message).run()?;
+    }
+    Ok(())
+}
+
+/// The files whose content in the checkout is not what the edits were made on.
+fn edited_by_user(run: &Run, files: &Edits) -> Result<Vec<String>> {
+    let (repo, head) = (&run.plan.repo, run.stage().subject.head()?);
+    let mut edited = Vec::new();
+    for path in files.keys() {
+        let expected =
+            head.entry(path)?.filter(|entry| entry.kind() == EntryKind::File).map(|entry| entry.id.to_string());
+        let present = repo.checkout()?.join(path).symlink_metadata().is_ok();
+        let actual = present.then(|| repo.git().args(["hash-object", "--", path]).text().unwrap_or_default());
+        if actual != expected {
+            edited.push(path.clone());
+        }
+    }
+    Ok(edited)
+}
+
+/// git may have given the checkout other line ends than it stores.
+fn write_in_place(checkout: &Path, path: &str, content: Option<&str>) -> Result<()> {
+    let original = std::fs::read_to_string(checkout.join(path)).unwrap_or_default();
+    let content = content.map(|content| crate::git::text::styled_like(&original, content));
+    put_file(checkout, path, content.as_deref().map(str::as_bytes))
+}
+
+/// An earlier attempt's branch and folder are never reused, since they may hold work.
+fn unused_names(run: &Run, hash: &str) -> Result<(String, PathBuf)> {
+    let (repo, pipeline) = (&run.plan.repo, &run.plan.pipeline);
+    let home = repo.checkout.as_ref().unwrap_or(&repo.git_dir);
+    let name = home.file_name().unwrap_or_default().to_string_lossy();
+    let fill =
+        |pattern: &str| pattern.replace("{pipeline}", &pipeline.name).replace("{hash}", hash).replace("{repo}", &name);
+    let (branch, folder) = (fill(&pipeline.deliver.branch), fill(&pipeline.deliver.worktree));
+    paths::check_relative(&folder)?;
+    let parent = home.parent().context("the repository has no parent folder for a worktree")?;
+    let suffixes = std::iter::once(String::new()).chain((2..).map(|number| format!("-{number}")));
+    let mut names = suffixes.map(|suffix| (format!("{branch}{suffix}"), parent.join(format!("{folder}{suffix}"))));
+    names
+        .find(|(branch, folder)| !folder.exists() && repo.commit_id(&format!("refs/heads/{branch}")).is_err())
+        .context("no name is free")
+}
+
+/// The copies ignore themselves, and never replace a file that the repository tracks.
+fn copy_artifacts(run: &Run, worktree: &Path) -> Result<()> {
+    let Some(folder) = &run.plan.pipeline.deliver.artifacts else { return Ok(()) };
+    let ignore = (".gitignore".to_string(), b"*\n".to_vec());
+    for (name, content) in run.artifacts()?.into_iter().chain([ignore]) {
+        let path = format!("{folder}/{name}");
+        if !worktree.join(&path).exists() {
+            put_file(worktree, &path, Some(&content))?;
+        }
+    }
+    Ok(())
+}
+
+/// How to push the branch and open a pull request on the remote's host.
+fn publish_commands(run: &Run, branch: &str, hash: &str) -> Vec<String> {
+    let repo = &run.plan.repo;
+    let base = run.plan.request.branch.clone();
+    let configured =
+        base.as_ref().and_then(|base| repo.git().args(["config", &format!("branch.{base}.remote")]).text().ok());
+    let remote = configured.filter(|remote| remote != ".").unwrap_or_else(|| "origin".into());
+    let Ok(url) = repo.git().args(["remote", "get-url", "--", &remote]).text() else { return Vec::new() };
+    let title = format!("test/docs: {} quality gate for {hash}", run.plan.pipeline.name);
+    let [remote, head, title] = [remote.as_str(), branch, &title].map(paths::shell_word);
+    let host = url.split_once("://").map_or(url.as_str(), |it| it.1).split(['/']).next().unwrap_or_default();
+    let onto =
+        |flag: &str| base.as_ref().map(|base| format!(" {flag} {}", paths::shell_word(base))).unwrap_or_default();
+    let request = if host.contains("github") {
+        Some(format!("gh pr create --head {head}{} --title {title} --fill", onto("--base")))
+    } else if host.contains("gitlab") {
+        Some(format!("glab mr create --source-branch {head}{} --title {title}", onto("--target-branch")))
+    } else if host.contains("dev.azure.com") || host.contains("visualstudio.com") {
+        Some(format!("az repos pr create --source-branch {head}{} --title {title}", onto("--target-branch")))
+    } else {
+        None
+    };
+    [format!("git push --set-upstream {remote} {head}")].into_iter().chain(request).collect()
+}

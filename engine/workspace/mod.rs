@@ -1,0 +1,28 @@
+//! Files on disk: private copies to work in, and what is handed to the user.
+
+pub mod apply;
+pub mod bench;
+pub mod clean;
+pub mod deliver;
+pub mod secrets;
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// Writes or deletes a file under `root`, never through a link.
+pub fn put_file(root: &Path, path: &str, content: Option<&[u8]>) -> Result<()> {
+    crate::paths::check_relative(path)?;
+    let linked = Path::new(path).ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink());
+    ensure!(!linked, "cannot write {path}: it is, or leads through, a symbolic link");
+    let file = root.join(path);
+    let done = match content {
+        Some(content) => {
+            std::fs::create_dir_all(file.parent().unwrap_or(root)).and_then(|()| std::fs::write(&file, content))
+        }
+        None => std::fs::remove_file(&file)
+            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }),
+    };
+    done.with_context(|| format!("cannot write {}", file.display()))
+}
