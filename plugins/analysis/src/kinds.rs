@@ -1,0 +1,29 @@
+//! The names of change types and gaps, which reports and later steps rely on.
+
+pub const NEW_FEATURE: &str = "NEW_FEATURE";
+pub const CHANGED_BEHAVIOR: &str = "CHANGED_BEHAVIOR";
+pub const BUGFIX: &str = "BUGFIX";
+pub const REFACTOR: &str = "REFACTOR";
+pub const CONFIG_CHANGE: &str = "CONFIG_CHANGE";
+pub const TEST_CHANGE: &str = "TEST_CHANGE";
+pub const DOC_CHANGE: &str = "DOC_CHANGE";
+pub const CHORE: &str = "CHORE";
+
+pub const STALE_TEST: &str = "STALE_TEST";
+pub const REGRESSION_GAP: &str = "REGRESSION_GAP";
+pub const INTEGRATION_GAP: &str = "INTEGRATION_GAP";
+pub const E2E_GAP: &str = "E2E_GAP";
+pub const UNIT_GAP: &str = "UNIT_GAP";
+pub const TEST_GAPS: [&str; 5] = [STALE_TEST, REGRESSION_GAP, INTEGRATION_GAP, E2E_GAP, UNIT_GAP];
+
+pub const API_COLLECTION_GAP: &str = "API_COLLECTION_GAP";
+
+pub const BROKEN_LINK: &str = "BROKEN_LINK";
+pub const STALE_DOC: &str = "STALE_DOC";
+pub const NEW_DOC_NEEDED: &str = "NEW_DOC_NEEDED";
+pub const README_NEEDED: &str = "README_NEEDED";
+pub const INCOMPLETE_DOC: &str = "INCOMPLETE_DOC";
+pub const DOC_GAPS: [&str; 5] = [BROKEN_LINK, STALE_DOC, NEW_DOC_NEEDED, README_NEEDED, INCOMPLETE_DOC];
+
+/// A symbol's kind when it is an HTTP route.
+pub const ROUTE: &str = "route";

@@ -1,0 +1,46 @@
+//! Finds the docs that a change left broken, stale or missing. What was already wrong is not reported.
+
+mod docs;
+mod incomplete;
+mod links;
+mod missing;
+mod placement;
+mod public;
+mod stale;
+mod vanished;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tidegate_analysis::change::Change;
+use tidegate_analysis::plan;
+use tidegate_sdk::{Outcome, Result, Step};
+
+use docs::Docs;
+
+struct DocsGap;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    /// The artifact to list the gaps in.
+    artifact: Option<String>,
+}
+
+impl Step for DocsGap {
+    type Settings = Settings;
+
+    fn run(settings: Settings) -> Result<Outcome> {
+        let change = Change::load()?;
+        let mut docs = Docs::new();
+        let mut findings = links::find(&change, &mut docs.library);
+        findings.extend(vanished::find(&change, &mut docs));
+        findings.extend(stale::find(&change, &mut docs));
+        findings.extend(missing::find(&change, &mut docs));
+        findings.extend(incomplete::find(&change, &mut docs));
+        findings.extend(stale::by_topic(&change, &mut docs, &findings));
+        plan::publish(findings, settings.artifact.as_deref(), "Docs plan");
+        Ok(Outcome::Passed)
+    }
+}
+
+tidegate_sdk::export_step!(DocsGap);

@@ -1,0 +1,82 @@
+//! Which existing pages cover some changed code.
+
+use std::collections::BTreeMap;
+
+use tidegate_analysis::change::File;
+use tidegate_analysis::relevance::{CoChange, Topic};
+use tidegate_analysis::{paths, words};
+
+use crate::docs::{self, Docs, Mention};
+
+/// A page that scores less than this share of the best is no contender.
+const CONTENDER: f32 = 0.5;
+
+pub struct Page {
+    pub path: String,
+    /// The changed file that ties it in most.
+    pub source: String,
+    pub line: Option<u32>,
+    pub evidence: Vec<String>,
+    /// More than shared words speaks for it.
+    pub is_tied: bool,
+    pub confidence: u8,
+    score: f32,
+}
+
+/// Best first. `peers` are the docs' mentions of what is like the changed code.
+pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -> Vec<Page> {
+    let mut best: BTreeMap<String, Page> = BTreeMap::new();
+    for (file, history) in files.iter().zip(CoChange::of(files, docs::describes_product)) {
+        let topic = Topic::of(file);
+        let wording = topic.matches(&docs::globs(), docs::describes_product);
+        let names: Vec<String> =
+            file.present_symbols().filter(|it| it.exported).take(10).map(|it| it.name.clone()).collect();
+        let mentions = docs.naming(&names);
+        let own: Vec<(&str, &Mention)> =
+            names.iter().zip(&mentions).flat_map(|(name, all)| all.iter().map(move |it| (name.as_str(), it))).collect();
+        let candidates =
+            wording.keys().chain(history.shares.keys()).chain(own.iter().chain(peers).map(|it| &it.1.path));
+        for path in words::distinct(candidates)
+            .into_iter()
+            .filter(|it| docs.all().binary_search(it).is_ok() && !docs::is_about_the_past(it))
+        {
+            let share = |all: &[(&str, &Mention)]| {
+                let here = all.iter().filter(|it| it.1.path == *path).count() as f32;
+                here / words::distinct(all.iter().map(|it| it.0)).len().max(1) as f32
+            };
+            let (history_share, title) = (history.share(path), topic.names_file(path));
+            let score = 3.0 * history_share
+                + 2.5 * wording.get(path).unwrap_or(&0.0)
+                + 1.5 * title
+                + share(&own)
+                + share(peers);
+            let naming = own.iter().chain(peers).find(|it| it.1.path == *path);
+            let mut evidence: Vec<String> =
+                naming.map(|(name, it)| format!("{path}:{} names `{name}`.", it.lines[0])).into_iter().collect();
+            evidence.extend(history.evidence(file.path(), path));
+            let is_tied = !evidence.is_empty() || title > 0.4 || history_share > 0.1;
+            evidence.extend(
+                evidence
+                    .is_empty()
+                    .then(|| format!("Its name and wording are close to the change in {}.", paths::name(file.path()))),
+            );
+            let page = Page {
+                path: path.clone(),
+                source: file.path().into(),
+                line: naming.map(|it| it.1.lines[0]),
+                evidence,
+                is_tied,
+                confidence: (score * 8.0).min(50.0) as u8,
+                score,
+            };
+            if best.get(path).is_none_or(|known| known.score < score) {
+                best.insert(path.clone(), page);
+            }
+        }
+    }
+    let mut pages: Vec<Page> = best.into_values().collect();
+    pages.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let bar = pages.first().map_or(0.0, |first| first.score * CONTENDER);
+    pages.retain(|page| page.score >= bar);
+    pages
+}

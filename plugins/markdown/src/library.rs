@@ -1,0 +1,38 @@
+//! The docs of one tree, each read and parsed at most once.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tidegate_analysis::paths;
+use tidegate_sdk::repo::{self, Tree};
+
+use crate::Document;
+use crate::site::Site;
+
+pub struct Library {
+    pub tree: Tree,
+    documents: HashMap<String, Option<Rc<Document>>>,
+    sites: HashMap<String, Site>,
+}
+
+impl Library {
+    pub fn new(tree: Tree) -> Self {
+        Self { tree, documents: HashMap::new(), sites: HashMap::new() }
+    }
+
+    pub fn document(&mut self, path: &str) -> Option<Rc<Document>> {
+        let read = || Some(Rc::new(Document::parse(&repo::text(self.tree, path)?)));
+        self.documents.entry(path.into()).or_insert_with(read).clone()
+    }
+
+    pub(crate) fn site(&mut self, page: &str) -> Site {
+        let folder = paths::folder(page);
+        self.sites.entry(folder.into()).or_insert_with(|| Site::of_folder(self.tree, folder)).clone()
+    }
+
+    /// One anchor for each heading of a page, as its own renderer makes them.
+    pub fn heading_anchors(&mut self, path: &str) -> Vec<String> {
+        let renderer = self.site(path).renderer;
+        self.document(path).map(|document| crate::anchors::of_headings(&document, renderer)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,159 @@
+//! A test file as the agent left it, beside the commit's version.
+
+use tidegate_analysis::roles::{self, Role};
+use tidegate_analysis::words;
+use tidegate_sdk::repo::{self, ChangedFile, Tree};
+use tidegate_sdk::syntax::{self, FileOutline, Part, TestCase};
+
+const PARTS: [Part; 6] = [Part::Tests, Part::Symbols, Part::Imports, Part::Calls, Part::Literals, Part::Mentions];
+
+pub fn holds_tests(path: &str) -> bool {
+    roles::role(path) == Role::Test
+        || syntax::outline_of(Tree::Draft, path, &[]).is_some_and(|it| !it.test_sections.is_empty())
+}
+
+pub struct Side {
+    pub text: String,
+    pub outline: Option<FileOutline>,
+}
+
+impl Side {
+    pub fn read(tree: Tree, path: &str) -> Option<Self> {
+        Some(Self { text: repo::text(tree, path)?, outline: syntax::outline_of(tree, path, &PARTS) })
+    }
+
+    pub fn cases(&self) -> &[TestCase] {
+        self.outline.as_ref().map_or(&[], |outline| &outline.tests)
+    }
+
+    pub fn source_of(&self, case: &TestCase) -> String {
+        words::lines(&self.text, case.line, case.end_line)
+    }
+
+    /// The text without its test sections, and those alone.
+    pub fn split(&self) -> [String; 2] {
+        let mut halves = [String::new(), String::new()];
+        for (line, number) in self.text.split_inclusive('\n').zip(1..) {
+            halves[usize::from(self.outline.as_ref().is_some_and(|it| it.in_test_section(number)))].push_str(line);
+        }
+        halves
+    }
+
+    /// The index of the case in the source that a runner reported under this name.
+    pub fn case_named(&self, reported: &str) -> Option<usize> {
+        let reported = reported.rsplit_once(" #").filter(|it| it.1.parse::<u32>().is_ok()).map_or(reported, |it| it.0);
+        let parts: Vec<&str> = reported.split(" > ").collect();
+        let likeness = |case: &TestCase| {
+            let in_suites = case.suites.iter().filter(|suite| parts.contains(&suite.as_str())).count();
+            let is_leaf = reported == case.name || reported.ends_with(&format!(" > {}", case.name));
+            let is_parent = parts.iter().any(|part| part.split('[').next() == Some(&case.name));
+            // A table's rows fill in `%s`, `$name` or `{}`.
+            let fixed: Vec<&str> = case.name.split(' ').filter(|word| !word.contains(['%', '$', '{'])).collect();
+            let fills_in = case.name.contains(['%', '$', '{'])
+                && fixed.iter().all(|word| parts.last().is_some_and(|leaf| leaf.contains(word)));
+            let rank = [is_leaf, is_parent, fills_in].iter().position(|holds| *holds)?;
+            Some((std::cmp::Reverse(rank), in_suites, fixed.len()))
+        };
+        self.cases().iter().enumerate().filter_map(|(at, case)| Some((likeness(case)?, at))).max().map(|best| best.1)
+    }
+}
+
+pub struct Written {
+    pub diff: ChangedFile,
+    pub before: Option<Side>,
+    /// None if it was deleted.
+    pub after: Option<Side>,
+    /// Indexes of the cases that are taken out again, or put back as they were.
+    pub dropped: Vec<usize>,
+    pub refused: bool,
+}
+
+impl Written {
+    pub fn read(diff: ChangedFile) -> Self {
+        Self {
+            before: Side::read(Tree::Head, &diff.path),
+            after: Side::read(Tree::Draft, &diff.path),
+            diff,
+            dropped: Vec::new(),
+            refused: false,
+        }
+    }
+
+    pub fn path(&self) -> &str {
+        &self.diff.path
+    }
+
+    pub fn old_cases(&self) -> &[TestCase] {
+        self.before.as_ref().map_or(&[], Side::cases)
+    }
+
+    pub fn cases(&self) -> &[TestCase] {
+        self.after.as_ref().map_or(&[], Side::cases)
+    }
+
+    /// The commit's version of a case. Cases of one name are paired in order.
+    pub fn original(&self, at: usize) -> Option<&TestCase> {
+        let case = &self.cases()[at];
+        let namesake = |other: &&TestCase| other.name == case.name && other.suites == case.suites;
+        let earlier = self.cases()[..at].iter().filter(namesake).count();
+        self.old_cases()
+            .iter()
+            .find(|old| namesake(old) && old.code_hash == case.code_hash)
+            .or_else(|| self.old_cases().iter().filter(namesake).nth(earlier))
+    }
+
+    /// The new and edited cases that are still in the running. One that only holds such a case is not itself one.
+    pub fn fresh(&self) -> Vec<usize> {
+        let cases = self.cases();
+        let changed: Vec<usize> = (0..cases.len())
+            .filter(|&at| self.original(at).is_none_or(|old| old.code_hash != cases[at].code_hash))
+            .collect();
+        let holds_another = |at: usize| {
+            changed.iter().any(|&other| {
+                other > at && cases[at].holds(cases[other].line) && cases[other].suites.len() > cases[at].suites.len()
+            })
+        };
+        changed.iter().copied().filter(|&at| !holds_another(at) && !self.dropped.contains(&at)).collect()
+    }
+
+    /// The file as it would be delivered. None where there would be no such file.
+    pub fn text(&self) -> Option<String> {
+        if self.refused {
+            return self.before.as_ref().map(|side| side.text.clone());
+        }
+        let after = self.after.as_ref()?;
+        let mut lines: Vec<String> = after.text.split_inclusive('\n').map(String::from).collect();
+        let mut take_out = |first: u32, last: u32, instead: String| {
+            let (first, last) = (first as usize - 1, (last as usize).min(lines.len()));
+            let is_lead_in = |line: &String| {
+                line.trim().is_empty() || line.trim_start().starts_with("//") || line.trim_start().starts_with("# ")
+            };
+            let lead_in = if instead.is_empty() {
+                lines[..first].iter().rev().take_while(|line| is_lead_in(line)).count()
+            } else {
+                0
+            };
+            lines[first - lead_in..last].iter_mut().for_each(String::clear);
+            lines[first] = instead;
+        };
+        for &at in &self.dropped {
+            let original = self.original(at).zip(self.before.as_ref()).map(|(case, side)| side.source_of(case));
+            take_out(self.cases()[at].line, self.cases()[at].end_line, original.unwrap_or_default());
+        }
+        // Runners fail a group that is left with no test.
+        let groups = after
+            .outline
+            .iter()
+            .flat_map(|outline| &outline.calls)
+            .filter(|it| roles::among("describe suite", &it.name) && self.diff.adds_line(it.line));
+        for group in groups {
+            let mut inside = (0..self.cases().len())
+                .filter(|&at| (group.line..=group.end_line).contains(&self.cases()[at].line))
+                .peekable();
+            if inside.peek().is_some() && inside.all(|at| self.dropped.contains(&at) && self.original(at).is_none()) {
+                take_out(group.line, group.end_line, String::new());
+            }
+        }
+        Some(lines.concat())
+    }
+}
