@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::rules::{self, CONFIG_FILE, Rules};
 use crate::toml_file::{self, TomlFile};
+use crate::waivers::Waiver;
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,6 +20,8 @@ pub struct Config {
     pub env: EnvConfig,
     /// A shell line to run when a gate ends or parks.
     pub notify: Option<String>,
+    #[serde(rename = "waive")]
+    pub waivers: Vec<Waiver>,
 }
 
 /// Shell lines.

@@ -20,6 +20,7 @@ mod store;
 mod sync;
 mod syntax;
 mod toml_file;
+mod waivers;
 mod wit;
 mod workspace;
 

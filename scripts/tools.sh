@@ -23,3 +23,42 @@ wasm_toolchain() {
         dirname "$(rustup which --toolchain "$WASM_RUST" rustc)"
     fi
 }
+
+# Puts a program on PATH, from conda-forge if the machine lacks it: need PROGRAM PACKAGE.
+need() {
+    local prefix=$TOOLS/$1
+    command -v "$1" >/dev/null && return
+    if [[ ! -x $prefix/bin/$1 ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "error: the tests need $1. Install it, or install micromamba and this script will." >&2
+            return 1
+        fi
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$2" >&2
+    fi
+    export PATH=$PATH:$prefix/bin
+}
+
+# Runs an installer unless its list is as when it last ran: once LIST FOLDER COMMAND...
+once() {
+    local list=$1 folder=$2
+    shift 2
+    cmp -s "$list" "$folder/installed" && return
+    mkdir -p "$folder"
+    cp "$list" "$folder/"
+    (cd "$folder" && "$@") >&2
+    cp "$list" "$folder/installed"
+}
+
+make_venv() {
+    python3 -m venv . && bin/pip install --quiet --requirement requirements.txt
+}
+
+# The real runners, agents and hook managers that the end-to-end tests drive.
+install_test_tools() {
+    need node nodejs=20
+    need python3 python=3.11
+    need go go-nocgo
+    once tests/tools/package.json "$TOOLS/npm" npm install --no-audit --no-fund --no-package-lock --loglevel=error
+    once tests/tools/requirements.txt "$TOOLS/venv" make_venv
+    export TIDEGATE_TOOLS=$TOOLS
+}

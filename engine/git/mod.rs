@@ -8,7 +8,7 @@ pub mod snapshot;
 pub mod subject;
 pub mod text;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -47,6 +47,18 @@ impl TreeEntry {
     }
 }
 
+/// An object that the repository lacks, and that git could not fetch.
+#[derive(Debug)]
+pub struct Missing(Oid);
+
+impl std::error::Error for Missing {}
+
+impl std::fmt::Display for Missing {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the object {:.12} is missing from this repository, and git could not fetch it", self.0)
+    }
+}
+
 pub type Folder = BTreeMap<String, TreeEntry>;
 
 pub struct Repo {
@@ -59,6 +71,8 @@ pub struct Repo {
     /// A `Repository` serves one thread at a time.
     handles: Mutex<Vec<Repository>>,
     folders: Mutex<HashMap<Oid, Arc<Folder>>>,
+    /// The objects that git was asked to fetch, which it is not asked for twice.
+    asked_for: Mutex<HashSet<Oid>>,
     /// Folders outside the repository that hold snapshots of uncommitted work.
     extra_objects: Mutex<Vec<PathBuf>>,
 }
@@ -88,6 +102,7 @@ impl Repo {
             checkout,
             handles: Mutex::new(vec![handle]),
             folders: Mutex::default(),
+            asked_for: Mutex::default(),
             extra_objects: Mutex::default(),
         }))
     }
@@ -186,25 +201,33 @@ impl Repo {
         })
     }
 
-    /// Has git fetch, in one go, those of the objects that a partial clone lacks.
-    pub fn prefetch(&self, ids: impl IntoIterator<Item = Oid>) -> Result<()> {
-        let missing: String = self.with(|git| {
+    pub fn missing(&self, ids: impl IntoIterator<Item = Oid>) -> Result<Vec<Oid>> {
+        self.with(|git| {
             let objects = git.odb()?;
-            let absent = |id: &Oid| !objects.exists_ext(*id, git2::OdbLookupFlags::NO_REFRESH);
-            Ok(ids.into_iter().filter(absent).map(|id| format!("{id}\n")).collect())
-        })?;
-        if !missing.is_empty() {
-            let fetch = self.git().args(["pack-objects", "--stdout", "--window=0", "--quiet"]).stdin(missing);
-            fetch.bytes().context("some objects are missing from this repository, and git could not fetch them")?;
+            Ok(ids.into_iter().filter(|id| !objects.exists(*id)).collect())
+        })
+    }
+
+    /// Has git fetch, in one go, those of the objects that a partial clone lacks. Gives those that it could not.
+    pub fn prefetch(&self, ids: impl IntoIterator<Item = Oid>) -> Result<Vec<Oid>> {
+        let missing = self.missing(ids)?;
+        let untried: String =
+            missing.iter().filter(|id| self.asked_for.locked().insert(**id)).map(|id| format!("{id}\n")).collect();
+        if !untried.is_empty() {
+            // Whether it worked shows in what is still missing.
+            let _ = self.git().args(["pack-objects", "--stdout", "--window=0", "--quiet"]).stdin(untried).run();
         }
-        Ok(())
+        self.missing(missing)
     }
 
     fn fetching<T>(&self, id: Oid, read: impl Fn(&Repository) -> Result<T, git2::Error>) -> Result<T> {
         let first = self.with(|git| Ok(read(git)))?;
         if first.as_ref().is_err_and(|error| error.code() == ErrorCode::NotFound) {
-            self.prefetch([id])?;
-            return self.with(|git| Ok(read(git)?));
+            return if self.prefetch([id])?.is_empty() {
+                self.with(|git| Ok(read(git)?))
+            } else {
+                Err(Missing(id).into())
+            };
         }
         first.with_context(|| format!("cannot read git object {id}"))
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use git2::{ObjectType, Oid};
 
-use super::{Folder, MAX_FILE_BYTES, Repo, TreeEntry, text};
+use super::{Folder, MAX_FILE_BYTES, Missing, Repo, TreeEntry, text};
 use crate::wit::repo::{EntryKind, ReadError};
 
 const FILE_MODE: i32 = 0o100644;
@@ -79,7 +79,13 @@ impl Snapshot {
             (EntryKind::Symlink, _) => return Ok(unreadable("symbolic link")),
             (EntryKind::Submodule, _) => return Ok(unreadable("submodule")),
             (EntryKind::File, Some(Some(content))) => (content.len() <= limit).then(|| content.clone().into_bytes()),
-            (EntryKind::File, _) => self.repo.blob(entry.id, limit)?,
+            (EntryKind::File, _) => match self.repo.blob(entry.id, limit) {
+                // Without its code a change cannot be judged, but other files can be listed as unread.
+                Err(error) if error.is::<Missing>() && !crate::syntax::can_parse(path) => {
+                    return Ok(unreadable(&error.to_string()));
+                }
+                bytes => bytes.with_context(|| format!("cannot read {path}"))?,
+            },
         };
         Ok(bytes.map_or_else(|| unreadable(&format!("larger than the limit of {} MiB", limit >> 20)), Ok))
     }

@@ -1,12 +1,13 @@
 //! The stored index of one tree: its paths, and which of them hold each word.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use git2::Oid;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::words::{self, WordCounts, WordHash};
-use crate::cache::{self, Cache, Entry};
+use crate::cache::{self, Entry};
+use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::wit::repo::EntryKind;
 
@@ -14,6 +15,13 @@ use crate::wit::repo::EntryKind;
 const POSTINGS_PER_BUCKET: usize = 1024;
 /// Bounds how many files' words are held at once while indexing.
 const FILES_PER_BATCH: usize = 2048;
+
+/// At most one file in this many may be missing.
+const MAX_MISSING_SHARE: usize = 25;
+const MEDIA: [&str; 18] = [
+    "png", "jpg", "jpeg", "gif", "webp", "ico", "svg", "pdf", "mp4", "webm", "mp3", "woff", "woff2", "ttf", "zip",
+    "gz", "whl", "wasm",
+];
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -23,6 +31,8 @@ struct Header {
     path_ends: Vec<u32>,
     vocabularies: Vec<u32>,
     buckets: usize,
+    /// The blobs that could not be had. Once one can, the index is out of date.
+    missing: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -44,9 +54,11 @@ pub struct Anchor {
 }
 
 impl Anchor {
-    pub fn load(cache: &Cache, key: &str) -> Option<Self> {
-        let entry = cache.open(key)?;
-        Some(Self { header: entry.value(0)?, sections: Sections::Stored(entry) })
+    pub fn load(repo: &Repo, key: &str) -> Option<Self> {
+        let entry = repo.cache.open(key)?;
+        let header: Header = entry.value(0)?;
+        let still_missing = repo.prefetch(header.missing.iter().filter_map(|id| Oid::from_bytes(id).ok())).ok()?;
+        (still_missing.len() == header.missing.len()).then_some(Self { header, sections: Sections::Stored(entry) })
     }
 
     /// Indexes a snapshot without edits, reading only the files that `previous` does not cover.
@@ -58,6 +70,7 @@ impl Anchor {
             path_ends: Vec::new(),
             vocabularies: vec![0; files.len()],
             buckets: 0,
+            missing: Vec::new(),
         };
         for file in &files {
             header.paths.push_str(&file.path);
@@ -78,9 +91,19 @@ impl Anchor {
             postings.retain_mut(|posting| positions[posting.file as usize].map(|new| posting.file = new).is_some());
         }
 
-        let blob = |index: usize| files[index].new.filter(|entry| entry.kind() == EntryKind::File);
-        let unread: Vec<usize> = (0..files.len()).filter(|&index| !covered[index] && blob(index).is_some()).collect();
-        snapshot.repo.prefetch(unread.iter().filter_map(|&index| Some(blob(index)?.id)))?;
+        let blob =
+            |index: usize| files[index].new.filter(|it| it.kind() == EntryKind::File && !is_media(&files[index].path));
+        let missing = snapshot.repo.prefetch((0..files.len()).filter_map(|index| Some(blob(index)?.id)))?;
+        // A mirror may leave out a few large files. With more gone, a search would miss what matters.
+        ensure!(
+            missing.len() * MAX_MISSING_SHARE <= files.len(),
+            "{} files are missing from this repository, and git could not fetch them",
+            missing.len()
+        );
+        header.missing = missing.iter().map(|id| id.as_bytes().to_vec()).collect();
+        let unread: Vec<usize> = (0..files.len())
+            .filter(|&at| !covered[at] && blob(at).is_some_and(|it| !missing.contains(&it.id)))
+            .collect();
         for batch in unread.chunks(FILES_PER_BATCH) {
             let read = |&index: &usize| words_of(snapshot, &files[index].path);
             for (&index, counts) in batch.iter().zip(batch.par_iter().map(read).collect::<Result<Vec<_>>>()?) {
@@ -143,6 +166,11 @@ impl Anchor {
 /// Rises with the hash, so sorted postings are already grouped by bucket.
 fn bucket_of(word: WordHash, buckets: usize) -> usize {
     ((u64::from(word) * buckets as u64) >> WordHash::BITS) as usize
+}
+
+/// It has no words worth finding, so a partial clone need not fetch it.
+pub fn is_media(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| MEDIA.contains(&extension))
 }
 
 pub fn words_of(snapshot: &Snapshot, path: &str) -> Result<WordCounts> {

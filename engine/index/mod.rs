@@ -94,7 +94,10 @@ impl Index {
             hits.sort_by_key(|hit| hit.word);
             Ok(MatchedFile { path: path.clone(), vocabulary: counts.len() as u32, hits })
         };
-        let added = drift.par_iter().filter(|it| globs.admits(&it.path)).filter_map(|it| Some((&it.path, it.new?.id)));
+        let added = drift
+            .par_iter()
+            .filter(|it| globs.admits(&it.path) && !anchor::is_media(&it.path))
+            .filter_map(|it| Some((&it.path, it.new?.id)));
         matched.extend(added.map(search_one).collect::<Result<Vec<_>>>()?.into_iter().filter(|it| !it.hits.is_empty()));
         matched.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(matched)
@@ -106,7 +109,7 @@ impl Index {
 
     fn anchor(&self) -> Result<Arc<Anchor>> {
         self.anchor.get_or(|| {
-            let stored = Anchor::load(&self.committed.repo.cache, &self.key());
+            let stored = Anchor::load(&self.committed.repo, &self.key());
             // Its tree may have been pruned from the repository since.
             let drift = |anchor: &Anchor| anchor.snapshot(&self.committed).differences(&self.committed).ok();
             Ok(Arc::new(match stored.and_then(|anchor| Some((drift(&anchor)?.len(), anchor))) {
@@ -123,6 +126,7 @@ impl Index {
         let (cache, key) = (&snapshot.repo.cache, Cache::facts_key("words", &id.to_string()));
         let counts = Arc::new(match cache.get_value(&key) {
             Some(counts) => counts,
+            None if !snapshot.edits.contains_key(path) && !snapshot.repo.prefetch([id])?.is_empty() => Vec::new(),
             None => anchor::words_of(snapshot, path).inspect(|counts| cache.put_value(&key, counts))?,
         });
         self.words.locked().insert(id, counts.clone());

@@ -106,7 +106,8 @@ pub fn findings(outcomes: &[Arc<StepOutcome>]) -> Vec<RecordedFinding> {
             });
         }
         for settlement in &gathered.settlements {
-            let Some(found) = positions.get(&settlement.id).map(|&at| &mut all[at]) else { continue };
+            let found = positions.get(&settlement.id).map(|&at| &mut all[at]);
+            let Some(found) = found.filter(|found| found.state != State::Waived) else { continue };
             found.finding.evidence.extend(settlement.evidence.iter().cloned());
             found.state = settlement.state;
             // Putting off a blocking finding does not close it.

@@ -5,16 +5,23 @@ use wasmtime::Result;
 
 use super::Guest;
 use super::host::Host;
-use crate::paths;
 use crate::run::events::Event;
 use crate::run::outcome::{self, Settlement};
 use crate::wit::report::{self, ClassifiedFile, Finding, RecordedFinding, State, StepResult};
+use crate::{paths, waivers};
 
 const MAX_LOG_CHARS: usize = 4000;
 
 impl report::Host for Guest {
     fn add_finding(&mut self, finding: Finding) -> Result<String> {
         self.serve(|host| host.add_finding(finding))
+    }
+
+    fn state_of(&mut self, id: String) -> Result<Option<State>> {
+        self.serve(|host| {
+            let settled = host.gathered.settlements.iter().rfind(|it| it.id == id).map(|it| it.state);
+            Ok(settled.or(host.gathered.findings.iter().rfind(|it| it.id == id).map(|it| it.state)))
+        })
     }
 
     fn settle(&mut self, id: String, state: State, evidence: Vec<String>) -> Result<()> {
@@ -122,12 +129,14 @@ impl Host {
         let hash = format!("{:010x}", xxhash_rust::xxh3::xxh3_64(&identity) >> 24);
         let count = self.id_counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
         let id = if *count == 1 { hash } else { format!("{hash}-{count}") };
-        self.gathered.findings.push(RecordedFinding {
-            id: id.clone(),
-            step: self.step.id.clone(),
-            state: State::Open,
-            finding,
-        });
+        let waived = match finding.needs_person {
+            true => None,
+            // In what is committed, so an agent's draft cannot waive anything.
+            false => waivers::reason(&self.run.plan.config.waivers, &self.stage.subject.head()?, &finding)?,
+        };
+        let state = if waived.is_some() { State::Waived } else { State::Open };
+        finding.evidence.extend(waived);
+        self.gathered.findings.push(RecordedFinding { id: id.clone(), step: self.step.id.clone(), state, finding });
         Ok(id)
     }
 

@@ -33,6 +33,30 @@ impl<'t> Walk<'t> {
         self.calls.push(PendingCall { node, call, on: receiver.map(|it| it.id()), arguments, argument_nodes });
     }
 
+    /// A call among a macro's tokens, of whose arguments only the number is known.
+    pub fn unparsed_call(&mut self, name: Node<'t>, list: Node<'t>) {
+        let tokens: Vec<Node> = list.children(&mut list.walk()).collect();
+        let inside = tokens.get(1..tokens.len().saturating_sub(1)).unwrap_or_default();
+        // A comma between `<>` or `||` separates no arguments.
+        let kind = if inside.iter().any(|it| matches!(it.kind(), "<" | "|")) {
+            ArgumentKind::Spread
+        } else {
+            ArgumentKind::Other
+        };
+        let given = inside.split(|token| token.kind() == ",").filter(|tokens| !tokens.is_empty());
+        let argument = |(position, tokens): (u32, &[Node])| match tokens {
+            [only] if self.role(*only) == Role::Text => {
+                Argument { position, key: None, kind: ArgumentKind::Text, value: self.string_value(*only), call: None }
+            }
+            _ => Argument { position, key: None, kind, value: String::new(), call: None },
+        };
+        let arguments = (0..).zip(given).map(argument).collect();
+        self.call(name, None, name, None);
+        if let Some(pending) = self.calls.last_mut() {
+            (pending.call.arguments, pending.call.end_line) = (arguments, list.end_line());
+        }
+    }
+
     /// Says which symbol the call just noted decorates.
     pub fn decorates(&mut self, symbol: Option<Node>) {
         let name = symbol.map(|symbol| self.label(symbol));
@@ -57,7 +81,15 @@ impl<'t> Walk<'t> {
     }
 
     fn passes_value(&self, node: Node) -> bool {
-        let named = ["await_expression", "await", "as_expression", "satisfies_expression", "non_null_expression"];
+        let named = [
+            "await_expression",
+            "await",
+            "try_expression",
+            "reference_expression",
+            "as_expression",
+            "satisfies_expression",
+            "non_null_expression",
+        ];
         self.role(node) == Role::Wrapper || named.contains(&node.kind())
     }
 

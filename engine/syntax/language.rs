@@ -4,7 +4,7 @@ use anyhow::Result;
 use tree_sitter::Node;
 
 use super::walk::Walk;
-use super::{Files, javascript};
+use super::{Files, go, javascript, python, rust};
 
 /// The part that a kind of node plays.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,13 +55,21 @@ pub trait Language: Sync {
     /// The target, if `parent` assigns to one.
     fn assignment_target<'t>(&self, parent: Node<'t>) -> Option<Node<'t>>;
 
-    /// Records what a named node declares, imports, calls or tests.
-    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str);
+    /// Records what a named node declares, imports, calls or tests. The result only lets `?` end it early.
+    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()>;
 
     fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>>;
 }
 
-pub static ALL: &[&dyn Language] = &[&javascript::JAVASCRIPT, &javascript::TYPESCRIPT, &javascript::TSX];
+pub static ALL: &[&dyn Language] = &[
+    &javascript::JAVASCRIPT,
+    &javascript::TYPESCRIPT,
+    &javascript::TSX,
+    &javascript::COMPONENT,
+    &python::Python,
+    &go::Go,
+    &rust::Rust,
+];
 
 pub fn of_path(path: &str) -> Option<&'static dyn Language> {
     let extension = path.rsplit_once('.')?.1;

@@ -1,11 +1,14 @@
 //! Outlines of source files, cached per blob.
 
 mod arguments;
+mod go;
 mod javascript;
 mod language;
 mod nodes;
 mod outline;
+mod python;
 mod query;
+mod rust;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -38,6 +41,10 @@ impl Files<'_> {
     fn matching(&self, globs: &[&str]) -> Result<Vec<String>> {
         self.index.files(self.snapshot, &Globs::new(globs)?)
     }
+}
+
+pub fn can_parse(path: &str) -> bool {
+    language::of_path(path).is_some()
 }
 
 pub fn extensions() -> Vec<String> {

@@ -15,19 +15,16 @@ const MAX_DOC_CHARS: usize = 1500;
 
 impl<'t> Walk<'t> {
     pub fn finish(mut self, partial: bool) -> FileOutline {
-        let declared = self.declarations.iter().map(|(declaration, _)| declaration.outer);
-        let accounted = declared.chain(self.wiring.iter().copied()).chain(self.test_sections.iter().copied());
+        self.assertions.sort_by_key(Node::start_byte);
+        let declared = self.declarations.iter().flat_map(|(it, _)| it.attributes.iter().copied().chain([it.outer]));
+        let accounted = declared.chain(self.wiring.iter().copied()).chain(self.test_sections.iter().map(|it| it.1));
         let mention = |(name, lines): (&&str, &Vec<u32>)| Mention { name: name.to_string(), lines: lines.clone() };
         FileOutline {
             language: self.language.name().into(),
             partial,
             code_hash: hash(&self.tokens),
             loose_hash: hash(&self.tokens_without(0..self.tokens.len(), accounted)),
-            test_sections: self
-                .test_sections
-                .iter()
-                .map(|it| Span { line: it.line(), end_line: it.end_line() })
-                .collect(),
+            test_sections: self.test_sections.iter().map(|it| Span { line: it.0, end_line: it.1.end_line() }).collect(),
             symbols: self.symbols(),
             tests: self.test_cases(),
             mentions: self.mentions.iter().map(mention).collect(),
@@ -55,27 +52,31 @@ impl<'t> Walk<'t> {
     fn symbols(&self) -> Vec<Symbol> {
         let mut nested = vec![Vec::new(); self.declarations.len()];
         for (declaration, around) in &self.declarations {
-            around.inspect(|&around| nested[around].push(declaration.outer));
+            around.inspect(|&around| {
+                nested[around].extend(declaration.attributes.iter().copied().chain([declaration.outer]))
+            });
         }
         let mut symbols: Vec<Symbol> = Vec::new();
         for ((declaration, around), nested) in self.declarations.iter().zip(nested) {
             let own_name = xxh3_64(declaration.name.as_bytes());
             let mut tokens = self.tokens_without(self.range(declaration.node), nested.into_iter());
+            tokens.extend(declaration.attributes.iter().flat_map(|node| &self.tokens[self.range(*node)]));
             tokens.retain(|token| token.hash != own_name);
+            let first = declaration.attributes.first().copied().unwrap_or(declaration.outer);
             let interface = declaration.interface.iter().flat_map(|node| &self.tokens[self.range(*node)]);
             symbols.push(Symbol {
                 name: declaration.name.clone(),
                 kind: declaration.kind.into(),
                 parent: declaration.parent.clone().or_else(|| Some(symbols[(*around)?].name.clone())),
                 exported: self.is_exported(declaration, around.map(|around| &symbols[around])),
-                line: declaration.outer.line(),
+                line: first.line(),
                 end_line: declaration.outer.end_line(),
                 signature: self.signature(declaration),
                 parameters: declaration.parameters.clone(),
                 interface_hash: shape_hash(&interface.copied().collect::<Vec<_>>()),
                 code_hash: hash(&tokens),
                 shape_hash: shape_hash(&tokens),
-                doc: declaration.doc.clone().unwrap_or_else(|| self.comment_above(declaration.outer)),
+                doc: declaration.doc.clone().unwrap_or_else(|| self.comment_above(first)),
             });
         }
         symbols
@@ -131,7 +132,7 @@ impl<'t> Walk<'t> {
             cases.push(TestCase {
                 name: test.name.clone(),
                 suites,
-                line: test.node.line(),
+                line: test.line,
                 end_line: test.node.end_line(),
                 skipped: around.iter().any(|it| it.skipped),
                 focused: around.iter().any(|it| it.focused),

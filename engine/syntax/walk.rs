@@ -34,6 +34,8 @@ pub struct Declaration<'t> {
     pub node: Node<'t>,
     /// With its keywords and decorators.
     pub outer: Node<'t>,
+    /// Decorators and attributes, which are part of its code though outside its node.
+    pub attributes: Vec<Node<'t>>,
     pub body: Option<Node<'t>>,
     /// The nodes that callers depend on.
     pub interface: Vec<Node<'t>>,
@@ -51,6 +53,7 @@ impl<'t> Declaration<'t> {
             public: false,
             node,
             outer: node,
+            attributes: Vec::new(),
             body: None,
             interface: Vec::new(),
             parameters: Vec::new(),
@@ -63,6 +66,8 @@ impl<'t> Declaration<'t> {
 pub struct Test<'t> {
     pub name: String,
     pub node: Node<'t>,
+    /// With its decorators and attributes.
+    pub line: u32,
     pub is_suite: bool,
     pub skipped: bool,
     pub focused: bool,
@@ -85,6 +90,8 @@ pub struct Walk<'t> {
     pub tokens: Vec<Token>,
     /// Each named node's tokens, by its id.
     pub token_ranges: HashMap<usize, Range<usize>>,
+    /// The ids of names that declare a variable where their parent alone does not show it.
+    pub locals: HashSet<usize>,
     pub comments: Vec<Node<'t>>,
     /// Each with the index of the one around it.
     pub declarations: Vec<(Declaration<'t>, Option<usize>)>,
@@ -96,7 +103,8 @@ pub struct Walk<'t> {
     pub calls: Vec<PendingCall<'t>>,
     pub literals: Vec<Literal>,
     pub tests: Vec<Test<'t>>,
-    pub test_sections: Vec<Node<'t>>,
+    /// Each with the line of its first attribute.
+    pub test_sections: Vec<(u32, Node<'t>)>,
     pub assertions: Vec<Node<'t>>,
     pub mentions: BTreeMap<&'t str, Vec<u32>>,
 }
@@ -115,6 +123,7 @@ impl<'t> Walk<'t> {
             ancestors: Vec::new(),
             tokens: Vec::new(),
             token_ranges: HashMap::new(),
+            locals: HashSet::new(),
             comments: Vec::new(),
             declarations: Vec::new(),
             exported_names: HashSet::new(),
@@ -210,7 +219,11 @@ impl<'t> Walk<'t> {
     fn name(&mut self, node: Node<'t>, role: Role, field: Option<&str>) {
         let (text, is_variable) = (self.text(node), role == Role::Variable);
         let declares = is_variable && self.parent(0).is_some_and(|it| self.language.declares(it.kind(), field));
-        self.tokens.push(Token { hash: xxh3_64(text.as_bytes()), is_variable, declares });
+        self.tokens.push(Token {
+            hash: xxh3_64(text.as_bytes()),
+            is_variable,
+            declares: declares || self.locals.contains(&node.id()),
+        });
         let lines = self.mentions.entry(text).or_default();
         if lines.last() != Some(&node.line()) {
             lines.push(node.line());

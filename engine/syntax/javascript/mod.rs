@@ -34,6 +34,9 @@ pub static TYPESCRIPT: Dialect = Dialect {
 pub static TSX: Dialect =
     Dialect { name: "typescript", extensions: &["tsx"], grammar: || tree_sitter_typescript::LANGUAGE_TSX.into() };
 
+/// The script blocks of a Vue or Svelte component.
+pub static COMPONENT: Dialect = Dialect { name: "typescript", extensions: &["vue", "svelte"], ..TYPESCRIPT };
+
 impl Language for Dialect {
     fn name(&self) -> &'static str {
         self.name
@@ -45,6 +48,10 @@ impl Language for Dialect {
 
     fn grammar(&self) -> tree_sitter::Language {
         (self.grammar)()
+    }
+
+    fn embedded_code(&self, file: &str) -> Option<String> {
+        (self.extensions == COMPONENT.extensions).then(|| script_blocks(file))
     }
 
     fn role(&self, node: Node, kind: &str) -> Role {
@@ -96,14 +103,14 @@ impl Language for Dialect {
         }
     }
 
-    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) {
+    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()> {
         match kind {
             "call_expression" | "new_expression" => call(walk, node),
             "import_statement" => modules::import(walk, node),
             "export_statement" => modules::export(walk, node),
             "assignment_expression" => modules::assignment(walk, node),
             _ => declarations::visit(walk, node, kind),
-        };
+        }
     }
 
     fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>> {
@@ -139,4 +146,23 @@ fn decorated<'t>(decorator: Node<'t>, parent: Node<'t>) -> Option<Node<'t>> {
         _ => parent,
     };
     target.field("name")
+}
+
+/// The file with all but its scripts blanked out, so that lines and offsets stay.
+fn script_blocks(file: &str) -> String {
+    let blank = |text: &str| text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect::<String>();
+    let (mut code, mut rest) = (String::new(), file);
+    while let Some(tag) = rest.find("<script") {
+        // An attribute such as `generic="T extends A<B>"` may hold a bracket.
+        let mut quoted = false;
+        let closes = |character| {
+            quoted ^= character == '"';
+            character == '>' && !quoted
+        };
+        let Some(start) = rest[tag..].find(closes).map(|at| tag + at + 1) else { break };
+        let end = rest[start..].find("</script").map_or(rest.len(), |at| start + at);
+        code += &(blank(&rest[..start]) + &rest[start..end]);
+        rest = &rest[end..];
+    }
+    code + &blank(rest)
 }

@@ -22,6 +22,7 @@ pub fn call<'t>(walk: &mut Walk<'t>, node: Node<'t>, callee: Node<'t>, arguments
         walk.tests.push(Test {
             name: walk.label(*arguments.first()?),
             node,
+            line: node.line(),
             is_suite,
             skipped: has(&skips) || options.iter().any(|option| skips.contains(option)),
             focused: has(&["only", "fit", "fdescribe"]) || options.contains(&"only"),

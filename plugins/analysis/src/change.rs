@@ -69,6 +69,18 @@ impl File {
         [NEW_FEATURE, CHANGED_BEHAVIOR, BUGFIX].iter().any(|change_type| self.is(change_type))
     }
 
+    /// Each of its commits only takes an earlier one back.
+    pub fn is_reverted(&self) -> bool {
+        !self.messages.is_empty() && self.parsed_messages().all(|message| message.reverts())
+    }
+
+    /// Only declarations of types changed, and no code that runs.
+    pub fn changes_only_types(&self) -> bool {
+        let is_type = |symbol: &ChangedSymbol| matches!(symbol.kind.as_str(), "type" | "field" | "option" | "export");
+        let typed = self.path().contains(".ts") && !self.class.symbols.is_empty() && self.class.symbols.iter().all(is_type);
+        typed || self.path().contains(".d.") || self.parsed_messages().any(|message| message.scope.starts_with("type"))
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.diff.status == Status::Deleted
     }

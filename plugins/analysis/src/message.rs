@@ -31,13 +31,13 @@ const CUES: [(Intent, f32, &str); 9] = [
     (
         Intent::Fix,
         1.5,
-        "correct correctly properly incorrect incorrectly wrong broken prevent avoid ensure handle resolve repair restore \
+        "correct correctly properly refuse reject incorrect incorrectly wrong broken prevent avoid ensure handle resolve repair restore \
          missing invalid race guard preserve respect honor honour escape workaround revert fail fails failing don't doesn't not",
     ),
     (
         Intent::Fix,
         0.6,
-        "error errors issue when if empty null undefined nil none skip ignore only keep always never check should",
+        "error errors issue when empty null undefined nil none skip ignore only keep always never check should",
     ),
     (Intent::Feature, 3.0, "feat feature introduce introduces implement implements"),
     (
@@ -50,13 +50,13 @@ const CUES: [(Intent, f32, &str); 9] = [
         Intent::Tidy,
         3.0,
         "refactor refactors refactored refactoring cleanup tidy simplify simplified restructure reorganize reorganise \
-         perf lint linter clippy rustfmt prettier deduplicate dedupe readability",
+         cleanups perf lint linter clippy rustfmt prettier deduplicate dedupe readability",
     ),
     (
         Intent::Tidy,
         1.5,
         "rename renamed move moved extract inline clean unused unnecessary redundant dead optimize optimise performance \
-         speed faster reduce reuse consolidate unify split replace migrate modernize style typo comment comments",
+         cache caching lazy lazily allocation allocations repeated speed faster reduce reuse consolidate unify split replace migrate modernize style typo comment comments",
     ),
     (Intent::Tidy, 0.7, "remove removed drop use instead improve internal types typing"),
 ];
@@ -100,12 +100,19 @@ impl<'a> Message<'a> {
         worded + if closes_a_bug { 1.5 } else { 0.0 }
     }
 
+    /// It takes an earlier commit back, along with that commit's tests and docs.
+    pub fn reverts(&self) -> bool {
+        self.subject.starts_with("Revert \"")
+            || self.subject.starts_with("revert:")
+            || self.body.contains("This reverts commit")
+    }
+
     /// It says in so many words that it fixes something.
     pub fn states_a_fix(&self) -> bool {
         const PLAIN: f32 = 3.0;
         let rivals = self.leaning(Intent::Tidy).max(self.leaning(Intent::Feature));
         let says_fix = words::parts(self.subject).iter().any(|word| among(CUES[0].2, word));
-        self.declared.map_or(says_fix && rivals < PLAIN, |declared| declared == Intent::Fix)
+        self.declared.map_or(says_fix && rivals < PLAIN && !self.reverts(), |declared| declared == Intent::Fix)
     }
 }
 

@@ -37,7 +37,7 @@ const PROJECT_PAPERS: &str =
     "readme license licence copying notice authors contributors changelog changes history news contributing";
 const RECORD_NAMES: &str = "changelog changes history news releases release-notes release_notes releasenotes";
 const RECORD_FOLDERS: &str =
-    "blog posts _posts news releases changelog changelogs .changeset .changes adr adrs rfcs versioned_docs archive";
+    "blog posts _posts news releases changelog changelogs .changeset .changes adr adrs rfcs archive";
 const HOUSE_RULES: &str = "agents claude gemini code_of_conduct code-of-conduct contributing governance license licence security \
     sponsors maintainers authors codeowners support pull_request_template";
 
@@ -130,6 +130,12 @@ pub fn is_test_side(path: &str) -> bool {
     matches!(role(path), Role::Test | Role::TestSupport)
 }
 
+/// A test that only the type checker runs.
+pub fn is_type_test(path: &str) -> bool {
+    let marked = paths::name(path).split('.').any(|part| among("test-d tst spec-d", part));
+    marked || is_test_side(path) && paths::folders(path).any(|folder| among("types test-dts test-d", folder))
+}
+
 /// A test that drives a browser.
 pub fn is_end_to_end(path: &str) -> bool {
     let marked = path.split(['/', '.']).any(|part| among("e2e playwright cypress cy", part));
@@ -145,7 +151,7 @@ pub fn is_living_doc(path: &str) -> bool {
 
 /// A living doc about the product, not about working on it.
 pub fn is_product_doc(path: &str) -> bool {
-    let hidden = paths::folders(path).any(|folder| folder.starts_with('.'));
+    let hidden = paths::folders(path).any(|folder| folder.starts_with('.') || folder == "versioned_docs");
     is_living_doc(path) && !hidden && !among(HOUSE_RULES, &paths::stem(path).to_lowercase())
 }
 

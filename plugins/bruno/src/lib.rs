@@ -48,7 +48,10 @@ impl Step for Bruno {
         for gap in gaps::find(&change, &mut collections) {
             let id = gap.finding.report();
             entries.push(plan::entry(&id, &gap.finding));
-            let Some(remedy) = gap.remedy.filter(|_| settings.write) else { continue };
+            let Some(remedy) = gap.remedy.filter(|_| settings.write && report::state_of(&id) == Some(State::Open))
+            else {
+                continue;
+            };
             remedy.files.iter().for_each(|(request, text)| workspace::write_text(&request.path, text));
             let mut notes: Vec<String> =
                 remedy.files.iter().map(|(request, _)| format!("Wrote {}.", request.path)).collect();

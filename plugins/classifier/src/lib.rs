@@ -4,6 +4,7 @@ mod by_path;
 mod intent;
 mod routes;
 mod source;
+mod surface;
 mod symbols;
 mod verdict;
 
@@ -35,6 +36,7 @@ impl Step for Classifier {
         let (files, commits) = (repo::changed_files(), repo::current_change().commits);
         let mut sources = Source::read_all(&files);
         routes::add(&mut sources);
+        surface::add(&mut sources);
 
         let touching = Touching::new(&commits);
         let mut purposes: HashMap<Option<usize>, Purpose> = HashMap::new();

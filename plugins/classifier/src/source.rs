@@ -19,6 +19,8 @@ pub enum Depth {
     Generated,
     /// Layout and comments.
     Formatting,
+    /// Only a version number.
+    Release,
     /// Only the tests inside it.
     InlineTests,
     /// Local names, imports, or the order of things.
@@ -92,6 +94,11 @@ impl<'a> Source<'a> {
                     .as_ref()
                     .zip(after.as_ref())
                     .map_or(Depth::Code, |(before, after)| depth(before, after, &source.symbols));
+                match source.depth {
+                    Depth::Formatting => source.not_analysed = None,
+                    Depth::Code if only_bumps_a_version(file) => source.depth = Depth::Release,
+                    _ => {}
+                }
                 (source.before, source.after) = (before, after);
             }
             (_, Err(reason)) | (Err(reason), _) => {
@@ -119,8 +126,9 @@ fn note_adapted(sources: &mut [Source]) {
     }
     let mut editors: HashMap<String, HashSet<usize>> = HashMap::new();
     for (at, source) in sources.iter().enumerate() {
-        words::words(&edited_text(source.file)[0])
-            .for_each(|word| drop(editors.entry(word.into()).or_default().insert(at)));
+        for word in words::words(&edited_text(source.file)[0]) {
+            editors.entry(word.into()).or_default().insert(at);
+        }
     }
     for (at, source) in sources.iter_mut().enumerate() {
         let edited_elsewhere =
@@ -153,6 +161,19 @@ fn depth(before: &FileOutline, after: &FileOutline, symbols: &[ChangedSymbol]) -
     } else {
         Depth::Code
     }
+}
+
+fn only_bumps_a_version(file: &ChangedFile) -> bool {
+    let is_bump = |[old, new]: [String; 2]| {
+        let without_number = |line: &str| line.split(['"', '\'']).step_by(2).collect::<String>();
+        let is_number = |quoted: &str| {
+            quoted.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && quoted.contains('.')
+        };
+        old.to_lowercase().contains("version")
+            && without_number(&old) == without_number(&new)
+            && new.split(['"', '\'']).nth(1).is_some_and(is_number)
+    };
+    matches!(file.hunks[..], [hunk] if hunk.old_lines == 1 && hunk.new_lines == 1) && is_bump(edited_text(file))
 }
 
 fn is_generated(file: &ChangedFile) -> bool {

@@ -18,6 +18,7 @@ const GUESSED: u8 = 55;
 pub fn of(source: &Source, purpose: &Purpose) -> ClassifiedFile {
     let (change_type, confidence, reason) = match (source.depth, &source.file.old_path) {
         (Depth::Generated, _) => (CHORE, CERTAIN, "generated".into()),
+        (Depth::Release, _) => (CHORE, CERTAIN, "only a version number changed".into()),
         (Depth::Formatting | Depth::Shape, Some(old)) => (REFACTOR, CERTAIN, format!("moved from {old}")),
         (Depth::Formatting, None) => (CHORE, CERTAIN, "only its formatting or comments changed".into()),
         (Depth::InlineTests, _) => (TEST_CHANGE, CERTAIN, "only the tests inside it changed".into()),

@@ -24,63 +24,73 @@ struct Item<'a> {
     symbol: &'a ChangedSymbol,
     /// It is surely meant for users.
     firm: bool,
-    in_readme: bool,
     in_docs: bool,
 }
 
-pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
-    let offered = |file: &File, symbol: &ChangedSymbol| {
-        symbol.exported && (file.is(NEW_FEATURE) || file.changes_behaviour() && !among(CODE_KINDS, &symbol.kind))
-    };
-    let added = change.files.iter().flat_map(|file| {
-        file.symbols(SymbolChange::Added).filter(move |it| offered(file, it)).map(move |it| (file, it))
-    });
-    let added: Vec<(&File, &ChangedSymbol)> = added.collect();
-    if added.is_empty() || docs.all().is_empty() {
-        return Vec::new();
-    }
-    let mut interface = Interface::new();
-    let targets: Vec<Target> = added
-        .iter()
-        .map(|(file, it)| Target::new(file.path(), it.parent.as_ref().unwrap_or(&it.name), "", None))
-        .collect();
-    let uses = usage::direct_uses(&mut interface.modules, &targets);
-    let mentions = mentions_of(&added.iter().map(|it| it.1.name.clone()).collect::<Vec<_>>(), docs);
-    let rows: Vec<_> = added.iter().zip(&targets).zip(uses.iter().zip(&mentions)).collect();
+/// A new symbol, and what is known of it.
+struct Added<'a> {
+    file: &'a File,
+    symbol: &'a ChangedSymbol,
+    /// The top-level symbol that it is, or belongs to.
+    owner: Target,
+    used_inside: bool,
+    mentions: Vec<Mention>,
+}
 
+pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
+    let mut interface = Interface::new();
+    let added = added_symbols(change, docs, &mut interface);
     let (mut findings, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
-    for (number, rows) in rows.chunk_by(|a, b| a.0.0.0.path() == b.0.0.0.path()).enumerate() {
-        let file = rows[0].0.0.0;
+    for (number, added) in added.chunk_by(|a, b| a.file.path() == b.file.path()).enumerate() {
+        let (file, weigh) = (added[0].file, number < MAX_WEIGHED_FILES);
         let readme = docs.readme_for(file.path()).cloned();
         let mut items = Vec::new();
-        for (((_, symbol), target), (uses, mentions)) in rows {
-            let used_inside = uses.iter().any(|it| roles::role(&it.path) == Role::Source);
-            let firm = match interface.reach(&target.path, &target.name) {
-                _ if !among(CODE_KINDS, &symbol.kind) => true,
-                Reach::Public => is_callable(symbol) || symbol.kind == "export",
-                Reach::Undeclared if !used_inside && symbol.parent.is_none() && is_callable(symbol) => true,
-                Reach::Undeclared | Reach::Internal => continue,
+        for Added { symbol, owner, used_inside, mentions, .. } in added {
+            let offered = file.is(NEW_FEATURE);
+            let firm = match interface.reach(&owner.path, &owner.name) {
+                _ if !among(CODE_KINDS, &symbol.kind) && file.changes_behaviour() => offered && symbol.kind != "option",
+                Reach::Public if offered && (is_callable(symbol) || symbol.kind == "export") => true,
+                Reach::Undeclared if offered && !used_inside && symbol.parent.is_none() && is_callable(symbol) => true,
+                _ if weigh && mentions.is_empty() && joins_a_documented_list(file, symbol, docs, &mut interface) => offered,
+                _ => continue,
             };
-            // A type that only describes a new function needs no entry of its own.
-            if seen.insert(&symbol.name) && (firm || symbol.kind == "field") {
-                let in_readme = mentions.iter().any(|mention| Some(&mention.path) == readme.as_ref());
-                items.push(Item { symbol, firm, in_readme, in_docs: !mentions.is_empty() });
+            if seen.insert(&symbol.name) && mentions.iter().all(|mention| Some(&mention.path) != readme.as_ref()) {
+                items.push(Item { symbol, firm, in_docs: !mentions.is_empty() });
             }
         }
-        items.retain(|item| !item.in_readme);
         if !items.is_empty() {
-            findings.extend(for_file(
-                change,
-                file,
-                &items,
-                readme.as_deref(),
-                number < MAX_WEIGHED_FILES,
-                docs,
-                &mut interface,
-            ));
+            findings.extend(for_file(change, file, &items, readme.as_deref(), weigh, docs, &mut interface));
         }
     }
     findings
+}
+
+fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut Interface) -> Vec<Added<'a>> {
+    let removed = change.sources().flat_map(|file| file.symbols(SymbolChange::Removed)).map(|symbol| &symbol.name);
+    let moved: std::collections::BTreeSet<&String> = removed.collect();
+    let added = change.sources().filter(|file| !file.is_reverted()).flat_map(|file| file.symbols(SymbolChange::Added).map(move |it| (file, it)));
+    let added: Vec<_> = added.filter(|(_, symbol)| symbol.exported && !moved.contains(&symbol.name)).collect();
+    if added.is_empty() || docs.all().is_empty() {
+        return Vec::new();
+    }
+    let owners: Vec<Target> = added.iter().map(|(file, it)| Target::new(file.path(), it.parent.as_ref().unwrap_or(&it.name), "", None)).collect();
+    let uses = usage::direct_uses(&mut interface.modules, &owners);
+    let mentions = mentions_of(&added.iter().map(|it| it.1.name.clone()).collect::<Vec<_>>(), docs);
+    let known = owners.into_iter().zip(uses).zip(mentions);
+    let describe = |((file, symbol), ((owner, uses), mentions)): (_, ((_, Vec<usage::Use>), _))| {
+        Added { file, symbol, owner, used_inside: uses.iter().any(|it| roles::role(&it.path) == Role::Source), mentions }
+    };
+    added.into_iter().zip(known).map(describe).collect()
+}
+
+/// Most of its siblings are in the docs, as error codes are, however internal their file.
+fn joins_a_documented_list(file: &File, symbol: &ChangedSymbol, docs: &mut Docs, interface: &mut Interface) -> bool {
+    const FEWEST: usize = 3;
+    let module = interface.modules.get(file.path());
+    let siblings = module.symbols.iter().filter(|it| it.exported && it.parent == symbol.parent && it.kind == symbol.kind && it.name != symbol.name);
+    let names: Vec<String> = siblings.filter(|it| words::is_compound(&it.name)).take(MAX_PEERS).map(|it| it.name.clone()).collect();
+    let documented = if names.len() < FEWEST { 0 } else { docs.naming(&names).iter().filter(|it| !it.is_empty()).count() };
+    documented >= FEWEST && documented * 3 >= names.len() * 2
 }
 
 fn mentions_of(names: &[String], docs: &mut Docs) -> Vec<Vec<Mention>> {

@@ -11,6 +11,9 @@ use crate::docs::{self, Docs, Mention};
 /// A page that scores less than this share of the best is no contender.
 const CONTENDER: f32 = 0.5;
 
+const CLOSE_HISTORY: f32 = 0.08;
+const MAX_NAMES: usize = 15;
+
 pub struct Page {
     pub path: String,
     /// The changed file that ties it in most.
@@ -19,6 +22,8 @@ pub struct Page {
     pub evidence: Vec<String>,
     /// More than shared words speaks for it.
     pub is_tied: bool,
+    /// It names what the changed lines name, and has changed along with them.
+    pub is_close: bool,
     pub confidence: u8,
     score: f32,
 }
@@ -31,6 +36,8 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
         let wording = topic.matches(&docs::globs(), docs::describes_product);
         let names: Vec<String> =
             file.present_symbols().filter(|it| it.exported).take(10).map(|it| it.name.clone()).collect();
+        let subjects = file.parsed_messages().flat_map(|it| words::words(it.subject).filter(|word| words::is_compound(word)).map(String::from).collect::<Vec<_>>());
+        let names = words::distinct(names.into_iter().chain(subjects).chain(names_that_came_or_went(file)));
         let mentions = docs.naming(&names);
         let own: Vec<(&str, &Mention)> =
             names.iter().zip(&mentions).flat_map(|(name, all)| all.iter().map(move |it| (name.as_str(), it))).collect();
@@ -66,6 +73,7 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
                 line: naming.map(|it| it.1.lines[0]),
                 evidence,
                 is_tied,
+                is_close: own.iter().any(|it| it.1.path == *path) && (history_share > CLOSE_HISTORY || title > 0.4),
                 confidence: (score * 8.0).min(50.0) as u8,
                 score,
             };
@@ -79,4 +87,14 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
     let bar = pages.first().map_or(0.0, |first| first.score * CONTENDER);
     pages.retain(|page| page.score >= bar);
     pages
+}
+
+/// The compound names that only one side of the edit has.
+fn names_that_came_or_went(file: &File) -> Vec<String> {
+    let [removed, added] = file.edited_text();
+    let only_in = |ours: &str, theirs: &str| -> Vec<String> {
+        let code = ours.lines().filter(|line| !line.trim_start().starts_with(['/', '*', '#'])).flat_map(words::words);
+        words::distinct(code.filter(|word| words::is_compound(word))).into_iter().filter(|word| !words::contains(theirs, word)).take(MAX_NAMES).map(String::from).collect()
+    };
+    [only_in(&added, &removed), only_in(&removed, &added)].concat()
 }

@@ -142,26 +142,19 @@ fn old_value(change: &Change, docs: &mut Docs, file: &File, value: &Replaced) ->
 /// Behaviour changed with no doc edited: the pages that cover it deserve a look.
 pub fn by_topic(change: &Change, docs: &mut Docs, known: &[Finding]) -> Vec<Finding> {
     let documented = change.files.iter().any(|file| docs::describes_product(file.path()));
-    let files: Vec<&File> = change
-        .files
-        .iter()
-        .filter(|file| file.changes_behaviour() && !file.is(BUGFIX))
-        .take(MAX_WEIGHED_FILES)
-        .collect();
+    let shows = |file: &&File| file.changes_behaviour() && !file.is_reverted();
+    let files: Vec<&File> = change.files.iter().filter(shows).take(MAX_WEIGHED_FILES).collect();
     if documented || files.is_empty() {
         return Vec::new();
     }
+    // A fix mostly makes the code do what its docs already say, so more must point at a page.
+    let only_fixes = files.iter().all(|file| file.is(BUGFIX));
+    let pages = placement::pages_for(&files, &[], docs).into_iter().filter(|page| !only_fixes || page.is_close);
     let named_already = |path: &str| known.iter().any(|finding| finding.suggested_path.as_deref() == Some(path));
-    let pages =
-        placement::pages_for(&files, &[], docs).into_iter().filter(|page| page.is_tied).take(MAX_DOCS_PER_CAUSE);
     let finding = |page: placement::Page| {
         let message = format!("This page covers {}, whose behaviour changed, and no doc changed with it.", page.source);
-        let finding =
-            Finding::new(STALE_DOC, Priority::Low, &page.path, message).suggest(&page.path).confidence(page.confidence);
-        Finding {
-            line: page.line,
-            ..finding.evidence(page.evidence).advice("Check that it is still right, and describe what is new.")
-        }
+        let finding = Finding::new(STALE_DOC, Priority::Low, &page.path, message).suggest(&page.path).confidence(page.confidence);
+        Finding { line: page.line, ..finding.evidence(page.evidence).advice("Check that it is still right, and describe what is new.") }
     };
-    pages.filter(|page| !named_already(&page.path)).map(finding).collect()
+    pages.take(MAX_DOCS_PER_CAUSE).filter(|page| !named_already(&page.path)).map(finding).collect()
 }

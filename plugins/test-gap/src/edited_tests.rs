@@ -10,6 +10,8 @@ use tidegate_analysis::usage::{self, Target};
 use tidegate_sdk::repo::{Status, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Part};
 
+use crate::placement;
+
 /// Names that show a test to drive the product from outside, where imports say nothing.
 const BLACK_BOX: &str = "spawn spawnSync exec execSync execFile execFileSync execa fork subprocess Popen CliRunner Command \
     cargo_bin fetch goto visit inject request client httptest";
@@ -55,7 +57,17 @@ impl EditedTests {
                 continue;
             };
             let Some(names) = edited_names(file, &outline) else { continue };
-            let direct = modules.direct(file.path());
+            // A shared suite runs on whatever the tests that import it give it.
+            let suite = outline.symbols.iter().filter(|it| {
+                it.exported && it.kind == "function" && outline.tests.iter().any(|test| it.holds(test.line))
+            });
+            let suite: Vec<Target> = suite
+                .map(|it| Target::new(file.path(), &it.name, &it.kind, None))
+                .filter(|_| roles::family(file.path()) == "js")
+                .collect();
+            let users = usage::direct_uses(modules, &suite).concat().into_iter().map(|found| found.path);
+            let direct: Vec<String> =
+                users.chain([file.path().into()]).flat_map(|path| modules.direct(&path)).collect();
             found.opaque |=
                 names.iter().any(|name| among(BLACK_BOX, name)) && direct.iter().all(|it| roles::is_test_side(it));
             found.tests.push(EditedTest { path: file.path().into(), names, direct, reach: None });
@@ -100,6 +112,10 @@ impl EditedTests {
             }
             let named =
                 leading.iter().any(|name| tidegate_analysis::words::is_compound(name) && test.names.contains(name));
+            // Code that is loaded by name, or only by the type checker, is imported by no test.
+            let is_its_namesake = placement::subject(&test.path) == placement::subject(path) && roles::family(&test.path) == roles::family(path);
+            let named = named || is_its_namesake && !test.direct.iter().any(|it| placement::subject(it) == placement::subject(path));
+            let named = named || path.contains(".d.") && roles::is_type_test(&test.path);
             let fixtures_hide_imports = roles::family(path) == "py" && roles::family(&test.path) == "py";
             let start = || {
                 test.direct
@@ -133,7 +149,11 @@ fn edited_names(file: &File, outline: &FileOutline) -> Option<BTreeSet<String>> 
     let mut spans: BTreeSet<(u32, u32)> = edited.iter().map(around).collect();
     // Edited data or set-up serves every case in the file.
     let skipped = |line: &u32| outline.test_at(*line).is_some_and(|test| test.skipped);
-    if edited.iter().all(skipped) {
+    // Where behaviour is taken away, so are tests.
+    let only_removes = file.role == Role::Test
+        && edited.is_empty()
+        && file.diff.hunks.iter().any(|hunk| hunk.old_lines > hunk.new_lines);
+    if edited.iter().all(skipped) && !(only_removes && file.parsed_messages().any(|message| message.breaking)) {
         return None;
     }
     if edited.iter().all(|line| outline.test_at(*line).is_none()) {

@@ -54,6 +54,8 @@ struct Signs {
     wording: f32,
     topic: f32,
     nearness: f32,
+    /// It tests types where only types changed, or else behaviour.
+    sort: f32,
 }
 
 impl Signs {
@@ -63,8 +65,8 @@ impl Signs {
             + 0.5 * self.imports
             + 3.0 * self.history
             + 2.5 * self.wording
-            + 1.0 * self.topic
-            + 0.5 * self.nearness
+            + 2.0 * self.topic
+            + 0.5 * self.nearness + 2.0 * self.sort
     }
 }
 
@@ -97,6 +99,7 @@ impl Placer {
             }
         }
         for (path, signs) in &mut signs {
+            signs.sort = f32::from(u8::from(roles::is_type_test(path) == file.changes_only_types()));
             signs.name = name_affinity(file.path(), path);
             signs.nearness =
                 paths::shared_depth(file.path(), path) as f32 / paths::folders(file.path()).count().max(1) as f32;
@@ -168,7 +171,7 @@ fn is_unit_test(path: &str) -> bool {
 }
 
 /// What a file is named for: `test_cart.py`, `cart.spec.ts` and `cart/index.ts` are all about the cart.
-fn subject(path: &str) -> String {
+pub fn subject(path: &str) -> String {
     let bare = |name: &str| {
         words::terms(name).into_iter().filter(|term| !roles::among("test spec", term)).collect::<Vec<_>>().join("-")
     };

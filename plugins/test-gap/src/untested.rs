@@ -31,8 +31,12 @@ struct Gap<'a> {
 }
 
 pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<Finding> {
-    let mut gaps: Vec<Gap> =
-        change.files.iter().filter(|file| file.changes_behaviour() && !file.is_deleted()).flat_map(gaps_of).collect();
+    let mut gaps: Vec<Gap> = change
+        .files
+        .iter()
+        .filter(|file| file.changes_behaviour() && !file.is_deleted() && !file.is_reverted())
+        .flat_map(gaps_of)
+        .collect();
     if gaps.is_empty() {
         return Vec::new();
     }

@@ -3,7 +3,7 @@
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{Argument, ArgumentKind, Call, FileOutline, Symbol};
 
-use super::javascript;
+use super::{go, javascript, python, rust};
 use crate::roles;
 
 #[derive(Clone, PartialEq)]
@@ -35,6 +35,10 @@ pub enum Meaning {
     Endpoints(Vec<(String, String)>),
     /// Puts the routers among its arguments under the receiver.
     Mount { prefix: String, replaces_prefix: bool },
+    /// Makes a router that serves those among its arguments under a prefix.
+    Wrap { prefix: String },
+    /// Hands the routers among its arguments to the function that it calls.
+    Lend,
 }
 
 pub struct Declared {
@@ -76,6 +80,9 @@ pub struct Dialect {
 fn dialect(path: &str) -> Option<&'static Dialect> {
     match roles::family(path) {
         "js" => Some(&javascript::DIALECT),
+        "py" => Some(&python::DIALECT),
+        "go" => Some(&go::DIALECT),
+        "rs" => Some(&rust::DIALECT),
         _ => None,
     }
 }
@@ -126,6 +133,30 @@ impl RouteFile {
                 for child in call.arguments.iter().filter_map(|argument| reader.argument(at, argument, 0)) {
                     mount(child, prefix, *replaces_prefix)?;
                 }
+            }
+            Meaning::Wrap { prefix } => {
+                let (parent, children) =
+                    (Link::Own(Router::Made(at)), call.arguments.iter().filter_map(|it| reader.argument(at, it, 0)));
+                self.mounts.extend(children.map(|child| Mount {
+                    parent: parent.clone(),
+                    child,
+                    prefix: prefix.clone(),
+                    replaces_prefix: false,
+                }));
+            }
+            Meaning::Lend => {
+                let child = Link::Named([call.receiver.as_str(), &call.name].join(".").trim_start_matches('.').into());
+                let routers = call
+                    .arguments
+                    .iter()
+                    .filter_map(|it| reader.argument(at, it, 0))
+                    .filter(|it| matches!(it, Link::Own(_)));
+                self.mounts.extend(routers.map(|parent| Mount {
+                    parent,
+                    child: child.clone(),
+                    prefix: String::new(),
+                    replaces_prefix: false,
+                }));
             }
             Meaning::Endpoints(endpoints) => {
                 let router = reader.receiver(at, 0)?;
@@ -205,13 +236,13 @@ impl Reader<'_> {
     fn result(&self, at: usize, steps: usize) -> Option<Link> {
         let call = &self.outline.calls[at];
         match &self.meanings[at] {
-            Some(Meaning::Root(_)) => Some(Link::Own(Router::Made(at))),
+            Some(Meaning::Root(_) | Meaning::Wrap { .. }) => Some(Link::Own(Router::Made(at))),
             Some(Meaning::Branch(_)) => self.receiver(at, steps).map(|_| Link::Own(Router::Made(at))),
             _ if matches!(call.name.as_str(), "require" | "import") => {
                 call.text_at(0).map(|it| Link::Module(it.into()))
             }
-            Some(_) => self.receiver(at, steps),
-            None => match self.receiver(at, steps) {
+            Some(Meaning::Scope(_) | Meaning::Endpoints(_) | Meaning::Mount { .. }) => self.receiver(at, steps),
+            None | Some(Meaning::Lend) => match self.receiver(at, steps) {
                 Some(Link::Named(owner)) if call.on.is_none() => Some(Link::Named(format!("{owner}.{}", call.name))),
                 // A wrapper around a router, or a function that makes one.
                 None if call.on.is_none() && call.receiver.is_empty() => Some(Link::Named(call.name.clone())),

@@ -1,8 +1,11 @@
 //! HTTP routes with their full mounted paths.
 
 mod file;
+mod go;
 mod javascript;
+mod python;
 pub mod requests;
+mod rust;
 mod shape;
 
 use std::collections::HashMap;
@@ -130,7 +133,11 @@ impl Routes {
         let origins = match link {
             Link::Own(router) => return vec![(path.into(), router.clone())],
             _ if depth > MAX_DEPTH => return Vec::new(),
-            Link::Named(name) => self.modules.used(path, name),
+            Link::Named(name) => match self.modules.used(path, name) {
+                // A method, called on a value whose type is not known.
+                origins if origins.is_empty() => vec![(path.into(), name.rsplit('.').next().unwrap_or(name).into())],
+                origins => origins,
+            },
             Link::Module(specifier) => {
                 let files = syntax::resolve(self.modules.tree, &[(path.into(), specifier.clone())]).concat();
                 let default = |file: String| {
