@@ -35,7 +35,7 @@ pub fn run(
     run.write_artifacts(std::mem::take(&mut gathered.artifacts))?;
     if status != StepStatus::Passed {
         // Nothing is delivered, so nothing was closed.
-        gathered.settlements.retain(|settlement| settlement.state == State::Open);
+        gathered.settlements.retain(|settlement| settlement.state != State::Fixed);
         (gathered.edits, gathered.deliveries) = Default::default();
     }
     if status == StepStatus::Error {

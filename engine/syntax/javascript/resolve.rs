@@ -100,7 +100,10 @@ fn unbuilt_candidates<'p>(
     let unbuilt: Vec<_> =
         built.split('/').skip_while(|it| matches!(*it, "" | ".") || BUILD_FOLDERS.contains(it)).collect();
     let stem = unbuilt.join("/").split('.').next().unwrap_or_default().to_string();
-    Some((folder, vec![format!("./src/{stem}"), format!("./src{subpath}"), format!(".{subpath}")]))
+    Some((
+        folder,
+        vec![format!("./src/{stem}"), format!("./src{subpath}"), format!(".{subpath}"), format!(".{subpath}/index")],
+    ))
 }
 
 /// The snapshot as a file system whose root is the repository's.

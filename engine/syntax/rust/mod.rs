@@ -35,7 +35,7 @@ impl Language for Rust {
             _ if !node.is_named() => Role::Other,
             "line_comment" | "block_comment" => Role::Comment,
             "parenthesized_expression" => Role::Wrapper,
-            "block" if node.named_child_count() == 1 => Role::Wrapper,
+            "block" if node.named_child_count() < 4 && node.parts().len() == 1 => Role::Wrapper,
             "string_literal" | "raw_string_literal" => Role::Text,
             "integer_literal" | "float_literal" => Role::Number,
             "identifier" => Role::Variable,

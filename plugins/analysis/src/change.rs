@@ -77,7 +77,8 @@ impl File {
     /// Only declarations of types changed, and no code that runs.
     pub fn changes_only_types(&self) -> bool {
         let is_type = |symbol: &ChangedSymbol| matches!(symbol.kind.as_str(), "type" | "field" | "option" | "export");
-        let typed = self.path().contains(".ts") && !self.class.symbols.is_empty() && self.class.symbols.iter().all(is_type);
+        let typed =
+            self.path().contains(".ts") && !self.class.symbols.is_empty() && self.class.symbols.iter().all(is_type);
         typed || self.path().contains(".d.") || self.parsed_messages().any(|message| message.scope.starts_with("type"))
     }
 

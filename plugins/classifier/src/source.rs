@@ -143,7 +143,12 @@ fn note_adapted(sources: &mut [Source]) {
 
 fn depth(before: &FileOutline, after: &FileOutline, symbols: &[ChangedSymbol]) -> Depth {
     let shapes = |outline: &FileOutline| {
-        let mut shapes: Vec<u64> = outline.symbols.iter().map(|symbol| symbol.shape_hash).collect();
+        let mut shapes: Vec<u64> = outline
+            .symbols
+            .iter()
+            .filter(|it| !outline.in_test_section(it.line))
+            .map(|symbol| symbol.shape_hash)
+            .collect();
         shapes.sort_unstable();
         shapes
     };

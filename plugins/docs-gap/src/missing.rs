@@ -51,7 +51,9 @@ pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
                 _ if !among(CODE_KINDS, &symbol.kind) && file.changes_behaviour() => offered && symbol.kind != "option",
                 Reach::Public if offered && (is_callable(symbol) || symbol.kind == "export") => true,
                 Reach::Undeclared if offered && !used_inside && symbol.parent.is_none() && is_callable(symbol) => true,
-                _ if weigh && mentions.is_empty() && joins_a_documented_list(file, symbol, docs, &mut interface) => offered,
+                _ if weigh && mentions.is_empty() && joins_a_documented_list(file, symbol, docs, &mut interface) => {
+                    offered
+                }
                 _ => continue,
             };
             if seen.insert(&symbol.name) && mentions.iter().all(|mention| Some(&mention.path) != readme.as_ref()) {
@@ -68,17 +70,27 @@ pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
 fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut Interface) -> Vec<Added<'a>> {
     let removed = change.sources().flat_map(|file| file.symbols(SymbolChange::Removed)).map(|symbol| &symbol.name);
     let moved: std::collections::BTreeSet<&String> = removed.collect();
-    let added = change.sources().filter(|file| !file.is_reverted()).flat_map(|file| file.symbols(SymbolChange::Added).map(move |it| (file, it)));
+    let added = change
+        .sources()
+        .filter(|file| !file.is_reverted())
+        .flat_map(|file| file.symbols(SymbolChange::Added).map(move |it| (file, it)));
     let added: Vec<_> = added.filter(|(_, symbol)| symbol.exported && !moved.contains(&symbol.name)).collect();
     if added.is_empty() || docs.all().is_empty() {
         return Vec::new();
     }
-    let owners: Vec<Target> = added.iter().map(|(file, it)| Target::new(file.path(), it.parent.as_ref().unwrap_or(&it.name), "", None)).collect();
+    let owners: Vec<Target> = added
+        .iter()
+        .map(|(file, it)| Target::new(file.path(), it.parent.as_ref().unwrap_or(&it.name), "", None))
+        .collect();
     let uses = usage::direct_uses(&mut interface.modules, &owners);
     let mentions = mentions_of(&added.iter().map(|it| it.1.name.clone()).collect::<Vec<_>>(), docs);
     let known = owners.into_iter().zip(uses).zip(mentions);
-    let describe = |((file, symbol), ((owner, uses), mentions)): (_, ((_, Vec<usage::Use>), _))| {
-        Added { file, symbol, owner, used_inside: uses.iter().any(|it| roles::role(&it.path) == Role::Source), mentions }
+    let describe = |((file, symbol), ((owner, uses), mentions)): (_, ((_, Vec<usage::Use>), _))| Added {
+        file,
+        symbol,
+        owner,
+        used_inside: uses.iter().any(|it| roles::role(&it.path) == Role::Source),
+        mentions,
     };
     added.into_iter().zip(known).map(describe).collect()
 }
@@ -87,9 +99,14 @@ fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut Interf
 fn joins_a_documented_list(file: &File, symbol: &ChangedSymbol, docs: &mut Docs, interface: &mut Interface) -> bool {
     const FEWEST: usize = 3;
     let module = interface.modules.get(file.path());
-    let siblings = module.symbols.iter().filter(|it| it.exported && it.parent == symbol.parent && it.kind == symbol.kind && it.name != symbol.name);
-    let names: Vec<String> = siblings.filter(|it| words::is_compound(&it.name)).take(MAX_PEERS).map(|it| it.name.clone()).collect();
-    let documented = if names.len() < FEWEST { 0 } else { docs.naming(&names).iter().filter(|it| !it.is_empty()).count() };
+    let siblings = module
+        .symbols
+        .iter()
+        .filter(|it| it.exported && it.parent == symbol.parent && it.kind == symbol.kind && it.name != symbol.name);
+    let names: Vec<String> =
+        siblings.filter(|it| words::is_compound(&it.name)).take(MAX_PEERS).map(|it| it.name.clone()).collect();
+    let documented =
+        if names.len() < FEWEST { 0 } else { docs.naming(&names).iter().filter(|it| !it.is_empty()).count() };
     documented >= FEWEST && documented * 3 >= names.len() * 2
 }
 

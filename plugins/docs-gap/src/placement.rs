@@ -36,7 +36,9 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
         let wording = topic.matches(&docs::globs(), docs::describes_product);
         let names: Vec<String> =
             file.present_symbols().filter(|it| it.exported).take(10).map(|it| it.name.clone()).collect();
-        let subjects = file.parsed_messages().flat_map(|it| words::words(it.subject).filter(|word| words::is_compound(word)).map(String::from).collect::<Vec<_>>());
+        let subjects = file.parsed_messages().flat_map(|it| {
+            words::words(it.subject).filter(|word| words::is_compound(word)).map(String::from).collect::<Vec<_>>()
+        });
         let names = words::distinct(names.into_iter().chain(subjects).chain(names_that_came_or_went(file)));
         let mentions = docs.naming(&names);
         let own: Vec<(&str, &Mention)> =
@@ -73,7 +75,9 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
                 line: naming.map(|it| it.1.lines[0]),
                 evidence,
                 is_tied,
-                is_close: own.iter().any(|it| it.1.path == *path) && (history_share > CLOSE_HISTORY || title > 0.4),
+                is_close: own.iter().any(|it| it.1.path == *path)
+                    && history_share > CLOSE_HISTORY
+                    && history.accompanied > 1,
                 confidence: (score * 8.0).min(50.0) as u8,
                 score,
             };
@@ -94,7 +98,12 @@ fn names_that_came_or_went(file: &File) -> Vec<String> {
     let [removed, added] = file.edited_text();
     let only_in = |ours: &str, theirs: &str| -> Vec<String> {
         let code = ours.lines().filter(|line| !line.trim_start().starts_with(['/', '*', '#'])).flat_map(words::words);
-        words::distinct(code.filter(|word| words::is_compound(word))).into_iter().filter(|word| !words::contains(theirs, word)).take(MAX_NAMES).map(String::from).collect()
+        words::distinct(code.filter(|word| words::is_compound(word)))
+            .into_iter()
+            .filter(|word| !words::contains(theirs, word))
+            .take(MAX_NAMES)
+            .map(String::from)
+            .collect()
     };
     [only_in(&added, &removed), only_in(&removed, &added)].concat()
 }

@@ -5,6 +5,7 @@ use tidegate_analysis::kinds::{BUGFIX, INCOMPLETE_DOC, STALE_DOC};
 use tidegate_analysis::replaced::{self, Replaced};
 use tidegate_analysis::words;
 use tidegate_markdown::Code;
+use tidegate_sdk::repo::Status;
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_sdk::syntax::Parameter;
 
@@ -149,12 +150,19 @@ pub fn by_topic(change: &Change, docs: &mut Docs, known: &[Finding]) -> Vec<Find
     }
     // A fix mostly makes the code do what its docs already say, so more must point at a page.
     let only_fixes = files.iter().all(|file| file.is(BUGFIX));
-    let pages = placement::pages_for(&files, &[], docs).into_iter().filter(|page| !only_fixes || page.is_close);
+    let is_old = |path: &str| change.file(path).is_some_and(|file| file.diff.status != Status::Added);
+    let pages = placement::pages_for(&files, &[], docs)
+        .into_iter()
+        .filter(|page| if only_fixes { page.is_close } else { page.is_tied || is_old(&page.source) });
     let named_already = |path: &str| known.iter().any(|finding| finding.suggested_path.as_deref() == Some(path));
     let finding = |page: placement::Page| {
         let message = format!("This page covers {}, whose behaviour changed, and no doc changed with it.", page.source);
-        let finding = Finding::new(STALE_DOC, Priority::Low, &page.path, message).suggest(&page.path).confidence(page.confidence);
-        Finding { line: page.line, ..finding.evidence(page.evidence).advice("Check that it is still right, and describe what is new.") }
+        let finding =
+            Finding::new(STALE_DOC, Priority::Low, &page.path, message).suggest(&page.path).confidence(page.confidence);
+        Finding {
+            line: page.line,
+            ..finding.evidence(page.evidence).advice("Check that it is still right, and describe what is new.")
+        }
     };
     pages.take(MAX_DOCS_PER_CAUSE).filter(|page| !named_already(&page.path)).map(finding).collect()
 }

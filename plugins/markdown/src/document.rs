@@ -42,7 +42,7 @@ const INCLUDES: [&str; 6] = ["--8<--", "<!--@include", "{% include", "{{#include
 
 impl Document {
     pub fn parse(text: &str) -> Self {
-        let source = without_admonition_indents(text);
+        let source = as_common_mark(text);
         let starts: Vec<usize> = source.match_indices('\n').map(|found| found.0).collect();
         let line_at = |offset: usize| starts.partition_point(|end| *end < offset) as u32 + 1;
         let generated = |line: &str| {
@@ -154,8 +154,9 @@ fn attribute_id(text: &str) -> Option<(&str, &str)> {
     Some((before, list.split([' ', ':']).find_map(|attribute| attribute.strip_prefix('#'))?))
 }
 
-/// MkDocs indents the body of a note or tab, which CommonMark would take for code.
-fn without_admonition_indents(text: &str) -> String {
+/// Line for line, without what CommonMark would misread: MkDocs indents the body of a note or tab, which
+/// would be code, and an MDX comment would start a paragraph that swallows the link definitions after it.
+fn as_common_mark(text: &str) -> String {
     let mut inside = false;
     let dedent = |line| {
         let line: &str = line;
@@ -163,7 +164,7 @@ fn without_admonition_indents(text: &str) -> String {
         inside = body.is_some()
             || inside && line.trim().is_empty()
             || ["!!! ", "??? ", "???+ ", "=== \""].iter().any(|it| line.starts_with(it));
-        body.unwrap_or(line)
+        if line.starts_with("{/*") && line.trim_end().ends_with("*/}") { "\n" } else { body.unwrap_or(line) }
     };
     text.split_inclusive('\n').map(dedent).collect()
 }

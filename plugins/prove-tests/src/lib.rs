@@ -16,7 +16,8 @@ use tidegate_analysis::failures;
 use tidegate_analysis::kinds::TEST_GAPS;
 use tidegate_runners::{Suite, affected};
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::{Outcome, Result, Step, report};
+use tidegate_sdk::report::{self, State};
+use tidegate_sdk::{Outcome, Result, Step};
 
 use baseline::Baseline;
 use trial::Trial;
@@ -45,6 +46,9 @@ impl Step for ProveTests {
             affected::tests(&change).into_iter().partition(|test| Suite::of(test).is_some());
         let mut affected: Vec<String> = affected.into_iter().filter(|test| !trial::is_browser_test(test)).collect();
         if affected.is_empty() && edits.is_empty() {
+            for id in report::outputs::<Vec<String>>("tests-tried")?.concat() {
+                report::settle(&id, State::Deferred, &["Not closed: the agent wrote no test.".into()]);
+            }
             let reason = if unowned.is_empty() {
                 "no test reaches the change"
             } else {

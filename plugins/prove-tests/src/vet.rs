@@ -63,7 +63,8 @@ pub fn weakening(
             .and_then(|it| it.symbols.iter().map(|it| it.line).chain(it.tests.iter().map(|it| it.line)).min())
             .unwrap_or(0);
         let is_import = *line < first_code || words::words(&text).any(|word| among("import require use", word));
-        let moved = file.after.as_ref().is_some_and(|after| after.text.lines().any(|kept| kept.trim() == text.trim()));
+        let moved = text.trim().is_empty()
+            || file.after.as_ref().is_some_and(|after| after.text.lines().any(|kept| kept.trim() == text.trim()));
         outline.is_none_or(|it| it.test_at(*line).is_none()) && !is_import && !moved
     };
     let altered = file.diff.hunks.iter().flat_map(|hunk| hunk.old_range()).find(is_shared_code);

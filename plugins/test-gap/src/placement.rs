@@ -11,6 +11,7 @@ use tidegate_analysis::usage::Use;
 use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
+use tidegate_sdk::syntax;
 
 use crate::new_file;
 
@@ -53,6 +54,8 @@ struct Signs {
     history: f32,
     wording: f32,
     topic: f32,
+    /// The commit's subject names it, by words that the source's own name does not have.
+    named: f32,
     nearness: f32,
     /// It tests types where only types changed, or else behaviour.
     sort: f32,
@@ -65,14 +68,22 @@ impl Signs {
             + 0.5 * self.imports
             + 3.0 * self.history
             + 2.5 * self.wording
-            + 2.0 * self.topic
-            + 0.5 * self.nearness + 2.0 * self.sort
+            + 1.5 * self.topic
+            + 3.0 * self.named
+            + 0.5 * self.nearness
+            + 2.0 * self.sort
     }
 }
 
 impl Placer {
     pub fn place(&mut self, file: &File, symbols: &[&ChangedSymbol], uses: &[Use], modules: &mut Modules) -> Place {
         let (suite, clues) = (self.suite(file.path()), self.clues(file));
+        if let Some(line) = inline_tests(file.path()) {
+            let evidence = vec![format!("Its tests are in the file itself, from line {line}.")];
+            return Place { path: file.path().into(), evidence };
+        }
+        let said: Vec<String> =
+            file.parsed_messages().flat_map(|it| [it.subject, it.scope]).flat_map(significant).collect();
         let mut signs: BTreeMap<&str, Signs> = BTreeMap::new();
         for path in suite.by_subject.get(&subject(file.path())).into_iter().flatten().map(|at| &suite.paths[*at]) {
             signs.entry(path).or_default();
@@ -100,6 +111,7 @@ impl Placer {
         }
         for (path, signs) in &mut signs {
             signs.sort = f32::from(u8::from(roles::is_type_test(path) == file.changes_only_types()));
+            signs.named = named_by_subject(&said, file.path(), path);
             signs.name = name_affinity(file.path(), path);
             signs.nearness =
                 paths::shared_depth(file.path(), path) as f32 / paths::folders(file.path()).count().max(1) as f32;
@@ -166,8 +178,25 @@ impl Suite {
     }
 }
 
+fn inline_tests(source: &str) -> Option<u32> {
+    Some(syntax::outline_of(Tree::Head, source, &[])?.test_sections.first()?.line)
+}
+
+fn named_by_subject(said: &[String], source: &str, test: &str) -> f32 {
+    let own = significant(&subject(source));
+    let share = |name: &str| {
+        let terms: Vec<String> = significant(name).into_iter().filter(|term| !own.contains(term)).collect();
+        // `decorator` is named by "decorate".
+        let is_said = |term: &&String| {
+            said.iter().any(|word| word == *term || word.len().min(term.len()) > 5 && word.get(..6) == term.get(..6))
+        };
+        terms.iter().filter(is_said).count() as f32 / terms.len().max(1) as f32
+    };
+    share(&subject(test)).max(0.5 * share(paths::name(paths::folder(test))))
+}
+
 fn is_unit_test(path: &str) -> bool {
-    roles::role(path) == Role::Test && !path.split(['/', '.']).any(|part| roles::among("playwright cypress cy", part))
+    roles::role(path) == Role::Test && !roles::is_end_to_end(path)
 }
 
 /// What a file is named for: `test_cart.py`, `cart.spec.ts` and `cart/index.ts` are all about the cart.
