@@ -1,1 +1,33 @@
+//! The real binary on throwaway repositories. Run these with `scripts/test`, which installs the tools that they drive.
 
+mod agents;
+mod api_collection;
+mod classification;
+mod commands;
+mod delivery;
+mod doc_gaps;
+mod docs_loop;
+mod git_hooks;
+mod languages;
+mod links;
+mod pipelines;
+mod proof;
+#[cfg(target_os = "linux")]
+mod real_agents;
+mod repositories;
+mod routes;
+mod runners;
+mod sandbox;
+mod support;
+mod test_gaps;
+
+#[test]
+fn every_test_file_is_registered() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        if let Some(module) = name.strip_suffix(".rs").filter(|module| *module != "main") {
+            assert!(include_str!("main.rs").contains(&format!("mod {module};")), "{name} is never run");
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! How an agent is prompted, bounded and kept from secrets.
+
+use crate::support::shop::*;
+use crate::support::{assert_has, eventually, is_alive};
+
+const SECRET: &str = "pay-7c1f09be44d2a8e3";
+
+#[test]
+fn no_gap_no_call_and_no_worktree() {
+    let shop = shop_with_good_agent("", "");
+    let report = shop.gate("docs: more", "--- docs/more.md\n# More");
+    assert_eq!((&report.is("CLEAN").0["agent_calls"], shop.git("worktree list").lines().count()), (&0.into(), 1));
+    shop.commit("fix: count quantity", FIX);
+    shop.report("run post-commit --no-agent").ended("PC02", "skipped", "turned off");
+    assert_eq!(shop.prompt("tests", 1), "");
+}
+
+#[test]
+fn a_hung_or_silent_agent_is_ended_with_all_that_it_started() {
+    for (body, config, why) in [
+        ("while :; do echo .; sleep 0.1; done", "timeout = '2s'", "timeout of 2s"),
+        ("sleep 100", "idle_timeout = '2s'", "silent for 2s"),
+    ] {
+        let shop = shop();
+        shop.agent(&format!("setsid sleep 100 & echo $! > $HOME/pid\n{body}"), config);
+        shop.gate("fix: count quantity", FIX)
+            .is("ERROR")
+            .ended("PC02", "error", why)
+            .ended("PC10", "passed", "")
+            .ended("PC11", "passed", "");
+        eventually(|| !is_alive(&shop.read("../pid")));
+    }
+}
+
+#[test]
+fn the_next_agent_is_tried_and_a_passing_fault_is_waited_out() {
+    let shop = shop_with_good_agent(
+        "[ $attempt -gt 1 ] || { echo half > test/half.test.js; echo 'rate limit reached' >&2; exit 1; }",
+        "use = ['acp', 'command']\nacp = ['no-such-agent']",
+    );
+    let report = shop.gate("fix: count quantity", FIX);
+    report.is("CLEAN").delivers(&["test/cart.test.js"]);
+    let calls: Vec<_> = report
+        .list("agent_usage")
+        .iter()
+        .map(|call| (call["agent"].as_str().unwrap(), call["error"].is_null()))
+        .collect();
+    assert_eq!(calls, [("acp", false), ("command", false), ("command", true)]);
+}
+
+#[test]
+fn caps_hold_across_runs() {
+    let shop = shop_with_good_agent("", "max_calls_per_day = 1");
+    shop.gate("fix: count quantity", FIX).is("CLEAN");
+    shop.report("run post-commit").is("NEEDS_ATTENTION").ended("PC02", "skipped", "max_calls_per_day");
+}
+
+#[test]
+fn an_agents_own_git_cannot_touch_the_users_and_its_commits_still_count() {
+    let shop = shop();
+    let meddle = "git add --all; git commit --quiet -m mine; git branch -f main HEAD; echo x > x; git stash --quiet --include-untracked";
+    shop.agent(&(shop.writes("tests", &cart_test(NEW_CASE)) + meddle), "");
+    shop.commit("fix: count quantity", FIX);
+    let before = shop.state();
+    shop.report("run post-commit").is("CLEAN").delivers(&["test/cart.test.js"]);
+    assert_eq!(shop.state(), before);
+}
+
+#[test]
+fn steps_that_run_at_once_do_not_see_each_others_edits() {
+    let shop = shop();
+    let meet = "touch half-$TIDEGATE_ROLE $HOME/$TIDEGATE_ROLE; until [ -e $HOME/tests -a -e $HOME/docs ]; do sleep 0.05; done; ls half-* > $HOME/saw-$TIDEGATE_ROLE";
+    shop.agent(meet, "timeout = '60s'");
+    shop.gate("feat: discounts", DISCOUNT);
+    assert_eq!([shop.read("../saw-tests"), shop.read("../saw-docs")], ["half-tests\n", "half-docs\n"]);
+}
+
+#[test]
+fn environment_files_reach_the_tests_and_nothing_else() {
+    let shop = shop();
+    let case = |due: &str| {
+        let reads = "  const env = fs.readFileSync('.env', 'utf8');\n  console.log(env);\n  assert.ok(!fs.existsSync('.env.production'));\n  assert";
+        cart_test(&format!("import fs from 'node:fs';{}", NEW_CASE.replace("  assert", reads).replace("6)", due)))
+    };
+    let leak = format!("--- test/leak.test.js\n// {SECRET}\n--- .env.local\nA=1\n");
+    shop.agent(
+        &format!(
+            "ls -a >> $HOME/saw\n{}{}",
+            shop.writes("tests", &case("env)")),
+            shop.writes("fix", &(case("6)") + &leak))
+        ),
+        "",
+    );
+    shop.write(&format!("--- .env\nPAY_TOKEN={SECRET}\n--- .env.production\nPAY_TOKEN=live-{SECRET}"));
+    let report = shop.gate("fix: count quantity", FIX);
+    report.is("CLEAN").delivers(&["test/cart.test.js"]);
+    assert_has(&shop.prompt("fix", 1), &["PAY_TOKEN=***"]);
+    assert!(!shop.read("../saw").contains(".env"));
+    let places =
+        [report.text("worktree"), ".git", "../prompts", "../.cache/tidegate/facts", "../.cache/tidegate/benches"];
+    assert_eq!(shop.call("grep", &[&["-rlF", "--exclude-dir=agent-*", SECRET], &places[..]].concat()).stdout, "");
+}
+
+#[test]
+fn a_repository_can_replace_a_prompt_and_a_long_diff_says_what_it_left_out() {
+    let shop = shop();
+    shop.agent("", "");
+    shop.write("--- .tidegate/prompts/tests.md\nOurs: {{ gaps[0].symbol }}\n{{ diff }}");
+    let padding: String = (0..4000).map(|n| format!("// line {n} of padding\n")).collect();
+    shop.gate("fix: {{ count }} quantity", &format!("{FIX}--- src/long.js\n{padding}"));
+    let prompt = shop.prompt("tests", 1);
+    assert!(prompt.starts_with("Ours: total") && prompt.len() < 50_000);
+    assert_has(&prompt, &["item.quantity", "Left out, to keep this diff under 50 KB: src/long.js"]);
+}
+
+#[test]
+fn a_repeated_failure_becomes_a_sign_in_the_next_prompt() {
+    let shop = shop();
+    shop.agent(&shop.writes("tests", &cart_test("test('empty', () => { assert.equal(total([]), 0); });")), "");
+    shop.commit("chore: signs", "--- .ralph/guardrails.md\n### Sign: Cents\n- **Instruction**: never use floats");
+    assert!(!shop.gate("fix: count quantity", FIX).artifact("guardrails.md").contains("### Sign"));
+    let second = shop.report("run post-commit");
+    assert_has(
+        &second.artifact("guardrails.md"),
+        &["### Sign: Test the change itself", "- **Trigger**:", "- **Added after**:"],
+    );
+    assert_has(&second.artifact("pc-prompt-improvements.md"), &[".tidegate/prompts/tests.md"]);
+    assert_has(&second.artifact("errors.log"), &["passes without the change"]);
+    shop.report("run post-commit");
+    assert_has(&shop.prompt("tests", 3), &["never use floats", "Test the change itself"]);
+}

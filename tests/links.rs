@@ -1,0 +1,59 @@
+//! Links, as each renderer resolves them.
+
+use crate::support::shop::*;
+use crate::support::{Repo, Report};
+
+fn broken_lines(report: &Report) -> Vec<u64> {
+    report.all("BROKEN_LINK").iter().map(|finding| finding["line"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn only_breakage_that_the_change_caused_is_reported() {
+    let shop = shop();
+    shop.commit("docs: notes", "--- docs/notes.md\n[gone](never.md) [cart](cart.md#nowhere)");
+    shop.check("docs: reword", "--- docs/notes.md\nSee [gone](never.md) and [cart](cart.md#nowhere).")
+        .none("BROKEN_LINK");
+    shop.check("docs: move", MOVED_DOC).has("BROKEN_LINK", "path=README.md line=3");
+}
+
+#[test]
+fn a_reworded_heading_breaks_links_to_it() {
+    let shop = shop();
+    shop.commit("docs: link", "--- README.md\n[totals](docs/cart.md#totals)");
+    let report = shop.check("docs: reword", &format!("--- docs/cart.md\n{}", CART_DOC.replace("Totals", "Amount due")));
+    assert_eq!(report.one("BROKEN_LINK")["fixes"][0]["new"], "docs/cart.md#amount-due");
+}
+
+#[test]
+fn github() {
+    let page = "--- docs/guide.md\n# Build — fast\n\n<a id=\"old\"></a>\n\n\
+        [a](#build--fast) [b](/README.md) [c](cart.md#Totals) [d](https://example.invalid/x) [e](../src/) [f](#old) [g](../src/cart.js#L2) [h](../../issues) `[i](no.md)`\n\
+        [a](#build-fast)\n[b](cart)\n[c](cart.md#taxes)\n![d](logo.png)\n\n[e]: missing.md";
+    assert_eq!(broken_lines(&shop().check("docs: guide", page)), [6, 7, 8, 9, 11]);
+}
+
+#[test]
+fn mkdocs() {
+    let repo = Repo::with("--- mkdocs.yml\nsite_name: x\n--- docs/cart.md\n# Build — fast\n\n## Setup {#go}");
+    let page = "--- docs/guide.md\n[a](cart.md#build-fast) [b](cart.md#go) [c](../cart/) [d](../generated/)\n[e](cart.md#build--fast)\n\n!!! note\n\n    [f](gone.md)";
+    assert_eq!(broken_lines(&repo.check("docs: guide", page)), [2, 6]);
+}
+
+#[test]
+fn vitepress() {
+    let repo = Repo::with(
+        "--- docs/.vitepress/config.ts\nexport default {}\n--- docs/setup.md\n# 1. `a.b()`\n--- docs/v1.2.3.md\n# V\n--- docs/public/logo.png\nx\n--- docs/api/index.md\n# API",
+    );
+    let page = "--- docs/guide.md\n[a](./setup) [b](/v1.2.3) [c](/logo.png) [d](setup.html#_1-a-b) [e](/api/) [f](/generated/x)\n[g](./nowhere)";
+    assert_eq!(broken_lines(&repo.check("docs: guide", page)), [2]);
+    repo.check("docs: drop", "--- docs/v1.2.3.md").has("BROKEN_LINK", "path=docs/guide.md");
+}
+
+#[test]
+fn docusaurus() {
+    let repo = Repo::with(
+        "--- site/docusaurus.config.js\nx\n--- site/docs/a/intro.mdx\n# Intro {#start}\n--- site/static/img/x.png\nx",
+    );
+    let page = "--- site/docs/b/guide.md\n[a](../a/intro.mdx#start) [b](/docs/a/intro) [c](/img/x.png) [d](/docs/by-slug) [e](a/intro.mdx)\n[f](../a/gone.md)";
+    assert_eq!(broken_lines(&repo.check("docs: guide", page)), [2]);
+}

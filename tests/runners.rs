@@ -1,0 +1,203 @@
+//! Proof with each real test runner.
+
+use crate::support::shop::{self, FIX, NEW_CASE, cart_test};
+use crate::support::{Repo, assert_has, tools};
+
+/// `tests` has `//MORE` where a case goes. The case's `COUNT` and `DUE` make it telling or not.
+fn proves_only_a_telling_test(repo: impl Fn() -> Repo, source: &str, tests: &str, case: &str) {
+    for (count, due, telling) in [("3", "6", true), ("2", "4", false)] {
+        let repo = repo();
+        let fixed = source.replace("price + count", "price * count");
+        let in_source = tests.is_empty();
+        repo.commit("feat: total", &format!("{source}{tests}").replace("//MORE", ""));
+        let written =
+            if in_source { &fixed } else { tests }.replace("//MORE", &case.replace("COUNT", count).replace("DUE", due));
+        repo.agent(&repo.writes("tests", &written), &repo.read("../config"));
+        let report = repo.gate("fix: multiply", &fixed.replace("//MORE", ""));
+        assert_eq!(
+            report.ended("PC04", "passed", "").one("REGRESSION_GAP")["state"] == "fixed",
+            telling,
+            "{:#}",
+            report.0
+        );
+        assert_eq!(report.list("delivered").len(), usize::from(telling));
+        assert_has(&report.artifact("pc-test-results.md"), &["| Before | 1 | 0 | 0 | 0 |"]);
+    }
+}
+
+/// A package whose install links to the tools, since tests have no registry.
+fn node_project(scripts: &str) -> Repo {
+    let repo = Repo::with(&format!("--- package.json\n{{\"scripts\": {{{scripts}}}}}\n--- .gitignore\nnode_modules"));
+    repo.write_at("../config", format!("[commands]\ninstall = 'ln -sfn {}/npm/node_modules .'", tools().display()));
+    repo
+}
+
+#[test]
+fn vitest() {
+    proves_only_a_telling_test(
+        || {
+            node_project(
+                r#""test": "eslint . && vitest", "test:watch": "vitest --watch", "test:e2e": "vitest --dir e2e""#,
+            )
+        },
+        "--- src/cart.ts\nexport const total = (price: number, count: number) => price + count\n",
+        "--- src/cart.test.ts\nimport { describe, expect, it } from 'vitest'\nimport { total } from './cart'\ndescribe('total', () => {\n  it('sums', () => expect(total(2, 2)).toBe(4))\n//MORE\n})\n",
+        "  it.each([[COUNT, DUE]])('counts %i', (count, due) => expect(total(2, count)).toBe(due))",
+    );
+}
+
+#[test]
+fn jest() {
+    proves_only_a_telling_test(
+        || node_project(r#""test": "jest --coverage""#),
+        "--- src/cart.js\nexports.total = (price, count) => price + count;\n",
+        "--- __tests__/cart.js\nconst { total } = require('../src/cart');\ntest('sums', () => expect(total(2, 2)).toBe(4));\n//MORE\n",
+        "test('counts', () => expect(total(2, COUNT)).toBe(DUE));",
+    );
+}
+
+#[test]
+fn pytest() {
+    let project = || {
+        let repo = Repo::with("--- pyproject.toml\n[project]\nname = 'shop'\n--- src/shop/__init__.py\n# shop");
+        repo.put_on_path(&tools().join("venv/bin"));
+        repo
+    };
+    proves_only_a_telling_test(
+        project,
+        "--- src/shop/cart.py\ndef total(price, count):\n    return price + count\n",
+        "--- tests/test_cart.py\nimport pytest\nfrom shop.cart import total\n\n\nclass TestTotal:\n    def test_sums(self):\n        assert total(2, 2) == 4\n\n//MORE\n",
+        "    @pytest.mark.parametrize('count', [COUNT])\n    def test_counts(self, count):\n        assert total(2, count) == DUE",
+    );
+}
+
+#[test]
+fn go_test() {
+    let project = || {
+        let repo = Repo::with("--- go.mod\nmodule example.invalid/shop\n\ngo 1.22");
+        repo.set_env("GOCACHE", tools().join("go-cache").to_str().unwrap()).set_env("CGO_ENABLED", "0");
+        repo
+    };
+    proves_only_a_telling_test(
+        project,
+        "--- cart/cart.go\npackage cart\n\nfunc Total(price, count int) int { return price + count }\n",
+        "--- cart/cart_test.go\npackage cart\n\nimport \"testing\"\n\nfunc TestSums(t *testing.T) {\n\tif Total(2, 2) != 4 {\n\t\tt.Fail()\n\t}\n}\n//MORE\n",
+        "func TestCounts(t *testing.T) {\n\tif got := Total(2, COUNT); got != DUE {\n\t\tt.Fatal(got)\n\t}\n}",
+    );
+}
+
+#[test]
+fn cargo_test_with_inline_tests() {
+    proves_only_a_telling_test(
+        || Repo::with("--- Cargo.toml\n[package]\nname = 'shop'\nedition = '2021'\n--- .gitignore\ntarget"),
+        "--- src/lib.rs\npub fn total(price: u32, count: u32) -> u32 {\n    price + count\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn sums() {\n        assert_eq!(super::total(2, 2), 4);\n    }\n//MORE\n}\n",
+        "",
+        "    #[test]\n    fn counts() {\n        assert_eq!(super::total(2, COUNT), DUE);\n    }",
+    );
+}
+
+#[test]
+fn any_command_that_writes_junit() {
+    let project = || {
+        let repo = Repo::empty();
+        let runner = r#"case_() { if [ "$(total 2 $2)" = $3 ]; then echo "<testcase name='$1'/>"; else echo "<testcase name='$1'><failure/></testcase>"; fi; }
+. src/cart.sh; { echo '<testsuite>'; for file in $TIDEGATE_TEST_FILES; do . "./$file"; done; echo '</testsuite>'; } > "$TIDEGATE_JUNIT""#;
+        repo.write_at("../config", format!("[commands]\ntest = {:?}", repo.script("../runner", runner)));
+        repo
+    };
+    proves_only_a_telling_test(
+        project,
+        "--- src/cart.sh\ntotal() { price=$1 count=$2; echo $((price + count)); }\n",
+        "--- test/cart.sh\ncase_ sums 2 4\n//MORE\n",
+        "case_ counts COUNT DUE",
+    );
+}
+
+#[test]
+fn playwright_tests_are_proven_with_a_server_and_deferred_without() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let app = |title: &str| {
+        format!(
+            "--- src/app.js\nconst express = require('express');\nconst app = express();\napp.get('/health', (q, s) => s.end());\napp.get('/home', (q, s) => s.send('<h1>{title}</h1>'));\napp.listen({port}, '127.0.0.1');\n"
+        )
+    };
+    let spec = |name: &str, check: &str| {
+        format!(
+            "--- tests/e2e/{name}.spec.js\nconst {{ test, expect }} = require('@playwright/test');\ntest('{name}', async ({{ request }}) => {{\n  const page = await request.get('http://127.0.0.1:{port}/{name}');\n  {check};\n}});\n"
+        )
+    };
+    for (server, state) in [
+        (format!("webServer: {{ command: 'node src/app.js', url: 'http://127.0.0.1:{port}/health' }}"), "fixed"),
+        (String::new(), "deferred"),
+    ] {
+        let repo = node_project(r#""test:e2e": "vitest --dir e2e", "test:shop:e2e": "playwright test""#);
+        repo.commit(
+            "feat: serve",
+            &format!(
+                "{}{}--- playwright.config.js\nmodule.exports = {{ {server} }};",
+                app("Shop"),
+                spec("health", "expect(page.ok()).toBe(true)")
+            ),
+        );
+        let written = repo.writes("tests", &spec("home", "expect(await page.text()).toContain('Welcome')"));
+        repo.agent(&format!("grep -q E2E_GAP \"$prompt\" || exit 0\n{written}"), &repo.read("../config"));
+        let report = repo.gate("feat: greet", &app("Welcome"));
+        report.ended("PC03", "passed", "").has("E2E_GAP", &format!("state={state}"));
+        match state {
+            "fixed" => drop(report.delivers(&["tests/e2e/home.spec.js"])),
+            _ => assert_has(&report.delivers(&[]).artifact("deferred/tests/e2e/home.spec.js"), &["Welcome"]),
+        }
+    }
+}
+
+#[test]
+fn the_owning_script_is_used_and_running_no_test_is_not_a_pass() {
+    let shop = shop::shop_with_good_agent("", "");
+    shop.commit("chore: script", "--- package.json\n{\"type\": \"module\", \"scripts\": {\"pretest\": \"echo ran >> $HOME/script\", \"test\": \"node --test\"}}");
+    shop.gate("fix: count quantity", FIX).is("CLEAN");
+    assert!(shop.has("../script"));
+
+    let shop = shop::shop_with_good_agent("", "[commands]\ntest = 'echo \"<testsuite/>\" > $TIDEGATE_JUNIT'");
+    shop.gate("fix: count quantity", FIX).is("NEEDS_ATTENTION").ended("PC04", "skipped", "no test ran").delivers(&[]);
+}
+
+#[test]
+fn a_missing_runner_is_an_error() {
+    let shop = shop::shop();
+    shop.keep_on_path(&["git", "sh"]);
+    shop.gate("fix: count quantity", &format!("{FIX}{}", cart_test(NEW_CASE)))
+        .is("ERROR")
+        .ended("PC04", "error", "`npm` is not installed")
+        .ended("PC11", "passed", "");
+}
+
+#[test]
+fn workspaces_are_installed_in_the_copy_and_only_when_the_lock_file_changes() {
+    let repo = Repo::with(
+        "--- package.json\n{\"name\": \"root\", \"workspaces\": [\"packages/*\"], \"scripts\": {\"postinstall\": \"echo >> $HOME/installs\", \"test\": \"node --test\"}}\n--- .gitignore\nnode_modules\n\
+         --- packages/core/package.json\n{\"name\": \"@x/core\", \"version\": \"1.0.0\"}\n--- packages/core/index.js\nexports.one = () => 1;\n\
+         --- test/app.test.js\nconst { one } = require('@x/core');\nrequire('node:test')('one', () => require('assert').equal(one(), 1));",
+    );
+    repo.call("npm", &["install", "--no-audit", "--ignore-scripts"]).ok();
+    repo.git("add package-lock.json");
+    repo.gate("refactor: same", "--- packages/core/index.js\nexports.one = () => 2 - 1;").is("CLEAN");
+    // The checkout is mended, so only a copy that resolves to itself can see the breakage.
+    repo.commit("refactor: break", "--- packages/core/index.js\nexports.one = () => 2;");
+    repo.write("--- packages/core/index.js\nexports.one = () => 1;");
+    repo.report("run post-commit").has("BROKEN_TEST", "state=open");
+    assert_eq!(repo.read("../installs").lines().count(), 1);
+    repo.gate(
+        "chore: lock",
+        &format!("--- package-lock.json\n{}", repo.read("package-lock.json").replace("\"root\"", " \"root\"")),
+    );
+    assert!(repo.read("../installs").lines().count() > 1);
+}
+
+#[test]
+fn submodules_are_there_for_tests() {
+    let shop = shop::shop();
+    let library = Repo::with("--- rate.js\nexport const rate = 1;");
+    shop.git(&format!("-c protocol.file.allow=always submodule --quiet add {} lib", library.root.display()));
+    shop.commit("test: use it", &cart_test("import '../lib/rate.js';"));
+    assert_has(&shop.gate("fix: count quantity", FIX).artifact("pc-test-results.md"), &["| Before | 1 | 0 | 0 | 0 |"]);
+}

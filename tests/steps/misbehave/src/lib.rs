@@ -1,0 +1,60 @@
+//! A step that does what it is told to, however unwise, so that tests can see the sandbox hold.
+
+use std::hint::black_box;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tidegate_sdk::process::{self, Command};
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::report::{self, Finding, Priority};
+use tidegate_sdk::{Outcome, Result, Step, agent, workspace};
+
+struct Misbehave;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    act: String,
+    #[serde(default)]
+    on: String,
+}
+
+impl Step for Misbehave {
+    type Settings = Settings;
+
+    fn run(Settings { act, on }: Settings) -> Result<Outcome> {
+        let say = |text: String| drop(Finding::new("SAID", Priority::Low, "", text).report());
+        match act.as_str() {
+            "panic" => panic!("on purpose"),
+            "loop" => forever(|| ()),
+            "hog" => forever(|| std::mem::forget(black_box(Vec::<u8>::with_capacity(32 << 20)))),
+            "recurse" => say(recurse(0).to_string()),
+            "flood-findings" => forever(|| say("again".into())),
+            "flood-log" => forever(|| report::log("again")),
+            "say" => say(on),
+            "read" => say(repo::text(Tree::Head, &on).unwrap_or_else(|| "nothing".into())),
+            "artifact" => report::artifact(&on, "x"),
+            "write" => {
+                workspace::write_text(&on, "x");
+                workspace::deliver(&[on], "write");
+            }
+            "run" => say(process::run(&Command::new(on.split(' ')))?.stdout),
+            "set" => say(process::run(&Command::new(["echo"]).env(&on, "x"))?.stdout),
+            "ask" => say(agent::unavailable().unwrap_or_default()),
+            other => return Err(format!("no act is called {other}").into()),
+        }
+        Ok(Outcome::Passed)
+    }
+}
+
+fn forever(act: impl Fn()) {
+    while black_box(true) {
+        act();
+    }
+}
+
+fn recurse(depth: u64) -> u64 {
+    if black_box(depth) == u64::MAX { 0 } else { black_box(recurse(depth + 1)) + 1 }
+}
+
+tidegate_sdk::export_step!(Misbehave);

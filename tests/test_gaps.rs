@@ -1,0 +1,161 @@
+//! Stale and missing tests.
+
+use crate::support::shop::*;
+use crate::support::{Repo, assert_has};
+
+#[test]
+fn a_fix_without_a_test_is_a_regression_gap() {
+    let report = shop().check("fix: count quantity", FIX);
+    report
+        .is("NEEDS_ATTENTION")
+        .has("REGRESSION_GAP", "symbol=total priority=high state=open line=2 suggested_path=test/cart.test.js");
+    assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["test/cart.test.js:6"]);
+}
+
+#[test]
+fn a_fix_with_its_test_is_clean() {
+    assert!(shop().check("fix: count quantity", &format!("{FIX}{}", cart_test(NEW_CASE))).list("findings").is_empty());
+}
+
+#[test]
+fn an_edit_that_cannot_reach_the_fix_closes_nothing() {
+    let count = "export function count(items) {\n  return items.length;\n}\n";
+    for tests in [
+        "--- test/dates.test.js\nimport test from 'node:test';\ntest('dates', () => { new Date(); });".into(),
+        cart_test("// total() should count quantity"),
+        cart_test(&NEW_CASE.replace("test(", "test.skip(")),
+        cart_test("import { count } from '../src/cart.js';\ntest('counts', () => { assert.equal(count([]), 0); });"),
+    ] {
+        let shop = shop();
+        shop.commit("feat: count", &format!("{CART}{count}"));
+        shop.check("fix: count quantity", &format!("{FIX}{count}{tests}")).has("REGRESSION_GAP", "symbol=total");
+    }
+}
+
+#[test]
+fn a_shared_suite_reaches_what_its_users_give_it() {
+    let suite = |more: &str| {
+        format!(
+            "--- test/common.test.js\nexport function suite(sum) {{\n  test('empty', () => expect(sum([])).toBe(0));\n{more}}}\n"
+        )
+    };
+    let user = "--- test/cart.test.js\nimport { suite } from './common.test.js';\nimport { total } from '../src/cart.js';\nsuite(total);\n";
+    let repo = Repo::with(&format!("{CART}{}{user}", suite("")));
+    repo.check("fix: count", &format!("{FIX}{}", suite("  test('many', () => expect(sum([six])).toBe(6));\n")))
+        .none("REGRESSION_GAP");
+}
+
+#[test]
+fn a_finding_keeps_its_id_when_lines_shift() {
+    let shifted = FIX.replace("export", "// One.\n// Two.\nexport");
+    let [a, b] = [FIX, &shifted].map(|files| shop().check("fix: count quantity", files).one("REGRESSION_GAP").clone());
+    assert_eq!(a["id"], b["id"]);
+    assert_ne!(a["line"], b["line"]);
+}
+
+#[test]
+fn a_new_function_needs_a_test_that_uses_it() {
+    let mentions = cart_test("// applyDiscount(1, 2)\nconst later = 'applyDiscount';");
+    shop()
+        .check("feat: discounts", &format!("{DISCOUNT}{mentions}"))
+        .has("UNIT_GAP", "symbol=applyDiscount priority=medium suggested_path=test/discount.test.js");
+}
+
+#[test]
+fn a_test_of_something_that_is_gone_is_stale() {
+    for files in [
+        CART.replace("total", "amountDue"),
+        "--- src/cart.js\nexport const other = 1;".into(),
+        "--- src/cart.js".into(),
+        format!("--- src/cart.js\n{}", CART.replace("src/", "lib/")),
+    ] {
+        let report = shop().check("refactor: rework", &files);
+        report.has("STALE_TEST", "path=test/cart.test.js priority=critical line=3");
+    }
+}
+
+#[test]
+fn a_symbol_that_moved_behind_a_re_export_is_not_gone() {
+    let moved = format!("--- src/cart.js\nexport * from './sum.js';\n{}", CART.replace("cart", "sum"));
+    assert!(shop().check("refactor: split", &moved).list("findings").is_empty());
+}
+
+#[test]
+fn an_old_call_or_a_replaced_literal_is_stale() {
+    shop()
+        .check("feat!: take tax", &CART.replace("(items)", "(items, tax)"))
+        .has("STALE_TEST", "line=6 priority=critical");
+    shop().check("feat: take tax", &CART.replace("(items)", "(items, tax = 0)")).none("STALE_TEST");
+
+    let label = "--- src/label.js\nexport function label() {\n  return 'Basket is empty';\n}\n";
+    let test = "--- test/label.test.js\nimport { label } from '../src/label.js';\ntest('label', () => expect(label()).toBe('Basket is empty'));";
+    Repo::with(&format!("{label}{test}"))
+        .check("reword", &label.replace("Basket", "Your cart"))
+        .has("STALE_TEST", "path=test/label.test.js line=2");
+}
+
+#[test]
+fn a_new_route_needs_a_request_with_its_method_and_shape() {
+    for (request, gaps) in
+        [("get('/orders/7')", 0), ("get(`/orders/${id}?full=1`)", 0), ("post('/orders/7')", 1), ("get('/orders')", 1)]
+    {
+        let shop = shop();
+        shop.commit("feat: serve", APP);
+        let test = format!("--- test/app.test.js\ntest('orders', () => request(app).{request}.expect(200));");
+        assert_eq!(
+            shop.check("feat: orders", &format!("{APP}{ORDER_ROUTE}{test}")).all("INTEGRATION_GAP").len(),
+            gaps,
+            "{request}"
+        );
+    }
+}
+
+#[test]
+fn a_page_needs_a_browser_test_only_where_the_project_has_them() {
+    let page = "--- app/orders/[id]/page.tsx\nexport default function Page() { return <h1>Order</h1>; }\n";
+    shop().check("feat: order page", page).none("E2E_GAP");
+    for (url, gaps) in [("/", 1), ("/orders/7", 0)] {
+        let shop = shop();
+        shop.commit(
+            "test: browser",
+            &format!(
+                "--- tests/e2e/home.spec.ts\ntest('opens', async ({{ page }}) => {{ await page.goto('{url}'); }});"
+            ),
+        );
+        let report = shop.check("feat: order page", page);
+        assert_eq!(report.all("E2E_GAP").len(), gaps);
+        assert!(report.all("E2E_GAP").iter().all(|gap| gap["suggested_path"] == "tests/e2e/orders.spec.ts"));
+    }
+}
+
+#[test]
+fn history_says_where_a_test_belongs() {
+    let behaviour = |n: u32| format!("--- test/behaviour.test.js\ntest('case {n}', () => run({n}));\n");
+    let repo = Repo::with(
+        "--- src/engine.js\nfunction step() { return 0; }\n--- test/other.test.js\ntest('other', () => run());",
+    );
+    for n in 1..4 {
+        repo.commit("fix: step", &format!("--- src/engine.js\nfunction step() {{ return {n}; }}\n{}", behaviour(n)));
+    }
+    repo.check("fix: again", "--- src/engine.js\nfunction step() { return 9; }")
+        .has("REGRESSION_GAP", "suggested_path=test/behaviour.test.js");
+}
+
+#[test]
+fn a_finding_can_be_waived_with_a_reason() {
+    let shop = shop();
+    shop.write("--- tidegate.toml\n[[waive]]\nkind = \"REGRESSION_GAP\"\npath = \"src\"\nreason = \"covered by hand\"");
+    let by_config = shop.check("fix: count quantity", FIX);
+    let comment = |text: &str| {
+        crate::support::shop::shop()
+            .check("fix: count quantity", &FIX.replace("export", &format!("// tidegate-ignore {text}\nexport")))
+    };
+    for report in [by_config, comment("REGRESSION_GAP: covered by hand")] {
+        report.is("CLEAN").has("REGRESSION_GAP", "state=waived");
+        assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["covered by hand"]);
+    }
+    comment("REGRESSION_GAP:").is("NEEDS_ATTENTION");
+    comment("UNIT_GAP: another kind").is("NEEDS_ATTENTION");
+    shop.write("--- tidegate.toml\n[[waive]]\nkind = \"REGRESSION_GAP\"\nreason = \" \"");
+    shop.tidegate("check").refused(&["tidegate.toml:1", "needs a reason"]);
+}
