@@ -50,6 +50,12 @@ fn vitepress() {
 }
 
 #[test]
+fn a_site_with_slugs_of_its_own_may_spell_an_anchor_in_any_known_way() {
+    let repo = Repo::with("--- docs/.vitepress/config/shared.ts\nexport default { markdown: { anchor: { slugify } } }");
+    assert_eq!(broken_lines(&repo.check("docs: a", "--- docs/a.md\n# Big Cart\n[a](#Big-Cart)\n[b](#small)")), [3]);
+}
+
+#[test]
 fn docusaurus() {
     let repo = Repo::with(
         "--- site/docusaurus.config.js\nx\n--- site/docs/a/intro.mdx\n# Intro {#start}\n--- site/static/img/x.png\nx",

@@ -69,13 +69,10 @@ impl Site {
             }
         }
         if has_any(folder, &[".vitepress"]) {
-            let config = configured(&[
-                ".vitepress/config.ts",
-                ".vitepress/config.mts",
-                ".vitepress/config.js",
-                ".vitepress/config.mjs",
-            ])
-            .unwrap_or_default();
+            // It is one file, or a folder of them.
+            let (stem, files) = (paths::join(folder, ".vitepress/config"), ["**/.vitepress/config{.*,/**}".into()]);
+            let parts = repo::files(tree, &files).into_iter().filter(|path| path.starts_with(&stem));
+            let config: String = parts.filter_map(|path| repo::text(tree, &path)).collect();
             let renderer = if config.contains("slugify") { Renderer::Unknown } else { Renderer::VitePress };
             return site(renderer, &setting(&config, "srcDir").unwrap_or_else(|| folder.into()));
         }
