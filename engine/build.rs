@@ -1,4 +1,4 @@
-//! Embeds the committed components and pipelines, so that no source names one.
+//! Embeds the committed components, pipelines and templates, so that no source names one.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -8,6 +8,8 @@ use sha2::{Digest, Sha256};
 
 /// The sources that decide what the cache's facts hold.
 const FACT_SOURCES: [&str; 4] = ["engine/git", "engine/index", "engine/syntax", "wit"];
+
+const TEMPLATES: &str = "engine/templates";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut format = Sha256::new_with_prefix(std::env::var("CARGO_PKG_VERSION")?);
@@ -31,6 +33,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, path) in files("pipelines".as_ref())? {
         let path = format!("/{}", path.display());
         writeln!(code, "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),")?;
+    }
+    code.push_str("];\npub static TEMPLATES: &[(&str, &str)] = &[\n");
+    for (_, path) in files(TEMPLATES.as_ref())? {
+        let (inside, path) = (path.strip_prefix(TEMPLATES)?, format!("/{}", path.display()));
+        writeln!(code, "({inside:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),")?;
     }
     code.push_str("];\n");
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("built_in.rs"), code)?)

@@ -5,11 +5,11 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Changes with any source that decides what an entry holds.
@@ -66,12 +66,38 @@ impl Cache {
         self.put(key, &[encode(value)]);
     }
 
+    /// Spares the write where the entry holds this already.
+    pub fn put_if_new(&self, key: &str, value: &impl Serialize) {
+        if self.open(key).and_then(|entry| entry.section(0)) != Some(encode(value)) {
+            self.put_value(key, value);
+        }
+    }
+
     /// Waits until no other process is making this entry.
     pub fn lock(&self, key: &str) -> Option<File> {
         let path = self.root.as_ref()?.join(key).with_extension("lock");
         std::fs::create_dir_all(path.parent()?).ok()?;
         let file = File::create(path).ok()?;
         file.lock().ok().map(|()| file)
+    }
+}
+
+/// Changes whenever a file's content does: no program can set `ctime`.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    identity: (u64, u64),
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(file: &std::fs::Metadata) -> Self {
+        Self { identity: (file.dev(), file.ino()), size: file.size(), changed: (file.ctime(), file.ctime_nsec()) }
+    }
+
+    /// A file system's clock is coarse, so a file that was just written could change again unseen.
+    pub fn has_settled(self) -> bool {
+        crate::run::events::now_ms() as i64 / 1000 > self.changed.0 + 1
     }
 }
 

@@ -11,6 +11,7 @@ mod hooks;
 mod index;
 mod paths;
 mod pipeline;
+mod plugin;
 mod process;
 mod report;
 mod rules;

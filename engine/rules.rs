@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use crate::cache::Cache;
 use crate::git::snapshot::Snapshot;
 use crate::git::{Repo, text};
 use crate::paths;
@@ -16,7 +17,7 @@ pub const CONFIG_FILE: &str = "tidegate.toml";
 pub const RULES_FOLDER: &str = ".tidegate";
 
 pub enum Rules {
-    Checkout(PathBuf),
+    Checkout { root: PathBuf, cache: Cache },
     Tree(Snapshot),
 }
 
@@ -25,7 +26,9 @@ impl Rules {
     pub fn local(repo: &Arc<Repo>) -> Result<Self> {
         let head = repo.commit_id("HEAD").ok();
         Ok(match &repo.checkout {
-            Some(checkout) if head.is_none() || repo.git_dir.join("index").exists() => Self::Checkout(checkout.clone()),
+            Some(checkout) if head.is_none() || repo.git_dir.join("index").exists() => {
+                Self::Checkout { root: checkout.clone(), cache: repo.cache.clone() }
+            }
             _ => Self::Tree(Snapshot::of_commit(repo, head)?),
         })
     }
@@ -38,14 +41,24 @@ impl Rules {
                 Err(ReadError::Absent) => Ok(None),
                 Err(ReadError::Unreadable(reason)) => bail!("cannot read {path}: {reason}"),
             },
-            Self::Checkout(root) => match root.join(path).canonicalize() {
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-                // Errors and prompts quote these files, so a link must not bring in the user's others.
-                Ok(real) if real != root.join(path) && !paths::is_plain_inside(root, &real) => {
-                    bail!("{path} is a link to a file that is outside the repository or private")
-                }
-                real => read_limited(&real?, limit).with_context(|| format!("cannot read {path}")).map(Some),
-            },
+            Self::Checkout { .. } => self
+                .file(path)?
+                .map(|file| read_limited(&file, limit).with_context(|| format!("cannot read {path}")))
+                .transpose(),
+        }
+    }
+
+    /// Where a file is on disk, if it is.
+    pub fn file(&self, path: &str) -> Result<Option<PathBuf>> {
+        paths::check_relative(path)?;
+        let Self::Checkout { root, .. } = self else { return Ok(None) };
+        match root.join(path).canonicalize() {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            // Errors and prompts quote these files, so a link must not bring in the user's others.
+            Ok(real) if real != root.join(path) && !paths::is_plain_inside(root, &real) => {
+                bail!("{path} is a link to a file that is outside the repository or private")
+            }
+            real => Ok(Some(real.with_context(|| format!("cannot read {path}"))?)),
         }
     }
 
@@ -60,7 +73,7 @@ impl Rules {
     /// The names in a folder, sorted.
     pub fn names_in(&self, folder: &str) -> Result<Vec<String>> {
         let mut names: Vec<String> = match self {
-            Self::Checkout(root) => {
+            Self::Checkout { root, .. } => {
                 let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
                 entries.map(|entry| entry.file_name().to_string_lossy().into()).collect()
             }

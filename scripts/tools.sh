@@ -53,6 +53,17 @@ make_venv() {
     python3 -m venv . && bin/pip install --quiet --requirement requirements.txt
 }
 
+# Unpacks Debian's registry server. With package lists of its own, that needs no root.
+need_registry() {
+    local prefix=$TOOLS/registry
+    if [[ $OSTYPE == linux* && ! -x $prefix/usr/bin/docker-registry ]]; then
+        local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/cache" -o APT::Sandbox::User=root)
+        mkdir -p "$prefix/lists/partial" "$prefix/cache"
+        (cd "$prefix" && "${apt[@]}" update && "${apt[@]}" download docker-registry && dpkg --extract ./*.deb .) >&2
+    fi
+    export PATH=$prefix/usr/bin:$PATH
+}
+
 # The real runners, agents and hook managers that the end-to-end tests drive.
 install_test_tools() {
     need node nodejs=20
@@ -60,5 +71,8 @@ install_test_tools() {
     need go go-nocgo
     once tests/tools/package.json "$TOOLS/npm" npm install --no-audit --no-fund --no-package-lock --loglevel=error
     once tests/tools/requirements.txt "$TOOLS/venv" make_venv
-    export TIDEGATE_TOOLS=$TOOLS
+    need oras oras
+    need_registry
+    TIDEGATE_WASM_RUST=$(wasm_toolchain)
+    export TIDEGATE_TOOLS=$TOOLS TIDEGATE_WASM_RUST
 }

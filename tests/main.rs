@@ -2,6 +2,7 @@
 
 mod agents;
 mod api_collection;
+mod authoring;
 mod classification;
 mod commands;
 mod delivery;
@@ -11,9 +12,11 @@ mod git_hooks;
 mod languages;
 mod links;
 mod pipelines;
+mod plugins;
 mod proof;
 #[cfg(target_os = "linux")]
 mod real_agents;
+mod reference;
 mod repositories;
 mod routes;
 mod runners;

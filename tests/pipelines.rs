@@ -124,7 +124,7 @@ fn nothing_that_a_command_starts_outlives_the_run() {
 fn a_failing_step_can_have_the_agent_fix_it() {
     let shop = shop();
     shop.agent(&shop.writes("fix", &format!("{FIX}--- README.md\nout of scope")), "");
-    let step = "[[step]]\nid = 'lint'\nrun = 'grep quantity src/cart.js || { echo no quantity; false; }'\nfix_rounds = 2\ngrant = { agent = true, write = ['src/**'] }";
+    let step = "[[step]]\nid = 'lint'\nrun = 'grep quantity src/cart.js || { echo no quantity; false; }'\nfix_rounds = 2\nfix = ['src/**']";
     shop.pipeline("mine", step);
     shop.report("run mine HEAD").is("CLEAN").delivers(&["src/cart.js"]);
     assert_has(&shop.prompt("fix", 1), &["no quantity"]);

@@ -27,20 +27,14 @@ impl Demo {
     pub fn execute(self) -> Result<u8> {
         let root = tempfile::Builder::new().prefix("tidegate-demo-").tempdir()?.keep().join("shop");
         std::fs::create_dir(&root)?;
-        Git::at(&root).args(["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
-        for (key, value) in
-            [("user.name", "tidegate demo"), ("user.email", "demo@example.invalid"), ("commit.gpgSign", "false")]
-        {
-            Git::at(&root).args(["config", key, value]).run()?;
-        }
+        Git::init_scratch(&root)?;
         for commit in HISTORY.split("=== ").skip(1) {
             let mut parts = commit.split("--- ");
             let message = parts.next().unwrap_or_default();
             for (path, content) in parts.filter_map(|file| file.split_once('\n')) {
                 put_file(&root, path, Some(content.as_bytes()).filter(|content| !content.is_empty()))?;
             }
-            Git::at(&root).args(["add", "--all", "--force"]).run()?;
-            Git::at(&root).args(["commit", "--quiet", "--message", message]).run()?;
+            Git::commit_everything(&root, message)?;
         }
         if which::which("npm").is_err() {
             let skip = "extends = \"post-commit\"\n[[step]]\nid = \"PC04\"\nskip = \"the sample's tests need Node, which is not installed\"\n";
@@ -53,7 +47,8 @@ impl Demo {
 
         let repo = Repo::discover(&root)?;
         // The user's own agent would cost money, so the demo shows what needs none.
-        let plan = Plan::new(&repo, Request { agents: Some(Vec::new()), ..Request::new(&repo, "post-commit") })?;
+        let plan =
+            Plan::new(&repo, Request { agents: Some(Vec::new()), quiet: true, ..Request::new(&repo, "post-commit") })?;
         let report = gate::execute(plan, self.output, || Journal::create(&Store::open(&repo)?))?;
         let code = self.output.show(&report)?;
         // Finding the planted gaps is the demo working.

@@ -4,6 +4,7 @@ mod demo;
 mod gate;
 mod hook;
 mod inspect;
+mod plugin;
 mod steer;
 
 use std::io::Write;
@@ -55,6 +56,9 @@ enum Command {
     Hook(hook::Hook),
     /// Let the post-commit hook use the commands and grants that are configured now
     Trust,
+    /// Write, test and install steps
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
     /// Run the post-commit gate on a small sample repository
     Demo(demo::Demo),
 }
@@ -102,6 +106,7 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Clean => steer::clean(&*repo()?),
         Command::Hook(hook) => hook.execute(),
         Command::Trust => hook::trust(&repo()?),
+        Command::Plugin(plugin) => plugin.execute(),
         Command::Demo(demo) => demo.execute(),
     }
 }

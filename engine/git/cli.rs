@@ -68,6 +68,20 @@ impl Git {
         Self { command, arguments: Vec::new(), input: None, hooks: false }
     }
 
+    /// Makes a throwaway repository, which needs none of the user's settings.
+    pub fn init_scratch(root: &Path) -> Result<()> {
+        Self::at(root).args(["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
+        let settings =
+            [["user.name", "tidegate"], ["user.email", "tidegate@example.invalid"], ["commit.gpgSign", "false"]];
+        settings.into_iter().try_for_each(|setting| Self::at(root).arg("config").args(setting).run())
+    }
+
+    /// For a throwaway repository only.
+    pub fn commit_everything(root: &Path, message: &str) -> Result<()> {
+        Self::at(root).args(["add", "--all", "--force"]).run()?;
+        Self::at(root).args(["commit", "--quiet", "--allow-empty", "--message", message]).run()
+    }
+
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
         self.args([argument])
     }

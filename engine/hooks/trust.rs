@@ -17,7 +17,7 @@ pub fn powers(rules: &Rules, pipeline: &Pipeline) -> Result<Vec<String>> {
     let config: toml::Table = rules.toml(CONFIG_FILE)?.map(|file| file.parse()).transpose()?.unwrap_or_default();
     let mut powers: Vec<String> =
         POWERFUL.iter().filter_map(|key| Some(format!("{key} = {}", config.get(*key)?))).collect();
-    for step in pipeline.steps.iter().filter(|step| !step.built_in && !step.grant.is_empty()) {
+    for step in pipeline.steps.iter().filter(|step| !(step.built_in || step.grant.is_empty() && step.fix.is_empty())) {
         let component = &step.component;
         let pin =
             if component.name.contains(['/', '.']) { format!(" (sha256 {})", component.sha256) } else { String::new() };
@@ -26,7 +26,12 @@ pub fn powers(rules: &Rules, pipeline: &Pipeline) -> Result<Vec<String>> {
             step.id,
             component.name,
             step.settings,
-            step.grant.summary().join(", ")
+            step.grant
+                .summary()
+                .into_iter()
+                .chain(step.fix.iter().map(|glob| format!("have {glob} fixed")))
+                .collect::<Vec<_>>()
+                .join(", ")
         ));
     }
     for name in rules.names_in(&format!("{RULES_FOLDER}/prompts"))? {

@@ -15,8 +15,22 @@ pub struct PipelineFile {
     pub on: Option<On>,
     pub guardrails: Option<String>,
     pub deliver: Option<Deliver>,
+    pub include: Option<Include>,
     #[serde(default, rename = "step")]
     pub steps: Vec<StepTable>,
+}
+
+/// Takes in what the repository added to, or changed in, another pipeline.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Include {
+    pub pipeline: String,
+    /// What that pipeline's steps are called here.
+    #[serde(default)]
+    pub ids: std::collections::BTreeMap<String, String>,
+    /// The steps here that wait for the added ones.
+    #[serde(default)]
+    pub before: Vec<String>,
 }
 
 /// What a pipeline judges when no revision is given.
@@ -71,5 +85,7 @@ pub struct StepTable {
     pub always: Option<bool>,
     /// Why the step is not to run.
     pub skip: Option<String>,
+    pub before: Option<Vec<Spanned<String>>>,
+    pub fix: Option<Spanned<Vec<String>>>,
     pub fix_rounds: Option<u32>,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use toml::Spanned;
 
-use super::file::{PipelineFile, StepTable};
+use super::file::{Include, PipelineFile, StepTable};
 use super::grant::Grant;
 use super::{Pipeline, Place, order, resolve};
 use crate::built_in;
@@ -30,6 +30,8 @@ pub struct MergedStep {
     pub timeout: Option<std::time::Duration>,
     pub always: bool,
     pub skip: Option<String>,
+    pub before: Vec<Placed<String>>,
+    pub fix: Option<Placed<Vec<String>>>,
     pub fix_rounds: u32,
     /// No file of the user's has a say in it.
     pub built_in: bool,
@@ -60,6 +62,7 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
         pipeline.guardrails = content.guardrails.or(pipeline.guardrails);
         pipeline.deliver = content.deliver.unwrap_or(pipeline.deliver);
         merge_steps(&mut steps, content.steps, &file, built_in)?;
+        content.include.iter().try_for_each(|include| take_in(rules, include, &mut steps))?;
     }
     if steps.is_empty() {
         bail!("{top} has no steps, so it would check nothing\nhint: add a [[step]] with an `id`, and `run` or `uses`");
@@ -70,8 +73,36 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
     Ok(pipeline)
 }
 
+fn take_in(rules: &Rules, include: &Include, steps: &mut Vec<MergedStep>) -> Result<()> {
+    let rename = |id: &mut Spanned<String>| include.ids.get(id.get_ref()).map(|here| id.get_mut().clone_from(here));
+    for mut layer in layers(rules, &include.pipeline)?.into_iter().rev().filter(|layer| !layer.built_in) {
+        for table in &mut layer.content.steps {
+            table.needs.iter_mut().chain(&mut table.before).flatten().for_each(|id| _ = rename(id));
+            if rename(&mut table.id).is_none() {
+                table
+                    .before
+                    .get_or_insert_default()
+                    .extend(include.before.iter().map(|id| Spanned::new(table.id.span(), id.clone())));
+            }
+        }
+        merge_steps(steps, layer.content.steps, &layer.file, false)?;
+    }
+    Ok(())
+}
+
+/// What the repository's pipelines use that is no built-in, each with its pin.
+pub fn components_named(rules: &Rules) -> Result<Vec<(String, Option<String>)>> {
+    let mut found = Vec::new();
+    for name in names(rules)? {
+        let steps = named(rules, &name, &[])?.into_iter().flat_map(|layer| layer.content.steps);
+        found.extend(steps.filter_map(|step| Some((step.uses?.into_inner(), step.sha256.map(Spanned::into_inner)))));
+    }
+    found.retain(|(uses, _)| built_in::step(uses).is_none());
+    Ok(found)
+}
+
 /// The built-in pipelines' names and the repository's.
-fn names(rules: &Rules) -> Result<Vec<String>> {
+pub fn names(rules: &Rules) -> Result<Vec<String>> {
     let own = rules.names_in(FOLDER)?.into_iter().filter_map(|name| Some(name.strip_suffix(".toml")?.to_string()));
     let mut names: Vec<String> = built_in::PIPELINES.iter().map(|it| it.0.into()).chain(own).collect();
     names.sort();
@@ -140,7 +171,8 @@ fn merge_steps(
         };
         let step = &mut steps[at];
         // What was set or granted for one component does not pass to another.
-        if table.uses.is_some() || table.run.is_some() {
+        let is_the_same = table.uses.as_ref().map(Spanned::get_ref) == step.uses.as_ref().map(|uses| &uses.0);
+        if table.run.is_some() || !is_the_same && table.uses.is_some() {
             (step.uses, step.run) = (table.uses.map(|it| placed(it, file)), table.run.map(|it| placed(it, file)));
             (step.sha256, step.grant, step.with, step.fix_rounds) = (None, None, Vec::new(), 0);
         }
@@ -151,6 +183,8 @@ fn merge_steps(
         if let Some(needs) = table.needs {
             step.needs = needs.into_iter().map(|need| placed(need, file)).collect();
         }
+        step.before.extend(table.before.into_iter().flatten().map(|id| placed(id, file)));
+        step.fix = table.fix.map(|it| placed(it, file)).or(step.fix.take());
         (step.id, step.built_in) = (id, built_in);
         step.title = table.title.or(step.title.take());
         step.sha256 = table.sha256.map(|it| placed(it, file)).or(step.sha256.take());
@@ -182,6 +216,8 @@ impl MergedStep {
             timeout: None,
             always: false,
             skip: None,
+            before: Vec::new(),
+            fix: None,
             fix_rounds: 0,
             built_in: true,
         }

@@ -1,12 +1,12 @@
 //! Pipelines: loaded, extended and validated whole before anything runs.
 
+pub mod component;
 mod file;
 pub mod grant;
 mod load;
 mod order;
 mod resolve;
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,9 +14,10 @@ use std::time::Duration;
 use anyhow::{Error, Result, anyhow};
 
 use crate::toml_file::{TomlFile, choice_hint};
+pub use component::Component;
 pub use file::{Deliver, On};
 use grant::Grant;
-pub use load::{FOLDER, load};
+pub use load::{FOLDER, components_named, load, names};
 
 pub struct Pipeline {
     pub name: String,
@@ -39,18 +40,13 @@ pub struct Step {
     pub timeout: Duration,
     pub always: bool,
     pub skip: Option<String>,
+    /// The files that the engine may edit to satisfy the step.
+    pub fix: Vec<String>,
     pub fix_rounds: u32,
     /// No file of the user's has a say in it.
     pub built_in: bool,
     /// Where `uses` and each key of `with` were written, unless tidegate wrote the whole step.
     pub written: Option<Written>,
-}
-
-pub struct Component {
-    /// As `uses` gives it.
-    pub name: String,
-    pub sha256: String,
-    pub bytes: Cow<'static, [u8]>,
 }
 
 pub struct Written {
@@ -67,6 +63,13 @@ pub struct Place {
 impl Place {
     pub fn error(&self, message: &str, hint: &str) -> Error {
         self.file.error_at(self.span.clone(), message, hint)
+    }
+
+    /// Says that an error, which may have a hint, is about this place.
+    pub fn locate(&self, error: &Error) -> Error {
+        let text = format!("{error:#}");
+        let (message, hint) = text.split_once("\nhint: ").unwrap_or((&text, ""));
+        self.error(message, hint)
     }
 }
 

@@ -14,6 +14,18 @@ pub fn by_needs(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
     if let Some(extra) = waiting.get(MAX_STEPS) {
         return Err(extra.id.1.error(&format!("a pipeline can have at most {MAX_STEPS} steps"), ""));
     }
+    for at in 0..waiting.len() {
+        for (later, place) in std::mem::take(&mut waiting[at].before) {
+            let (id, hint) =
+                (waiting[at].id.0.clone(), choice_hint(&later, waiting.iter().map(|step| step.id.0.as_str())));
+            let step = waiting.iter_mut().find(|step| step.id.0 == later);
+            step.ok_or_else(|| {
+                place.error(&format!("step `{id}` is to run before `{later}`, but no step has that id"), &hint)
+            })?
+            .needs
+            .push((id, place));
+        }
+    }
     let ids = || waiting.iter().map(|step| step.id.0.as_str());
     for step in &waiting {
         if let Some((need, place)) = step.needs.iter().find(|need| !ids().any(|id| id == need.0)) {

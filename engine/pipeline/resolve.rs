@@ -3,19 +3,15 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use sha2::{Digest, Sha256};
 
 use super::grant::Grant;
 use super::load::{MergedStep, Placed};
 use super::{Component, Step, Written};
-use crate::built_in;
 use crate::globs::Globs;
 use crate::rules::Rules;
-use crate::toml_file::choice_hint;
 
 /// The built-in that `run` is short for.
 const COMMAND_STEP: &str = "command";
-const MAX_COMPONENT_BYTES: usize = 128 << 20;
 const ANALYSIS_TIMEOUT: Duration = Duration::from_mins(2);
 const COMMAND_TIMEOUT: Duration = Duration::from_mins(30);
 const AGENT_TIMEOUT: Duration = Duration::from_hours(2);
@@ -43,14 +39,14 @@ pub fn step(rules: &Rules, step: MergedStep) -> Result<Step> {
             return Err(place.error(&format!("step `{id}` does not say what to do"), hint));
         }
     };
-    if step.fix_rounds > 0 && !(grant.agent && grant.writes()) {
-        let hint = "add `grant = { agent = true, write = [\"src/**\"] }`, with the files that a fix may change";
-        return Err(
-            place.error(&format!("step `{id}` has `fix_rounds`, but may not have an agent edit anything"), hint)
-        );
+    if let Some((globs, place)) = &step.fix {
+        Globs::new(globs).map_err(|error| place.locate(&error))?;
+    } else if step.fix_rounds > 0 && !(grant.agent && grant.writes()) {
+        let hint = "add `fix = [\"src/**\"]`, with the files that a fix may change";
+        return Err(place.error(&format!("step `{id}` has `fix_rounds`, but nothing may be edited for it"), hint));
     }
-    let by_default = match &grant {
-        Grant { agent: true, .. } => AGENT_TIMEOUT,
+    let by_default = match () {
+        _ if grant.agent || step.fix_rounds > 0 => AGENT_TIMEOUT,
         _ if grant.run.is_empty() && grant.commands.is_empty() => ANALYSIS_TIMEOUT,
         _ => COMMAND_TIMEOUT,
     };
@@ -65,6 +61,7 @@ pub fn step(rules: &Rules, step: MergedStep) -> Result<Step> {
         timeout: step.timeout.unwrap_or(by_default),
         always: step.always,
         skip: step.skip,
+        fix: step.fix.map(|fix| fix.0).unwrap_or_default(),
         fix_rounds: step.fix_rounds,
         built_in: step.built_in,
         written: (!needs_no_check)
@@ -81,21 +78,8 @@ fn checked_grant((grant, place): &Placed<Grant>) -> Result<Grant> {
 }
 
 fn component(rules: &Rules, (name, place): &Placed<String>, pin: Option<&Placed<String>>) -> Result<Component> {
-    let component = if let Some(step) = built_in::step(name) {
-        Component { name: name.clone(), sha256: step.sha256.into(), bytes: step.bytes.into() }
-    } else if name.contains("://") {
-        let hint = if pin.is_none() { "pin it with `sha256`" } else { "commit the file, and give its path" };
-        return Err(place.error(&format!("cannot load the remote step {name}"), hint));
-    } else if name.contains('/') || name.ends_with(".wasm") {
-        let path = name.strip_prefix("./").unwrap_or(name);
-        let bytes = rules.bytes(path, MAX_COMPONENT_BYTES).map_err(|error| place.error(&format!("{error:#}"), ""))?;
-        let bytes = bytes
-            .ok_or_else(|| place.error(&format!("there is no file {name}"), "paths start at the repository's root"))?;
-        Component { name: name.clone(), sha256: hex::encode(Sha256::digest(&bytes)), bytes: bytes.into() }
-    } else {
-        let hint = choice_hint(name, built_in::STEPS.iter().map(|step| step.name));
-        return Err(place.error(&format!("no built-in step is named `{name}`"), &hint));
-    };
+    let component =
+        Component::find(rules, name, pin.map(|pin| pin.0.as_str())).map_err(|error| place.locate(&error))?;
     match pin {
         Some((pinned, place)) if !pinned.eq_ignore_ascii_case(&component.sha256) => Err(place.error(
             &format!("{name} has changed since it was pinned: its sha256 is now {}", component.sha256),

@@ -1,6 +1,7 @@
 //! One run of a pipeline.
 
 pub mod events;
+mod fix;
 pub mod journal;
 mod notify;
 pub mod outcome;

@@ -12,7 +12,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A notifier that fails does not change the verdict.
 pub async fn send(run: &Run, report: &Report) {
-    let wanted = run.plan.analysis_only.is_none() && !run.cancel.is_cancelled();
+    let wanted = run.plan.analysis_only.is_none() && !run.plan.request.quiet && !run.cancel.is_cancelled();
     let Some(line) = run.plan.config.notify.as_ref().filter(|_| wanted) else { return };
     let mut command = run.command("sh");
     command.args(["-c", line]).current_dir(run.plan.repo.checkout.as_ref().unwrap_or(&run.plan.repo.git_dir));

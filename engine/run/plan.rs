@@ -30,6 +30,8 @@ pub struct Request {
     pub agents: Option<Vec<AgentName>>,
     /// A hook started it, so it may use only rules that the user has trusted.
     pub from_hook: bool,
+    /// Nobody is to be notified of it.
+    pub quiet: bool,
     /// It waits its turn behind earlier background runs.
     pub background: bool,
     /// Accepted files go into the checkout, not onto a branch.

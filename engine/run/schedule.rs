@@ -71,13 +71,20 @@ async fn supervise(run: Arc<Run>, step: Arc<Step>, earlier: Vec<Arc<StepOutcome>
     let started = Instant::now();
     run.emit(Event::StepStarted { step: step.id.clone() });
     let work = async {
+        let (same_run, same_step, before) = (run.clone(), step.clone(), earlier.clone());
         // Compiling is not the step's time.
-        let (loader, wanted) = (run.clone(), step.clone());
-        let component = spawn_blocking(move || loader.sandbox.load(&wanted.component)).await??;
-        let (run, limit, timed_out) = (run.clone(), step.timeout.saturating_add(OVERTIME), host::out_of_time(&step));
-        let step = step.clone();
-        let running = spawn_blocking(move || step::run(run, step, earlier, &component));
-        tokio::time::timeout(limit, running).await.map_err(|_| anyhow::anyhow!(timed_out))??
+        let prepare = move || match step::from_cache(&same_run, &same_step, &before)? {
+            Some(outcome) => anyhow::Ok(Err(outcome)),
+            None => same_run.sandbox.load(&same_step.component).map(Ok),
+        };
+        let component = match spawn_blocking(prepare).await?? {
+            Ok(component) => component,
+            Err(cached) => return Ok(cached),
+        };
+        let (same_run, same_step) = (run.clone(), step.clone());
+        let running = spawn_blocking(move || step::run(&same_run, &same_step, earlier, &component));
+        let overdue = |_| anyhow::anyhow!(host::out_of_time(&step));
+        tokio::time::timeout(step.timeout.saturating_add(OVERTIME), running).await.map_err(overdue)??
     };
     let stopped = async {
         run.cancel.cancelled().await;

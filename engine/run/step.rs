@@ -1,37 +1,92 @@
-//! Running one step, through its fix loop.
+//! Running one step, and making an outcome of what it did.
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::outcome::{self, Delivery, Gathered, StepOutcome, StepStatus};
-use super::{Run, tip};
+use super::outcome::{Gathered, StepOutcome, StepStatus};
+use super::{Run, fix, tip};
 use crate::pipeline::Step;
-use crate::sandbox::Guest;
 use crate::sandbox::host::Host;
-use crate::wit::agent::{AgentError, Prompt};
+use crate::sandbox::{Guest, replay};
 use crate::wit::report::State;
 use crate::wit::{Outcome, StepPre};
 
-const FIX_TEMPLATE: &str = include_str!("../agent/fix.md");
+const MAX_REASON_CHARS: usize = 8000;
+
+/// A step that has run at least once, and may run again.
+pub struct Attempts<'a> {
+    component: &'a StepPre<Guest>,
+    /// Away only while the step runs.
+    host: Option<Host>,
+    pub outcome: Outcome,
+}
+
+impl Attempts<'_> {
+    pub fn host(&mut self) -> &mut Host {
+        self.host.as_mut().expect("the step is not running")
+    }
+
+    /// Drops what the step reported, keeps its draft, and runs it.
+    pub fn again(&mut self) -> Result<()> {
+        self.host().start_over();
+        let host = self.host.take().expect("the step is not running");
+        let (host, returned) = host.run.clone().sandbox.run(self.component, host);
+        let last_words = host.last_log.clone();
+        self.host = Some(host);
+        self.outcome =
+            returned.map_err(|error| match last_words.filter(|_| error.to_string().starts_with("it crashed")) {
+                Some(said) => anyhow!("{error}; it last said: {said}"),
+                None => error,
+            })?;
+        Ok(())
+    }
+}
+
+/// The outcome of an earlier run, if the step would only repeat it.
+pub fn from_cache(run: &Arc<Run>, step: &Arc<Step>, earlier: &[Arc<StepOutcome>]) -> Result<Option<StepOutcome>> {
+    let host = step.grant.is_empty().then(|| Host::new(run.clone(), step.clone(), earlier.into()));
+    let replayed = host.and_then(replay::replay).filter(|(host, outcome)| !wants_fixing(host, outcome));
+    replayed
+        .map(|(host, outcome)| Ok(StepOutcome { cached: true, ..conclude(run, step, host.gathered, Ok(outcome))? }))
+        .transpose()
+}
 
 pub fn run(
-    run: Arc<Run>,
-    step: Arc<Step>,
+    run: &Arc<Run>,
+    step: &Arc<Step>,
     earlier: Vec<Arc<StepOutcome>>,
     component: &StepPre<Guest>,
 ) -> Result<StepOutcome> {
-    let (host, returned) = with_fix_loop(&run, Host::new(run.clone(), step.clone(), earlier), component);
+    let host = Host::new(run.clone(), step.clone(), earlier);
+    let mut attempts = Attempts { component, host: Some(host), outcome: Outcome::Passed };
+    let returned = attempts.again().and_then(|()| {
+        let outcome = attempts.outcome.clone();
+        replay::record(attempts.host(), &outcome);
+        if wants_fixing(attempts.host(), &outcome) {
+            fix::standard(&mut attempts)
+        } else {
+            fix::as_requested(&mut attempts)
+        }
+    });
+    let gathered = std::mem::take(&mut attempts.host().gathered);
+    conclude(run, step, gathered, returned.map(|()| attempts.outcome))
+}
+
+fn wants_fixing(host: &Host, outcome: &Outcome) -> bool {
+    let is_allowed = !host.step.fix.is_empty() && host.run.plan.analysis_only.is_none();
+    is_allowed
+        && (matches!(outcome, Outcome::Failed(_))
+            || host.gathered.findings.iter().any(|found| found.state == State::Open))
+}
+
+fn conclude(run: &Run, step: &Step, mut gathered: Gathered, returned: Result<Outcome>) -> Result<StepOutcome> {
     let (status, reason) = match returned {
         Ok(Outcome::Passed) => (StepStatus::Passed, None),
         Ok(Outcome::Failed(reason)) => (StepStatus::Failed, Some(reason)),
         Ok(Outcome::Skipped(reason)) => (StepStatus::Skipped, Some(reason)),
-        Err(error) => match host.last_log.filter(|_| error.to_string().starts_with("it crashed")) {
-            Some(last) => (StepStatus::Error, Some(format!("{error}; it last said: {last}"))),
-            None => (StepStatus::Error, Some(format!("{error:#}"))),
-        },
+        Err(error) => (StepStatus::Error, Some(format!("{error:#}"))),
     };
-    let mut gathered = host.gathered;
     run.write_artifacts(std::mem::take(&mut gathered.artifacts))?;
     if status != StepStatus::Passed {
         // Nothing is delivered, so nothing was closed.
@@ -43,54 +98,11 @@ pub fn run(
         gathered = Gathered::default();
     }
     if step.grant.is_empty() {
-        gathered.settlements.extend(tip::closed_since(&run, &step.id, &gathered.findings)?);
+        gathered.settlements.extend(tip::closed_since(run, &step.id, &gathered.findings)?);
     }
-    mask(&run, &mut gathered)?;
-    let reason = reason.map(|reason| run.mask(&reason)).transpose()?;
+    mask(run, &mut gathered)?;
+    let reason = reason.map(|reason| run.mask(&format!("{reason:.MAX_REASON_CHARS$}"))).transpose()?;
     Ok(StepOutcome { gathered, ..StepOutcome::new(&step.id, status, reason) })
-}
-
-fn with_fix_loop(run: &Run, mut host: Host, component: &StepPre<Guest>) -> (Host, Result<Outcome>) {
-    let (mut rounds_left, mut fixed_for_it) = (host.step.fix_rounds, false);
-    loop {
-        let returned;
-        (host, returned) = run.sandbox.run(component, host);
-        let Ok(outcome) = &returned else { return (host, returned) };
-        let (asked, standard) = (host.fix_request.take(), standard_request(&host, outcome));
-        if fixed_for_it && standard.is_none() && host.gathered.deliveries.is_empty() {
-            let message = format!("fix: satisfy the {} check", host.step.id);
-            host.gathered.deliveries.push(Delivery { message, files: host.gathered.edits.clone() });
-        }
-        fixed_for_it = asked.is_none();
-        let Some(request) = asked.or(standard).filter(|_| rounds_left > 0) else { return (host, returned) };
-        let stopped = match host.ask(&request) {
-            Ok(Ok(reply)) if reply.edited.is_empty() => "the agent changed nothing".into(),
-            Ok(Err(AgentError::Unavailable(reason) | AgentError::Failed(reason))) => reason,
-            Err(error) => return (host, Err(error)),
-            Ok(Ok(_)) => {
-                rounds_left -= 1;
-                host.start_over();
-                continue;
-            }
-        };
-        let logged = host.log(&format!("the fix loop ended early: {stopped}"));
-        return (host, logged.and(returned));
-    }
-}
-
-/// What the agent is told when a step fails or blocks, and has not said what to tell it.
-fn standard_request(host: &Host, outcome: &Outcome) -> Option<Prompt> {
-    let failure = if let Outcome::Failed(reason) = outcome { Some(reason) } else { None };
-    let open = host.gathered.findings.iter().filter(|found| outcome::blocks(found) && !found.finding.needs_person);
-    let findings: Vec<_> = open.map(|found| &found.finding).collect();
-    (host.step.fix_rounds > 0 && (failure.is_some() || !findings.is_empty())).then(|| Prompt {
-        role: "fix".into(),
-        name: "fix".into(),
-        template: FIX_TEMPLATE.into(),
-        values: serde_json::json!({"step": host.step.id, "failure": failure, "findings": findings}).to_string(),
-        diff_paths: findings.iter().map(|finding| finding.path.clone()).collect(),
-        scope: Vec::new(),
-    })
 }
 
 fn mask(run: &Run, gathered: &mut Gathered) -> Result<()> {

@@ -19,7 +19,9 @@ impl crate::wit::agent::Host for Guest {
     }
 
     fn ask(&mut self, prompt: Prompt) -> Result<Result<Reply, AgentError>> {
-        self.serve(|host| host.ask(&prompt))
+        self.serve(|host| {
+            host.step.grant.check_agent().and_then(|()| host.ask(&prompt, &Globs::new(&host.step.grant.write)?))
+        })
     }
 
     fn request_fix(&mut self, prompt: Prompt) -> Result<()> {
@@ -37,8 +39,7 @@ impl crate::wit::agent::Host for Guest {
 
 impl Host {
     /// Has the agent work on a private copy of the draft, and takes in the edits that are in scope.
-    pub fn ask(&mut self, prompt: &Prompt) -> anyhow::Result<Result<Reply, AgentError>> {
-        self.step.grant.check_agent()?;
+    pub fn ask(&mut self, prompt: &Prompt, granted: &Globs) -> anyhow::Result<Result<Reply, AgentError>> {
         if let Some(reason) = agent::unavailable(&self.run)? {
             return Ok(Err(AgentError::Unavailable(reason)));
         }
@@ -50,7 +51,7 @@ impl Host {
             role: &prompt.role,
             prompt: &text,
             root: &bench.root,
-            may_edit: self.step.grant.writes(),
+            may_edit: self.step.grant.writes() || self.judges_draft,
             time_left: self.time_left(),
         };
         let mut before = String::new();
@@ -73,10 +74,10 @@ impl Host {
         if !edits.is_empty() {
             self.run.log_file(&self.step.id, "agent.patch", &bench.patch_since(&before)?)?;
         }
-        let (granted, scope) = (Globs::new(&self.step.grant.write)?, Globs::new(&prompt.scope)?);
+        let scope = Globs::new(&prompt.scope)?;
         let mut reply = Reply { text, edited: Vec::new(), refused: Vec::new() };
         for edit in edits {
-            match self.accept(&granted, &scope, &draft, &edit) {
+            match self.accept(granted, &scope, &draft, &edit) {
                 Ok(content) => {
                     self.charge(content.as_ref().map_or(0, String::len))?;
                     self.gathered.edits.insert(edit.path.clone(), content);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
+use super::replay::Trace;
 use crate::git::snapshot::{Edits, Snapshot};
 use crate::pipeline::Step;
 use crate::run::outcome::{Gathered, StepOutcome};
@@ -31,6 +32,11 @@ pub struct Host {
     pub gathered: Gathered,
     pub fix_request: Option<Prompt>,
     pub last_log: Option<String>,
+    /// In a standard fix loop, the step is shown the draft as `head`.
+    pub judges_draft: bool,
+    /// None where the step cannot be cached.
+    pub(super) trace: Option<Trace>,
+    pub(super) trace_bytes: usize,
     pub(super) id_counts: BTreeMap<String, u32>,
     pub(super) bench: Option<Bench>,
     pub(super) scratch: Option<TempDir>,
@@ -43,6 +49,9 @@ impl Host {
     pub fn new(run: Arc<Run>, step: Arc<Step>, earlier: Vec<Arc<StepOutcome>>) -> Self {
         Self {
             deadline: Instant::now() + step.timeout.min(Duration::from_hours(24 * 365)),
+            trace: step.grant.is_empty().then(Vec::new),
+            trace_bytes: 0,
+            judges_draft: false,
             stage: run.stage(),
             run,
             step,
@@ -62,6 +71,7 @@ impl Host {
     pub fn start_over(&mut self) {
         self.gathered = Gathered { edits: std::mem::take(&mut self.gathered.edits), ..Gathered::default() };
         self.id_counts.clear();
+        self.fix_request = None;
     }
 
     pub fn check_time(&self) -> Result<()> {
@@ -85,8 +95,8 @@ impl Host {
     pub fn snapshot(&self, tree: Tree) -> Result<Snapshot> {
         match tree {
             Tree::Base => Ok(self.stage.subject.base.clone()),
-            Tree::Head => self.stage.subject.head(),
-            Tree::Draft => Ok(self.stage.subject.head()?.edited(self.draft_edits())),
+            Tree::Head if !self.judges_draft => self.stage.subject.head(),
+            Tree::Head | Tree::Draft => Ok(self.stage.subject.head()?.edited(self.draft_edits())),
         }
     }
 

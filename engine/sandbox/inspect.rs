@@ -6,7 +6,8 @@ use serde_json::Value;
 use wasmtime::component::{Component, Linker};
 
 use super::{Guest, Sandbox};
-use crate::pipeline::{Step, Written};
+use crate::cache::Cache;
+use crate::pipeline::{Step, Written, component};
 use crate::toml_file::choice_hint;
 use crate::wit::StepPre;
 
@@ -36,11 +37,15 @@ pub(super) fn link(linker: &Linker<Guest>, component: &Component, name: &str) ->
 
 /// Checks a step that the user wrote or changed.
 pub fn check(sandbox: &Sandbox, step: &Step, written: &Written) -> Result<()> {
-    let at_uses = |error: anyhow::Error| {
-        let text = format!("{error:#}");
-        let (message, hint) = text.split_once("\nhint: ").unwrap_or((&text, ""));
-        written.uses.error(message, hint)
-    };
+    // A large component takes far longer to load than a cached run of it does.
+    let key = Cache::facts_key(
+        "checked",
+        &component::digest(format!("{}{}", step.component.sha256, step.settings).as_bytes()),
+    );
+    if sandbox.cache.open(&key).is_some() {
+        return Ok(());
+    }
+    let at_uses = |error: anyhow::Error| written.uses.locate(&error);
     sandbox.load(&step.component).map_err(at_uses)?;
     // A step that crashes here will crash in the run too, where that stops only the steps that need it.
     let Ok(manifest) = sandbox.describe(&step.component) else { return Ok(()) };
@@ -52,7 +57,9 @@ pub fn check(sandbox: &Sandbox, step: &Step, written: &Written) -> Result<()> {
     let invalid = |error| at_uses(anyhow!("its settings schema is invalid: {error}"));
     compiler.add_resource("urn:settings", schema.clone()).map_err(invalid)?;
     let compiled = compiler.compile("urn:settings", &mut schemas).map_err(invalid)?;
-    schemas.validate(&step.settings, compiled).map_err(|error| refusal(&error, step, written, &schema))
+    schemas.validate(&step.settings, compiled).map_err(|error| refusal(&error, step, written, &schema))?;
+    sandbox.cache.put_value(&key, &());
+    Ok(())
 }
 
 fn refusal(mut error: &ValidationError, step: &Step, written: &Written, schema: &Value) -> anyhow::Error {

@@ -2,9 +2,11 @@
 
 mod agent;
 mod compile;
+mod fixes;
 pub mod host;
 pub mod inspect;
 mod process;
+pub mod replay;
 mod repo;
 mod report;
 mod syntax;
@@ -50,6 +52,10 @@ pub struct Guest {
 }
 
 impl Guest {
+    fn new(host: Option<Host>) -> Self {
+        Self { host, wasi: wasi::Wasi::new(), memory: 0, table_elements: 0 }
+    }
+
     /// Serves a capability call. An error ends the step.
     fn serve<T>(&mut self, call: impl FnOnce(&mut Host) -> Result<T>) -> wasmtime::Result<T> {
         let host = self.host.as_mut().ok_or_else(|| anyhow!("it called the host while describing itself"));
@@ -117,7 +123,7 @@ impl Sandbox {
     }
 
     fn store(&self, host: Option<Host>) -> Store<Guest> {
-        let mut store = Store::new(&self.engine, Guest { host, wasi: wasi::Wasi::new(), memory: 0, table_elements: 0 });
+        let mut store = Store::new(&self.engine, Guest::new(host));
         store.limiter(|guest| guest);
         store.set_epoch_deadline(1);
         let started = Instant::now();

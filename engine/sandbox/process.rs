@@ -34,7 +34,8 @@ impl crate::wit::process::Host for Guest {
 impl Host {
     fn run_command(&mut self, mut command: Command) -> anyhow::Result<Result<Finished, String>> {
         let argv = self.granted_argv(&command)?;
-        let unedited = command.edits.is_empty() && (command.tree == Tree::Head || self.draft_edits().is_empty());
+        let unedited = command.edits.is_empty()
+            && (command.tree == Tree::Head && !self.judges_draft || self.draft_edits().is_empty());
         if self.stage.subject.target == Target::Worktree && command.tree != Tree::Base && unedited {
             let checkout = self.run.plan.repo.checkout()?.to_path_buf();
             // What is installed in the user's checkout is the user's to manage.

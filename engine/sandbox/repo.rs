@@ -6,6 +6,7 @@ use anyhow::ensure;
 use rayon::prelude::*;
 use wasmtime::Result;
 
+use super::replay::Call;
 use super::{Guest, MEMORY_CAP};
 use crate::git::compare;
 use crate::globs::Globs;
@@ -13,7 +14,7 @@ use crate::wit::repo::{self, Change, ChangedFile, Commit, Entry, EntryKind, Matc
 
 impl repo::Host for Guest {
     fn current_change(&mut self) -> Result<Change> {
-        self.serve(|host| {
+        self.observe(Call::CurrentChange(), |host| {
             let subject = &host.stage.subject;
             let [base, head] = [subject.base_id, subject.head_id].map(|id| id.map(|id| id.to_string()));
             Ok(Change { base, head, commits: subject.commits()? })
@@ -21,18 +22,20 @@ impl repo::Host for Guest {
     }
 
     fn compare(&mut self, old: Tree, new: Tree) -> Result<Vec<ChangedFile>> {
-        self.serve(|host| match (old, new) {
-            (Tree::Base, Tree::Head) => Ok(host.stage.subject.files()?.to_vec()),
+        self.observe(Call::Compare(old, new), |host| match (old, new) {
+            (Tree::Base, Tree::Head) if !host.judges_draft => Ok(host.stage.subject.files()?.to_vec()),
             _ => compare::changed_files(&host.snapshot(old)?, &host.snapshot(new)?),
         })
     }
 
     fn files(&mut self, tree: Tree, globs: Vec<String>) -> Result<Vec<String>> {
-        self.serve(|host| host.stage.index.files(&host.snapshot(tree)?, &Globs::new(globs)?))
+        self.observe(Call::Files(tree, globs.clone()), |host| {
+            host.stage.index.files(&host.snapshot(tree)?, &Globs::new(globs)?)
+        })
     }
 
     fn stat(&mut self, tree: Tree, paths: Vec<String>) -> Result<Vec<Option<Entry>>> {
-        self.serve(|host| {
+        self.observe(Call::Stat(tree, paths.clone()), |host| {
             let snapshot = host.snapshot(tree)?;
             let describe = |entry: crate::git::TreeEntry| Entry {
                 kind: entry.kind(),
@@ -43,7 +46,7 @@ impl repo::Host for Guest {
     }
 
     fn read(&mut self, tree: Tree, paths: Vec<String>) -> Result<Vec<Result<String, ReadError>>> {
-        self.serve(|host| {
+        self.observe(Call::Read(tree, paths.clone()), |host| {
             let (snapshot, total) = (host.snapshot(tree)?, AtomicUsize::new(0));
             let read = |path: &String| {
                 let text = snapshot.text(path)?;
@@ -62,10 +65,14 @@ impl repo::Host for Guest {
         how: Matching,
         globs: Vec<String>,
     ) -> Result<Vec<MatchedFile>> {
-        self.serve(|host| host.stage.index.search(&host.snapshot(tree)?, &words, how, &Globs::new(globs)?))
+        self.observe(Call::Search(tree, words.clone(), how, globs.clone()), |host| {
+            host.stage.index.search(&host.snapshot(tree)?, &words, how, &Globs::new(globs)?)
+        })
     }
 
     fn history(&mut self, paths: Vec<String>, limit: u32) -> Result<Vec<Vec<Commit>>> {
-        self.serve(|host| Ok(host.stage.subject.history()?.of(&paths, limit as usize)))
+        self.observe(Call::History(paths.clone(), limit), |host| {
+            Ok(host.stage.subject.history()?.of(&paths, limit as usize))
+        })
     }
 }

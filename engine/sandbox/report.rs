@@ -5,6 +5,7 @@ use wasmtime::Result;
 
 use super::Guest;
 use super::host::Host;
+use super::replay::Call;
 use crate::run::events::Event;
 use crate::run::outcome::{self, Settlement};
 use crate::wit::report::{self, ClassifiedFile, Finding, RecordedFinding, State, StepResult};
@@ -14,18 +15,18 @@ const MAX_LOG_CHARS: usize = 4000;
 
 impl report::Host for Guest {
     fn add_finding(&mut self, finding: Finding) -> Result<String> {
-        self.serve(|host| host.add_finding(finding))
+        self.observe(Call::AddFinding(finding.clone()), |host| host.add_finding(finding))
     }
 
     fn state_of(&mut self, id: String) -> Result<Option<State>> {
-        self.serve(|host| {
+        self.observe(Call::StateOf(id.clone()), |host| {
             let settled = host.gathered.settlements.iter().rfind(|it| it.id == id).map(|it| it.state);
             Ok(settled.or(host.gathered.findings.iter().rfind(|it| it.id == id).map(|it| it.state)))
         })
     }
 
     fn settle(&mut self, id: String, state: State, evidence: Vec<String>) -> Result<()> {
-        self.serve(|host| {
+        self.observe(Call::Settle(id.clone(), state, evidence.clone()), |host| {
             host.charge(evidence.iter().map(String::len).sum())?;
             let all = host.earlier.iter().map(|outcome| &outcome.gathered).chain([&host.gathered]);
             let found = all.flat_map(|gathered| &gathered.findings).find(|found| found.id == id);
@@ -38,11 +39,11 @@ impl report::Host for Guest {
     }
 
     fn earlier_findings(&mut self) -> Result<Vec<RecordedFinding>> {
-        self.serve(|host| Ok(outcome::findings(&host.earlier)))
+        self.observe(Call::EarlierFindings(), |host| Ok(outcome::findings(&host.earlier)))
     }
 
     fn classify(&mut self, files: Vec<ClassifiedFile>) -> Result<()> {
-        self.serve(|host| {
+        self.observe(Call::Classify(files.clone()), |host| {
             host.charge(postcard::experimental::serialized_size(&files)?)?;
             host.gathered.classified.extend(files);
             Ok(())
@@ -50,11 +51,11 @@ impl report::Host for Guest {
     }
 
     fn classified_files(&mut self) -> Result<Vec<ClassifiedFile>> {
-        self.serve(|host| Ok(outcome::classified(&host.earlier)))
+        self.observe(Call::ClassifiedFiles(), |host| Ok(outcome::classified(&host.earlier)))
     }
 
     fn set_output(&mut self, name: String, json: String) -> Result<()> {
-        self.serve(|host| {
+        self.observe(Call::SetOutput(name.clone(), json.clone()), |host| {
             host.charge(name.len() + json.len())?;
             serde_json::from_str::<serde::de::IgnoredAny>(&json)
                 .with_context(|| format!("its output `{name}` is not JSON"))?;
@@ -64,17 +65,19 @@ impl report::Host for Guest {
     }
 
     fn earlier_outputs(&mut self, name: String) -> Result<Vec<String>> {
-        self.serve(|host| Ok(host.earlier.iter().filter_map(|it| it.gathered.outputs.get(&name).cloned()).collect()))
+        self.observe(Call::EarlierOutputs(name.clone()), |host| {
+            Ok(host.earlier.iter().filter_map(|it| it.gathered.outputs.get(&name).cloned()).collect())
+        })
     }
 
     fn earlier_steps(&mut self) -> Result<Vec<StepResult>> {
-        self.serve(|host| {
+        self.observe(Call::EarlierSteps(), |host| {
             host.earlier.iter().map(|it| Ok(it.as_result(host.run.plan.pipeline.step(&it.id)?))).collect()
         })
     }
 
     fn artifact(&mut self, name: String, text: String) -> Result<()> {
-        self.serve(|host| {
+        self.observe(Call::Artifact(name.clone(), text.clone()), |host| {
             host.charge(name.len() + text.len())?;
             paths::check_relative(&name)?;
             host.gathered.artifacts.insert(name, text);
@@ -83,7 +86,7 @@ impl report::Host for Guest {
     }
 
     fn param(&mut self, name: String) -> Result<Option<String>> {
-        self.serve(|host| {
+        self.observe(Call::Param(name.clone()), |host| {
             Ok(match name.as_str() {
                 "run" => Some(host.run.id.clone()),
                 "pipeline" => Some(host.run.plan.pipeline.name.clone()),
@@ -94,12 +97,13 @@ impl report::Host for Guest {
     }
 
     fn recall(&mut self) -> Result<Option<String>> {
-        self.serve(|host| host.run.store()?.recall(&host.memory_key()))
+        self.observe(Call::Recall(), |host| host.run.store()?.recall(&host.memory_key()))
     }
 
     fn remember(&mut self, text: String) -> Result<()> {
         self.serve(|host| {
             host.charge(text.len())?;
+            host.trace = None;
             host.run.store()?.remember(&host.memory_key(), &text)
         })
     }

@@ -5,13 +5,14 @@ use wasmtime::Result;
 
 use super::Guest;
 use super::host::Host;
+use super::replay::Call;
 use crate::syntax;
 use crate::wit::repo::Tree;
 use crate::wit::syntax::{Capture, FileOutline, Mention, Part};
 
 impl crate::wit::syntax::Host for Guest {
     fn extensions(&mut self) -> Result<Vec<String>> {
-        Ok(syntax::extensions())
+        self.observe(Call::Extensions(), |_| Ok(syntax::extensions()))
     }
 
     fn outline(
@@ -20,7 +21,9 @@ impl crate::wit::syntax::Host for Guest {
         paths: Vec<String>,
         parts: Vec<Part>,
     ) -> Result<Vec<Result<FileOutline, String>>> {
-        self.serve(|host| host.outlines(tree, &paths, &parts, |outline| outline))
+        self.observe(Call::Outline(tree, paths.clone(), parts.clone()), |host| {
+            host.outlines(tree, &paths, &parts, |outline| outline)
+        })
     }
 
     fn find_mentions(&mut self, tree: Tree, paths: Vec<String>, mut names: Vec<String>) -> Result<Vec<Vec<Mention>>> {
@@ -29,17 +32,21 @@ impl crate::wit::syntax::Host for Guest {
             let mentions = outline.into_iter().flat_map(|outline| outline.mentions);
             mentions.filter(|mention| names.binary_search(&mention.name).is_ok()).collect()
         };
-        self.serve(|host| host.outlines(tree, &paths, &[Part::Mentions], wanted))
+        self.observe(Call::FindMentions(tree, paths.clone(), names.clone()), |host| {
+            host.outlines(tree, &paths, &[Part::Mentions], wanted)
+        })
     }
 
     fn resolve(&mut self, tree: Tree, imports: Vec<(String, String)>) -> Result<Vec<Vec<String>>> {
-        self.serve(|host| {
+        self.observe(Call::Resolve(tree, imports.clone()), |host| {
             syntax::resolve(&syntax::Files { snapshot: &host.snapshot(tree)?, index: &host.stage.index }, &imports)
         })
     }
 
     fn query(&mut self, tree: Tree, paths: Vec<String>, query: String) -> Result<Vec<Result<Vec<Capture>, String>>> {
-        self.serve(|host| syntax::query(&host.snapshot(tree)?, &paths, &query))
+        self.observe(Call::Query(tree, paths.clone(), query.clone()), |host| {
+            syntax::query(&host.snapshot(tree)?, &paths, &query)
+        })
     }
 }
 

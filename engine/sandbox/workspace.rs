@@ -13,6 +13,7 @@ use crate::pipeline::grant;
 use crate::rules::{CONFIG_FILE, RULES_FOLDER};
 use crate::run::outcome::Delivery;
 use crate::wit::repo::{EntryKind, ReadError, Tree};
+use crate::wit::report::Replacement;
 use crate::wit::workspace::{self, Edit};
 
 impl workspace::Host for Guest {
@@ -26,6 +27,13 @@ impl workspace::Host for Guest {
                 host.gathered.edits.extend(stored);
             }
             Ok(())
+        })
+    }
+
+    fn apply_fixes(&mut self, fixes: Vec<Replacement>) -> Result<bool> {
+        self.serve(|host| {
+            host.charge(postcard::experimental::serialized_size(&fixes)?)?;
+            host.apply_fixes(&Globs::new(&host.step.grant.write)?, &fixes)
         })
     }
 

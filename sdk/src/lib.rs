@@ -30,6 +30,8 @@ pub mod process;
 pub mod repo;
 pub mod report;
 pub mod syntax;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 pub mod workspace;
 
 #[doc(hidden)]
@@ -58,6 +60,9 @@ pub trait Step {
     /// The `grant` that the step needs, as an inline TOML table.
     const GRANT: &str = "";
 
+    /// The built-in steps that should see what this one classifies.
+    const RUNS_BEFORE: &[&str] = &[];
+
     fn run(settings: Self::Settings) -> Result<Outcome>;
 }
 
@@ -74,6 +79,7 @@ pub fn manifest<S: Step>(name: &str, version: &str, description: &str) -> bindin
         description: description.into(),
         settings_schema: schemars::schema_for!(S::Settings).as_value().to_string(),
         grant: S::GRANT.into(),
+        runs_before: S::RUNS_BEFORE.iter().map(|name| name.to_string()).collect(),
     }
 }
 

@@ -1,6 +1,8 @@
 //! The change under judgement and the files around it.
 
 pub use crate::bindings::tidegate::step::repo::*;
+#[cfg(not(target_arch = "wasm32"))]
+pub use crate::testing::repo::{compare, current_change, files, history, read, search, stat};
 
 /// The files that differ between `base` and `head`.
 pub fn changed_files() -> Vec<ChangedFile> {

@@ -5,6 +5,10 @@ use serde::de::DeserializeOwned;
 
 use crate::Result;
 pub use crate::bindings::tidegate::step::report::*;
+#[cfg(not(target_arch = "wasm32"))]
+pub use crate::testing::report::{
+    add_finding, artifact, classified_files, classify, earlier_findings, earlier_outputs, log, param, set_output,
+};
 
 /// Hands a value to the steps that need this one.
 pub fn output<T: Serialize>(name: &str, value: &T) -> Result<()> {

@@ -236,7 +236,7 @@ impl Repo {
 
     /// Configures a shell script as the agent. It has `$attempt`, and finds the prompt in the file `$prompt`.
     pub fn agent(&self, body: &str, more_config: &str) {
-        let prelude = r#"attempt=$(($(ls "$HOME/prompts" | grep -c "^$TIDEGATE_ROLE") + 1)); prompt=$HOME/prompts/$TIDEGATE_ROLE-$attempt; cat >"$prompt""#;
+        let prelude = r#"attempt=$(($(ls "$HOME/prompts" | grep -c "^$TIDEGATE_ROLE") + 1)); prompt=$HOME/prompt-$$; tee "$prompt" >$HOME/prompts/$TIDEGATE_ROLE-$attempt"#;
         std::fs::create_dir_all(self.home.join("prompts")).unwrap();
         let script = self.script("../agent", &format!("{prelude}\n{body}"));
         self.commit("chore: configure", &format!("--- tidegate.toml\n[agent]\ncommand = [{script:?}]\n{more_config}"));

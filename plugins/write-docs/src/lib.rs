@@ -12,7 +12,7 @@ use tidegate_analysis::{fixes, paths, roles, words};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, RecordedFinding};
-use tidegate_sdk::{Outcome, Result, Step, workspace};
+use tidegate_sdk::{Outcome, Result, Step};
 
 const GAPS_PER_PROMPT: usize = 12;
 const SAMPLE_LINES: u32 = 60;
@@ -34,8 +34,10 @@ impl Step for WriteDocs {
     fn run(settings: Settings) -> Result<Outcome> {
         let mut gaps = report::open_findings(&DOC_GAPS);
         gaps.retain(|gap| gap.finding.priority != Priority::Low);
-        let (texts, mut tried) = fixes::apply(&gaps, roles::is_living_doc);
-        texts.iter().for_each(|(path, text)| workspace::write_text(path, text));
+        let mut tried = fixes::apply(&gaps, roles::is_living_doc);
+        let mended = repo::compare(Tree::Head, Tree::Draft).into_iter();
+        let texts: BTreeMap<String, String> =
+            mended.filter_map(|file| Some((file.path.clone(), repo::text(Tree::Draft, &file.path)?))).collect();
         report::output("docs-mended", &texts)?;
 
         let facts: BTreeMap<String, String> =

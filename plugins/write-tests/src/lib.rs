@@ -11,7 +11,7 @@ use tidegate_runners::Suite;
 use tidegate_sdk::agent::{self, AgentError};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, RecordedFinding, State};
-use tidegate_sdk::{Outcome, Result, Step, workspace};
+use tidegate_sdk::{Outcome, Result, Step};
 
 /// More than this in one prompt and agents skimp on some.
 const GAPS_PER_PROMPT: usize = 8;
@@ -48,8 +48,7 @@ impl Step for WriteTests {
         let no_runner = "no known test runner would run the test; set `commands.test` to a command that writes JUnit";
         unrunnable.iter().for_each(|gap| report::settle(&gap.id, State::Open, &[format!("Not written: {no_runner}.")]));
 
-        let (texts, mended) = fixes::apply(&runnable, roles::is_test_side);
-        texts.iter().for_each(|(path, text)| workspace::write_text(path, text));
+        let mended = fixes::apply(&runnable, roles::is_test_side);
         let (stale, missing): (Vec<_>, Vec<_>) =
             runnable.iter().filter(|gap| !mended.contains(&gap.id)).partition(|gap| gap.finding.kind == STALE_TEST);
         let (mut tried, mut failures) = (mended.clone(), Vec::new());

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::report::{self, Finding, Priority};
+use tidegate_sdk::report::{self, Finding, Priority, Replacement};
 use tidegate_sdk::{Outcome, Result, Step, agent, workspace};
 
 struct Misbehave;
@@ -33,6 +33,9 @@ impl Step for Misbehave {
             "flood-log" => forever(|| report::log("again")),
             "say" => say(on),
             "read" => say(repo::text(Tree::Head, &on).unwrap_or_else(|| "nothing".into())),
+            "output" => report::output("word", &on)?,
+            "repeat-outputs" => report::outputs("word")?.into_iter().for_each(say),
+            "forbid" => forbid_wrong(&on),
             "artifact" => report::artifact(&on, "x"),
             "write" => {
                 workspace::write_text(&on, "x");
@@ -44,6 +47,17 @@ impl Step for Misbehave {
             other => return Err(format!("no act is called {other}").into()),
         }
         Ok(Outcome::Passed)
+    }
+}
+
+/// Offers `instead` as the fix, unless it is empty.
+fn forbid_wrong(instead: &str) {
+    for file in repo::changed_files() {
+        if repo::text(Tree::Head, &file.path).is_some_and(|text| text.contains("wrong")) {
+            let fix = Replacement { path: file.path.clone(), line: 1, old: "wrong".into(), new: instead.into() };
+            let fixes = if instead.is_empty() { Vec::new() } else { vec![fix] };
+            Finding { fixes, ..Finding::new("WRONG", Priority::High, &file.path, "It is wrong.") }.line(1).report();
+        }
     }
 }
 

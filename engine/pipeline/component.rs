@@ -1,0 +1,99 @@
+//! A step's component: where its bytes are, and their digest.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+
+use crate::built_in;
+use crate::cache::{Cache, Stamp};
+use crate::plugin::fetch;
+use crate::rules::{self, Rules};
+use crate::toml_file::choice_hint;
+
+pub const MAX_BYTES: usize = 128 << 20;
+
+pub struct Component {
+    /// As `uses` gives it.
+    pub name: String,
+    pub sha256: String,
+    source: Source,
+}
+
+/// A file is read only if it has to be compiled: a Python step is 18 MB.
+enum Source {
+    Bytes(Cow<'static, [u8]>),
+    File(PathBuf),
+}
+
+pub fn digest(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+impl Component {
+    pub fn of_bytes(name: &str, bytes: Vec<u8>) -> Self {
+        Self { name: name.into(), sha256: digest(&bytes), source: Source::Bytes(bytes.into()) }
+    }
+
+    /// `pin` is needed for a remote one. The caller compares it with the digest.
+    pub fn find(rules: &Rules, name: &str, pin: Option<&str>) -> Result<Self> {
+        if let Some(step) = built_in::step(name) {
+            return Ok(Self {
+                name: name.into(),
+                sha256: step.sha256.into(),
+                source: Source::Bytes(step.bytes.into()),
+            });
+        }
+        if fetch::is_remote(name) {
+            let pin = pin.with_context(|| {
+                format!("the remote step {name} is not pinned\nhint: give its `sha256`, as `tidegate plugin add` does")
+            })?;
+            let file = fetch::kept_file(pin)?;
+            ensure!(file.exists(), "{name} is not on this machine yet\nhint: run `tidegate plugin fetch`");
+            return Ok(Self { name: name.into(), sha256: pin.to_lowercase(), source: Source::File(file) });
+        }
+        if !name.contains('/') && !name.ends_with(".wasm") {
+            bail!(
+                "no built-in step is named `{name}`\nhint: {}",
+                choice_hint(name, built_in::STEPS.iter().map(|step| step.name))
+            );
+        }
+        let path = name.strip_prefix("./").unwrap_or(name);
+        let found = match rules {
+            Rules::Checkout { cache, .. } => {
+                rules.file(path)?.map(|file| Self::of_file(name, file, cache)).transpose()?
+            }
+            Rules::Tree(_) => rules.bytes(path, MAX_BYTES)?.map(|bytes| Self::of_bytes(name, bytes)),
+        };
+        found.with_context(|| format!("there is no file {name}\nhint: paths start at the repository's root"))
+    }
+
+    fn of_file(name: &str, file: PathBuf, cache: &Cache) -> Result<Self> {
+        let key = Cache::facts_key("digests", &digest(file.as_os_str().as_encoded_bytes()));
+        let stamp = Stamp::of(&file.metadata()?);
+        let sha256 = match cache.get_value::<(Stamp, String)>(&key).filter(|known| known.0 == stamp) {
+            Some((_, sha256)) => sha256,
+            None => digest(&read(&file)?),
+        };
+        if stamp.has_settled() {
+            cache.put_if_new(&key, &(stamp, &sha256));
+        }
+        Ok(Self { name: name.into(), sha256, source: Source::File(file) })
+    }
+
+    pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
+        match &self.source {
+            Source::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
+            Source::File(file) => {
+                let bytes = read(file)?;
+                ensure!(digest(&bytes) == self.sha256, "{} no longer has the sha256 {}", file.display(), self.sha256);
+                Ok(bytes.into())
+            }
+        }
+    }
+}
+
+pub fn read(file: &Path) -> Result<Vec<u8>> {
+    rules::read_limited(file, MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))
+}

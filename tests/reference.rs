@@ -1,0 +1,38 @@
+//! docs/interface.md is generated from the WIT. `TIDEGATE_REGENERATE=1 scripts/test reference` writes it.
+
+/// Relies on the WIT's layout: interfaces at the margin, and their items one level in, apart by blank lines.
+fn markdown(wit: &str) -> String {
+    let mut page = String::from("# The step interface\n\nGenerated from [wit/step.wit](../wit/step.wit).\n");
+    let (mut docs, mut item) = (String::new(), String::new());
+    for line in wit.lines().filter(|line| !line.is_empty() && *line != "}") {
+        let inner = line.strip_prefix("    ").unwrap_or(line);
+        let name = inner.split([':', '(', '{', ';']).next().unwrap().split_whitespace().last().unwrap_or_default();
+        if let Some(text) = inner.strip_prefix("///").filter(|_| item.is_empty()) {
+            docs += &format!("{}\n", text.trim());
+        } else if line.starts_with("package") {
+            page += &format!("\n`{line}`\n\n{}", std::mem::take(&mut docs));
+        } else if line == inner {
+            page += &format!("\n## {name}\n\n{}", std::mem::take(&mut docs));
+        } else if !inner.starts_with("use ") && !inner.starts_with("import ") {
+            if item.is_empty() {
+                page += &format!("\n### {name}\n\n");
+                page.extend((!docs.is_empty()).then(|| std::mem::take(&mut docs) + "\n"));
+            }
+            item += &format!("{inner}\n");
+            if !inner.starts_with(' ') && inner.ends_with([';', '}']) {
+                page += &format!("```wit\n{}```\n", std::mem::take(&mut item));
+            }
+        }
+    }
+    page
+}
+
+#[test]
+fn the_reference_is_what_the_wit_says() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/interface.md");
+    let page = markdown(include_str!("../wit/step.wit"));
+    if std::env::var_os("TIDEGATE_REGENERATE").is_some() {
+        std::fs::write(file, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(file).unwrap() == page, "run `TIDEGATE_REGENERATE=1 scripts/test reference`");
+}
