@@ -82,7 +82,7 @@ pub fn role(path: &str) -> Role {
         if is_code || among(SETTINGS, extension) { Role::Example } else { Role::Doc }
     } else if outside_source("examples example samples demo demos playground sandbox") || name.contains(".stories.") {
         Role::Example
-    } else if tool_file || tool_folder {
+    } else if tool_file || tool_folder || within("migrations") && extension == "sql" {
         Role::Tooling
     } else if config_file || among(SETTINGS, extension) || name.contains(".config.") && !within("src") {
         Role::Config
