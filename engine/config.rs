@@ -18,6 +18,7 @@ pub struct Config {
     pub servers: Servers,
     pub agent: AgentConfig,
     pub env: EnvConfig,
+    pub stop: StopConfig,
     /// A shell line to run when a gate ends or parks.
     pub notify: Option<String>,
     #[serde(rename = "waive")]
@@ -34,6 +35,20 @@ pub struct Commands {
     test: Option<String>,
     e2e: Option<String>,
     build: Option<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StopConfig {
+    /// The Stop hook answers within this.
+    #[serde(with = "humantime_serde")]
+    pub timeout: Duration,
+}
+
+impl Default for StopConfig {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(30) }
+    }
 }
 
 /// Base URLs. Nothing is sent anywhere without one.

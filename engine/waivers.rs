@@ -41,8 +41,13 @@ impl TryFrom<Written> for Waiver {
     }
 }
 
-/// Why a finding is waived, if it is. `files` holds the comments that count.
-pub fn reason(waivers: &[Waiver], files: &Snapshot, finding: &Finding) -> Result<Option<String>> {
+/// Why a finding is waived, if it is. `files` holds the comments; with `at_start`, only those count that it has too.
+pub fn reason(
+    waivers: &[Waiver],
+    files: &Snapshot,
+    at_start: Option<&Snapshot>,
+    finding: &Finding,
+) -> Result<Option<String>> {
     if let Some(waiver) =
         waivers.iter().find(|it| it.kind.eq_ignore_ascii_case(&finding.kind) && it.compiled.matches(&finding.path))
     {
@@ -50,6 +55,10 @@ pub fn reason(waivers: &[Waiver], files: &Snapshot, finding: &Finding) -> Result
     }
     let Some(line) = finding.line.filter(|_| !finding.path.is_empty()) else { return Ok(None) };
     let Some(text) = files.text(&finding.path)?.ok().filter(|text| text.contains(MARK)) else { return Ok(None) };
+    let old_text = at_start.map(|files| files.text(&finding.path)).transpose()?.map(Result::unwrap_or_default);
+    let is_old = |line: &str| {
+        old_text.as_ref().is_none_or(|old| old.matches(line.trim()).count() >= text.matches(line.trim()).count())
+    };
     let outline = crate::syntax::outline(files, &finding.path, &[crate::wit::syntax::Part::Symbols])?.ok();
     let around =
         outline.iter().flat_map(|it| &it.symbols).filter(|symbol| (symbol.line..=symbol.end_line).contains(&line));
@@ -59,8 +68,11 @@ pub fn reason(waivers: &[Waiver], files: &Snapshot, finding: &Finding) -> Result
         [line].into_iter().chain(around.map(|symbol| symbol.line)).map(|line| (line as usize).clamp(1, lines.len()) - 1)
     {
         let above = (0..spot).rev().take(MAX_LINES_ABOVE).take_while(is_lead_in);
-        if let Some((at, reason)) =
-            [spot].into_iter().chain(above).find_map(|at| Some((at, comment_reason(lines[at], &finding.kind)?)))
+        if let Some((at, reason)) = [spot]
+            .into_iter()
+            .chain(above)
+            .filter(|at| is_old(lines[*at]))
+            .find_map(|at| Some((at, comment_reason(lines[at], &finding.kind)?)))
         {
             return Ok(Some(format!("Waived by the comment at {}:{}: {reason}", finding.path, at + 1)));
         }

@@ -3,6 +3,7 @@
 mod agents;
 mod api_collection;
 mod authoring;
+mod checkers;
 mod classification;
 mod commands;
 mod delivery;
@@ -21,6 +22,7 @@ mod repositories;
 mod routes;
 mod runners;
 mod sandbox;
+mod stop_hook;
 mod support;
 mod test_gaps;
 

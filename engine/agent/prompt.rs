@@ -45,7 +45,7 @@ pub fn render(run: &Run, subject: &Subject, prompt: &Prompt) -> Result<String> {
 }
 
 /// A code block that the text cannot close.
-fn fenced(text: &str, language: Option<&str>) -> String {
+pub fn fenced(text: &str, language: Option<&str>) -> String {
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{}\n{}\n{fence}", language.unwrap_or_default(), text.trim_end())

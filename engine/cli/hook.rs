@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use clap::{Subcommand, ValueEnum};
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand, ValueEnum};
 
-use super::{Output, gate, repo, say};
+use super::{Output, agent_hook, gate, repo, say};
 use crate::config::{self, Config};
 use crate::git::Repo;
+use crate::hooks::agent_settings::{self, Host};
 use crate::hooks::{background, git_hook, post_commit, trust};
 use crate::pipeline;
 use crate::report::terminal::printable;
@@ -20,27 +21,44 @@ use crate::store::Store;
 #[derive(Subcommand)]
 pub enum Hook {
     /// Wire a gate in, keeping the hooks that are there
-    Install { gate: Gate },
+    Install(Wiring),
     /// Take a gate out, and restore what was there
-    Uninstall { gate: Gate },
+    Uninstall(Wiring),
     /// The post-commit hook itself
     PostCommit,
+    /// The Stop hook itself: an agent's payload on stdin; exit 0 allows and 2 blocks
+    Stop,
+    /// Record what an agent's session starts from
+    SessionStart,
+}
+
+#[derive(Args)]
+pub struct Wiring {
+    gate: Gate,
+    /// For `stop`: whose settings to edit
+    #[arg(long, value_enum, default_value = "claude")]
+    agent: Host,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Gate {
     PostCommit,
+    Stop,
 }
 
 impl Hook {
     pub fn execute(self) -> Result<u8> {
         match self {
-            Self::Install { gate: Gate::PostCommit } => {
+            Self::Install(Wiring { gate: Gate::Stop, agent }) => wire_stop(agent, true),
+            Self::Uninstall(Wiring { gate: Gate::Stop, agent }) => wire_stop(agent, false),
+            Self::Stop => Ok(agent_hook::stop()),
+            Self::SessionStart => Ok(agent_hook::session_start()),
+            Self::Install(Wiring { gate: Gate::PostCommit, .. }) => {
                 let repo = repo()?;
                 let powers = trust_current(&repo)?;
                 say(git_hook::install(&repo)?.into_iter().chain(powers))
             }
-            Self::Uninstall { gate: Gate::PostCommit } => {
+            Self::Uninstall(Wiring { gate: Gate::PostCommit, .. }) => {
                 let found = git_hook::uninstall(&*repo()?)?;
                 say([if found {
                     "The post-commit gate is taken out."
@@ -57,6 +75,20 @@ impl Hook {
             Self::PostCommit => after_commit(&repo()?),
         }
     }
+}
+
+fn wire_stop(host: Host, is_wanted: bool) -> Result<u8> {
+    let file = host.file();
+    let changed = agent_settings::set_installed(repo()?.checkout()?, host, is_wanted)
+        .with_context(|| format!("cannot edit {file}"))?;
+    let state = match (is_wanted, changed) {
+        (true, _) => "is in",
+        (false, true) => "is taken out of",
+        (false, false) => "was not in",
+    };
+    let trust =
+        (is_wanted && host == Host::Codex).then(|| "Codex runs it once you have trusted it under /hooks.".into());
+    say([format!("The Stop hook {state} {file}.")].into_iter().chain(trust))
 }
 
 pub fn trust(repo: &Arc<Repo>) -> Result<u8> {

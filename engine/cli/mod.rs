@@ -1,5 +1,6 @@
 //! The command line.
 
+mod agent_hook;
 mod demo;
 mod gate;
 mod hook;

@@ -86,7 +86,7 @@ impl Subject {
                 return Ok((Snapshot::of_commit(&self.repo, self.head_id)?, None));
             }
             let objects = tempfile::Builder::new().prefix("tidegate-").tempdir()?;
-            let tree = write_uncommitted(&self.repo, objects.path(), self.target == Target::Worktree)?;
+            let tree = write_uncommitted(&self.repo, objects.path(), self.target == Target::Worktree, &[])?;
             Ok((Snapshot::of_tree(&self.repo, Some(tree)), Some(Arc::new(objects))))
         })?;
         Ok(snapshot)
@@ -173,7 +173,8 @@ fn first_parent(repo: &Repo, id: Oid) -> Result<Option<Oid>> {
 }
 
 /// Stores the index, or with `worktree` all uncommitted work, as a tree whose new objects go into `objects`.
-pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool) -> Result<Oid> {
+/// The `forced` paths are taken even if git ignores them.
+pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[&str]) -> Result<Oid> {
     let real_index = cli::hook_index().filter(|index| index.starts_with(&repo.git_dir));
     let real_index = real_index.map_or_else(|| repo.git_dir.join("index"), Path::to_path_buf);
     let folder = tempfile::tempdir_in(objects)?;
@@ -191,6 +192,13 @@ pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool) -> Result<
     };
     if worktree {
         git().args(["add", "--all", "--sparse"]).run().context("cannot read the working tree")?;
+    }
+    let is_ignored = |path: &&&str| {
+        let exists = repo.checkout.as_ref().is_some_and(|root| root.join(path).exists());
+        exists && repo.with(|git| Ok(git.is_path_ignored(path)?)).unwrap_or(true)
+    };
+    for path in forced.iter().filter(is_ignored) {
+        git().args(["add", "--force", "--", path]).run()?;
     }
     let tree =
         git().args(["write-tree", "--missing-ok"]).text().context("cannot read the index; is a merge unfinished?")?;

@@ -1,6 +1,9 @@
 //! Starting gates from git's and agents' hooks.
 
+pub mod agent_settings;
 pub mod background;
 pub mod git_hook;
 pub mod post_commit;
+pub mod session;
+pub mod stop;
 pub mod trust;

@@ -2,6 +2,7 @@
 
 pub mod human;
 mod json;
+mod markdown;
 pub mod progress;
 pub mod terminal;
 
@@ -19,6 +20,7 @@ use crate::wit::report::{ClassifiedFile, RecordedFinding};
 pub enum Format {
     Human,
     Json,
+    Markdown,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -162,6 +164,7 @@ impl Report {
     pub fn render(&self, format: Format, detailed: bool) -> String {
         match format {
             Format::Human => human::render(self, detailed),
+            Format::Markdown => markdown::render(self),
             Format::Json => format!("{:#}\n", json::value(self)),
         }
     }

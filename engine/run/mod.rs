@@ -19,6 +19,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::budget::Spent;
+use crate::git::snapshot::Snapshot;
 use crate::git::subject::Subject;
 use crate::index::Index;
 use crate::report::Report;
@@ -43,7 +44,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(subject: Subject) -> Result<Arc<Self>> {
-        let committed = if subject.head_id.is_some() { subject.head()? } else { subject.base.clone() };
+        let committed = Snapshot::of_commit(&subject.repo, subject.head_id.or(subject.base_id))?;
         Ok(Arc::new(Self { subject, index: Index::new(committed) }))
     }
 }

@@ -41,6 +41,9 @@ pub struct StepOutcome {
     /// The steps that need this one must not run.
     pub blocks: bool,
     pub cached: bool,
+    /// It failed for lack of time.
+    #[serde(default)]
+    pub timed_out: bool,
     pub ms: u64,
     pub gathered: Gathered,
 }
@@ -75,7 +78,16 @@ pub struct Delivery {
 impl StepOutcome {
     pub fn new(id: &str, status: StepStatus, reason: Option<String>) -> Self {
         let blocks = matches!(status, StepStatus::Failed | StepStatus::Error);
-        Self { id: id.into(), status, reason, blocks, cached: false, ms: 0, gathered: Gathered::default() }
+        Self {
+            id: id.into(),
+            status,
+            reason,
+            blocks,
+            cached: false,
+            timed_out: false,
+            ms: 0,
+            gathered: Gathered::default(),
+        }
     }
 
     pub fn as_result(&self, step: &Step) -> StepResult {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::events::{Planned, PlannedStep};
 use crate::config::{AgentName, Config};
 use crate::git::Repo;
 use crate::git::subject::{Subject, Target};
-use crate::hooks::trust;
+use crate::hooks::{session, trust};
 use crate::pipeline::{self, On, Pipeline, Step};
 use crate::rules::Rules;
 use crate::sandbox::{Sandbox, inspect};
@@ -39,6 +40,8 @@ pub struct Request {
     /// The checkout and branch that it was started from.
     pub checkout: Option<PathBuf>,
     pub branch: Option<String>,
+    /// The working tree is compared with this, and judged by its rules.
+    pub session: Option<Box<session::Start>>,
 }
 
 impl Request {
@@ -56,18 +59,26 @@ pub struct Plan {
     pub stage: Arc<Stage>,
     /// Why steps that need a grant are skipped, if they are.
     pub analysis_only: Option<String>,
+    /// Every step's time ends by then.
+    pub deadline: Option<Instant>,
 }
 
 impl Plan {
     pub fn new(repo: &Arc<Repo>, mut request: Request) -> Result<Self> {
-        let rules = Rules::local(repo)?;
-        let config = Config::load(&rules)?;
-        let mut pipeline = pipeline::load(&rules, &request.pipeline)?;
+        let load =
+            |rules: Rules| anyhow::Ok((Config::load(&rules)?, pipeline::load(&rules, &request.pipeline)?, rules));
+        let at_start = request.session.as_ref().map(|start| start.files(repo)).transpose()?;
+        // Rules that were already broken can only be mended in the checkout.
+        let recorded = at_start.clone().and_then(|files| load(Rules::Tree(files)).ok());
+        let (config, mut pipeline, rules) = recorded.map_or_else(|| load(Rules::local(repo)?), Ok)?;
         if let Some(id) = &request.only_step {
             pipeline.narrow_to(id)?;
         }
         let by_default = if pipeline.on == On::Commit { Target::Revision("HEAD".into()) } else { Target::Worktree };
-        let subject = Subject::resolve(repo, request.target.as_ref().unwrap_or(&by_default))?;
+        let mut subject = Subject::resolve(repo, request.target.as_ref().unwrap_or(&by_default))?;
+        if let Some((start, files)) = request.session.as_ref().zip(at_start) {
+            (subject.base, subject.base_id) = (files, start.commit.as_ref().map(|id| repo.oid(id)).transpose()?);
+        }
         request.in_place |= pipeline.deliver.in_place_variable.as_deref().is_some_and(crate::config::is_switched_off);
         // As commit ids, so that a resumed run judges the same change.
         request.target = Some(subject.target.clone());
@@ -76,7 +87,16 @@ impl Plan {
         {
             analysis_only = Some(trust::UNTRUSTED.into());
         }
-        Ok(Self { repo: repo.clone(), request, rules, config, pipeline, stage: Stage::new(subject)?, analysis_only })
+        Ok(Self {
+            repo: repo.clone(),
+            request,
+            rules,
+            config,
+            pipeline,
+            stage: Stage::new(subject)?,
+            analysis_only,
+            deadline: None,
+        })
     }
 
     /// Loads the components that the user chose or configured, and checks their settings.

@@ -70,7 +70,9 @@ pub fn run(
         }
     });
     let gathered = std::mem::take(&mut attempts.host().gathered);
-    conclude(run, step, gathered, returned.map(|()| attempts.outcome))
+    let is_late = attempts.host().command_timed_out || returned.is_err() && attempts.host().time_left().is_zero();
+    let outcome = conclude(run, step, gathered, returned.map(|()| attempts.outcome))?;
+    Ok(StepOutcome { timed_out: is_late && outcome.blocks, ..outcome })
 }
 
 fn wants_fixing(host: &Host, outcome: &Outcome) -> bool {

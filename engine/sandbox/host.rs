@@ -32,6 +32,7 @@ pub struct Host {
     pub gathered: Gathered,
     pub fix_request: Option<Prompt>,
     pub last_log: Option<String>,
+    pub command_timed_out: bool,
     /// In a standard fix loop, the step is shown the draft as `head`.
     pub judges_draft: bool,
     /// None where the step cannot be cached.
@@ -47,8 +48,10 @@ pub struct Host {
 
 impl Host {
     pub fn new(run: Arc<Run>, step: Arc<Step>, earlier: Vec<Arc<StepOutcome>>) -> Self {
+        let deadline = Instant::now() + step.timeout.min(Duration::from_hours(24 * 365));
         Self {
-            deadline: Instant::now() + step.timeout.min(Duration::from_hours(24 * 365)),
+            deadline: run.plan.deadline.map_or(deadline, |last| last.min(deadline)),
+            command_timed_out: false,
             trace: step.grant.is_empty().then(Vec::new),
             trace_bytes: 0,
             judges_draft: false,

@@ -48,6 +48,14 @@ impl Host {
 
         let files = self.snapshot(command.tree)?;
         let files = files.edited(workspace::as_stored(&files, std::mem::take(&mut command.edits))?);
+        if self.stage.subject.target == Target::Worktree && command.tree == Tree::Base {
+            let bench = Bench::lease(&self.run.plan.repo, Purpose::OlderState)?;
+            // It borrows what the checkout has installed.
+            return match command.setup_key {
+                Some(_) => Ok(Ok(nothing_to_do(&bench.root))),
+                None => self.run_on_bench(&bench, &files, &argv, &command),
+            };
+        }
         let bench = self.bench.take().map_or_else(|| Bench::lease(&self.run.plan.repo, Purpose::Commands), Ok)?;
         let finished = self.run_on_bench(&bench, &files, &argv, &command);
         self.bench = Some(bench);
@@ -102,7 +110,14 @@ impl Host {
             "it tried to run a command in {}, which leads out of the repository",
             command.dir
         );
-        let program: PathBuf = if argv[0].contains('/') { folder.join(&argv[0]) } else { (&argv[0]).into() };
+        let program: PathBuf = match argv[0].strip_prefix("**/") {
+            Some(path) => {
+                let mut places = folder.ancestors().filter(|it| it.starts_with(root)).map(|it| it.join(path));
+                places.find(|place| place.exists()).unwrap_or_else(|| folder.join(path))
+            }
+            None if argv[0].contains('/') => folder.join(&argv[0]),
+            None => (&argv[0]).into(),
+        };
         let mut child = self.run.command(&program);
         child.args(&argv[1..]).current_dir(&folder).env("PWD", &folder).envs(command.env.iter().cloned());
         let total = command.timeout_ms.map_or(Duration::MAX, Duration::from_millis).min(self.time_left());
@@ -121,6 +136,7 @@ impl Host {
             root: root.to_string_lossy().into(),
             scratch_files: self.take_scratch_files()?,
         };
+        self.command_timed_out |= finished.timed_out && command.tree != Tree::Base;
         self.run.log_output(&self.step.id, argv, &finished)?;
         Ok(Ok(finished))
     }

@@ -90,6 +90,7 @@ impl report::Host for Guest {
             Ok(match name.as_str() {
                 "run" => Some(host.run.id.clone()),
                 "pipeline" => Some(host.run.plan.pipeline.name.clone()),
+                "session" => host.run.plan.request.session.as_ref().map(|start| start.tree.clone()),
                 "step" => Some(host.step.id.clone()),
                 _ => host.run.plan.config.param(&name),
             })
@@ -136,7 +137,10 @@ impl Host {
         let waived = match finding.needs_person {
             true => None,
             // In what is committed, so an agent's draft cannot waive anything.
-            false => waivers::reason(&self.run.plan.config.waivers, &self.stage.subject.head()?, &finding)?,
+            false => {
+                let at_start = self.run.plan.request.session.as_ref().map(|_| &self.stage.subject.base);
+                waivers::reason(&self.run.plan.config.waivers, &self.stage.subject.head()?, at_start, &finding)?
+            }
         };
         let state = if waived.is_some() { State::Waived } else { State::Open };
         finding.evidence.extend(waived);

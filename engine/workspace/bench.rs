@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use git2::{ObjectFormat, Oid};
 use tempfile::TempDir;
 
-use super::put_file;
+use super::{dependencies, put_file};
 use crate::git::cli::Git;
 use crate::git::snapshot::Snapshot;
 use crate::git::subject::Subject;
@@ -26,6 +26,8 @@ const PLACED: &str = ".git/tidegate-placed";
 pub enum Purpose {
     Commands,
     Agent,
+    /// Commands on what the working tree was, with the checkout's dependencies.
+    OlderState,
 }
 
 pub struct Bench {
@@ -67,7 +69,11 @@ impl Bench {
 
     fn first_free(folder: &Path, purpose: Purpose) -> Result<Self> {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let name = if purpose == Purpose::Agent { "agent" } else { "commands" };
+        let name = match purpose {
+            Purpose::Commands => "commands",
+            Purpose::Agent => "agent",
+            Purpose::OlderState => "older",
+        };
         for number in 0.. {
             let root = folder.canonicalize()?.join(format!("{name}-{number}"));
             let lock = File::create(root.with_extension("lock"))?;
@@ -116,6 +122,9 @@ impl Bench {
                 put_file(&self.root, path, Some(b"")).and_then(|()| put_file(&self.root, path, None))?;
                 std::os::unix::fs::symlink(&*String::from_utf8_lossy(&target), &file)?;
             }
+        }
+        if self.purpose == Purpose::OlderState {
+            dependencies::borrow(&subject.repo, &self.root)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ pub mod apply;
 pub mod bench;
 pub mod clean;
 pub mod deliver;
+pub mod dependencies;
 pub mod secrets;
 
 use std::io::ErrorKind;

@@ -17,6 +17,8 @@ use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{Result, report};
 
+pub use install::package_manager;
+pub use javascript::manifest;
 pub use results::{Case, Results, Verdict};
 
 const REPORT: &str = "report";

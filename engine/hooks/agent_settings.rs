@@ -1,0 +1,114 @@
+//! Putting the Stop hook into an agent's settings, and taking it out.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::git::text;
+use crate::{paths, rules, toml_file};
+
+const PROGRAM: &str = "tidegate";
+const COMMANDS: [&str; 2] = ["session-start", "stop"];
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Host {
+    Claude,
+    Codex,
+    Gemini,
+}
+
+impl Host {
+    pub fn file(self) -> &'static str {
+        match self {
+            Self::Claude => ".claude/settings.json",
+            Self::Codex => ".codex/hooks.json",
+            Self::Gemini => ".gemini/settings.json",
+        }
+    }
+
+    /// One for each of `COMMANDS`.
+    fn events(self) -> [&'static str; 2] {
+        ["SessionStart", if self == Self::Gemini { "AfterAgent" } else { "Stop" }]
+    }
+}
+
+/// Says whether the file changed.
+pub fn set_installed(checkout: &Path, host: Host, is_wanted: bool) -> Result<bool> {
+    let file = checkout.join(host.file());
+    let file = file.canonicalize().unwrap_or(file);
+    let old = if file.exists() {
+        String::from_utf8(rules::read_limited(&file, toml_file::MAX_BYTES)?)?
+    } else {
+        String::new()
+    };
+    let plain = text::normalise(&old);
+    let before: Map<String, Value> = if plain.trim().is_empty() { Map::new() } else { serde_json::from_str(&plain)? };
+    let (mut settings, program) = (before.clone(), program()?);
+    let hooks = settings.entry("hooks").or_insert(json!({})).as_object_mut().context("`hooks` is not an object")?;
+    for (event, command) in host.events().into_iter().zip(COMMANDS) {
+        let groups = hooks
+            .entry(event)
+            .or_insert(json!([]))
+            .as_array_mut()
+            .with_context(|| format!("`{event}` is not a list"))?;
+        let line = format!("{program} hook {command}");
+        let is_ours = |hook: &Value| hook["command"] == *line || calls(hook, command);
+        groups.retain_mut(|group| match group.get_mut("hooks").and_then(Value::as_array_mut) {
+            Some(list) if list.iter().any(is_ours) && !is_wanted => {
+                list.retain(|hook| !is_ours(hook));
+                !list.is_empty()
+            }
+            _ => true,
+        });
+        let lists = groups.iter_mut().filter_map(|group| group.get_mut("hooks")?.as_array_mut());
+        match lists.flatten().find(|hook| is_ours(hook)) {
+            Some(hook) => hook["command"] = json!(line),
+            None => groups.extend(is_wanted.then(|| json!({"hooks": [{"type": "command", "command": line}]}))),
+        }
+        if groups.is_empty() {
+            hooks.shift_remove(event);
+        }
+    }
+    if hooks.is_empty() {
+        settings.shift_remove("hooks");
+    }
+    let is_changed = settings != before;
+    if is_changed {
+        write(&file, &text::styled_like(&old, &indented_like(&plain, &settings)?))?;
+    }
+    Ok(is_changed)
+}
+
+/// The bare name where that finds this program, since the file is shared with the team.
+fn program() -> Result<String> {
+    let own = std::env::current_exe()?;
+    let is_on_path = which::which(PROGRAM).is_ok_and(|found| found.canonicalize().is_ok_and(|real| real == own));
+    Ok(if is_on_path { PROGRAM.into() } else { paths::shell_word(&own.to_string_lossy()) })
+}
+
+fn calls(hook: &Value, command: &str) -> bool {
+    let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
+    matches!(&words[..], [program, hook, last] if paths::file_name(program) == PROGRAM && hook == "hook" && last == command)
+}
+
+fn indented_like(old: &str, settings: &Map<String, Value>) -> Result<String> {
+    let indents = old.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+    let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
+    let mut bytes = Vec::new();
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
+    settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
+    Ok(String::from_utf8(bytes)? + "\n")
+}
+
+/// Whole or not at all.
+fn write(file: &Path, text: &str) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    std::fs::create_dir_all(folder)?;
+    let permissions = std::fs::File::options().create(true).append(true).open(file)?.metadata()?.permissions();
+    ensure!(!permissions.readonly(), "it is read-only");
+    let new = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    std::fs::write(&new, text)?;
+    Ok(new.persist(file).map(drop)?)
+}

@@ -1,0 +1,122 @@
+//! Whether an agent may stop.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::session::Session;
+use crate::git::Repo;
+use crate::report::Report;
+use crate::report::terminal::{counted, printable};
+use crate::run::Run;
+use crate::run::journal::Journal;
+use crate::run::outcome::{self, StepStatus};
+use crate::run::plan::{Plan, Request};
+use crate::sandbox::Sandbox;
+use crate::store::Store;
+use crate::wit::report::{RecordedFinding, State};
+
+const PIPELINE: &str = "stop";
+const MAX_BLOCKS: u32 = 3;
+/// Claude Code moves feedback of over 10,000 characters into a file.
+const MAX_FEEDBACK_BYTES: usize = 8000;
+
+pub enum Answer {
+    /// With a line for the user, if there is something to know.
+    Allow(Option<String>),
+    /// With what the agent must mend.
+    Block(String),
+}
+
+#[derive(Default)]
+struct Verdict {
+    errors: Vec<String>,
+    /// What does not block, and is no pass either.
+    notes: Vec<String>,
+}
+
+/// `was_blocked` is the host's word that some Stop hook has already sent the agent back.
+pub fn answer(repo: &Arc<Repo>, mut session: Session, was_blocked: bool) -> Result<Answer> {
+    if was_blocked && session.blocks == 0 {
+        return Ok(Answer::Allow(None));
+    }
+    let Verdict { errors, notes } = judge(repo, &mut session).unwrap_or_else(|error| Verdict {
+        errors: vec![format!("The checks could not run: {error:#}")],
+        notes: Vec::new(),
+    });
+    session.blocks = if errors.is_empty() { 0 } else { (session.blocks + 1) % (MAX_BLOCKS + 1) };
+    // A block that was not counted could repeat for ever.
+    session.save()?;
+    if errors.is_empty() {
+        return Ok(Answer::Allow((!notes.is_empty()).then(|| format!("tidegate: {}", notes.join(" ")))));
+    }
+    let all = [&errors[..], &notes].concat().join("\n").lines().map(|line| printable(line) + "\n").collect::<String>();
+    let log = session.folder.join(if session.blocks == 0 { "unresolved.log" } else { "errors.log" });
+    std::fs::write(&log, &all)?;
+    if session.blocks == 0 {
+        let (count, first) = (counted(errors.len(), "error"), all.lines().next().unwrap_or_default());
+        let told = format!(
+            "tidegate: {count} unresolved after {MAX_BLOCKS} tries, listed in {}. First: {first:.300}",
+            log.display()
+        );
+        return Ok(Answer::Allow(Some(told)));
+    }
+    let shown = &all[..all.floor_char_boundary(MAX_FEEDBACK_BYTES)];
+    let more = if shown.len() < all.len() { format!("\nThe rest is in {}\n", log.display()) } else { String::new() };
+    Ok(Answer::Block(format!("tidegate: mend these before you stop.\n{shown}{more}")))
+}
+
+fn judge(repo: &Arc<Repo>, session: &mut Session) -> Result<Verdict> {
+    let (started, tree) = (Instant::now(), session.tree_now(repo)?);
+    if session.clean_tree.iter().chain(session.start.as_ref().map(|start| &start.tree)).any(|known| *known == tree) {
+        return Ok(Verdict::default());
+    }
+    let request = Request { session: session.start.clone().map(Box::new), quiet: true, ..Request::new(repo, PIPELINE) };
+    let mut plan = Plan::new(repo, request)?;
+    // The rest is for ending commands, and answering.
+    plan.deadline = started.checked_add(plan.config.stop.timeout.mul_f64(0.9));
+    let (stage, sandbox) = (plan.stage.clone(), Sandbox::new(repo.cache.clone(), |_| {})?);
+    plan.check_steps(&sandbox)?;
+    let report = Run::new(plan, Arc::new(sandbox), Journal::create(&Store::open(repo)?)?).execute()?;
+    let changed = stage.subject.files()?;
+    let verdict = verdict(&report, |path| changed.iter().any(|file| file.path == path));
+    session.clean_tree = (verdict.errors.is_empty() && verdict.notes.is_empty()).then_some(tree);
+    Ok(verdict)
+}
+
+fn verdict(report: &Report, is_changed: impl Fn(&str) -> bool) -> Verdict {
+    let outcomes = || report.steps.iter().map(|step| &step.outcome);
+    let late: Vec<&str> = outcomes().filter(|it| it.timed_out).map(|it| it.id.as_str()).collect();
+    let open = report.findings.iter().filter(|found| found.state == State::Open);
+    // Of a step that ran out of time, only errors at a known place are the agent's to mend.
+    let known = open.filter(|found| found.finding.line.is_some() || !late.contains(&found.step.as_str()));
+    let (mut blocking, others): (Vec<_>, Vec<_>) = known.partition(|found| outcome::blocks(found));
+    blocking.sort_by_key(|found| !is_changed(&found.finding.path));
+
+    let is_explained = |id: &str| blocking.iter().any(|found| found.step == id);
+    let broken = outcomes().filter(|it| {
+        !it.timed_out && (it.status == StepStatus::Error || it.status == StepStatus::Failed && !is_explained(&it.id))
+    });
+    let reasons = broken.map(|it| format!("{}: {}", it.id, it.reason.as_deref().unwrap_or_default()));
+    let errors =
+        report.reason.iter().cloned().chain(reasons).chain(blocking.iter().map(|found| describe(found))).collect();
+
+    let unchecked = (!late.is_empty()).then(|| format!("Unchecked, for lack of time: {}.", late.join(", ")));
+    let lesser = others.first().map(|first| {
+        let (count, kind) = (counted(others.len(), "finding"), &first.finding.kind);
+        format!("Not blocking: {count}, such as {kind} in {}; see `tidegate report {}`.", place(first), report.run)
+    });
+    Verdict { errors, notes: unchecked.into_iter().chain(lesser).collect() }
+}
+
+fn place(RecordedFinding { finding, .. }: &RecordedFinding) -> String {
+    let path = if finding.path.is_empty() { "." } else { &finding.path };
+    format!("{path}{}", finding.line.map(|line| format!(":{line}")).unwrap_or_default())
+}
+
+fn describe(found: &RecordedFinding) -> String {
+    let evidence = found.finding.evidence.iter().flat_map(|text| text.lines()).map(|line| format!("\n    {line}"));
+    let sentences = format!("{}: {} {}", place(found), found.finding.message, found.finding.advice);
+    sentences.trim_end().to_string() + &evidence.collect::<String>()
+}

@@ -1,0 +1,79 @@
+//! The "Validation Commands" section of AGENTS.md, as people type it.
+
+const TITLE: &str = "validation commands";
+
+/// In the order listed.
+pub fn commands(text: &str) -> Vec<String> {
+    let (mut found, mut section_level, mut in_fence) = (Vec::new(), None, false);
+    let mut lines = text.lines().map(str::trim);
+    while let Some(line) = lines.next() {
+        let level = line.len() - line.trim_start_matches('#').len();
+        if line.starts_with("```") || line.starts_with("~~~") {
+            in_fence = !in_fence;
+        } else if in_fence {
+            let mut command = without_bullet(line).map_or(line.trim_start_matches("$ "), command_of).to_string();
+            while command.ends_with('\\') {
+                command += &format!("\n{}", lines.next().unwrap_or_default());
+            }
+            found.extend((section_level.is_some() && level == 0).then_some(command));
+        } else if line.starts_with("<!--") {
+            [line].into_iter().chain(&mut lines).find(|line| line.contains("-->"));
+        } else if is_title(line) {
+            section_level = Some(if level == 0 { usize::MAX } else { level });
+        } else if level > 0 {
+            section_level = section_level.filter(|section| level > *section);
+        } else if section_level.is_some() {
+            found.extend(without_bullet(line).map(|item| command_of(item).into()));
+        }
+    }
+    found.retain(|command| !command.is_empty());
+    found
+}
+
+fn is_title(line: &str) -> bool {
+    let words: Vec<_> = line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let words = words.join(" ").to_lowercase();
+    words == TITLE || line.starts_with('#') && words.starts_with(TITLE)
+}
+
+fn without_bullet(line: &str) -> Option<&str> {
+    let (bullet, item) = line.split_once(char::is_whitespace)?;
+    let is_number = bullet.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    (is_number || ["-", "*", "+", "•"].contains(&bullet))
+        .then(|| item.trim().trim_start_matches("[ ] ").trim_start_matches("[x] "))
+}
+
+/// Reads `name: command`, where either may be in backticks, or a command alone.
+fn command_of(item: &str) -> &str {
+    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || " \u{a0}-_/:*`()".contains(c));
+    let colon = item.match_indices(':').map(|it| it.0).find(|at| {
+        let after = &item[at + 1..];
+        after.is_empty() || after.starts_with(|c: char| c.is_whitespace() || "*`".contains(c))
+    });
+    let named = colon.filter(|at| is_name(&item[..*at]) && item[..*at].matches('`').count().is_multiple_of(2));
+    let rest = named.map_or(item, |at| item[at + 1..].trim_start_matches('*'));
+    rest.split('`').nth(1).or(item.split('`').nth(1)).unwrap_or(rest).trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_of_listing_a_command_gives_the_command() {
+        for item in [
+            "- test: npm run test:unit",
+            "* **Unit tests:** `npm run test:unit` (slow)",
+            "1. `test`: `npm run test:unit`",
+            "-\ttest:unit :   npm run test:unit",
+            "- `npm run test:unit`: runs the tests",
+            "- npm run test:unit",
+            "#### Tests\n```sh\n# all of them\nnpm run test:unit\n```",
+        ] {
+            let text = format!(
+                "- a: no\n## VALIDATION  commands:\nRun these.\n<!--\n- old: no\n-->\n{item}\n## Next\n- b: no"
+            );
+            assert_eq!(commands(&text), ["npm run test:unit"], "{item}");
+        }
+    }
+}
