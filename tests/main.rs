@@ -23,6 +23,8 @@ mod routes;
 mod runners;
 mod sandbox;
 mod stop_hook;
+#[cfg(target_os = "linux")]
+mod stop_hosts;
 mod support;
 mod test_gaps;
 

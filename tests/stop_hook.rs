@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::shop::*;
 use crate::support::{BINARY, Ran, Repo, assert_has};
 
-const GREP: &str = "[commands]\ntypecheck = 'if grep -rn BROKEN src; then exit 1; fi'\n";
+pub const GREP: &str = "[commands]\ntypecheck = 'if grep -rn BROKEN src; then exit 1; fi'\n";
 
 /// Sent from outside the repository, as a host does once its agent has moved.
 pub fn hook(shop: &Repo, name: &str, active: bool) -> Ran {
@@ -13,7 +13,7 @@ pub fn hook(shop: &Repo, name: &str, active: bool) -> Ran {
     shop.at("..").call("sh", &["-c", r#"printf %s "$1" | "$0" hook "$2""#, BINARY, &payload, name])
 }
 
-fn configured(config: &str) -> Repo {
+pub fn configured(config: &str) -> Repo {
     let shop = shop();
     shop.commit("chore: configure", &format!("--- tidegate.toml\n{config}"));
     shop
@@ -110,28 +110,4 @@ fn installing_keeps_all_else_and_uninstalling_restores_it() {
     shop.write_at(".claude/settings.json", "{ broken");
     shop.tidegate("hook install stop").refused(&["settings.json", "line 1"]);
     assert_eq!(shop.read(".claude/settings.json"), "{ broken");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn claude_code_is_blocked_mends_and_is_allowed() {
-    use crate::support::model::{self, Turn};
-    if !model::is_offline() {
-        return;
-    }
-    let shop = configured(GREP);
-    shop.write("--- src/old.js\nBROKEN before");
-    model::use_installed_agents(&shop);
-    shop.tidegate("hook install stop").ok();
-    let server = model::anthropic(&shop, |request, used| match used {
-        0 => Turn::Use("Write", json!({"file_path": "src/new.js", "content": "BROKEN\n"})),
-        1 if request["messages"].to_string().contains("src/new.js:1") => {
-            Turn::Use("Write", json!({"file_path": "src/new.js", "content": "mended\n"}))
-        }
-        _ => Turn::Say("Done."),
-    });
-    shop.call("env", &["claude", "-p", "Add a file.", "--permission-mode", "acceptEdits"]).ok();
-    assert_eq!(shop.read("src/new.js"), "mended\n");
-    assert_has(&server.seen().last().unwrap().body, &["mend these before you stop"]);
-    shop.report("status").is("CLEAN").has("OLDER_ERROR", "path=src/old.js");
 }
