@@ -53,9 +53,7 @@ impl Session {
     }
 
     pub fn save(&self) -> Result<()> {
-        let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        std::fs::write(&file, serde_json::to_vec(self)?)?;
-        Ok(file.persist(self.folder.join(RECORD)).map(drop)?)
+        crate::workspace::replace_file(&self.folder.join(RECORD), &serde_json::to_vec(self)?)
     }
 
     /// Hosts announce a session again when it is resumed or compacted, and the first record stands.

@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::session::Session;
 use crate::git::Repo;
-use crate::report::Report;
 use crate::report::terminal::{counted, printable};
+use crate::report::{self, Report};
 use crate::run::Run;
 use crate::run::journal::Journal;
 use crate::run::outcome::{self, StepStatus};
@@ -111,8 +111,8 @@ fn verdict(report: &Report, is_changed: impl Fn(&str) -> bool) -> Verdict {
 }
 
 fn place(RecordedFinding { finding, .. }: &RecordedFinding) -> String {
-    let path = if finding.path.is_empty() { "." } else { &finding.path };
-    format!("{path}{}", finding.line.map(|line| format!(":{line}")).unwrap_or_default())
+    let root = if finding.path.is_empty() { "." } else { "" };
+    format!("{root}{}", report::place(finding))
 }
 
 fn describe(found: &RecordedFinding) -> String {

@@ -26,12 +26,7 @@ pub fn kept_file(sha256: &str) -> Result<PathBuf> {
 }
 
 pub fn keep(bytes: &[u8]) -> Result<()> {
-    let file = kept_file(&component::digest(bytes))?;
-    let folder = file.parent().unwrap_or(&file);
-    std::fs::create_dir_all(folder)?;
-    let partial = tempfile::NamedTempFile::new_in(folder)?;
-    std::fs::write(&partial, bytes)?;
-    Ok(partial.persist(&file).map(drop)?)
+    crate::workspace::replace_file(&kept_file(&component::digest(bytes))?, bytes)
 }
 
 /// With a `pin`, only that content is accepted.

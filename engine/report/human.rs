@@ -85,7 +85,7 @@ pub fn finding(RecordedFinding { state, finding, .. }: &RecordedFinding, evidenc
         (State::Fixed, _) => (GREEN, json::name(state)),
         (State::Deferred | State::Waived, _) => (YELLOW, json::name(state)),
     };
-    let place = format!("{}{}", finding.path, finding.line.map(|line| format!(":{line}")).unwrap_or_default());
+    let place = super::place(finding);
     let mut lines = vec![format!("{} {}  {}", paint(style, label), paint(BOLD, &finding.kind), paint(CYAN, place))];
     lines.extend(indented("  ", PLAIN, &finding.message));
     for evidence in &finding.evidence {

@@ -28,7 +28,7 @@ pub fn render(report: &Report) -> String {
 }
 
 fn finding(RecordedFinding { finding, .. }: &RecordedFinding) -> Vec<String> {
-    let place = format!("{}{}", finding.path, finding.line.map(|line| format!(":{line}")).unwrap_or_default());
+    let place = super::place(finding);
     let heading =
         [finding.symbol.as_deref().unwrap_or(&finding.kind), &place].join(if place.is_empty() { "" } else { " in " });
     let sentences = format!("{} {}", finding.message, finding.advice);

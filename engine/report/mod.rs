@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::run::events::{AgentCall, Ending, Event, Handover, Planned, PlannedStep, Stamped};
 use crate::run::outcome::{self, StepOutcome, StepStatus};
-use crate::wit::report::{ClassifiedFile, RecordedFinding};
+use crate::wit::report::{ClassifiedFile, Finding, RecordedFinding};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -168,4 +168,9 @@ impl Report {
             Format::Json => format!("{:#}\n", json::value(self)),
         }
     }
+}
+
+/// `path:line`, or as much of that as the finding has.
+pub fn place(finding: &Finding) -> String {
+    format!("{}{}", finding.path, finding.line.map(|line| format!(":{line}")).unwrap_or_default())
 }

@@ -27,3 +27,12 @@ pub fn put_file(root: &Path, path: &str, content: Option<&[u8]>) -> Result<()> {
     };
     done.with_context(|| format!("cannot write {}", file.display()))
 }
+
+/// Replaces one of tidegate's own files in one step, so that no reader sees half of it.
+pub fn replace_file(file: &Path, content: &[u8]) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    std::fs::create_dir_all(folder)?;
+    let partial = tempfile::NamedTempFile::new_in(folder)?;
+    std::fs::write(&partial, content)?;
+    Ok(partial.persist(file).map(drop)?)
+}
