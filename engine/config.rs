@@ -1,6 +1,7 @@
 //! `tidegate.toml`, over the user's personal settings.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -19,8 +20,15 @@ pub struct Config {
     pub agent: AgentConfig,
     pub env: EnvConfig,
     pub stop: StopConfig,
+    pub task: TaskConfig,
+    pub push: PushConfig,
     /// A shell line to run when a gate ends or parks.
     pub notify: Option<String>,
+    /// A URL that the JSON report is posted to when a gate ends or parks.
+    pub webhook: Option<String>,
+    /// How long a run may show no sign of life before `status` calls it stalled. By default, 5 minutes.
+    #[serde(with = "humantime_serde")]
+    pub stall_after: Option<Duration>,
     #[serde(rename = "waive")]
     pub waivers: Vec<Waiver>,
 }
@@ -48,6 +56,76 @@ pub struct StopConfig {
 impl Default for StopConfig {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(30) }
+    }
+}
+
+/// What `task` does where its flags do not say.
+#[derive(Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TaskConfig {
+    pub validate: Option<bool>,
+    pub review: Option<bool>,
+    pub commit: Option<bool>,
+    /// The agent's attempts at one task.
+    pub max_iterations: NonZeroU32,
+    /// How often one task may be rejected before it is given up.
+    pub review_rounds: NonZeroU32,
+    /// How many of a file's tasks run at once.
+    pub parallel: NonZeroU32,
+}
+
+impl Default for TaskConfig {
+    fn default() -> Self {
+        let [max_iterations, review_rounds, parallel] = [10, 3, 3].map(|it| NonZeroU32::new(it).expect("not zero"));
+        Self { validate: None, review: None, commit: None, max_iterations, review_rounds, parallel }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PushConfig {
+    /// A program and its arguments to start each command with, such as a secrets manager's.
+    pub wrapper: Vec<String>,
+    /// How often one step's findings may be answered with `fix` in one run.
+    pub fix_rounds: u32,
+    /// For a host whose name does not say.
+    pub forge: Option<Forge>,
+    /// The names of checks that count for nothing. One may end in `*`.
+    pub ignore_checks: Vec<String>,
+    /// Between two looks at the checks.
+    #[serde(with = "humantime_serde")]
+    pub poll: Duration,
+    /// How long checks may stay pending.
+    #[serde(with = "humantime_serde")]
+    pub checks_timeout: Duration,
+    /// How long the first check may take to show.
+    #[serde(with = "humantime_serde")]
+    pub no_checks_timeout: Duration,
+    /// How long a green pull request is watched after its base last moved.
+    #[serde(with = "humantime_serde")]
+    pub watch: Duration,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Forge {
+    Github,
+    Gitlab,
+    None,
+}
+
+impl Default for PushConfig {
+    fn default() -> Self {
+        Self {
+            wrapper: Vec::new(),
+            fix_rounds: 3,
+            forge: None,
+            ignore_checks: Vec::new(),
+            poll: Duration::from_secs(15),
+            checks_timeout: Duration::from_hours(2),
+            no_checks_timeout: Duration::from_mins(5),
+            watch: Duration::from_hours(1),
+        }
     }
 }
 
@@ -100,6 +178,8 @@ pub struct AgentConfig {
     /// In US dollars, as the agent reports them.
     pub max_cost_per_run: f64,
     pub max_cost_per_day: f64,
+    /// Standing guidance, which every prompt gets word for word.
+    pub guidance: Option<String>,
     /// What differs for prompts of one role.
     pub roles: BTreeMap<String, RoleConfig>,
 }
@@ -135,6 +215,7 @@ impl Default for AgentConfig {
             max_calls_per_day: 200,
             max_cost_per_run: 5.0,
             max_cost_per_day: 25.0,
+            guidance: None,
             roles: BTreeMap::new(),
         }
     }

@@ -1,6 +1,7 @@
 //! tidegate: a quality gate for code that people and coding agents write.
 
 mod agent;
+mod branch;
 mod built_in;
 mod cache;
 mod cli;
@@ -20,6 +21,8 @@ mod sandbox;
 mod store;
 mod sync;
 mod syntax;
+mod tasks;
+mod tls;
 mod toml_file;
 mod waivers;
 mod wit;

@@ -26,6 +26,10 @@ pub fn is_env_file(path: &str) -> bool {
     file_name(path).starts_with(".env")
 }
 
+pub fn is_env_template(path: &str) -> bool {
+    [".example", ".sample", ".template"].iter().any(|end| path.ends_with(end))
+}
+
 /// The text as one word of a shell command.
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| text.replace('\0', ""), String::from)

@@ -6,4 +6,4 @@ wasmtime::component::bindgen!({
     additional_derives: [serde::Serialize, serde::Deserialize, PartialEq],
 });
 
-pub use tidegate::step::{agent, process, repo, report, syntax, workspace};
+pub use tidegate::step::{agent, branch, process, repo, report, syntax, workspace};

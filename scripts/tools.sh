@@ -24,18 +24,20 @@ wasm_toolchain() {
     fi
 }
 
+# Installs a program into a folder of its own: from_conda PROGRAM PACKAGE.
+from_conda() {
+    [[ -x $TOOLS/$1/bin/$1 ]] && return
+    if ! command -v micromamba >/dev/null; then
+        echo "error: the tests need $1 from conda-forge. Install micromamba, and this script will fetch it." >&2
+        return 1
+    fi
+    micromamba create --yes --quiet --prefix "$TOOLS/$1" --channel conda-forge "$2" >&2
+}
+
 # Puts a program on PATH, from conda-forge if the machine lacks it: need PROGRAM PACKAGE.
 need() {
-    local prefix=$TOOLS/$1
     command -v "$1" >/dev/null && return
-    if [[ ! -x $prefix/bin/$1 ]]; then
-        if ! command -v micromamba >/dev/null; then
-            echo "error: the tests need $1. Install it, or install micromamba and this script will." >&2
-            return 1
-        fi
-        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$2" >&2
-    fi
-    export PATH=$PATH:$prefix/bin
+    from_conda "$@" && export PATH=$PATH:$TOOLS/$1/bin
 }
 
 # Runs an installer unless its list is as when it last ran: once LIST FOLDER COMMAND...
@@ -72,6 +74,9 @@ install_test_tools() {
     once tests/tools/package.json "$TOOLS/npm" npm install --no-audit --no-fund --no-package-lock --loglevel=error
     once tests/tools/requirements.txt "$TOOLS/venv" make_venv
     need oras oras
+    # Debian's is too old for `pr checks --json`.
+    from_conda gh gh
+    from_conda glab glab
     need_registry
     TIDEGATE_WASM_RUST=$(wasm_toolchain)
     export TIDEGATE_TOOLS=$TOOLS TIDEGATE_WASM_RUST

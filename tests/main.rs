@@ -9,12 +9,15 @@ mod commands;
 mod delivery;
 mod doc_gaps;
 mod docs_loop;
+mod forges;
 mod git_hooks;
 mod languages;
 mod links;
 mod pipelines;
 mod plugins;
 mod proof;
+mod push;
+mod push_answers;
 #[cfg(target_os = "linux")]
 mod real_agents;
 mod reference;
@@ -26,6 +29,8 @@ mod stop_hook;
 #[cfg(target_os = "linux")]
 mod stop_hosts;
 mod support;
+mod task;
+mod task_files;
 mod test_gaps;
 
 #[test]

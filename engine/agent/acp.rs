@@ -93,6 +93,7 @@ async fn one_turn(
 ) -> Result<StopReason, agent_client_protocol::Error> {
     let (root, may_edit) = (attempt.job.root.to_path_buf(), attempt.job.may_edit);
     let on_update = async move |notification: SessionNotification, _| {
+        crate::process::note_output();
         heard.locked().note(notification.update);
         Ok(())
     };

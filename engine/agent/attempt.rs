@@ -1,7 +1,5 @@
 //! What every adapter is given, gives back and does alike.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 use tokio::process::Command;
 
@@ -43,11 +41,16 @@ pub struct Answer {
 pub struct Failure {
     pub reason: String,
     pub may_pass: bool,
+    pub ran_out_of_time: bool,
 }
 
 impl Failure {
     pub fn lasting(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), may_pass: false }
+        Self { reason: reason.into(), may_pass: false, ran_out_of_time: false }
+    }
+
+    fn late(reason: String) -> Self {
+        Self { ran_out_of_time: true, ..Self::lasting(reason) }
     }
 
     /// A failure in the agent's own words.
@@ -56,8 +59,8 @@ impl Failure {
         let text = text.trim();
         let skip = text.chars().count().saturating_sub(MAX_REASON_CHARS);
         Self {
-            reason: text.chars().skip(skip).collect(),
             may_pass: PASSING_FAULTS.iter().any(|fault| lower.contains(fault)),
+            ..Self::lasting(text.chars().skip(skip).collect::<String>())
         }
     }
 }
@@ -70,10 +73,7 @@ impl From<Failure> for Answer {
 
 impl Attempt<'_> {
     pub fn command(&self, program: &str) -> Command {
-        // A relative path means the user's file, not the copy that agents edit.
-        let checkout = self.run.plan.repo.checkout.as_ref().filter(|_| program.contains('/'));
-        let mut command =
-            self.run.command(checkout.map_or_else(|| PathBuf::from(program), |checkout| checkout.join(program)));
+        let mut command = self.run.command(self.run.configured_program(program));
         command.current_dir(self.job.root).env("PWD", self.job.root).env("TIDEGATE_ROLE", self.job.role);
         command
     }
@@ -107,10 +107,10 @@ impl Attempt<'_> {
         };
         let how = match output.ending {
             Ending::TimedOut => {
-                return Failure::lasting(format!("it ran past its timeout of {}", span(self.limits.total)));
+                return Failure::late(format!("it ran past its timeout of {}", span(self.limits.total)));
             }
             Ending::Idle => {
-                return Failure::lasting(format!("it was silent for {}", span(self.limits.idle.unwrap_or_default())));
+                return Failure::late(format!("it was silent for {}", span(self.limits.idle.unwrap_or_default())));
             }
             Ending::Stopped => return Failure::lasting("the run was stopped"),
             Ending::Exited(code) => format!("it exited with {code} and no result"),

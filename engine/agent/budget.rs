@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::run::Run;
 use crate::run::events::AgentCall;
+use crate::sync::Locked;
 
 #[derive(Clone, Copy, Default)]
 pub struct Spent {
@@ -18,7 +19,9 @@ impl Spent {
 }
 
 /// The dollars that one more call may cost, or the cap that forbids it.
-pub fn allowance(run: &Run, this_run: Spent) -> Result<Result<f64, String>> {
+pub fn allowance(run: &Run, mut this_run: Spent) -> Result<Result<f64, String>> {
+    // The tasks of one file share its money, and each has calls of its own.
+    this_run.cost_usd = run.parent.as_ref().map_or(this_run.cost_usd, |parent| parent.spent.locked().cost_usd);
     let (caps, today) = (&run.plan.config.agent, run.store()?.spent_today()?);
     let limits = [
         ("max_calls_per_run", f64::from(caps.max_calls_per_run), f64::from(this_run.calls)),

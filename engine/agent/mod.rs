@@ -18,6 +18,7 @@ use crate::config::{AgentName, Models};
 use crate::process::Limits;
 use crate::run::Run;
 use crate::run::events::{AgentCall, Event};
+use crate::run::plan::Plan;
 use crate::sync::Locked;
 use crate::wit::agent::AgentError;
 use attempt::{Answer, Attempt, Failure};
@@ -35,13 +36,23 @@ pub struct Job<'a> {
     pub time_left: Duration,
 }
 
+/// No agent gave an answer.
+pub struct NoAnswer {
+    pub error: AgentError,
+    /// The last one that was tried did.
+    pub ran_out_of_time: bool,
+}
+
+pub fn is_configured(plan: &Plan) -> bool {
+    plan.config.agent.roles.keys().map(String::as_str).chain([""]).any(|role| !order(plan, role).is_empty())
+}
+
 /// Why no agent can be asked, if that is so.
 pub fn unavailable(run: &Run) -> Result<Option<String>> {
-    let config = &run.plan.config.agent;
     if run.plan.request.agents.as_ref().is_some_and(Vec::is_empty) {
         return Ok(Some("agents are turned off for this run".into()));
     }
-    if config.roles.keys().map(String::as_str).chain([""]).all(|role| order(run, role).is_empty()) {
+    if !is_configured(&run.plan) {
         return Ok(Some("no agent is configured".into()));
     }
     let spent = *run.spent.locked();
@@ -49,17 +60,17 @@ pub fn unavailable(run: &Run) -> Result<Option<String>> {
 }
 
 /// Tries each agent in turn. `prepare` resets the tree before each try.
-pub fn ask(run: &Run, job: &Job, mut prepare: impl FnMut() -> Result<()>) -> Result<Result<String, AgentError>> {
-    let (started, mut failures) = (Instant::now(), Vec::new());
+pub fn ask(run: &Run, job: &Job, mut prepare: impl FnMut() -> Result<()>) -> Result<Result<String, NoAnswer>> {
+    let (started, mut failures, mut ran_out_of_time) = (Instant::now(), Vec::new(), false);
     run.log_file(job.step, "prompt.md", job.prompt)?;
-    for agent in order(run, job.role) {
+    for agent in order(&run.plan, job.role) {
         let mut waits = BACKOFF.iter();
         let failure = loop {
             prepare()?;
             let answer = match counted_attempt(run, job, agent, job.time_left.saturating_sub(started.elapsed()))? {
                 Ok(answer) => answer,
                 Err(cap) if failures.is_empty() && waits.len() == BACKOFF.len() => {
-                    return Ok(Err(AgentError::Unavailable(cap)));
+                    return Ok(Err(NoAnswer { error: AgentError::Unavailable(cap), ran_out_of_time }));
                 }
                 Err(cap) => break Failure::lasting(cap),
             };
@@ -76,12 +87,14 @@ pub fn ask(run: &Run, job: &Job, mut prepare: impl FnMut() -> Result<()>) -> Res
                 (Err(failure), _) => break failure,
             }
         };
+        ran_out_of_time = failure.ran_out_of_time;
         failures.push(format!("{}: {}", name(agent), failure.reason));
     }
-    Ok(Err(match failures.is_empty() {
+    let error = match failures.is_empty() {
         true => AgentError::Unavailable(format!("no agent is configured for the role `{}`", job.role)),
         false => AgentError::Failed(run.mask(&format!("no agent could do it ({})", failures.join("; ")))?),
-    }))
+    };
+    Ok(Err(NoAnswer { error, ran_out_of_time }))
 }
 
 /// One try, within the caps and on the record. An error is the cap that forbade it.
@@ -97,7 +110,8 @@ fn counted_attempt(run: &Run, job: &Job, agent: AgentName, time_left: Duration) 
     };
     let config = &run.plan.config.agent;
     let role = config.roles.get(job.role);
-    let total = role.and_then(|role| role.timeout).unwrap_or(config.timeout).min(time_left);
+    let of_task = run.plan.request.task.as_ref().and_then(|task| task.timeout).filter(|_| job.may_edit);
+    let total = of_task.or(role.and_then(|role| role.timeout)).unwrap_or(config.timeout).min(time_left);
     let model =
         role.map(|role| &role.models).into_iter().chain([&config.models]).find_map(|models| model_of(models, agent));
     let attempt = Attempt { run, job, model, budget_usd, limits: Limits { total, idle: Some(config.idle_timeout) } };
@@ -113,7 +127,7 @@ fn counted_attempt(run: &Run, job: &Job, agent: AgentName, time_left: Duration) 
         }
     });
     let cost = answer.usage.cost_usd.unwrap_or(0.0);
-    run.spent.locked().cost_usd += cost;
+    [run].into_iter().chain(run.parent.as_deref()).for_each(|run| run.spent.locked().cost_usd += cost);
     run.store()?.price_agent_call(number, cost)?;
     run.emit(Event::AgentCalled(AgentCall {
         step: job.step.into(),
@@ -126,15 +140,10 @@ fn counted_attempt(run: &Run, job: &Job, agent: AgentName, time_left: Duration) 
     Ok(Ok(answer))
 }
 
-fn order(run: &Run, role: &str) -> Vec<AgentName> {
-    let config = &run.plan.config.agent;
-    let chosen = run
-        .plan
-        .request
-        .agents
-        .as_ref()
-        .or(config.roles.get(role).and_then(|it| it.order.as_ref()))
-        .or(config.order.as_ref());
+fn order(plan: &Plan, role: &str) -> Vec<AgentName> {
+    let config = &plan.config.agent;
+    let for_role = config.roles.get(role).and_then(|it| it.order.as_ref());
+    let chosen = plan.request.agents.as_ref().or(for_role).or(config.order.as_ref());
     chosen.cloned().unwrap_or_else(|| {
         let given = [(AgentName::Command, &config.command), (AgentName::Acp, &config.acp)];
         given.into_iter().filter(|(_, argv)| !argv.is_empty()).map(|it| it.0).collect()

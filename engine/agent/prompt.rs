@@ -53,7 +53,16 @@ pub fn fenced(text: &str, language: Option<&str>) -> String {
 
 fn guardrails(run: &Run) -> Result<String> {
     let own = run.plan.pipeline.guardrails.as_ref().map(|path| run.plan.rules.text(path)).transpose()?.flatten();
-    let all: Vec<String> = own.into_iter().chain(run.store()?.recall_all(GUARDRAILS_KEY)?).collect();
+    let all: Vec<String> = run
+        .plan
+        .config
+        .agent
+        .guidance
+        .clone()
+        .into_iter()
+        .chain(own)
+        .chain(run.store()?.recall_all(GUARDRAILS_KEY)?)
+        .collect();
     let capped = |text: &String| match text.len() > MAX_GUARDRAILS_BYTES {
         true => format!("{}\n[The rest is left out.]", &text[..text.floor_char_boundary(MAX_GUARDRAILS_BYTES)]),
         false => text.trim().into(),

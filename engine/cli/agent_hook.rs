@@ -27,7 +27,7 @@ struct Payload {
 }
 
 pub fn session_start() -> u8 {
-    in_session(|repo, mut session, _| session.begin(repo).map(|()| ALLOW))
+    in_session(|repo, mut session, _| session.begin(repo).map(|_| ALLOW))
 }
 
 pub fn stop() -> u8 {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Output, print};
 use crate::config::AgentName;
 use crate::git::Repo;
 use crate::git::subject::Target;
+use crate::hooks::watch;
 use crate::report::progress::Progress;
 use crate::report::terminal::{BOLD, DIM, PLAIN, paint};
 use crate::report::{Format, Report};
@@ -109,6 +110,11 @@ impl RunPipeline {
             plan.check_steps(&Sandbox::new(repo.cache.clone(), |_| {})?)?;
             return print(&describe(&plan, self.output.format)?).map(|()| 0);
         }
+        let name = &plan.pipeline.name;
+        ensure!(
+            !plan.is_on_branch(),
+            "`{name}` works on a branch of its own\nhint: start it with `tidegate task` or `tidegate push`"
+        );
         self.output.show(&execute(plan, self.output, || Journal::create(&Store::open(repo)?))?)
     }
 }
@@ -121,7 +127,9 @@ pub fn execute(plan: Plan, output: Output, journal: impl FnOnce() -> Result<Jour
         Sandbox::new(plan.repo.cache.clone(), move |_| shown.iter().for_each(|progress| progress.compiling()))?;
     plan.check_steps(&sandbox)?;
     let journal = progress.into_iter().fold(journal()?, Journal::shown_by);
-    Run::new(plan, Arc::new(sandbox), journal).execute()
+    let run = Run::new(plan, Arc::new(sandbox), journal);
+    let report = run.execute()?;
+    watch::start(&run, &report).map(|()| report)
 }
 
 fn describe(plan: &Plan, format: Format) -> Result<String> {

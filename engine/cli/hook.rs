@@ -9,7 +9,7 @@ use super::{Output, agent_hook, gate, repo, say};
 use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::hooks::agent_settings::{self, Host};
-use crate::hooks::{background, git_hook, post_commit, trust};
+use crate::hooks::{background, git_hook, post_commit, push_remote, trust};
 use crate::pipeline;
 use crate::report::terminal::printable;
 use crate::rules::Rules;
@@ -30,6 +30,9 @@ pub enum Hook {
     Stop,
     /// Record what an agent's session starts from
     SessionStart,
+    /// The pre-receive hook of the remote `tidegate`
+    #[command(hide = true)]
+    Receive,
 }
 
 #[derive(Args)]
@@ -44,6 +47,7 @@ pub struct Wiring {
 pub enum Gate {
     PostCommit,
     Stop,
+    Push,
 }
 
 impl Hook {
@@ -51,6 +55,14 @@ impl Hook {
         match self {
             Self::Install(Wiring { gate: Gate::Stop, agent }) => wire_stop(agent, true),
             Self::Uninstall(Wiring { gate: Gate::Stop, agent }) => wire_stop(agent, false),
+            Self::Install(Wiring { gate: Gate::Push, .. }) => {
+                push_remote::install(&*repo()?)?;
+                say(["`git push tidegate BRANCH` now starts the push gate, and takes `-o intent=TEXT` and `-o skip=IDS`.".into()])
+            }
+            Self::Uninstall(Wiring { gate: Gate::Push, .. }) => {
+                say_uninstalled("push", push_remote::uninstall(&*repo()?)?)
+            }
+            Self::Receive => say(push_remote::receive(&repo()?, &std::io::read_to_string(std::io::stdin())?)?),
             Self::Stop => Ok(agent_hook::stop()),
             Self::SessionStart => Ok(agent_hook::session_start()),
             Self::Install(Wiring { gate: Gate::PostCommit, .. }) => {
@@ -59,13 +71,7 @@ impl Hook {
                 say(git_hook::install(&repo)?.into_iter().chain(powers))
             }
             Self::Uninstall(Wiring { gate: Gate::PostCommit, .. }) => {
-                let found = git_hook::uninstall(&*repo()?)?;
-                say([if found {
-                    "The post-commit gate is taken out."
-                } else {
-                    "The post-commit gate was not installed."
-                }
-                .into()])
+                say_uninstalled("post-commit", git_hook::uninstall(&*repo()?)?)
             }
             Self::PostCommit
                 if config::is_switched_off(post_commit::SWITCH) || std::env::var_os(RUN_VARIABLE).is_some() =>
@@ -75,6 +81,10 @@ impl Hook {
             Self::PostCommit => after_commit(&repo()?),
         }
     }
+}
+
+fn say_uninstalled(gate: &str, was_there: bool) -> Result<u8> {
+    say([format!("The {gate} gate {}.", if was_there { "is taken out" } else { "was not installed" })])
 }
 
 fn wire_stop(host: Host, is_wanted: bool) -> Result<u8> {

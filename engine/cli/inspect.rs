@@ -151,8 +151,16 @@ fn describe(event: &Event) -> Option<String> {
             it.status.name(),
             it.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
         ),
-        Event::HandedOver(_) | Event::ArtifactsWritten { .. } => return None,
+        Event::Moved { tip, .. } => format!("the branch is now at {:.7}", tip.head),
+        Event::Published { commit } => format!("{commit:.7} has left the gate"),
+        Event::FixOrdered(order) => format!("{}: a person asked for a fix", order.step),
+        Event::Mending { step, attempt } => format!("{step}: the agent has attempt {attempt}"),
+        Event::TaskChanged(task) if task.run.is_some() => human::task_row(task),
+        Event::HandedOver(_) | Event::ArtifactsWritten { .. } | Event::TaskChanged(_) => return None,
+        Event::Ended(Ending::Parked { step, .. }) => format!("parked at {step}"),
         Event::Ended(Ending::Finished) => "finished".into(),
-        Event::Ended(Ending::Failed(reason) | Ending::Aborted(reason)) => format!("ended: {reason}"),
+        Event::Ended(Ending::Failed(reason) | Ending::Aborted(reason) | Ending::GaveUp(reason)) => {
+            format!("ended: {reason}")
+        }
     })
 }

@@ -6,7 +6,9 @@ mod gate;
 mod hook;
 mod inspect;
 mod plugin;
+mod push;
 mod steer;
+mod task;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -36,6 +38,15 @@ enum Command {
     Check(gate::Check),
     /// Run a pipeline
     Run(gate::RunPipeline),
+    /// Have the agent do a task, or a file of them, until its work passes
+    Task(task::DoTask),
+    /// Take the current branch through review and checks to a green pull request
+    Push(push::PushBranch),
+    /// Answer a parked run
+    Respond(push::Respond),
+    /// Watch a run's pull request
+    #[command(hide = true)]
+    Watch(steer::Resume),
     /// Show how a run stands
     Status(inspect::Status),
     /// List recent runs
@@ -97,6 +108,10 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
     match arguments.command {
         Command::Check(check) => check.execute(&repo()?),
         Command::Run(run) => run.execute(&repo()?),
+        Command::Task(task) => task.execute(&repo()?),
+        Command::Push(push) => push.execute(&repo()?),
+        Command::Respond(respond) => respond.execute(&repo()?),
+        Command::Watch(watch) => watch.watch(&repo()?),
         Command::Status(status) => status.execute(&repo()?),
         Command::Runs(runs) => runs.execute(&*repo()?),
         Command::Logs(logs) => logs.execute(&*repo()?),
@@ -128,6 +143,14 @@ fn print(text: &str) -> Result<()> {
 /// Prints lines of text that may hold a user's words, and gives success.
 fn say(lines: impl IntoIterator<Item = String>) -> Result<u8> {
     print(&lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>()).map(|()| 0)
+}
+
+/// Asks on the terminal. Only a plain yes is one.
+fn confirm(question: &str) -> Result<bool> {
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 /// Prints an error, and gives its exit code.

@@ -1,25 +1,22 @@
 //! `apply`, `resume`, `abort` and `clean`.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use nix::sys::signal::{Signal, kill};
 
 use super::{Output, gate, say};
 use crate::git::Repo;
-use crate::hooks::background;
+use crate::hooks::{background, pushes, watch};
 use crate::report::terminal::counted;
 use crate::report::{Report, Status};
+use crate::run::Run;
 use crate::run::events::{Ending, Event};
 use crate::run::journal::{self, Journal};
 use crate::run::plan::Plan;
+use crate::sandbox::Sandbox;
 use crate::store::{Flag, Liveness, Store};
 use crate::workspace::{apply, clean};
-
-/// How long a run gets to stop by itself.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Args)]
 pub struct Apply {
@@ -38,12 +35,18 @@ impl Apply {
         };
         let report = store.report(&id)?;
         let branch = report.branch().with_context(|| format!("run {id} delivered no branch"))?;
-        let start = report
-            .planned
-            .as_ref()
-            .and_then(|it| it.head.as_ref().or(it.base.as_ref()))
+        let planned = report.planned.as_ref().context("the run was never planned")?;
+        let range = report.handover.as_ref().and_then(|it| it.range.as_ref());
+        let start = range
+            .map(|it| &it[0])
+            .or(planned.head.as_ref())
+            .or(planned.base.as_ref())
             .context("the run has no commit")?;
-        let made = apply::replay_onto_head(repo, start, repo.commit_id(&format!("refs/heads/{branch}"))?)?;
+        let (start, end) = (repo.oid(start)?, repo.commit_id(&format!("refs/heads/{branch}"))?);
+        let made = match &planned.request.push {
+            Some(push) => apply::take_over(repo, &push.branch, start, end)?,
+            None => apply::replay_onto_head(repo, start, end)?,
+        };
         store.set_flag(&id, Flag::Unseen, false)?;
         let done = if made == 0 {
             format!("You already have all of {branch}.")
@@ -65,28 +68,28 @@ pub fn clean(repo: &Repo) -> Result<u8> {
 
 /// Removes a run's worktree if that loses nothing, and its branch too once that is merged.
 fn tidy(repo: &Repo, store: &Store, report: &Report) -> Result<Option<String>> {
-    let Some((worktree, branch)) = report.handover.as_ref().and_then(|it| it.worktree.as_ref()).zip(report.branch())
-    else {
-        return Ok(None);
-    };
+    let Some(branch) = report.branch().filter(|_| report.status != Status::Parked) else { return Ok(None) };
+    let worktree = report.handover.as_ref().and_then(|it| it.worktree.as_ref());
     let artifacts = report.artifacts.as_deref().map(journal::files_under).transpose()?.unwrap_or_default();
     let is_artifact = |path: &str| {
         let inside = path.split_once('/').map_or("", |it| it.1);
         inside == ".gitignore"
             || artifacts.iter().any(|(name, _)| name == inside || inside.ends_with('/') && name.starts_with(inside))
     };
-    let existed = worktree.exists();
-    if let Some(reason) = clean::remove_if_safe(repo, worktree, is_artifact)? {
+    let existing = worktree.filter(|worktree| worktree.exists());
+    if let Some(worktree) = worktree
+        && let Some(reason) = clean::remove_if_safe(repo, worktree, is_artifact)?
+    {
         return Ok(Some(format!("Kept {}: {reason}.", worktree.display())));
     }
     let merged = clean::is_merged(repo, branch) && repo.git().args(["branch", "-D", "--", branch]).run().is_ok();
     if repo.commit_id(&format!("refs/heads/{branch}")).is_err() {
         store.set_flag(&report.run, Flag::Delivered, false)?;
     }
-    Ok(match (existed, merged) {
-        (true, true) => Some(format!("Removed {} and its merged branch.", worktree.display())),
-        (true, false) => Some(format!("Removed {}; its commits are on {branch}.", worktree.display())),
-        (false, merged) => merged.then(|| format!("Removed the merged branch {branch}.")),
+    Ok(match (existing, merged) {
+        (Some(worktree), true) => Some(format!("Removed {} and its merged branch.", worktree.display())),
+        (Some(worktree), false) => Some(format!("Removed {}; its commits are on {branch}.", worktree.display())),
+        (None, merged) => merged.then(|| format!("Removed the merged branch {branch}.")),
     })
 }
 
@@ -106,23 +109,42 @@ impl Resume {
         let store = Store::open(repo)?;
         let id = store.find(self.run.as_deref())?;
         let stored = store.report(&id)?;
+        let has_own_branch =
+            stored.planned.as_ref().is_some_and(|it| it.request.task.is_some() || it.request.push.is_some());
+        let has_delivered = stored.handover.is_some() && stored.reason.is_none() && !has_own_branch;
         if matches!(stored.status, Status::Clean | Status::NeedsAttention)
-            || stored.handover.is_some() && stored.status == Status::Error && stored.reason.is_none()
+            || stored.status == Status::Error && has_delivered
         {
             return self.output.show(&stored);
         }
+        if let Some(push) = stored.planned.as_ref().and_then(|planned| planned.request.push.as_ref()) {
+            pushes::check_newest(&store, push, &id)?;
+        }
         let journal = Journal::reopen(&store, &id, self.detached.then(background::handed_lock).transpose()?)?;
-        let request = stored.planned.clone().context("the run was never planned")?.request;
         match self.detached {
             true => background::wait_for_turn(&store, &id, stored.pipeline())?,
             false => store.set_stop_reason(&id, None)?,
         }
-        // It may have been started in another worktree.
-        let home = request
-            .checkout
-            .as_deref()
-            .filter(|checkout| Some(*checkout) != repo.checkout.as_deref() && checkout.exists());
-        let plan = home.map_or_else(|| Ok(repo.clone()), Repo::discover).and_then(|repo| Plan::new(&repo, request));
+        self.go_on(plan_again(repo, &store, &stored), journal)
+    }
+
+    /// Takes the run up again if its pull request stops being green.
+    pub fn watch(self, repo: &Arc<Repo>) -> Result<u8> {
+        let (store, lock) = (Store::open(repo)?, background::handed_lock()?);
+        let stored = store.report(&store.find(self.run.as_deref())?)?;
+        let (id, sandbox) = (&stored.run, Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?));
+        let trouble =
+            watch::until_trouble(&Run::new(plan_again(repo, &store, &stored)?, sandbox, Journal::shadow(&store, id)?))?;
+        let journal = trouble.as_ref().map(|_| Journal::reopen(&store, id, None)).transpose()?;
+        Liveness::of_watcher(&store, id).retire();
+        lock.unlock()?;
+        let Some((journal, outcome)) = journal.zip(trouble) else { return Ok(0) };
+        store.set_flag(id, Flag::Unseen, true)?;
+        journal.emit(Event::StepFinished(Arc::new(outcome)));
+        self.go_on(plan_again(repo, &store, &stored), journal)
+    }
+
+    fn go_on(&self, plan: Result<Plan>, journal: Journal) -> Result<u8> {
         let mut journal = Some(journal);
         let report =
             plan.and_then(|plan| gate::execute(plan, self.output, || journal.take().context("the journal is in use")));
@@ -131,6 +153,16 @@ impl Resume {
         }
         self.output.show(&report?)
     }
+}
+
+/// The plan of a stored run, in the worktree that it was started from.
+pub fn plan_again(repo: &Arc<Repo>, store: &Store, stored: &Report) -> Result<Plan> {
+    let request = stored.planned.clone().context("the run was never planned")?.request;
+    request.push.iter().try_for_each(|push| pushes::check_newest(store, push, &stored.run))?;
+    let home = request.checkout.as_deref().filter(|checkout| Some(*checkout) != repo.checkout.as_deref());
+    // A task must never land in another checkout than its own.
+    let home = home.filter(|checkout| checkout.exists() || request.task.is_some());
+    Plan::new(&home.map_or_else(|| Ok(repo.clone()), Repo::discover)?, request)
 }
 
 #[derive(Args)]
@@ -146,17 +178,13 @@ impl Abort {
             Some(typed) => store.find(Some(typed))?,
             None => store.running()?.into_iter().next().context("no run is running")?.id,
         };
-        if !background::stop(&store, &id, "it was aborted")? {
-            bail!("run {id} is not running: it is {}", store.report(&id)?.status.name());
+        let before = store.report(&id)?;
+        if !background::end(&store, &id, "it was aborted")? {
+            bail!("run {id} is not running: it is {}", before.status.name());
         }
-        let (liveness, asked) = (Liveness::of(&store, &id), Instant::now());
-        while let Some(holder) = liveness.holder() {
-            if asked.elapsed() > PATIENCE {
-                kill(holder, Signal::SIGKILL).with_context(|| format!("cannot end process {holder}"))?;
-            }
-            std::thread::sleep(Duration::from_millis(20));
+        if before.status == Status::Clean {
+            return say([format!("The pull request of run {id} is no longer watched.")]);
         }
-        store.set_flag(&id, Flag::Unseen, false)?;
         say([format!("Run {id} is aborted. `tidegate resume {id}` goes on with it.")])
     }
 }

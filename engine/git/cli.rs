@@ -1,7 +1,9 @@
 //! Running the git CLI.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -58,6 +60,7 @@ pub struct Git {
     arguments: Vec<OsString>,
     input: Option<Vec<u8>>,
     hooks: bool,
+    lock: Option<File>,
 }
 
 impl Git {
@@ -65,7 +68,7 @@ impl Git {
         let mut command = Command::new("git");
         command.arg("-C").arg(folder).arg("--literal-pathspecs");
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
-        Self { command, arguments: Vec::new(), input: None, hooks: false }
+        Self { command, arguments: Vec::new(), input: None, hooks: false, lock: None }
     }
 
     /// Makes a throwaway repository, which needs none of the user's settings.
@@ -116,11 +119,32 @@ impl Git {
         Self { hooks: true, ..self }
     }
 
-    pub fn bytes(mut self) -> Result<Vec<u8>> {
+    /// Uses another index file than the user's.
+    pub fn with_index(self, index: &Path) -> Self {
+        self.env("GIT_INDEX_FILE", index).config("core.splitIndex=false").config("core.safecrlf=false")
+    }
+
+    /// Lets it finish whatever becomes of tidegate, and holds a lock until then.
+    pub fn uninterruptible(mut self, lock: File) -> Self {
+        self.command.process_group(0);
+        Self { lock: Some(lock), ..self }
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        self.output(&[0]).map(|output| output.1)
+    }
+
+    /// For a command that answers no by exiting with 1.
+    pub fn yes_or_no(self) -> Result<(bool, Vec<u8>)> {
+        self.output(&[0, 1])
+    }
+
+    fn output(mut self, good_codes: &[i32]) -> Result<(bool, Vec<u8>)> {
         if !self.hooks {
             self = self.config("core.hooksPath=/dev/null");
         }
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let idle = self.lock.take().map_or_else(Stdio::null, Stdio::from);
+        let stdin = if self.input.is_some() { Stdio::piped() } else { idle };
         self.command.args(&self.arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().context("cannot run git; is it installed and on PATH?")?;
         let output = std::thread::scope(|scope| {
@@ -130,12 +154,12 @@ impl Git {
             }
             child.wait_with_output()
         })?;
-        if !output.status.success() {
+        if !output.status.code().is_some_and(|code| good_codes.contains(&code)) {
             let name = self.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
             let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
             bail!("git {name} failed: {}", String::from_utf8_lossy(said).trim_end());
         }
-        Ok(output.stdout)
+        Ok((output.status.success(), output.stdout))
     }
 
     /// Its output without the final newline.

@@ -151,6 +151,11 @@ impl Repo {
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(self.common_dir.as_os_str().as_encoded_bytes()))
     }
 
+    /// Has `git init` make a repository that can borrow this one's objects.
+    pub fn format_flag(&self) -> &'static str {
+        if self.format == ObjectFormat::Sha256 { "--object-format=sha256" } else { "--object-format=sha1" }
+    }
+
     pub fn oid(&self, hex: &str) -> Result<Oid> {
         Ok(Oid::from_str_ext(hex, self.format)?)
     }

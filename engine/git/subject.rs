@@ -1,6 +1,6 @@
 //! The change that a run judges.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -175,21 +175,11 @@ fn first_parent(repo: &Repo, id: Oid) -> Result<Option<Oid>> {
 /// Stores the index, or with `worktree` all uncommitted work, as a tree whose new objects go into `objects`.
 /// The `forced` paths are taken even if git ignores them.
 pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[&str]) -> Result<Oid> {
-    let real_index = cli::hook_index().filter(|index| index.starts_with(&repo.git_dir));
-    let real_index = real_index.map_or_else(|| repo.git_dir.join("index"), Path::to_path_buf);
     let folder = tempfile::tempdir_in(objects)?;
-    let index = folder.path().join("index");
-    if let Ok(metadata) = real_index.metadata() {
-        std::fs::copy(&real_index, &index)?;
-        // git trusts a file's recorded size and time only if the index is newer.
-        std::fs::File::open(&index)?.set_modified(metadata.modified()?)?;
-    }
+    let index = copy_index(repo, folder.path())?;
     std::fs::create_dir_all(objects.join("info"))?;
     std::fs::write(objects.join("info/alternates"), repo.common_dir.join("objects").as_os_str().as_encoded_bytes())?;
-    let git = || {
-        let git = repo.git().env("GIT_INDEX_FILE", &index).env("GIT_OBJECT_DIRECTORY", objects);
-        git.config("core.splitIndex=false").config("core.safecrlf=false").config("core.compression=0")
-    };
+    let git = || repo.git().with_index(&index).env("GIT_OBJECT_DIRECTORY", objects).config("core.compression=0");
     if worktree {
         git().args(["add", "--all", "--sparse"]).run().context("cannot read the working tree")?;
     }
@@ -204,4 +194,16 @@ pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[
         git().args(["write-tree", "--missing-ok"]).text().context("cannot read the index; is a merge unfinished?")?;
     repo.add_objects(objects)?;
     repo.oid(&tree)
+}
+
+/// Copies the user's index into a folder.
+pub fn copy_index(repo: &Repo, folder: &Path) -> Result<PathBuf> {
+    let real = cli::hook_index().filter(|index| index.starts_with(&repo.git_dir));
+    let (real, copy) = (real.map_or_else(|| repo.git_dir.join("index"), Path::to_path_buf), folder.join("index"));
+    if let Ok(metadata) = real.metadata() {
+        std::fs::copy(&real, &copy)?;
+        // git trusts a file's recorded size and time only if the index is newer.
+        std::fs::File::open(&copy)?.set_modified(metadata.modified()?)?;
+    }
+    Ok(copy)
 }

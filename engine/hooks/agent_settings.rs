@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::git::text;
+use crate::workspace::rewrite_file;
 use crate::{paths, rules, toml_file};
 
 const PROGRAM: &str = "tidegate";
@@ -76,7 +77,7 @@ pub fn set_installed(checkout: &Path, host: Host, is_wanted: bool) -> Result<boo
     }
     let is_changed = settings != before;
     if is_changed {
-        write(&file, &text::styled_like(&old, &indented_like(&plain, &settings)?))?;
+        rewrite_file(&file, &text::styled_like(&old, &indented_like(&plain, &settings)?))?;
     }
     Ok(is_changed)
 }
@@ -100,15 +101,4 @@ fn indented_like(old: &str, settings: &Map<String, Value>) -> Result<String> {
     let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
     settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
     Ok(String::from_utf8(bytes)? + "\n")
-}
-
-/// Whole or not at all.
-fn write(file: &Path, text: &str) -> Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    std::fs::create_dir_all(folder)?;
-    let permissions = std::fs::File::options().create(true).append(true).open(file)?.metadata()?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
-    let new = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    std::fs::write(&new, text)?;
-    Ok(new.persist(file).map(drop)?)
 }

@@ -5,16 +5,20 @@ use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::sys::signal::{Signal, kill};
 
-use crate::run::events::Event;
+use crate::process::orphans;
+use crate::run::events::{Ending, Event};
 use crate::run::journal::Journal;
 use crate::run::plan::Plan;
 use crate::store::{Flag, Liveness, Store};
 
 const NICENESS: i32 = 10;
+/// How long a run gets to stop by itself.
+const PATIENCE: Duration = Duration::from_secs(3);
 pub const LOG: &str = "background.log";
 
 /// Records the run, and leaves it to a process of its own.
@@ -24,12 +28,17 @@ pub fn start(plan: &Plan, store: &Arc<Store>) -> Result<String> {
     journal.failure().map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))?;
     let id = journal.id.clone();
     store.set_flag(&id, Flag::Unseen, true)?;
-    let logs = store.run_folder(&id).join(crate::run::records::LOGS);
-    std::fs::create_dir_all(&logs)?;
-    let (log, lock) = (File::create(logs.join(LOG))?, journal.into_lock().context("the run has no lock")?);
+    super::pushes::supersede(store, plan.request.push.as_deref(), &id)?;
+    detach(plan, store, &id, "resume", journal.into_lock().context("the run has no lock")?).map(|()| id)
+}
 
+/// Starts `tidegate COMMAND ID --detached`, which takes over a lock.
+pub fn detach(plan: &Plan, store: &Store, id: &str, subcommand: &str, lock: File) -> Result<()> {
+    let logs = store.run_folder(id).join(crate::run::records::LOGS);
+    std::fs::create_dir_all(&logs)?;
+    let log = File::options().create(true).append(true).open(logs.join(LOG))?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["resume", &id, "--detached"]).current_dir(plan.repo.checkout.as_ref().unwrap_or(&plan.repo.git_dir));
+    command.args([subcommand, id, "--detached"]).current_dir(plan.repo.checkout.as_ref().unwrap_or(&plan.repo.git_dir));
     // The lock goes along as stdin, so the run is never seen as dead in between.
     command.stdin(lock.try_clone()?).stdout(log.try_clone()?).stderr(log);
     // SAFETY: both calls are safe between fork and exec.
@@ -39,8 +48,9 @@ pub fn start(plan: &Plan, store: &Arc<Store>) -> Result<String> {
             Ok(nix::unistd::setsid().map(drop)?)
         });
     }
-    Liveness::name_holder(&lock, command.spawn()?.id())?;
-    Ok(id)
+    let child = command.spawn()?.id();
+    orphans::spare(child);
+    Liveness::name_holder(&lock, child)
 }
 
 /// In the detached process: takes over the run's lock.
@@ -65,4 +75,24 @@ pub fn stop(store: &Store, id: &str, reason: &str) -> Result<bool> {
     let Some(holder) = Liveness::of(store, id).holder() else { return Ok(false) };
     store.set_stop_reason(id, Some(reason))?;
     Ok(kill(holder, Signal::SIGTERM).is_ok())
+}
+
+/// Ends a run, whether it is working, parked or watched, and waits for that. False if it was none of these.
+pub fn end(store: &Arc<Store>, id: &str, reason: &str) -> Result<bool> {
+    let watcher = Liveness::of_watcher(store, id);
+    let was_watched = watcher.holder().is_some_and(|holder| kill(holder, Signal::SIGTERM).is_ok());
+    let (was_running, asked) = (stop(store, id, reason)?, Instant::now());
+    while let Some(holder) = Liveness::of(store, id).holder().or(watcher.holder()) {
+        if asked.elapsed() > PATIENCE {
+            kill(holder, Signal::SIGKILL).with_context(|| format!("cannot end process {holder}"))?;
+        }
+        ensure!(asked.elapsed() < 3 * PATIENCE, "process {holder} does not end");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let is_parked = store.report(id)?.parked_at.is_some();
+    if is_parked {
+        Journal::reopen(store, id, None)?.emit(Event::Ended(Ending::Aborted(reason.into())));
+    }
+    store.set_flag(id, Flag::Unseen, false)?;
+    Ok(was_running || was_watched || is_parked)
 }

@@ -39,7 +39,7 @@ pub fn install(repo: &Repo) -> Result<Vec<String>> {
     if folder.exists() && !folder.is_dir() {
         bail!("hooks are turned off here, since core.hooksPath is {}", folder.display());
     }
-    write_launcher(repo)?;
+    write_launcher(&repo.state_dir().join(HOOK), &format!("hook {HOOK}"))?;
     let mut notes = Vec::new();
     if is_shared(repo, &folder) {
         notes.push(format!(
@@ -111,13 +111,13 @@ fn is_shared(repo: &Repo, folder: &Path) -> bool {
 }
 
 /// A GUI client has a short `PATH`, so the launcher brings the one that it was installed with.
-fn write_launcher(repo: &Repo) -> Result<()> {
+pub fn write_launcher(file: &Path, arguments: &str) -> Result<()> {
     let [program, path] = [std::env::current_exe()?.into_os_string(), std::env::var_os("PATH").unwrap_or_default()]
         .map(|it| shell_word(&it.to_string_lossy()));
     let script = format!(
-        "{SHEBANG}export PATH=\"$PATH\":{path}\nprogram={program}\n[ -x \"$program\" ] || program=tidegate\nexec \"$program\" hook {HOOK}\n"
+        "{SHEBANG}export PATH=\"$PATH\":{path}\nprogram={program}\n[ -x \"$program\" ] || program=tidegate\nexec \"$program\" {arguments}\n"
     );
-    write_script(&repo.state_dir().join(HOOK), &script)
+    write_script(file, &script)
 }
 
 fn forward_to(repo: &Repo, shared: &Path) -> Result<PathBuf> {
@@ -207,7 +207,7 @@ pub fn silent_worktrees(repo: &Repo) -> Result<Vec<String>> {
         .collect())
 }
 
-fn write_script(file: &Path, text: &str) -> Result<()> {
+pub fn write_script(file: &Path, text: &str) -> Result<()> {
     std::fs::create_dir_all(file.parent().unwrap_or(file))?;
     std::fs::write(file, text)?;
     Ok(std::fs::set_permissions(file, PermissionsExt::from_mode(0o755))?)

@@ -57,14 +57,15 @@ impl Session {
     }
 
     /// Hosts announce a session again when it is resumed or compacted, and the first record stands.
-    pub fn begin(&mut self, repo: &Repo) -> Result<()> {
-        if self.start.is_none() {
-            let commit = repo.commit_id("HEAD").ok().map(|id| id.to_string());
-            self.start = Some(Start { commit, tree: self.tree_now(repo)?, objects: self.folder.join("objects") });
-            self.save()?;
-        }
+    pub fn begin(&mut self, repo: &Repo) -> Result<Start> {
         self.folder.parent().into_iter().for_each(forget_old_sessions);
-        Ok(())
+        if let Some(start) = &self.start {
+            return Ok(start.clone());
+        }
+        let commit = repo.commit_id("HEAD").ok().map(|id| id.to_string());
+        let start = Start { commit, tree: self.tree_now(repo)?, objects: self.folder.join("objects") };
+        self.start = Some(start.clone());
+        self.save().map(|()| start)
     }
 
     /// With the rules, even where git ignores them.

@@ -10,7 +10,7 @@ use crate::store::Store;
 pub const UNTRUSTED: &str = "the configured commands or grants have changed; review them, then run `tidegate trust`";
 
 /// The tables of the configuration that can start a program or send something somewhere.
-const POWERFUL: [&str; 5] = ["commands", "agent", "notify", "env", "servers"];
+const POWERFUL: [&str; 6] = ["commands", "agent", "notify", "env", "servers", "webhook"];
 
 /// All that the repository itself gives a run the power to do, a line each.
 pub fn powers(rules: &Rules, pipeline: &Pipeline) -> Result<Vec<String>> {

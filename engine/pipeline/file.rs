@@ -13,6 +13,8 @@ pub struct PipelineFile {
     pub description: Option<String>,
     pub extends: Option<Spanned<String>>,
     pub on: Option<On>,
+    /// Blocking findings wait for a person's answer.
+    pub park: Option<bool>,
     pub guardrails: Option<String>,
     pub deliver: Option<Deliver>,
     pub include: Option<Include>,
@@ -31,6 +33,8 @@ pub struct Include {
     /// The steps here that wait for the added ones.
     #[serde(default)]
     pub before: Vec<String>,
+    /// The step here that the added ones are parts of.
+    pub part_of: Option<String>,
 }
 
 /// What a pipeline judges when no revision is given.
@@ -40,9 +44,23 @@ pub enum On {
     Commit,
     #[default]
     Worktree,
+    /// A branch of the run's own, which its steps and the agent move. `task` and `push` work on one.
+    Branch,
 }
 
-/// Where delivered files go. `{repo}`, `{pipeline}` and `{hash}` are filled in.
+/// For how long a step's pass stands.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reuse {
+    /// While the files on both sides are the same.
+    Files,
+    /// While the change is the same, whatever it is on top of.
+    Patch,
+    /// For the whole run.
+    Run,
+}
+
+/// Where delivered files go. `{repo}`, `{pipeline}`, `{run}` and `{hash}` are filled in.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Deliver {
@@ -88,4 +106,13 @@ pub struct StepTable {
     pub before: Option<Vec<Spanned<String>>>,
     pub fix: Option<Spanned<Vec<String>>>,
     pub fix_rounds: Option<u32>,
+    /// Its findings are at most `medium`.
+    pub advisory: Option<bool>,
+    /// The step that it is shown under, runs before and is skipped with.
+    pub part_of: Option<Spanned<String>>,
+    /// How often the agent may mend the branch for it, unasked.
+    pub redo: Option<u32>,
+    pub reuse: Option<Reuse>,
+    /// It judges only what the agent's last fix changed.
+    pub last_fix: Option<bool>,
 }

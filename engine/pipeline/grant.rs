@@ -16,6 +16,25 @@ pub struct Grant {
     /// It may also write the files that the change touched.
     pub write_changed: bool,
     pub agent: bool,
+    /// What it may do with the run's own branch.
+    pub branch: Vec<Action>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Work,
+    Rebase,
+    Merge,
+    Push,
+    Pause,
+}
+
+impl Action {
+    /// It takes work out of the gate's hands.
+    pub fn publishes(self) -> bool {
+        matches!(self, Self::Merge | Self::Push)
+    }
 }
 
 impl Grant {
@@ -47,6 +66,16 @@ impl Grant {
         require(self.agent, "use the agent", "agent", true.into())
     }
 
+    pub fn check_branch(&self, action: Action) -> Result<()> {
+        let name = serde_json::json!(action);
+        require(
+            self.branch.contains(&action),
+            &format!("call the branch's {name}"),
+            "branch",
+            serde_json::json!([name]),
+        )
+    }
+
     /// What it allows, in a few words each.
     pub fn summary(&self) -> Vec<String> {
         let runs = self.run.iter().map(|prefix| format!("run `{}`", prefix.join(" ")));
@@ -58,6 +87,7 @@ impl Grant {
             .chain(self.env.iter().map(|name| format!("set {name}")))
             .chain(writes)
             .chain(flags)
+            .chain(self.branch.iter().map(|action| format!("call the branch's {}", serde_json::json!(action))))
             .collect()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use toml::Spanned;
 
-use super::file::{Include, PipelineFile, StepTable};
+use super::file::{Include, On, PipelineFile, Reuse, StepTable};
 use super::grant::Grant;
 use super::{Pipeline, Place, order, resolve};
 use crate::built_in;
@@ -33,6 +33,11 @@ pub struct MergedStep {
     pub before: Vec<Placed<String>>,
     pub fix: Option<Placed<Vec<String>>>,
     pub fix_rounds: u32,
+    pub advisory: bool,
+    pub part_of: Option<Placed<String>>,
+    pub redo: Option<u32>,
+    pub reuse: Option<Reuse>,
+    pub last_fix: bool,
     /// No file of the user's has a say in it.
     pub built_in: bool,
 }
@@ -51,6 +56,7 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
         name: Path::new(name).file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".toml").into(),
         description: String::new(),
         on: Default::default(),
+        parks: false,
         guardrails: None,
         deliver: Default::default(),
         steps: Vec::new(),
@@ -59,6 +65,7 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
     for Layer { file, content, built_in } in layers.into_iter().rev() {
         pipeline.description = content.description.unwrap_or(pipeline.description);
         pipeline.on = content.on.unwrap_or(pipeline.on);
+        pipeline.parks = content.park.unwrap_or(pipeline.parks);
         pipeline.guardrails = content.guardrails.or(pipeline.guardrails);
         pipeline.deliver = content.deliver.unwrap_or(pipeline.deliver);
         merge_steps(&mut steps, content.steps, &file, built_in)?;
@@ -66,6 +73,17 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
     }
     if steps.is_empty() {
         bail!("{top} has no steps, so it would check nothing\nhint: add a [[step]] with an `id`, and `run` or `uses`");
+    }
+    if pipeline.on == On::Branch {
+        order::before_publishing(&mut steps);
+    } else if let Some(step) = steps.iter().find(|step| step.needs_a_branch()) {
+        let message = format!("step `{}` has a key that works only on a run's own branch", step.id.0);
+        return Err(step
+            .id
+            .1
+            .error(&message, "`redo`, `reuse`, `last_fix` and `grant.branch` are for `task` and `push`"));
+    } else if pipeline.parks {
+        bail!("{top} has `park`, which works only on a run's own branch");
     }
     for step in order::by_needs(steps)? {
         pipeline.steps.push(Arc::new(resolve::step(rules, step)?));
@@ -79,6 +97,9 @@ fn take_in(rules: &Rules, include: &Include, steps: &mut Vec<MergedStep>) -> Res
         for table in &mut layer.content.steps {
             table.needs.iter_mut().chain(&mut table.before).flatten().for_each(|id| _ = rename(id));
             if rename(&mut table.id).is_none() {
+                let is_new = steps.iter().all(|step| step.id.0 != *table.id.get_ref());
+                let owner = include.part_of.clone().filter(|_| is_new);
+                table.part_of = owner.map(|id| Spanned::new(table.id.span(), id)).or(table.part_of.take());
                 table
                     .before
                     .get_or_insert_default()
@@ -193,6 +214,11 @@ fn merge_steps(
         step.always = table.always.unwrap_or(step.always);
         step.skip = table.skip.or(step.skip.take());
         step.fix_rounds = table.fix_rounds.unwrap_or(step.fix_rounds);
+        step.advisory = table.advisory.unwrap_or(step.advisory);
+        step.part_of = table.part_of.map(|it| placed(it, file)).or(step.part_of.take());
+        step.redo = table.redo.or(step.redo);
+        step.reuse = table.reuse.or(step.reuse);
+        step.last_fix = table.last_fix.unwrap_or(step.last_fix);
     }
     Ok(())
 }
@@ -203,6 +229,11 @@ fn placed<T>(value: Spanned<T>, file: &Arc<TomlFile>) -> Placed<T> {
 }
 
 impl MergedStep {
+    fn needs_a_branch(&self) -> bool {
+        let has_grant = self.grant.as_ref().is_some_and(|grant| !grant.0.branch.is_empty());
+        has_grant || self.redo.is_some() || self.reuse.is_some() || self.last_fix
+    }
+
     fn blank(id: Placed<String>) -> Self {
         Self {
             id,
@@ -219,6 +250,11 @@ impl MergedStep {
             before: Vec::new(),
             fix: None,
             fix_rounds: 0,
+            advisory: false,
+            part_of: None,
+            redo: None,
+            reuse: None,
+            last_fix: false,
             built_in: true,
         }
     }

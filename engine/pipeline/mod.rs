@@ -15,7 +15,7 @@ use anyhow::{Error, Result, anyhow};
 
 use crate::toml_file::{TomlFile, choice_hint};
 pub use component::Component;
-pub use file::{Deliver, On};
+pub use file::{Deliver, On, Reuse};
 use grant::Grant;
 pub use load::{FOLDER, components_named, load, names};
 
@@ -23,6 +23,7 @@ pub struct Pipeline {
     pub name: String,
     pub description: String,
     pub on: On,
+    pub parks: bool,
     /// A file of the repository whose text every prompt gets.
     pub guardrails: Option<String>,
     pub deliver: Deliver,
@@ -43,6 +44,11 @@ pub struct Step {
     /// The files that the engine may edit to satisfy the step.
     pub fix: Vec<String>,
     pub fix_rounds: u32,
+    pub advisory: bool,
+    pub part_of: Option<String>,
+    pub redo: Option<u32>,
+    pub reuse: Option<Reuse>,
+    pub last_fix: bool,
     /// No file of the user's has a say in it.
     pub built_in: bool,
     /// Where `uses` and each key of `with` were written, unless tidegate wrote the whole step.
@@ -93,6 +99,11 @@ impl Pipeline {
             let hint = choice_hint(id, self.steps.iter().map(|step| step.id.as_str()));
             anyhow!("the pipeline `{}` has no step `{id}`\nhint: {hint}", self.name)
         })
+    }
+
+    /// The step that a part belongs to. Any other belongs to itself.
+    pub fn owner_of<'a>(&'a self, id: &'a str) -> &'a str {
+        self.steps.iter().find(|step| step.id == id).and_then(|step| step.part_of.as_deref()).unwrap_or(id)
     }
 
     /// Drops all but one step and what it needs.

@@ -15,7 +15,13 @@ pub fn by_needs(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
         return Err(extra.id.1.error(&format!("a pipeline can have at most {MAX_STEPS} steps"), ""));
     }
     for at in 0..waiting.len() {
-        for (later, place) in std::mem::take(&mut waiting[at].before) {
+        let owner = waiting[at].part_of.clone();
+        if let Some((id, place)) =
+            owner.as_ref().filter(|it| waiting.iter().any(|step| step.id.0 == it.0 && step.part_of.is_some()))
+        {
+            return Err(place.error(&format!("`{id}` is itself a part, so it cannot have parts"), ""));
+        }
+        for (later, place) in std::mem::take(&mut waiting[at].before).into_iter().chain(owner) {
             let (id, hint) =
                 (waiting[at].id.0.clone(), choice_hint(&later, waiting.iter().map(|step| step.id.0.as_str())));
             let step = waiting.iter_mut().find(|step| step.id.0 == later);
@@ -41,6 +47,24 @@ pub fn by_needs(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
         ordered.push(step);
     }
     Ok(ordered)
+}
+
+/// Has the step that merges or pushes wait for each step that does not wait for it, so that none is passed by.
+pub fn before_publishing(steps: &mut [MergedStep]) {
+    let publishes = |step: &MergedStep| step.grant.iter().flat_map(|it| &it.0.branch).any(|action| action.publishes());
+    let Some(at) = steps.iter().position(publishes) else { return };
+    let mut later = vec![steps[at].id.0.clone()];
+    let follows = |step: &MergedStep, later: &[String]| {
+        let leads_here = |other: &MergedStep| other.before.iter().chain(&other.part_of).any(|id| id.0 == step.id.0);
+        step.needs.iter().any(|need| later.contains(&need.0))
+            || steps.iter().any(|it| later.contains(&it.id.0) && leads_here(it))
+    };
+    while let Some(step) = steps.iter().find(|step| !later.contains(&step.id.0) && follows(step, &later)) {
+        later.push(step.id.0.clone());
+    }
+    let is_missing = |step: &&MergedStep| !step.built_in && step.part_of.is_none() && !later.contains(&step.id.0);
+    let missing: Vec<_> = steps.iter().filter(is_missing).map(|step| step.id.clone()).collect();
+    steps[at].needs.extend(missing);
 }
 
 /// Each waiting step needs another, so following needs from any of them must come round.

@@ -46,7 +46,7 @@ pub fn step(rules: &Rules, step: MergedStep) -> Result<Step> {
         return Err(place.error(&format!("step `{id}` has `fix_rounds`, but nothing may be edited for it"), hint));
     }
     let by_default = match () {
-        _ if grant.agent || step.fix_rounds > 0 => AGENT_TIMEOUT,
+        _ if grant.agent || step.fix_rounds > 0 || !grant.branch.is_empty() => AGENT_TIMEOUT,
         _ if grant.run.is_empty() && grant.commands.is_empty() => ANALYSIS_TIMEOUT,
         _ => COMMAND_TIMEOUT,
     };
@@ -63,6 +63,11 @@ pub fn step(rules: &Rules, step: MergedStep) -> Result<Step> {
         skip: step.skip,
         fix: step.fix.map(|fix| fix.0).unwrap_or_default(),
         fix_rounds: step.fix_rounds,
+        advisory: step.advisory,
+        part_of: step.part_of.map(|owner| owner.0),
+        redo: step.redo,
+        reuse: step.reuse,
+        last_fix: step.last_fix,
         built_in: step.built_in,
         written: (!needs_no_check)
             .then(|| Written { uses: uses.1, settings: step.with.into_iter().map(|it| it.0).collect() }),

@@ -31,9 +31,7 @@ pub fn keep(bytes: &[u8]) -> Result<()> {
 
 /// With a `pin`, only that content is accepted.
 pub fn download(source: &str, pin: Option<&str>) -> Result<Vec<u8>> {
-    // An error means that it is installed already.
-    #[expect(deprecated, reason = "the post-quantum provider is a large C build, and steps are pinned by digest")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::tls::prepare();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let bytes = match source.strip_prefix(OCI) {
         Some(reference) => runtime.block_on(from_registry(reference, pin)),

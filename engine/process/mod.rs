@@ -6,6 +6,7 @@ pub mod orphans;
 use std::collections::VecDeque;
 use std::io;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -20,6 +21,17 @@ pub const MAX_STREAM_BYTES: usize = 4 << 20;
 const DRAIN: Duration = Duration::from_millis(250);
 /// How long a process that has given its result may take to exit.
 const LINGER: Duration = Duration::from_secs(5);
+
+static HAS_OUTPUT: AtomicBool = AtomicBool::new(false);
+
+pub fn note_output() {
+    HAS_OUTPUT.store(true, Ordering::Relaxed);
+}
+
+/// Whether any child has printed something since this was last asked.
+pub fn take_sign_of_life() -> bool {
+    HAS_OUTPUT.swap(false, Ordering::Relaxed)
+}
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -121,6 +133,7 @@ pub async fn run(
             tail.push(piece);
             piece.clear();
             heard = Instant::now();
+            note_output();
         }
         if ended.is_some() {
             group.end().await;

@@ -18,9 +18,10 @@ const WATCHDOG: &str = r#"trap '' HUP INT TERM; while read -r line; do groups=$l
 struct Watch {
     watchdog: Option<Child>,
     groups: Vec<Pid>,
+    spared: Vec<Pid>,
 }
 
-static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, groups: Vec::new() });
+static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, groups: Vec::new(), spared: Vec::new() });
 
 pub(super) fn prepare() {
     let mut watch = WATCH.locked();
@@ -32,6 +33,11 @@ pub(super) fn prepare() {
         shell.args(["-c", WATCHDOG]).env_clear().current_dir("/").process_group(0);
         watch.watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
     }
+}
+
+/// For a child that is meant to outlive this process.
+pub fn spare(child: u32) {
+    WATCH.locked().spared.push(Pid::from_raw(child as i32));
 }
 
 pub(super) fn watch(group: Pid) {
@@ -62,13 +68,16 @@ pub fn end_all() {
             Err(_) => return,
         }
     }
-    for orphan in descendants(Pid::this()) {
+    let all = descendants(Pid::this());
+    let spared: Vec<Pid> =
+        WATCH.locked().spared.iter().flat_map(|it| descendants(*it).into_iter().chain([*it])).collect();
+    for orphan in all.into_iter().filter(|orphan| !spared.contains(orphan)) {
         let _ = kill(orphan, Signal::SIGKILL);
     }
 }
 
 /// Empty where there is no `/proc`.
-pub(super) fn descendants(root: Pid) -> Vec<Pid> {
+pub fn descendants(root: Pid) -> Vec<Pid> {
     let with_parent = |entry: std::fs::DirEntry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
         let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;

@@ -3,7 +3,8 @@
 use anstyle::Style;
 
 use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, counted, duration, paint};
-use super::{Report, Status, StepRow, json};
+use super::{Activity, Report, Status, StepRow, json};
+use crate::run::events::TaskRow;
 use crate::run::outcome::{self, StepStatus};
 use crate::wit::report::{Priority, RecordedFinding, State};
 
@@ -16,16 +17,27 @@ pub fn render(report: &Report, detailed: bool) -> String {
     let (open, closed): (Vec<_>, Vec<_>) = report.findings.iter().partition(|found| found.state == State::Open);
     let mut sections = vec![vec![verdict(report)]];
     sections[0].extend(report.reason.iter().flat_map(|reason| indented("  ", PLAIN, reason)));
+    sections[0].extend(standing(report));
     let broken =
         report.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Error | StepStatus::Failed));
     sections.extend(broken.filter(|step| step.outcome.gathered.findings.is_empty()).map(broken_step));
     let shown = open.iter().chain(&closed).take(limit(MAX_FINDINGS));
-    sections.extend(shown.map(|found| finding(found, limit(MAX_EVIDENCE_LINES))));
+    sections.extend(shown.map(|found| {
+        let mut lines = finding(found, limit(MAX_EVIDENCE_LINES));
+        // `respond` chooses findings by these.
+        lines[0].extend(report.parked_at.as_ref().map(|_| paint(DIM, format!("  {}", found.id))));
+        lines
+    }));
     sections.push(more(report.findings.len(), limit(MAX_FINDINGS), "finding").into_iter().collect());
 
-    if detailed || !report.findings.is_empty() || report.status != Status::Clean || report.handover.is_some() {
+    if detailed
+        || !report.findings.is_empty()
+        || report.status != Status::Clean
+        || report.handover.is_some()
+        || has_branch(report)
+    {
         sections.push(changes(report, limit(MAX_CHANGES)));
-        sections.push(steps(report, detailed));
+        sections.push(if report.tasks.is_empty() { steps(report, detailed) } else { tasks(report) });
         sections.push(handover(report));
     }
     let deferred = report.deferred_earlier.iter().map(|(run, RecordedFinding { finding, .. })| {
@@ -42,10 +54,48 @@ pub fn render(report: &Report, detailed: bool) -> String {
     sections.iter().map(|section| section.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
+fn has_branch(report: &Report) -> bool {
+    report.planned.as_ref().is_some_and(|planned| planned.request.task.is_some() || planned.request.push.is_some())
+}
+
+/// Where the run and its branch stand, beyond the status.
+fn standing(report: &Report) -> Vec<String> {
+    let reached = report.milestone().map(|it| {
+        let place = it.link.or(report.published.as_ref().filter(|_| it.name == "pushed").map(|id| format!("{id:.7}")));
+        format!("  {} {}", paint(BOLD, it.name), paint(CYAN, place.unwrap_or_default())).trim_end().into()
+    });
+    let activity = match report.activity {
+        Activity::Stalled => {
+            Some(paint(YELLOW, format!("  stalled: no sign of life for {}", duration(report.silent_ms()))))
+        }
+        Activity::Watching => {
+            Some(paint(DIM, "  The pull request is watched in the background. Merging it is up to you."))
+        }
+        _ => None,
+    };
+    reached.into_iter().chain(activity).collect()
+}
+
+pub fn task_row(task: &TaskRow) -> String {
+    let attempts = (task.attempts > 0).then(|| counted(task.attempts, "attempt"));
+    let figures = attempts.into_iter().chain(task.cost_usd.map(|cost| format!("${cost:.2}"))).collect::<Vec<_>>();
+    format!("{:9}  {:>3}  {:40.40}  {}", task.stage, task.id, task.title, figures.join(", ")).trim_end().into()
+}
+
+fn tasks(report: &Report) -> Vec<String> {
+    let rows = report.tasks.iter().flat_map(|task| {
+        let kept = task.branch.as_ref().zip(task.run.as_ref());
+        let kept =
+            kept.map(|(branch, run)| paint(DIM, format!("{:18}kept on {branch}; see `tidegate report {run}`", "")));
+        [format!("  {}", paint(PLAIN, task_row(task)))].into_iter().chain(kept)
+    });
+    titled(&format!("Tasks of run {}", report.run), rows.collect())
+}
+
 pub fn status_style(status: Status) -> Style {
     match status {
         Status::Clean => GREEN,
-        Status::Running => YELLOW,
+        Status::Parked | Status::Running => YELLOW,
         Status::NeedsAttention | Status::Error | Status::Aborted => RED,
     }
 }
@@ -65,7 +115,9 @@ pub fn verdict(report: &Report) -> String {
     let steps_with = |status| report.steps.iter().filter(|step| step.outcome.status == status).count();
     if notes.is_empty() && report.status == Status::Clean {
         notes.push(match (report.changes.len(), steps_with(StepStatus::Passed)) {
+            _ if !report.tasks.is_empty() => format!("{} done", counted(report.tasks.len(), "task")),
             (_, 0) => "nothing checked".into(),
+            _ if has_branch(report) => format!("{} changed", counted(report.changes.len(), "file")),
             (0, passed) => format!("{} passed, {} skipped", counted(passed, "step"), steps_with(StepStatus::Skipped)),
             (files, _) => format!("{}, no gaps", counted(files, "file")),
         });
@@ -124,7 +176,7 @@ fn changes(report: &Report, limit: usize) -> Vec<String> {
 
 fn steps(report: &Report, detailed: bool) -> Vec<String> {
     let unfinished = matches!(report.status, Status::Running | Status::Aborted);
-    if !detailed && !unfinished {
+    if !detailed && !unfinished && !has_branch(report) {
         let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
         for step in report.steps.iter().filter(|step| step.outcome.status == StepStatus::Skipped) {
             let reason = step.outcome.reason.as_deref().unwrap_or_default();
@@ -138,12 +190,18 @@ fn steps(report: &Report, detailed: bool) -> Vec<String> {
             reasons.iter().map(|(reason, ids)| paint(DIM, format!("  {}: {reason}", ids.join(", ")))).collect(),
         );
     }
-    let width = report.steps.iter().map(|step| step.planned.id.len()).max().unwrap_or(0);
+    let width = report
+        .steps
+        .iter()
+        .filter(|it| it.planned.part_of.is_none())
+        .map(|step| step.planned.id.len())
+        .max()
+        .unwrap_or(0);
     let row = |StepRow { planned, outcome, .. }: &StepRow| {
         let style = match outcome.status {
             StepStatus::Passed => GREEN,
             StepStatus::Failed | StepStatus::Error => RED,
-            StepStatus::Running => YELLOW,
+            StepStatus::Parked | StepStatus::Running => YELLOW,
             StepStatus::Skipped | StepStatus::Pending => DIM,
         };
         let timed = (outcome.status == StepStatus::Passed)
@@ -154,30 +212,43 @@ fn steps(report: &Report, detailed: bool) -> Vec<String> {
         let words = [paint(PLAIN, &planned.title)].into_iter().chain(note).filter(|it| !it.is_empty());
         format!("  {status}  {:width$}  {}", planned.id, words.collect::<Vec<_>>().join(" "))
     };
-    titled(&format!("Steps of run {}", report.run), report.steps.iter().map(row).collect())
+    let with_parts = |step: &StepRow| {
+        let parts = report.parts_of(&step.planned.id).filter(|_| detailed).map(|part| format!("  {}", row(part)));
+        [row(step)].into_iter().chain(parts).collect::<Vec<_>>()
+    };
+    titled(&format!("Steps of run {}", report.run), report.whole_steps().iter().flat_map(with_parts).collect())
 }
 
 fn handover(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(handover) = &report.handover {
-        let place = handover
-            .branch
-            .as_ref()
-            .map_or("Written in your checkout".into(), |branch| format!("Delivered on {branch}"));
+        let request = report.planned.as_ref().map(|planned| &planned.request);
+        let is_committed = request.and_then(|it| it.task.as_ref()).is_some_and(|task| task.options.commit);
+        let place = match (&handover.branch, &report.published) {
+            (Some(branch), _) if request.is_some_and(|it| it.push.is_some()) => {
+                format!("The gate's commits are on {branch}")
+            }
+            (Some(branch), _) if handover.range.is_some() => format!("Not merged. The work is on {branch}"),
+            (Some(branch), _) => format!("Delivered on {branch}"),
+            (None, Some(commit)) if is_committed => format!("Committed as {commit:.7}"),
+            (None, _) => "Written in your checkout".into(),
+        };
         lines.push(paint(BOLD, place));
         lines.extend(handover.files.iter().map(|path| format!("  {}", paint(CYAN, path))));
         lines.extend(handover.note.iter().map(|note| paint(YELLOW, note)));
-        if let Some(worktree) = &handover.worktree {
-            lines.push(format!("Review it in {}", paint(CYAN, worktree.display())));
-            lines.push(format!("Bring it onto your branch:  tidegate apply {}", report.run));
-        }
+        lines.extend(
+            handover.worktree.iter().map(|worktree| format!("Review it in {}", paint(CYAN, worktree.display()))),
+        );
+        lines.extend(
+            handover.branch.as_ref().map(|_| format!("Bring it onto your branch:  tidegate apply {}", report.run)),
+        );
         lines.extend(
             (!handover.publish.is_empty())
                 .then(|| format!("Or open a pull request:     {}", paint(PLAIN, handover.publish.join(" && ")))),
         );
     }
     if !report.agent_usage.is_empty() {
-        let cost = report.agent_usage.iter().filter_map(|call| call.usage.cost_usd).reduce(|a, b| a + b);
+        let cost = report.cost_usd();
         let tokens = report
             .agent_usage
             .iter()
@@ -192,7 +263,10 @@ fn handover(report: &Report) -> Vec<String> {
         lines.push(paint(DIM, format!("Agent: {}", figures.into_iter().flatten().collect::<Vec<_>>().join(", "))));
     }
     lines.extend(report.artifacts.iter().map(|folder| paint(DIM, format!("Artifacts: {}", folder.display()))));
-    if report.status == Status::Aborted {
+    if report.status == Status::Parked {
+        lines.push(format!("Answer it:  tidegate respond {} approve|fix|skip", report.run));
+    }
+    if report.status == Status::Aborted || report.status == Status::Error && has_branch(report) {
         lines.push(format!("Go on with it:  tidegate resume {}", report.run));
     }
     lines

@@ -13,19 +13,23 @@ pub fn name(value: impl serde::Serialize) -> String {
 }
 
 pub fn value(report: &Report) -> Value {
-    let (planned, handover) = (report.planned.as_ref(), report.handover.as_ref());
+    let (handover, milestone) = (report.handover.as_ref(), report.milestone());
     json!({
         "version": VERSION,
         "run": report.run,
         "pipeline": report.pipeline(),
         "status": report.status,
+        "activity": report.activity,
+        "outcome": milestone.as_ref().map(|it| &it.name),
+        "link": milestone.as_ref().and_then(|it| it.link.as_ref()),
         "reason": report.reason,
         "title": report.title(),
-        "base": planned.and_then(|it| it.base.as_ref()),
-        "head": planned.and_then(|it| it.head.as_ref()),
+        "base": report.base(),
+        "head": report.head(),
         "changes": report.changes.iter().map(change).collect::<Value>(),
         "findings": report.findings.iter().map(finding).collect::<Value>(),
-        "steps": report.steps.iter().map(step).collect::<Value>(),
+        "steps": report.whole_steps().iter().map(|it| step(report, it)).collect::<Value>(),
+        "tasks": report.tasks,
         "agent_calls": report.agent_usage.len(),
         "agent_usage": report.agent_usage,
         "artifacts": report.artifacts.as_ref().map(|it| it.to_string_lossy()),
@@ -82,7 +86,7 @@ fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -> Va
     })
 }
 
-fn step(StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
+fn step(report: &Report, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
     json!({
         "id": planned.id,
         "title": planned.title,
@@ -92,5 +96,6 @@ fn step(StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
         "cached": outcome.cached,
         "started_ms": started_ms,
         "ms": outcome.ms,
+        "parts": report.parts_of(&planned.id).map(|part| step(report, part)).collect::<Value>(),
     })
 }

@@ -6,25 +6,40 @@ use crate::report::terminal::printable;
 use crate::run::outcome::StepStatus;
 use crate::wit::report::{RecordedFinding, State};
 
+const PLEASE_FIX: &str = "Please fix the above issues before continuing.";
+const MAX_FEEDBACK_BYTES: usize = 40_000;
+
 pub fn render(report: &Report) -> String {
-    let mut parts = Vec::new();
-    let mut open: Vec<_> = report.findings.iter().filter(|found| found.state == State::Open).collect();
-    for step in report.steps.iter().filter(|it| matches!(it.outcome.status, StepStatus::Failed | StepStatus::Error)) {
+    let open: Vec<_> = report.findings.iter().filter(|found| found.state == State::Open).collect();
+    let mut parts = problems(report, &open, |_| true);
+    parts.extend(report.reason.iter().flat_map(|reason| [format!("## {}", report.status.name()), block(reason)]));
+    parts.push(match report.status {
+        Status::Clean => "Nothing blocking is open.".into(),
+        Status::Running => "The run has not ended yet.".into(),
+        _ => PLEASE_FIX.into(),
+    });
+    parts.join("\n\n") + "\n"
+}
+
+/// What an agent is to mend: these findings, and the failures of the steps that are wanted.
+pub fn feedback(report: &Report, findings: &[&RecordedFinding], is_wanted: impl Fn(&str) -> bool) -> String {
+    let shown = problems(report, findings, is_wanted).join("\n\n");
+    format!("{}\n\n{PLEASE_FIX}\n", &shown[..shown.floor_char_boundary(MAX_FEEDBACK_BYTES)])
+}
+
+fn problems(report: &Report, findings: &[&RecordedFinding], is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut parts, mut open) = (Vec::new(), findings.to_vec());
+    let broken = report.steps.iter().filter(|it| matches!(it.outcome.status, StepStatus::Failed | StepStatus::Error));
+    for step in broken.filter(|step| is_wanted(&step.planned.id)) {
         let title = if step.planned.title.is_empty() { &step.planned.id } else { &step.planned.title };
         parts.push(format!("## {} Failed", inline(title)));
         let own: Vec<_> = open.extract_if(.., |found| found.step == step.planned.id).collect();
         parts.extend(step.outcome.reason.iter().filter(|_| own.is_empty()).map(|reason| block(reason)));
         parts.extend(own.into_iter().flat_map(finding));
     }
-    parts.extend(report.reason.iter().flat_map(|reason| [format!("## {}", report.status.name()), block(reason)]));
     parts.extend((!open.is_empty()).then(|| "## Findings".into()));
     parts.extend(open.into_iter().flat_map(finding));
-    parts.push(match report.status {
-        Status::Clean => "Nothing blocking is open.".into(),
-        Status::Running => "The run has not ended yet.".into(),
-        _ => "Please fix the above issues before continuing.".into(),
-    });
-    parts.join("\n\n") + "\n"
+    parts
 }
 
 fn finding(RecordedFinding { finding, .. }: &RecordedFinding) -> Vec<String> {

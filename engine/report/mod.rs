@@ -1,20 +1,26 @@
 //! A run's result, made from its events, and the forms that it is shown in.
 
+mod fold;
 pub mod human;
-mod json;
-mod markdown;
+pub mod json;
+pub mod markdown;
 pub mod progress;
 pub mod terminal;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::run::events::{AgentCall, Ending, Event, Handover, Planned, PlannedStep, Stamped};
+use crate::branch::{Cause, Tip};
+use crate::run::events::{AgentCall, FixOrder, Handover, Planned, PlannedStep, TaskRow, now_ms};
 use crate::run::outcome::{self, StepOutcome, StepStatus};
 use crate::wit::report::{ClassifiedFile, Finding, RecordedFinding};
+
+const STALL_AFTER: Duration = Duration::from_mins(5);
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -30,7 +36,31 @@ pub enum Status {
     NeedsAttention,
     Error,
     Aborted,
+    Parked,
     Running,
+}
+
+/// What a run's process is doing.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Activity {
+    Working,
+    /// It is alive, but neither it nor any child has shown a sign of that for a while.
+    Stalled,
+    Parked,
+    Dead,
+    /// The run has ended, and its pull request is watched.
+    Watching,
+    Ended,
+}
+
+/// How far a run's own branch has come.
+#[derive(Deserialize)]
+pub struct Milestone {
+    pub name: String,
+    pub link: Option<String>,
+    #[serde(default)]
+    pub watch: bool,
 }
 
 impl Status {
@@ -40,6 +70,7 @@ impl Status {
             Self::NeedsAttention => "NEEDS_ATTENTION",
             Self::Error => "ERROR",
             Self::Aborted => "ABORTED",
+            Self::Parked => "PARKED",
             Self::Running => "RUNNING",
         }
     }
@@ -49,7 +80,7 @@ impl Status {
             Self::Clean => 0,
             Self::NeedsAttention => 1,
             Self::Error | Self::Aborted => 2,
-            Self::Running => 3,
+            Self::Parked | Self::Running => 3,
         }
     }
 }
@@ -57,6 +88,7 @@ impl Status {
 pub struct Report {
     pub run: String,
     pub status: Status,
+    pub activity: Activity,
     /// Why the run as a whole failed or stopped.
     pub reason: Option<String>,
     /// None before anything is recorded.
@@ -67,11 +99,25 @@ pub struct Report {
     pub agent_usage: Vec<AgentCall>,
     pub artifacts: Option<PathBuf>,
     pub handover: Option<Handover>,
+    /// Each place that its own branch has moved to.
+    pub tips: Vec<Tip>,
+    /// The commit that it last merged or pushed.
+    pub published: Option<String>,
+    /// The step that waits for an answer.
+    pub parked_at: Option<String>,
+    /// An answer that has not been acted on yet.
+    pub ordered_fix: Option<FixOrder>,
+    /// Each finding that has been answered with `fix`.
+    pub ordered_findings: Vec<String>,
+    pub tasks: Vec<TaskRow>,
     pub ms: u64,
+    /// Since the Unix epoch.
+    pub last_sign_ms: u64,
     /// What other runs put off and nothing has closed since, each with its run. Only `status` fills it.
     pub deferred_earlier: Vec<(String, RecordedFinding)>,
 }
 
+#[derive(Clone)]
 pub struct StepRow {
     pub planned: PlannedStep,
     pub outcome: Arc<StepOutcome>,
@@ -80,66 +126,78 @@ pub struct StepRow {
 }
 
 impl Report {
-    /// `alive` says whether a process is still at work on a run that has not ended.
-    pub fn from_events(run: &str, events: &[Stamped], alive: bool) -> Self {
-        let began = events.first().map_or(0, |first| first.at_ms);
-        let (mut planned, mut ending, mut artifacts, mut handover) = (None, None, None, None);
-        let (mut outcomes, mut started, mut agent_usage) = (HashMap::new(), HashMap::new(), Vec::new());
-        for Stamped { at_ms, event } in events {
-            match event {
-                Event::Planned(plan) => (planned, ending) = (Some(plan.clone()), None),
-                Event::StepStarted { step } => {
-                    let status = if alive { StepStatus::Running } else { StepStatus::Pending };
-                    outcomes.insert(step, Arc::new(StepOutcome::new(step, status, None)));
-                    started.insert(step, at_ms.saturating_sub(began));
-                }
-                Event::StepFinished(outcome) => drop(outcomes.insert(&outcome.id, outcome.clone())),
-                Event::AgentCalled(call) => agent_usage.push(call.clone()),
-                Event::ArtifactsWritten { folder } => artifacts = Some(folder.clone()),
-                Event::HandedOver(latest) => handover = Some(latest.clone()),
-                Event::Ended(end) => ending = Some(end.clone()),
-                Event::Log { .. } => {}
-            }
-        }
-        let row = |step: &PlannedStep| StepRow {
-            planned: step.clone(),
-            outcome: outcomes
-                .get(&step.id)
-                .cloned()
-                .unwrap_or_else(|| Arc::new(StepOutcome::new(&step.id, StepStatus::Pending, None))),
-            started_ms: started.get(&step.id).copied(),
+    /// Takes in what the events cannot tell.
+    pub fn observe(&mut self, last_sign_ms: Option<u64>, is_watched: bool) {
+        self.last_sign_ms = self.last_sign_ms.max(last_sign_ms.unwrap_or(0));
+        let limit = self.planned.as_ref().and_then(|planned| planned.stall_after).unwrap_or(STALL_AFTER);
+        self.activity = match self.activity {
+            Activity::Working if u128::from(self.silent_ms()) > limit.as_millis() => Activity::Stalled,
+            Activity::Ended if is_watched => Activity::Watching,
+            activity => activity,
         };
-        let steps: Vec<StepRow> = planned.iter().flat_map(|planned| &planned.steps).map(row).collect();
-        let outcomes: Vec<_> = steps.iter().map(|step| step.outcome.clone()).collect();
-        let findings = outcome::findings(&outcomes);
-        let any = |status| outcomes.iter().any(|outcome| outcome.status == status);
-        let (status, reason) = match ending {
-            None if alive => (Status::Running, None),
-            None => (Status::Aborted, Some("its process died".into())),
-            Some(Ending::Aborted(reason)) => (Status::Aborted, Some(reason)),
-            Some(Ending::Failed(reason)) => (Status::Error, Some(reason)),
-            Some(Ending::Finished) if any(StepStatus::Error) => (Status::Error, None),
-            Some(Ending::Finished) if any(StepStatus::Failed) || findings.iter().any(outcome::blocks) => {
-                (Status::NeedsAttention, None)
+    }
+
+    pub fn silent_ms(&self) -> u64 {
+        now_ms().saturating_sub(self.last_sign_ms)
+    }
+
+    pub fn base(&self) -> Option<&str> {
+        self.tips.last().map(|tip| tip.base.as_str()).or(self.planned.as_ref()?.base.as_deref())
+    }
+
+    /// The commit that was checked last.
+    pub fn head(&self) -> Option<&str> {
+        self.tips.last().map(|tip| tip.head.as_str()).or(self.planned.as_ref()?.head.as_deref())
+    }
+
+    /// For each time that the agent mended the branch: the step, and a hash of what was wrong.
+    pub fn fixes(&self) -> Vec<(&str, &str)> {
+        let fixes = self.tips.iter().filter_map(|tip| match &tip.cause {
+            Cause::Fix { step, failure, .. } => Some((step.as_str(), failure.as_str())),
+            _ => None,
+        });
+        fixes.collect()
+    }
+
+    /// The last output of that name, and the step that gave it.
+    pub fn output<T: DeserializeOwned>(&self, name: &str) -> Option<(T, &str)> {
+        self.steps.iter().rev().find_map(|step| {
+            Some((serde_json::from_str(step.outcome.gathered.outputs.get(name)?).ok()?, step.planned.id.as_str()))
+        })
+    }
+
+    pub fn brief(&self) -> Option<String> {
+        self.output(outcome::BRIEF).map(|it| it.0)
+    }
+
+    pub fn milestone(&self) -> Option<Milestone> {
+        self.output(outcome::MILESTONE).map(|it| it.0)
+    }
+
+    pub fn cost_usd(&self) -> Option<f64> {
+        self.agent_usage.iter().filter_map(|call| call.usage.cost_usd).reduce(|a, b| a + b)
+    }
+
+    pub fn parts_of<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a StepRow> {
+        self.steps.iter().filter(move |step| step.planned.part_of.as_deref() == Some(id))
+    }
+
+    /// The steps that are no parts, each with the status that it and its parts add up to.
+    pub fn whole_steps(&self) -> Vec<StepRow> {
+        let whole = |step: &StepRow| {
+            let (id, mut outcome) = (&step.planned.id, step.outcome.clone());
+            let decides = |it: &&StepRow| {
+                matches!(it.outcome.status, StepStatus::Error | StepStatus::Failed | StepStatus::Running)
+            };
+            if self.parked_at.as_ref() == Some(id) {
+                Arc::make_mut(&mut outcome).status = StepStatus::Parked;
+            } else if let Some(part) = self.parts_of(id).find(decides) {
+                let reason = part.outcome.reason.as_ref().map(|reason| format!("{}: {reason}", part.planned.id));
+                outcome = Arc::new(StepOutcome::new(id, part.outcome.status, reason));
             }
-            Some(Ending::Finished) => (Status::Clean, None),
+            StepRow { outcome, ..step.clone() }
         };
-        let (changes, ms) =
-            (outcome::classified(&outcomes), events.last().map_or(0, |last| last.at_ms.saturating_sub(began)));
-        Self {
-            run: run.into(),
-            status,
-            reason,
-            planned,
-            steps,
-            changes,
-            findings,
-            agent_usage,
-            artifacts,
-            handover,
-            ms,
-            deferred_earlier: Vec::new(),
-        }
+        self.steps.iter().filter(|step| step.planned.part_of.is_none()).map(whole).collect()
     }
 
     pub fn pipeline(&self) -> &str {

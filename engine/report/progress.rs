@@ -27,6 +27,8 @@ pub struct Progress {
 struct State {
     titles: BTreeMap<String, String>,
     running: BTreeMap<String, Running>,
+    /// A line for each task.
+    tasks: BTreeMap<String, ProgressBar>,
 }
 
 struct Running {
@@ -60,10 +62,25 @@ impl Progress {
             Event::Planned(planned) => {
                 state.titles = planned.steps.iter().map(|it| (it.id.clone(), it.title.clone())).collect()
             }
-            Event::StepStarted { step } => {
+            Event::TaskChanged(task) => {
+                let style = ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
+                let new = || self.bars.add(ProgressBar::new_spinner().with_style(style));
+                state
+                    .tasks
+                    .entry(task.id.clone())
+                    .or_insert_with(new)
+                    .set_message(printable(&super::human::task_row(task)));
+            }
+            Event::Ended(_) => *state = State::default(),
+            Event::StepStarted { step } if !state.tasks.contains_key(step) => {
                 let doing = state.titles.get(step).cloned().unwrap_or_default();
                 state.running.insert(step.clone(), Running { since: Instant::now(), doing, bar: None });
             }
+            Event::Mending { step, attempt } => {
+                self.say(&printable(&format!("{step} did not pass, so the agent has attempt {attempt}.")));
+                state.running.insert(step.clone(), Running { since: Instant::now(), doing: String::new(), bar: None });
+            }
+            Event::Moved { .. } => state.running.clear(),
             Event::Log { step, line } => {
                 state.running.entry(step.clone()).and_modify(|running| running.doing = line.clone());
                 if self.verbose {
@@ -84,6 +101,7 @@ impl Progress {
     }
 
     fn draw(&self) {
+        self.state.locked().tasks.values().for_each(ProgressBar::tick);
         for (id, running) in self.state.locked().running.iter_mut().filter(|(_, it)| it.since.elapsed() > PATIENCE) {
             let bar = running.bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{spinner:.cyan} {prefix:.bold} {elapsed:.dim} {wide_msg}");

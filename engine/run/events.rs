@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::outcome::StepOutcome;
 use super::plan::Request;
+use crate::branch::Tip;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,7 +29,46 @@ pub enum Event {
     },
     /// A later one replaces an earlier one.
     HandedOver(Handover),
+    /// The run's own branch has moved, and all steps but these are to run again.
+    Moved {
+        tip: Tip,
+        standing: Vec<Arc<StepOutcome>>,
+    },
+    /// The branch was merged or pushed.
+    Published {
+        commit: String,
+    },
+    FixOrdered(FixOrder),
+    /// The agent is asked to mend the branch for a step.
+    Mending {
+        step: String,
+        /// Counting the work that it mends as the first.
+        attempt: usize,
+    },
+    /// A later one replaces an earlier one for the same task.
+    TaskChanged(TaskRow),
     Ended(Ending),
+}
+
+/// A person's answer that the agent is to mend these findings.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FixOrder {
+    pub step: String,
+    pub findings: Vec<String>,
+    pub instructions: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskRow {
+    pub id: String,
+    pub title: String,
+    /// The step that it is at, or how it ended.
+    pub stage: String,
+    pub attempts: usize,
+    pub cost_usd: Option<f64>,
+    pub run: Option<String>,
+    /// Where its work is, if that was not merged.
+    pub branch: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,6 +87,8 @@ pub struct Planned {
     /// The change in a few words.
     pub title: String,
     pub steps: Vec<PlannedStep>,
+    #[serde(default)]
+    pub stall_after: Option<Duration>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,6 +96,8 @@ pub struct PlannedStep {
     pub id: String,
     pub title: String,
     pub needs: Vec<String>,
+    #[serde(default)]
+    pub part_of: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,6 +128,9 @@ pub struct Handover {
     /// Commands that push the branch and open a pull request.
     pub publish: Vec<String>,
     pub note: Option<String>,
+    /// For a run's own branch: the commit that its work starts from, and the one that it ends at.
+    #[serde(default)]
+    pub range: Option<[String; 2]>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,6 +140,13 @@ pub enum Ending {
     /// The engine itself could not go on, and why.
     Failed(String),
     Aborted(String),
+    /// A check still fails, and why the agent is not asked again.
+    GaveUp(String),
+    Parked {
+        step: String,
+        /// Why the agent is not asked again, if it was to be.
+        note: Option<String>,
+    },
 }
 
 pub fn now_ms() -> u64 {

@@ -74,7 +74,8 @@ fn agent_edits(host: &mut Host, request: &Prompt, scope: &Globs) -> Result<bool>
         Ok(_) => return Ok(true),
         Err(AgentError::Unavailable(reason) | AgentError::Failed(reason)) => reason,
     };
-    host.log(&format!("the fix loop ended early: {stopped}")).map(|()| false)
+    host.log(&format!("the fix loop ended early: {stopped}"));
+    Ok(false)
 }
 
 /// None where nothing fails or blocks.

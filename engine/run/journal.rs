@@ -21,6 +21,7 @@ pub struct Journal {
     failure: Mutex<Option<String>>,
     /// Held while the run is alive.
     lock: Option<File>,
+    is_shadow: bool,
 }
 
 impl Journal {
@@ -28,7 +29,15 @@ impl Journal {
     pub fn unrecorded() -> Self {
         let seed = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
         let id = format!("{:08x}", xxhash_rust::xxh3::xxh3_64(seed.as_bytes()) as u32);
-        Self { id, store: None, progress: None, events: Mutex::default(), failure: Mutex::default(), lock: None }
+        Self {
+            id,
+            store: None,
+            progress: None,
+            events: Mutex::default(),
+            failure: Mutex::default(),
+            lock: None,
+            is_shadow: false,
+        }
     }
 
     pub fn create(store: &Arc<Store>) -> Result<Self> {
@@ -47,6 +56,12 @@ impl Journal {
         Ok(Self { id: id.into(), store: Some(store.clone()), lock: Some(lock), events, ..Self::unrecorded() })
     }
 
+    /// A stored run's events, to which this process adds only for itself.
+    pub fn shadow(store: &Arc<Store>, id: &str) -> Result<Self> {
+        let events = Mutex::new(store.events(id, 0)?);
+        Ok(Self { id: id.into(), store: Some(store.clone()), events, is_shadow: true, ..Self::unrecorded() })
+    }
+
     pub fn shown_by(self, progress: Arc<Progress>) -> Self {
         Self { progress: Some(progress), ..self }
     }
@@ -57,7 +72,7 @@ impl Journal {
 
     /// The folder of the run's logs and artifacts.
     pub fn folder(&self) -> Option<PathBuf> {
-        self.store.as_ref().map(|store| store.run_folder(&self.id))
+        self.store.as_ref().filter(|_| !self.is_shadow).map(|store| store.run_folder(&self.id))
     }
 
     pub fn emit(&self, event: Event) {
@@ -68,7 +83,7 @@ impl Journal {
         let mut events = self.events.locked();
         let ended = matches!(stamped.event, Event::Ended(_));
         events.push(stamped);
-        let Some(store) = &self.store else { return };
+        let Some(store) = self.store.as_ref().filter(|_| !self.is_shadow) else { return };
         let verdict = ended.then(|| Report::from_events(&self.id, &events, true).status);
         match store.append(&self.id, &events[events.len() - 1], verdict) {
             Ok(()) if ended => {
@@ -78,6 +93,11 @@ impl Journal {
             Ok(()) => {}
             Err(error) => drop(self.failure.locked().get_or_insert(format!("cannot record the run: {error:#}"))),
         }
+    }
+
+    /// Shows `status` that the run is not stalled.
+    pub fn touch(&self) {
+        self.lock.iter().for_each(|lock| drop(lock.set_modified(std::time::SystemTime::now())));
     }
 
     pub fn failure(&self) -> Option<String> {

@@ -1,104 +1,147 @@
 //! One run of a pipeline.
 
+pub mod answers;
+mod children;
 pub mod events;
 mod fix;
+pub mod holds;
 pub mod journal;
+mod mend;
 mod notify;
 pub mod outcome;
+mod params;
 pub mod plan;
 pub mod records;
+mod reuse;
+mod rounds;
 mod schedule;
-mod step;
+mod stage;
+pub mod step;
 pub mod tip;
 
-use std::ffi::OsStr;
-use std::sync::{Arc, Mutex};
+use std::fs::File;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::budget::Spent;
-use crate::git::snapshot::Snapshot;
-use crate::git::subject::Subject;
-use crate::index::Index;
 use crate::report::Report;
 use crate::sandbox::Sandbox;
 use crate::store::Store;
 use crate::sync::Memo;
+use crate::tasks;
+use crate::workspace::bench::Bench;
 use crate::workspace::deliver;
 use crate::workspace::secrets::Secrets;
 use events::{Ending, Event};
 use journal::Journal;
 use outcome::{Delivery, StepOutcome};
 use plan::Plan;
+use schedule::Done;
+pub use stage::Stage;
 
 /// Set for every command and agent, so that their commits set off no hook of ours.
 pub const RUN_VARIABLE: &str = "TIDEGATE_RUN";
-
-/// The change that steps see.
-pub struct Stage {
-    pub subject: Subject,
-    pub index: Index,
-}
-
-impl Stage {
-    pub fn new(subject: Subject) -> Result<Arc<Self>> {
-        let committed = Snapshot::of_commit(&subject.repo, subject.head_id.or(subject.base_id))?;
-        Ok(Arc::new(Self { subject, index: Index::new(committed) }))
-    }
-}
+const HEARTBEAT: Duration = Duration::from_millis(500);
 
 pub struct Run {
     pub id: String,
     pub plan: Plan,
     pub cancel: CancellationToken,
     pub spent: Mutex<Spent>,
-    sandbox: Arc<Sandbox>,
+    /// The run of the task file that this task belongs to.
+    pub parent: Option<Arc<Run>>,
+    pub sandbox: Arc<Sandbox>,
     journal: Journal,
     secrets: Memo<Arc<Secrets>>,
     open_at_tip: Memo<Option<Arc<tip::AtTip>>>,
+    /// None until the run's own branch has moved.
+    position: Mutex<Option<stage::Position>>,
+    /// Held from a task's first try at merging, so that no other gets in between.
+    turn: Mutex<Option<File>>,
+    rules_bench: OnceLock<Bench>,
 }
 
 impl Run {
     pub fn new(plan: Plan, sandbox: Arc<Sandbox>, journal: Journal) -> Arc<Self> {
+        Self::under(None, plan, sandbox, journal)
+    }
+
+    pub fn under(parent: Option<Arc<Run>>, plan: Plan, sandbox: Arc<Sandbox>, journal: Journal) -> Arc<Self> {
+        let mut spent = Spent::of(&journal.report().agent_usage);
+        spent.calls *= u32::from(plan.task_file.is_none());
         Arc::new(Self {
             id: journal.id.clone(),
             plan,
-            cancel: CancellationToken::new(),
-            spent: Mutex::new(Spent::of(&journal.report().agent_usage)),
+            cancel: parent.as_ref().map_or_else(CancellationToken::new, |parent| parent.cancel.child_token()),
+            spent: Mutex::new(spent),
+            parent,
             sandbox,
             journal,
             secrets: Memo::default(),
             open_at_tip: Memo::default(),
+            position: Mutex::default(),
+            turn: Mutex::default(),
+            rules_bench: OnceLock::new(),
         })
     }
 
-    /// Runs what has not yet passed, until the end or until a signal stops it.
+    /// Runs what has not yet passed, until it ends or parks, or until a signal stops it.
     pub fn execute(self: &Arc<Self>) -> Result<Report> {
-        let finished = self.journal.report().reusable_outcomes();
-        self.emit(Event::Planned(self.plan.planned()?));
+        let finished = self.report().reusable_outcomes();
         let runtime = runtime()?;
-        let outcomes = runtime.block_on(async {
-            for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-                let (mut signal, cancel) = (signal(kind)?, self.cancel.clone());
-                tokio::spawn(async move { signal.recv().await.map(|()| cancel.cancel()) });
-            }
-            anyhow::Ok(schedule::run_steps(self, finished).await)
-        })?;
-        let ending = if self.cancel.is_cancelled() {
-            Ending::Aborted(self.stop_reason())
-        } else {
-            let delivered = self.deliveries(&outcomes).and_then(|deliveries| deliver::deliver(self, &deliveries));
-            let failure = delivered.err().map(|error| format!("cannot deliver: {error:#}"));
-            failure.or_else(|| self.journal.failure()).map_or(Ending::Finished, Ending::Failed)
+        if self.parent.is_none() {
+            runtime.block_on(self.listen())?;
+        }
+        self.emit(Event::Planned(self.plan.planned()?));
+        let ending = runtime.block_on(self.work(finished));
+        self.give_up_turn();
+        let ending = match (ending, self.journal.failure()) {
+            _ if self.cancel.is_cancelled() => Ending::Aborted(self.stop_reason()),
+            (Err(error), _) => Ending::Failed(self.mask(&format!("{error:#}")).unwrap_or_default()),
+            (_, Some(failure)) => Ending::Failed(failure),
+            (Ok(ending), None) => ending,
         };
         self.emit(Event::Ended(ending));
-        let report = self.journal.report();
+        let report = self.report();
         runtime.block_on(notify::send(self, &report));
         // A step that is stuck in the host has been given up on.
         runtime.shutdown_background();
         Ok(report)
+    }
+
+    async fn listen(self: &Arc<Self>) -> Result<()> {
+        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+            let (mut signal, cancel) = (signal(kind)?, self.cancel.clone());
+            tokio::spawn(async move { signal.recv().await.map(|()| cancel.cancel()) });
+        }
+        let run = Arc::downgrade(self);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(HEARTBEAT).await;
+                run.upgrade().filter(|_| crate::process::take_sign_of_life()).inspect(|run| run.journal.touch());
+            }
+        });
+        Ok(())
+    }
+
+    async fn work(self: &Arc<Self>, finished: Done) -> Result<Ending> {
+        if self.plan.task_file.is_some() {
+            return tasks::set::run(self).await;
+        }
+        if self.plan.is_on_branch() {
+            self.go_to_tip()?;
+            self.prepare_children().await?;
+            return rounds::run(self, finished).await;
+        }
+        let outcomes = schedule::run_steps(self, finished).await;
+        if !self.cancel.is_cancelled() {
+            self.deliveries(&outcomes).and_then(|all| deliver::deliver(self, &all)).context("cannot deliver")?;
+        }
+        Ok(Ending::Finished)
     }
 
     fn stop_reason(&self) -> String {
@@ -125,19 +168,23 @@ impl Run {
     }
 
     pub fn emit(&self, event: Event) {
-        self.journal.emit(event);
+        let Some((parent, task)) = self.parent.as_ref().zip(self.plan.request.task.as_ref()) else {
+            return self.journal.emit(event);
+        };
+        self.journal.emit(event.clone());
+        tasks::live::pass_on(self, parent, task, event);
     }
 
-    pub fn stage(&self) -> Arc<Stage> {
-        self.plan.stage.clone()
+    pub fn report(&self) -> Report {
+        self.journal.report()
     }
 
-    pub fn store(&self) -> Result<&Store> {
-        self.journal.store.as_deref().context("this run has no store, since the git directory cannot be written")
+    pub fn store(&self) -> Result<&Arc<Store>> {
+        self.journal.store.as_ref().context("this run has no store, since the git directory cannot be written")
     }
 
     pub fn secrets(&self) -> Result<Arc<Secrets>> {
-        self.secrets.get_or(|| Ok(Arc::new(Secrets::find(&self.plan.repo, &self.plan.config.env)?)))
+        self.secrets.get_or(|| Ok(Arc::new(Secrets::find(&self.plan.repo, &self.plan.config.env, &[])?)))
     }
 
     pub fn mask(&self, text: &str) -> Result<String> {
@@ -145,23 +192,9 @@ impl Run {
         let sees_no_secret = self.plan.analysis_only.is_some() && self.plan.stage.subject.head_id.is_some();
         Ok(if text.is_empty() || sees_no_secret { text.into() } else { self.secrets()?.mask(text) })
     }
-
-    /// A child process of this run.
-    pub fn command(&self, program: impl AsRef<OsStr>) -> tokio::process::Command {
-        let mut command = tokio::process::Command::new(program);
-        command.env(RUN_VARIABLE, &self.id);
-        let first = &self.plan.config.env.path;
-        if !first.is_empty() {
-            let root = self.plan.repo.checkout.clone().unwrap_or_default();
-            let rest = std::env::var_os("PATH").unwrap_or_default();
-            let folders = first.iter().map(|folder| root.join(folder)).chain(std::env::split_paths(&rest));
-            command.env("PATH", std::env::join_paths(folders).unwrap_or(rest));
-        }
-        command
-    }
 }
 
-fn runtime() -> Result<tokio::runtime::Runtime> {
+pub fn runtime() -> Result<tokio::runtime::Runtime> {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     Ok(builder.enable_all().thread_stack_size(crate::THREAD_STACK_BYTES).build()?)
 }

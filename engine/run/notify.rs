@@ -2,30 +2,58 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::Run;
 use crate::process::{self, Ending, Limits};
+use crate::report::terminal::printable;
 use crate::report::{Format, Report, human};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A notifier that fails does not change the verdict.
 pub async fn send(run: &Run, report: &Report) {
-    let wanted = run.plan.analysis_only.is_none() && !run.plan.request.quiet && !run.cancel.is_cancelled();
-    let Some(line) = run.plan.config.notify.as_ref().filter(|_| wanted) else { return };
+    let config = &run.plan.config;
+    if run.plan.analysis_only.is_some() || run.plan.request.quiet || run.cancel.is_cancelled() {
+        return;
+    }
+    if let Some(line) = &config.notify {
+        run_command(run, line, report).await;
+    }
+    if let Some(url) = &config.webhook
+        && let Err(error) = post(url, report).await
+    {
+        eprintln!("warning: the webhook failed: {}", printable(&format!("{error:#}")));
+    }
+}
+
+async fn post(url: &str, report: &Report) -> Result<()> {
+    let mut body = crate::report::json::value(report);
+    // What chat services show.
+    body["text"] = summary(report).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").into();
+    crate::tls::prepare();
+    let request =
+        reqwest::Client::builder().timeout(TIMEOUT).build()?.post(url).header("content-type", "application/json");
+    let answer = request.body(body.to_string()).send().await.and_then(reqwest::Response::error_for_status);
+    // Such an address is itself a secret.
+    Ok(answer.map(drop).map_err(reqwest::Error::without_url)?)
+}
+
+fn summary(report: &Report) -> String {
+    anstream::adapter::strip_str(&human::verdict(report)).to_string()
+}
+
+async fn run_command(run: &Run, line: &str, report: &Report) {
     let mut command = run.command("sh");
     command.args(["-c", line]).current_dir(run.plan.repo.checkout.as_ref().unwrap_or(&run.plan.repo.git_dir));
     command.env("TIDEGATE_STATUS", report.status.name()).env("TIDEGATE_PIPELINE", report.pipeline());
-    command.env("TIDEGATE_SUMMARY", anstream::adapter::strip_str(&human::verdict(report)).to_string());
+    command.env("TIDEGATE_SUMMARY", summary(report));
     let json = report.render(Format::Json, false);
     let limits = Limits { total: TIMEOUT, idle: None };
     match process::run(command, Some(json.as_bytes()), limits, &CancellationToken::new(), |_| false).await {
         Ok(output) if output.ending == Ending::Exited(0) => {}
-        Ok(output) => eprintln!(
-            "warning: the notify command failed: {}",
-            crate::report::terminal::printable(output.stderr.trim())
-        ),
+        Ok(output) => eprintln!("warning: the notify command failed: {}", printable(output.stderr.trim())),
         Err(error) => eprintln!("warning: {}", process::start_failure("sh", &error)),
     }
 }

@@ -5,9 +5,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::branch::Move;
 use crate::git::snapshot::Edits;
 use crate::pipeline::Step;
 use crate::wit::report::{ClassifiedFile, Priority, RecordedFinding, State, StepResult};
+
+/// The outputs that the engine itself reads.
+pub const BRIEF: &str = "brief";
+pub const MILESTONE: &str = "milestone";
+pub const REFLECTION: &str = "reflection";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,6 +22,8 @@ pub enum StepStatus {
     Failed,
     Skipped,
     Error,
+    /// Only ever shown: what the step itself gave stands once it is answered.
+    Parked,
     Running,
     Pending,
 }
@@ -27,6 +35,7 @@ impl StepStatus {
             Self::Failed => "failed",
             Self::Skipped => "skipped",
             Self::Error => "error",
+            Self::Parked => "parked",
             Self::Running => "running",
             Self::Pending => "pending",
         }
@@ -60,6 +69,8 @@ pub struct Gathered {
     pub deliveries: Vec<Delivery>,
     /// Emptied once they are on disk.
     pub artifacts: BTreeMap<String, String>,
+    #[serde(default)]
+    pub moved: Option<Move>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,6 +101,12 @@ impl StepOutcome {
         }
     }
 
+    /// As it stands once its edits are on the branch.
+    pub fn without_edits(&self) -> Self {
+        let gathered = Gathered { edits: Edits::new(), deliveries: Vec::new(), moved: None, ..self.gathered.clone() };
+        Self { gathered, ..self.clone() }
+    }
+
     pub fn as_result(&self, step: &Step) -> StepResult {
         let delivered = self.gathered.deliveries.iter().flat_map(|delivery| delivery.files.keys().cloned()).collect();
         StepResult {
@@ -104,7 +121,15 @@ impl StepOutcome {
 }
 
 pub fn blocks(found: &RecordedFinding) -> bool {
-    found.state == State::Open && matches!(found.finding.priority, Priority::Critical | Priority::High)
+    found.state == State::Open && is_grave(found.finding.priority)
+}
+
+pub fn is_grave(priority: Priority) -> bool {
+    matches!(priority, Priority::Critical | Priority::High)
+}
+
+pub fn sort(findings: &mut [RecordedFinding]) {
+    findings.sort_by_key(|found| (found.finding.priority as u8, std::cmp::Reverse(found.finding.confidence)));
 }
 
 /// All findings in their latest state, most urgent first. `outcomes` is in running order.
@@ -123,14 +148,12 @@ pub fn findings(outcomes: &[Arc<StepOutcome>]) -> Vec<RecordedFinding> {
             found.finding.evidence.extend(settlement.evidence.iter().cloned());
             found.state = settlement.state;
             // Putting off a blocking finding does not close it.
-            if settlement.state == State::Deferred
-                && matches!(found.finding.priority, Priority::Critical | Priority::High)
-            {
+            if settlement.state == State::Deferred && is_grave(found.finding.priority) {
                 found.state = State::Open;
             }
         }
     }
-    all.sort_by_key(|found| (found.finding.priority as u8, std::cmp::Reverse(found.finding.confidence)));
+    sort(&mut all);
     all
 }
 

@@ -12,6 +12,7 @@ use crate::workspace::put_file;
 
 const ARTIFACTS: &str = "artifacts";
 pub const LOGS: &str = "logs";
+const MAX_LOG_CHARS: usize = 4000;
 /// Of each stream of each command.
 const MAX_LOGGED_BYTES: usize = 1 << 20;
 
@@ -32,6 +33,12 @@ impl Run {
 
     pub fn artifacts(&self) -> Result<Vec<(String, Vec<u8>)>> {
         self.journal.folder().map_or_else(|| Ok(Vec::new()), |folder| journal::files_under(&folder.join(ARTIFACTS)))
+    }
+
+    pub fn log(&self, step: &str, line: &str) {
+        // A line that cannot be masked is not worth the risk.
+        let line = self.mask(line).unwrap_or_default().chars().take(MAX_LOG_CHARS).collect();
+        self.emit(Event::Log { step: step.into(), line });
     }
 
     /// Keeps a text among the logs as `STEP-N-NAME`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::outcome::{Gathered, StepOutcome, StepStatus};
-use super::{Run, fix, tip};
+use super::{Run, fix, reuse, tip};
 use crate::pipeline::Step;
 use crate::sandbox::host::Host;
 use crate::sandbox::{Guest, replay};
@@ -45,6 +45,9 @@ impl Attempts<'_> {
 
 /// The outcome of an earlier run, if the step would only repeat it.
 pub fn from_cache(run: &Arc<Run>, step: &Arc<Step>, earlier: &[Arc<StepOutcome>]) -> Result<Option<StepOutcome>> {
+    if let Some(passed) = reuse::key(run, step, earlier)?.map(|key| reuse::find(run, &key)).transpose()?.flatten() {
+        return Ok(Some(passed));
+    }
     let host = step.grant.is_empty().then(|| Host::new(run.clone(), step.clone(), earlier.into()));
     let replayed = host.and_then(replay::replay).filter(|(host, outcome)| !wants_fixing(host, outcome));
     replayed
@@ -58,6 +61,7 @@ pub fn run(
     earlier: Vec<Arc<StepOutcome>>,
     component: &StepPre<Guest>,
 ) -> Result<StepOutcome> {
+    let key = reuse::key(run, step, &earlier)?;
     let host = Host::new(run.clone(), step.clone(), earlier);
     let mut attempts = Attempts { component, host: Some(host), outcome: Outcome::Passed };
     let returned = attempts.again().and_then(|()| {
@@ -72,6 +76,7 @@ pub fn run(
     let gathered = std::mem::take(&mut attempts.host().gathered);
     let is_late = attempts.host().command_timed_out || returned.is_err() && attempts.host().time_left().is_zero();
     let outcome = conclude(run, step, gathered, returned.map(|()| attempts.outcome))?;
+    key.iter().try_for_each(|key| reuse::record(run, key, &outcome))?;
     Ok(StepOutcome { timed_out: is_late && outcome.blocks, ..outcome })
 }
 
@@ -97,9 +102,9 @@ fn conclude(run: &Run, step: &Step, mut gathered: Gathered, returned: Result<Out
     }
     if status == StepStatus::Error {
         // What a step half reported may be a flood, and is no verdict.
-        gathered = Gathered::default();
+        gathered = Gathered { moved: gathered.moved, ..Gathered::default() };
     }
-    if step.grant.is_empty() {
+    if step.grant.is_empty() && !run.plan.is_on_branch() {
         gathered.settlements.extend(tip::closed_since(run, &step.id, &gathered.findings)?);
     }
     mask(run, &mut gathered)?;

@@ -11,7 +11,8 @@ use crate::git::{MAX_FILE_BYTES, text};
 use crate::globs::Globs;
 use crate::wit::agent::{AgentError, Prompt, Reply};
 use crate::wit::repo::Tree;
-use crate::workspace::bench::{AgentEdit, Bench, Purpose};
+use crate::workspace::bench::{Bench, Purpose};
+use crate::workspace::edits::AgentEdit;
 
 impl crate::wit::agent::Host for Guest {
     fn unavailable(&mut self) -> Result<Option<String>> {
@@ -60,35 +61,26 @@ impl Host {
             before = bench.mark()?;
             Ok(())
         })?;
+        let left = bench.edits_since(&before);
+        let name = if answer.is_ok() { "agent.patch" } else { "unfinished.patch" };
+        left.iter().try_for_each(|(_, patch)| self.run.log_file(&self.step.id, name, patch))?;
         let (text, edits) = match answer {
-            Ok(text) => (text, bench.edits_since(&before)?),
-            Err(error) => {
-                self.run.log_file(
-                    &self.step.id,
-                    "unfinished.patch",
-                    &bench.patch_since(&before).unwrap_or_default(),
-                )?;
-                return Ok(Err(error));
-            }
+            Ok(text) => (text, left?.0),
+            Err(failure) => return Ok(Err(failure.error)),
         };
-        if !edits.is_empty() {
-            self.run.log_file(&self.step.id, "agent.patch", &bench.patch_since(&before)?)?;
-        }
         let scope = Globs::new(&prompt.scope)?;
         let mut reply = Reply { text, edited: Vec::new(), refused: Vec::new() };
         for edit in edits {
-            match self.accept(granted, &scope, &draft, &edit) {
+            match self.accept(granted, &scope, &draft, &bench, &edit) {
                 Ok(content) => {
                     self.charge(content.as_ref().map_or(0, String::len))?;
-                    self.gathered.edits.insert(edit.path.clone(), content);
-                    reply.edited.push(edit.path);
+                    self.gathered.edits.insert(edit.path(), content);
+                    reply.edited.push(edit.path());
                 }
                 Err(reason) => {
-                    self.log(&format!(
-                        "dropped the agent's edit: {}",
-                        reason.to_string().lines().next().unwrap_or_default()
-                    ))?;
-                    reply.refused.push(edit.path);
+                    let reason = reason.to_string();
+                    self.log(&format!("dropped the agent's edit: {}", reason.lines().next().unwrap_or_default()));
+                    reply.refused.push(edit.path());
                 }
             }
         }
@@ -100,15 +92,14 @@ impl Host {
         granted: &Globs,
         scope: &Globs,
         draft: &Snapshot,
+        bench: &Bench,
         edit: &AgentEdit,
     ) -> anyhow::Result<Option<String>> {
-        let path = &edit.path;
+        let path = &edit.path();
         self.check_write(granted, path)?;
         ensure!(scope.admits(path), "{path} is outside what it was asked to edit");
         workspace::check_regular(draft, path)?;
-        let Some(content) = edit.content.as_ref().map_err(|reason| anyhow::anyhow!("{path} {reason}"))? else {
-            return Ok(None);
-        };
+        let Some(content) = &bench.text(edit)? else { return Ok(None) };
         let original = draft.bytes(path, MAX_FILE_BYTES)?.unwrap_or_default();
         let original = String::from_utf8_lossy(&original);
         ensure!(!self.run.secrets()?.added(&original, content), "{path} holds a value from an environment file");

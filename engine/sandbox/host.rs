@@ -55,7 +55,7 @@ impl Host {
             trace: step.grant.is_empty().then(Vec::new),
             trace_bytes: 0,
             judges_draft: false,
-            stage: run.stage(),
+            stage: run.stage_for(&step),
             run,
             step,
             earlier,

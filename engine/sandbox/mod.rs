@@ -1,6 +1,7 @@
-//! Running a step's component, with nothing in reach but the six capabilities.
+//! Running a step's component, with nothing in reach but its capabilities.
 
 mod agent;
+mod branch;
 mod compile;
 mod fixes;
 pub mod host;

@@ -34,6 +34,10 @@ impl crate::wit::process::Host for Guest {
 impl Host {
     fn run_command(&mut self, mut command: Command) -> anyhow::Result<Result<Finished, String>> {
         let argv = self.granted_argv(&command)?;
+        if !self.step.grant.branch.is_empty() {
+            let folder = tempfile::Builder::new().prefix("tidegate-").tempdir()?;
+            return self.spawn(&argv, &command, &folder.path().canonicalize()?);
+        }
         let unedited = command.edits.is_empty()
             && (command.tree == Tree::Head && !self.judges_draft || self.draft_edits().is_empty());
         if self.stage.subject.target == Target::Worktree && command.tree != Tree::Base && unedited {
@@ -49,12 +53,16 @@ impl Host {
         let files = self.snapshot(command.tree)?;
         let files = files.edited(workspace::as_stored(&files, std::mem::take(&mut command.edits))?);
         if self.stage.subject.target == Target::Worktree && command.tree == Tree::Base {
-            let bench = Bench::lease(&self.run.plan.repo, Purpose::OlderState)?;
             // It borrows what the checkout has installed.
-            return match command.setup_key {
-                Some(_) => Ok(Ok(nothing_to_do(&bench.root))),
-                None => self.run_on_bench(&bench, &files, &argv, &command),
-            };
+            if command.setup_key.is_some() {
+                return Ok(Ok(nothing_to_do(self.run.plan.repo.checkout()?)));
+            }
+            return self.run_on_bench(
+                &Bench::lease(&self.run.plan.repo, Purpose::OlderState)?,
+                &files,
+                &argv,
+                &command,
+            );
         }
         let bench = self.bench.take().map_or_else(|| Bench::lease(&self.run.plan.repo, Purpose::Commands), Ok)?;
         let finished = self.run_on_bench(&bench, &files, &argv, &command);
@@ -118,7 +126,8 @@ impl Host {
             None if argv[0].contains('/') => folder.join(&argv[0]),
             None => (&argv[0]).into(),
         };
-        let mut child = self.run.command(&program);
+        let mut child =
+            if self.step.grant.branch.is_empty() { self.run.wrapped(&program) } else { self.run.command(&program) };
         child.args(&argv[1..]).current_dir(&folder).env("PWD", &folder).envs(command.env.iter().cloned());
         let total = command.timeout_ms.map_or(Duration::MAX, Duration::from_millis).min(self.time_left());
         self.waited_outside = true;

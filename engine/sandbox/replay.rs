@@ -57,6 +57,7 @@ calls! {
     Artifact => report::artifact(name: String, text: String);
     Param => report::param(name: String);
     Recall => report::recall();
+    FindingsSoFar => report::findings_so_far();
 }
 
 /// Each call, with a hash of its answer.

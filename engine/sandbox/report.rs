@@ -6,12 +6,9 @@ use wasmtime::Result;
 use super::Guest;
 use super::host::Host;
 use super::replay::Call;
-use crate::run::events::Event;
 use crate::run::outcome::{self, Settlement};
-use crate::wit::report::{self, ClassifiedFile, Finding, RecordedFinding, State, StepResult};
+use crate::wit::report::{self, ClassifiedFile, Finding, Priority, RecordedFinding, State, StepResult};
 use crate::{paths, waivers};
-
-const MAX_LOG_CHARS: usize = 4000;
 
 impl report::Host for Guest {
     fn add_finding(&mut self, finding: Finding) -> Result<String> {
@@ -86,33 +83,29 @@ impl report::Host for Guest {
     }
 
     fn param(&mut self, name: String) -> Result<Option<String>> {
-        self.observe(Call::Param(name.clone()), |host| {
-            Ok(match name.as_str() {
-                "run" => Some(host.run.id.clone()),
-                "pipeline" => Some(host.run.plan.pipeline.name.clone()),
-                "session" => host.run.plan.request.session.as_ref().map(|start| start.tree.clone()),
-                "step" => Some(host.step.id.clone()),
-                _ => host.run.plan.config.param(&name),
-            })
-        })
+        self.observe(Call::Param(name.clone()), |host| host.run.param(&host.step, &name))
+    }
+
+    fn findings_so_far(&mut self) -> Result<Vec<RecordedFinding>> {
+        self.observe(Call::FindingsSoFar(), |host| Ok(host.run.report().findings))
     }
 
     fn recall(&mut self) -> Result<Option<String>> {
-        self.observe(Call::Recall(), |host| host.run.store()?.recall(&host.memory_key()))
+        self.observe(Call::Recall(), |host| host.run.store()?.recall(&host.own_memory_key()))
     }
 
     fn remember(&mut self, text: String) -> Result<()> {
         self.serve(|host| {
             host.charge(text.len())?;
             host.trace = None;
-            host.run.store()?.remember(&host.memory_key(), &text)
+            host.run.store()?.remember(&host.own_memory_key(), &text)
         })
     }
 
     fn log(&mut self, line: String) -> Result<()> {
         self.serve(|host| {
             host.charge(line.len())?;
-            host.log(&line)?;
+            host.log(&line);
             host.last_log = Some(line);
             Ok(())
         })
@@ -120,16 +113,17 @@ impl report::Host for Guest {
 }
 
 impl Host {
-    pub fn log(&self, line: &str) -> anyhow::Result<()> {
-        let line = self.run.mask(line)?.chars().take(MAX_LOG_CHARS).collect();
-        self.run.emit(Event::Log { step: self.step.id.clone(), line });
-        Ok(())
+    pub fn log(&self, line: &str) {
+        self.run.log(&self.step.id, line);
     }
 
     pub fn add_finding(&mut self, mut finding: Finding) -> anyhow::Result<String> {
         self.charge(postcard::experimental::serialized_size(&finding)?)?;
         ensure!(!finding.kind.is_empty(), "it reported a finding without a kind");
         finding.confidence = finding.confidence.min(100);
+        if self.step.advisory && outcome::is_grave(finding.priority) {
+            finding.priority = Priority::Medium;
+        }
         let identity = crate::cache::encode(&(&finding.kind, &finding.path, &finding.symbol, &finding.key));
         let hash = format!("{:010x}", xxhash_rust::xxh3::xxh3_64(&identity) >> 24);
         let count = self.id_counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -138,14 +132,26 @@ impl Host {
             true => None,
             // In what is committed, so an agent's draft cannot waive anything.
             false => {
-                let at_start = self.run.plan.request.session.as_ref().map(|_| &self.stage.subject.base);
-                waivers::reason(&self.run.plan.config.waivers, &self.stage.subject.head()?, at_start, &finding)?
+                let at_start = self.run.before_the_agent()?;
+                waivers::reason(
+                    &self.run.plan.config.waivers,
+                    &self.stage.subject.head()?,
+                    at_start.as_ref(),
+                    &finding,
+                )?
             }
         };
         let state = if waived.is_some() { State::Waived } else { State::Open };
         finding.evidence.extend(waived);
         self.gathered.findings.push(RecordedFinding { id: id.clone(), step: self.step.id.clone(), state, finding });
         Ok(id)
+    }
+
+    fn own_memory_key(&self) -> String {
+        match self.run.plan.is_on_branch() {
+            true => format!("{}/{}", self.memory_key(), self.run.line_of_work()),
+            false => self.memory_key(),
+        }
     }
 
     pub(super) fn memory_key(&self) -> String {

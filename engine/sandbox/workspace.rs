@@ -10,7 +10,6 @@ use crate::git::{MAX_FILE_BYTES, text};
 use crate::globs::Globs;
 use crate::paths;
 use crate::pipeline::grant;
-use crate::rules::{CONFIG_FILE, RULES_FOLDER};
 use crate::run::outcome::Delivery;
 use crate::wit::repo::{EntryKind, ReadError, Tree};
 use crate::wit::report::Replacement;
@@ -61,22 +60,7 @@ impl workspace::Host for Guest {
 impl Host {
     /// `globs` is the step's `grant.write`, compiled.
     pub(super) fn check_write(&self, globs: &Globs, path: &str) -> anyhow::Result<()> {
-        paths::check_relative(path)?;
-        let pipeline = &self.run.plan.pipeline;
-        let top = path.split('/').next().unwrap_or_default().to_lowercase();
-        let is_rule = top == CONFIG_FILE
-            || top == RULES_FOLDER
-            || pipeline.guardrails.as_deref() == Some(path)
-            || pipeline
-                .steps
-                .iter()
-                .any(|step| step.component.name.trim_start_matches("./") == path && path.contains('.'));
-        ensure!(!is_rule, "it tried to write {path}, but nothing in a run may change the rules that judge it");
-        ensure!(pipeline.deliver.artifacts.as_ref() != Some(&top), "it tried to write {path}, among the artifacts");
-        let tracked = self.stage.subject.base.entry(path)?.is_some();
-        let template = [".example", ".sample", ".template"].iter().any(|end| path.ends_with(end));
-        ensure!(!paths::is_env_file(path) || tracked || template, "it tried to write the environment file {path}");
-
+        self.run.plan.check_editable(&self.stage.subject.base, path)?;
         let changed = self.step.grant.write_changed && self.stage.subject.files()?.iter().any(|file| file.path == path);
         grant::require(changed || globs.matches(path), &format!("write {path}"), "write", serde_json::json!([path]))
     }

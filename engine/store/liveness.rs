@@ -17,6 +17,16 @@ impl Liveness {
         Self(store.folder.join("live").join(run))
     }
 
+    /// That of the process which watches a run's pull request after the run has ended.
+    pub fn of_watcher(store: &Store, run: &str) -> Self {
+        Self::of(store, &format!("{run}.watch"))
+    }
+
+    /// When the process last said that its children are busy, since the Unix epoch.
+    pub fn last_sign_ms(&self) -> Option<u64> {
+        Some(self.0.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis() as u64)
+    }
+
     /// The lock, unless a live process has it.
     pub fn claim(&self) -> Result<Option<File>> {
         std::fs::create_dir_all(self.0.parent().unwrap_or(&self.0))?;

@@ -6,9 +6,12 @@ use rusqlite::{OptionalExtension, params};
 use super::Store;
 use crate::agent::budget::Spent;
 use crate::run::events::now_ms;
+use crate::run::outcome::StepOutcome;
 use crate::sync::Locked;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+/// Tools and services change, though the files do not.
+const PASS_STANDS_MS: i64 = 7 * DAY_MS;
 
 impl Store {
     pub fn recall(&self, key: &str) -> Result<Option<String>> {
@@ -29,6 +32,33 @@ impl Store {
 
     pub fn remember(&self, key: &str, value: &str) -> Result<()> {
         self.connection.locked().execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", [key, value])?;
+        Ok(())
+    }
+
+    /// Remembers a value, and gives the one that it replaces.
+    pub fn swap(&self, key: &str, value: &str) -> Result<Option<String>> {
+        let mut connection = self.connection.locked();
+        let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let old =
+            transaction.query_row("SELECT value FROM memory WHERE key = ?", [key], |row| row.get(0)).optional()?;
+        transaction.execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", [key, value])?;
+        Ok(transaction.commit().map(|()| old)?)
+    }
+
+    pub fn pass(&self, key: &str) -> Result<Option<StepOutcome>> {
+        let (select, since) = ("SELECT json FROM passes WHERE key = ? AND at_ms > ?", now_ms() as i64 - PASS_STANDS_MS);
+        let json: Option<String> =
+            self.connection.locked().query_row(select, params![key, since], |row| row.get(0)).optional()?;
+        Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
+    }
+
+    pub fn record_pass(&self, key: &str, outcome: &StepOutcome) -> Result<()> {
+        let (connection, now) = (self.connection.locked(), now_ms() as i64);
+        connection.execute("DELETE FROM passes WHERE at_ms <= ?", [now - PASS_STANDS_MS])?;
+        connection.execute(
+            "INSERT OR REPLACE INTO passes VALUES (?, ?, ?)",
+            params![key, now, serde_json::to_string(outcome)?],
+        )?;
         Ok(())
     }
 

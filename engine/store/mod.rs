@@ -17,7 +17,7 @@ pub use liveness::Liveness;
 pub use runs::Flag;
 
 /// Each brings the store from the version that is its index to the next.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("migration-2.sql")];
 const FILE: &str = "store.sqlite";
 
 pub struct Store {

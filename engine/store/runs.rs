@@ -45,9 +45,16 @@ impl Store {
         let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         match (&stamped.event, verdict) {
             (Event::Planned(planned), _) => transaction.execute(
-                "INSERT INTO runs (id, pipeline, title, head, started_ms) VALUES (?, ?, ?, ?, ?)
+                "INSERT INTO runs (id, pipeline, title, head, started_ms, parent) VALUES (?, ?, ?, ?, ?, ?)
                  ON CONFLICT (id) DO UPDATE SET status = NULL",
-                params![run, planned.pipeline, planned.title, planned.head, stamped.at_ms as i64],
+                params![
+                    run,
+                    planned.pipeline,
+                    planned.title,
+                    planned.head,
+                    stamped.at_ms as i64,
+                    planned.request.task.as_ref().and_then(|task| task.parent.as_ref())
+                ],
             )?,
             (Event::StepFinished(step), _)
                 if step.gathered.settlements.iter().any(|it| it.state == State::Deferred) =>
@@ -84,6 +91,7 @@ impl Store {
         if report.status == Status::Aborted {
             report.reason = self.stop_reason(run)?.or(report.reason);
         }
+        report.observe(Liveness::of(self, run).last_sign_ms(), Liveness::of_watcher(self, run).is_alive());
         Ok(report)
     }
 
@@ -101,13 +109,13 @@ impl Store {
     }
 
     pub fn newest(&self, limit: u32) -> Result<Vec<RunRow>> {
-        self.select("true", [], limit)
+        self.select("parent IS NULL", [], limit)
     }
 
     /// The runs that are alive, newest first.
     pub fn running(&self) -> Result<Vec<RunRow>> {
         Ok(self
-            .select("status IS NULL", [], u32::MAX)?
+            .select("status IS NULL AND parent IS NULL", [], u32::MAX)?
             .into_iter()
             .filter(|row| row.status == Status::Running)
             .collect())

@@ -1,51 +1,53 @@
-//! Bringing delivered commits onto the current branch.
+//! Bringing a run's commits onto the current branch. A conflict leaves the checkout as it was.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use git2::Oid;
 
+use crate::branch::land;
+use crate::branch::replay::{Replay, commits};
 use crate::git::Repo;
 
+const UNCHANGED: &str = "your checkout cannot take the commits as it stands, so nothing was changed";
+
 /// Replays `from..to` onto `HEAD`, and gives how many commits that made.
-///
-/// The commits are made without a working tree, so a conflict leaves the checkout as it was.
-pub fn replay_onto_head(repo: &Repo, from: &str, to: Oid) -> Result<usize> {
+pub fn replay_onto_head(repo: &Repo, from: Oid, to: Oid) -> Result<usize> {
     repo.checkout()?;
     let head = repo.commit_id("HEAD")?;
-    let (mut tip, mut made) = (head, 0);
-    let signs = repo.git().args(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|value| value == "true");
-    for commit in repo.git().args(["rev-list", "--reverse", "--no-merges", &format!("{from}..{to}")]).text()?.lines() {
-        let parent = repo.commit_id(&format!("{commit}^"))?;
-        if parent == tip {
-            (tip, made) = (repo.oid(commit)?, made + 1);
-            continue;
-        }
-        let merge = repo.git().args([
-            "merge-tree",
-            "--write-tree",
-            "--name-only",
-            &format!("--merge-base={parent}"),
-            &tip.to_string(),
-            commit,
-        ]);
-        let tree = merge.text().with_context(|| {
-            format!("{commit:.7} conflicts with your branch, so nothing was changed\nhint: resolve it with `git cherry-pick {from:.12}..{to:.12}`\n")
-        })?;
-        if repo.oid(&tree)? != repo.tree_of(tip)? {
-            let message = repo.git().args(["log", "-1", "--format=%B", commit]).text()?;
-            let create = repo.git().args(["commit-tree", &tree, "-p", &tip.to_string()]).args(signs.then_some("-S"));
-            (tip, made) = (repo.oid(&create.stdin(message).text()?)?, made + 1);
-        }
+    let tip =
+        replayed(repo, head, &commits(repo, &[to], &[from, head])?, &format!("cherry-pick {from:.12}..{to:.12}"))?;
+    land::fast_forward(repo, tip).run().context(UNCHANGED)?;
+    Ok(commits(repo, &[tip], &[head])?.len())
+}
+
+/// Moves a branch that was at `pushed` to what the gate made of that, with what it has gained since on top.
+pub fn take_over(repo: &Repo, branch: &str, pushed: Oid, checked: Oid) -> Result<usize> {
+    ensure!(repo.branch().as_deref() == Some(branch), "the run is for {branch}\nhint: switch to that branch first");
+    let head = repo.commit_id("HEAD")?;
+    if repo.is_ancestor(checked, head)? {
+        return Ok(0);
     }
-    if tip != head {
-        let forward = repo.git().args([
-            "merge",
-            "--quiet",
-            "--ff-only",
-            "--no-autostash",
-            "--no-overwrite-ignore",
-            &tip.to_string(),
-        ]);
-        forward.run().context("your checkout cannot take the commits as it stands, so nothing was changed")?;
+    ensure!(
+        repo.is_ancestor(pushed, head)?,
+        "{branch} was rewritten since this run\nhint: `tidegate push` joins the two"
+    );
+    let tip = replayed(
+        repo,
+        checked,
+        &commits(repo, &[head], &[pushed])?,
+        &format!("rebase --onto {checked:.12} {pushed:.12}"),
+    )?;
+    let switch = ["switch", "--quiet", "--no-overwrite-ignore", "--force-create", branch, &tip.to_string()];
+    repo.git().args(switch).run().context(UNCHANGED)?;
+    Ok(commits(repo, &[checked], &[head])?.len())
+}
+
+fn replayed(repo: &Repo, onto: Oid, commits: &[Oid], by_hand: &str) -> Result<Oid> {
+    match Replay::without_agent(repo).onto(onto, commits)? {
+        Ok(tip) => Ok(tip),
+        Err(conflict) => bail!(
+            "{:.7} conflicts with your branch in {}, so nothing was changed\nhint: resolve it with `git {by_hand}`",
+            conflict.commit,
+            conflict.paths.join(", ")
+        ),
     }
-    Ok(made)
 }

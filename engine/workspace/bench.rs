@@ -8,14 +8,14 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use git2::{ObjectFormat, Oid};
+use git2::Oid;
 use tempfile::TempDir;
 
 use super::{dependencies, put_file};
+use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::git::snapshot::Snapshot;
 use crate::git::subject::Subject;
-use crate::git::{MAX_FILE_BYTES, Repo};
 use crate::wit::repo::EntryKind;
 
 /// Lists the files put in by hand, which git may ignore and so not clean.
@@ -26,6 +26,8 @@ const PLACED: &str = ".git/tidegate-placed";
 pub enum Purpose {
     Commands,
     Agent,
+    /// The programs that a push's rules name, as the default branch has them.
+    Rules,
     /// Commands on what the working tree was, with the checkout's dependencies.
     OlderState,
 }
@@ -35,12 +37,6 @@ pub struct Bench {
     purpose: Purpose,
     _lock: File,
     _temporary: Option<TempDir>,
-}
-
-pub struct AgentEdit {
-    pub path: String,
-    /// None if it was deleted. An error says why it cannot be taken.
-    pub content: Result<Option<String>, &'static str>,
 }
 
 /// Takes the lent files away again when dropped.
@@ -72,6 +68,7 @@ impl Bench {
         let name = match purpose {
             Purpose::Commands => "commands",
             Purpose::Agent => "agent",
+            Purpose::Rules => "rules",
             Purpose::OlderState => "older",
         };
         for number in 0.. {
@@ -169,35 +166,7 @@ impl Bench {
         Ok(std::fs::write(self.setup_stamp(dir), key)?)
     }
 
-    /// Records the files as they are now, to compare with later.
-    pub fn mark(&self) -> Result<String> {
-        // A killed agent's git may have left this.
-        let _ = std::fs::remove_file(self.root.join(".git/index.lock"));
-        self.git().args(["add", "--all"]).run()?;
-        self.git().arg("write-tree").text()
-    }
-
-    /// All that differs from a mark, whether or not it was committed.
-    pub fn edits_since(&self, mark: &str) -> Result<Vec<AgentEdit>> {
-        let listed =
-            self.git().args(["diff-tree", "-r", "-z", "--no-renames", "--name-only", mark, &self.mark()?]).fields()?;
-        let content = |path: &str| match self.root.join(path).symlink_metadata() {
-            Err(_) => Ok(None),
-            Ok(file) if !file.is_file() => Err("is not a regular file"),
-            Ok(file) if file.len() > MAX_FILE_BYTES as u64 => Err("is too large"),
-            Ok(_) => {
-                let stored = self.git().args(["cat-file", "blob", &format!(":0:{path}")]).bytes();
-                String::from_utf8(stored.or(Err("is ignored by git"))?).map(Some).or(Err("is not UTF-8 text"))
-            }
-        };
-        Ok(listed.into_iter().map(|path| AgentEdit { content: content(&path), path }).collect())
-    }
-
-    pub fn patch_since(&self, mark: &str) -> Result<String> {
-        Ok(self.git().args(["diff-tree", "-r", "-p", mark, &self.mark()?]).text()? + "\n")
-    }
-
-    fn git(&self) -> Git {
+    pub(super) fn git(&self) -> Git {
         git_in(&self.root)
     }
 }
@@ -210,9 +179,7 @@ fn git_in(root: &Path) -> Git {
 fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, purpose: Purpose) -> Result<()> {
     if !root.join(".git/objects/info/alternates").exists() {
         std::fs::create_dir_all(root)?;
-        let format =
-            if repo.format == ObjectFormat::Sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
-        Git::at(root).args(["init", "--quiet", "--template=", format]).run()?;
+        Git::at(root).args(["init", "--quiet", "--template=", repo.format_flag()]).run()?;
         git_in(root).args(["config", "core.hooksPath", "/dev/null"]).run()?;
         git_in(root).args(["config", "lfs.storage"]).arg(repo.common_dir.join("lfs")).run()?;
         std::fs::write(

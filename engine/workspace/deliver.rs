@@ -87,12 +87,12 @@ fn write_in_place(checkout: &Path, path: &str, content: Option<&str>) -> Result<
 }
 
 /// An earlier attempt's branch and folder are never reused, since they may hold work.
-fn unused_names(run: &Run, hash: &str) -> Result<(String, PathBuf)> {
+pub fn unused_names(run: &Run, hash: &str) -> Result<(String, PathBuf)> {
     let (repo, pipeline) = (&run.plan.repo, &run.plan.pipeline);
     let home = repo.checkout.as_ref().unwrap_or(&repo.git_dir);
     let name = home.file_name().unwrap_or_default().to_string_lossy();
-    let fill =
-        |pattern: &str| pattern.replace("{pipeline}", &pipeline.name).replace("{hash}", hash).replace("{repo}", &name);
+    let values = [("{pipeline}", &*pipeline.name), ("{hash}", hash), ("{run}", &run.id), ("{repo}", &name)];
+    let fill = |pattern: &str| values.iter().fold(pattern.to_string(), |text, (key, value)| text.replace(key, value));
     let (branch, folder) = (fill(&pipeline.deliver.branch), fill(&pipeline.deliver.worktree));
     paths::check_relative(&folder)?;
     let parent = home.parent().context("the repository has no parent folder for a worktree")?;

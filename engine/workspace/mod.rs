@@ -5,6 +5,7 @@ pub mod bench;
 pub mod clean;
 pub mod deliver;
 pub mod dependencies;
+pub mod edits;
 pub mod secrets;
 
 use std::io::ErrorKind;
@@ -35,4 +36,15 @@ pub fn replace_file(file: &Path, content: &[u8]) -> Result<()> {
     let partial = tempfile::NamedTempFile::new_in(folder)?;
     std::fs::write(&partial, content)?;
     Ok(partial.persist(file).map(drop)?)
+}
+
+/// Replaces one of the user's files, whole or not at all, and keeps its mode.
+pub fn rewrite_file(file: &Path, text: &str) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    std::fs::create_dir_all(folder)?;
+    let permissions = std::fs::File::options().create(true).append(true).open(file)?.metadata()?.permissions();
+    ensure!(!permissions.readonly(), "it is read-only");
+    let new = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    std::fs::write(&new, text)?;
+    Ok(new.persist(file).map(drop)?)
 }

@@ -2,6 +2,7 @@
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
+use git2::Oid;
 
 use crate::config::EnvConfig;
 use crate::git::{MAX_FILE_BYTES, Repo, text};
@@ -12,20 +13,20 @@ use crate::{paths, rules};
 const MIN_SECRET_CHARS: usize = 8;
 const MASK: &str = "***";
 
-#[derive(Default)]
 pub struct Secrets {
     lendable: Vec<(String, Vec<u8>)>,
-    values: Option<AhoCorasick>,
+    values: AhoCorasick,
 }
 
 impl Secrets {
-    pub fn find(repo: &Repo, config: &EnvConfig) -> Result<Self> {
-        let Some(checkout) = &repo.checkout else { return Ok(Self::default()) };
-        let listed = repo.git().args(["ls-files", "-z", "-t", "--cached", "--others", "--directory"]).fields()?;
+    /// `supplied` are secrets from elsewhere.
+    pub fn find(repo: &Repo, config: &EnvConfig, supplied: &[String]) -> Result<Self> {
+        let list = || repo.git().args(["ls-files", "-z", "-t", "--cached", "--others", "--directory"]).fields();
+        let listed = if repo.checkout.is_some() { list()? } else { Vec::new() };
         let chosen = config.files.as_ref().map(Globs::new).transpose()?;
         let (mut lendable, mut values, mut public) = (Vec::new(), Vec::new(), Vec::new());
         for (tag, path) in listed.iter().filter_map(|line| line.split_once(' ')).filter(|it| paths::is_env_file(it.1)) {
-            let file = checkout.join(path);
+            let file = repo.checkout()?.join(path);
             let Some(bytes) = file.is_file().then(|| rules::read_limited(&file, MAX_FILE_BYTES).ok()).flatten() else {
                 continue;
             };
@@ -40,13 +41,11 @@ impl Secrets {
                 lendable.push((path.to_string(), bytes));
             }
         }
+        values.extend(supplied.iter().flat_map(|value| value.lines()).filter(is_long_enough).map(String::from));
         // A value that a committed example also has is no secret.
         values.retain(|value| !public.contains(value));
         let values = values.iter().flat_map(|value| spellings(value));
-        Ok(Self {
-            lendable,
-            values: Some(AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values)?),
-        })
+        Ok(Self { lendable, values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values)? })
     }
 
     pub fn lendable_files(&self) -> impl Iterator<Item = (&str, &[u8])> {
@@ -54,15 +53,36 @@ impl Secrets {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.values
-            .as_ref()
-            .map_or_else(|| text.into(), |values| values.replace_all(text, &vec![MASK; values.patterns_len()]))
+        self.values.replace_all(text, &vec![MASK; self.values.patterns_len()])
     }
 
     /// Whether `new` holds a secret that `old` does not.
     pub fn added(&self, old: &str, new: &str) -> bool {
-        self.values.as_ref().is_some_and(|values| values.find_iter(new).any(|found| !old.contains(&new[found.range()])))
+        self.added_values(old, new).next().is_some()
     }
+
+    /// Like `added`, for work that is too much to refuse over a value that everybody has or that `base` has shared.
+    pub fn leaked(&self, repo: &Repo, base: Option<Oid>, old: &str, new: &str) -> bool {
+        let is_shared = |value: &str| {
+            let search = |base: Oid| repo.git().args(["grep", "--quiet", "-F", "-f", "-", &base.to_string(), "--"]);
+            base.is_some_and(|base| search(base).stdin(value).run().is_ok())
+        };
+        self.added_values(old, new).any(|value| !is_commonplace(value) && !is_shared(value))
+    }
+
+    fn added_values<'a>(&'a self, old: &'a str, new: &'a str) -> impl Iterator<Item = &'a str> {
+        self.values.find_iter(new).map(|found| &new[found.range()]).filter(|value| !old.contains(value))
+    }
+}
+
+fn is_long_enough(value: &&str) -> bool {
+    value.chars().count() >= MIN_SECRET_CHARS
+}
+
+fn is_commonplace(value: &str) -> bool {
+    let address = value.split_once("://").map_or(value, |it| it.1);
+    let is_local = ["localhost", "127.0.0.1"].iter().any(|host| address.starts_with(host));
+    ["development", "production", "postgres", "disabled"].contains(&value) || is_local && !address.contains(['@', '?'])
 }
 
 /// Every reading of each value, since dotenv libraries differ on quotes, comments and `$`.
@@ -79,7 +99,7 @@ fn values_in(file: &str) -> Vec<String> {
         let readings =
             [value.trim_matches(['"', '\'', '`']), quoted.or(value.split('#').next()).unwrap_or_default().trim()];
         let pieces = readings.into_iter().flat_map(|reading| reading.split("\\n"));
-        values.extend(pieces.filter(|piece| piece.chars().count() >= MIN_SECRET_CHARS).map(String::from));
+        values.extend(pieces.filter(is_long_enough).map(String::from));
     }
     values
 }

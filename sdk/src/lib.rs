@@ -26,6 +26,7 @@
 //! ```
 
 pub mod agent;
+pub mod branch;
 pub mod process;
 pub mod repo;
 pub mod report;

@@ -37,6 +37,11 @@ impl Finished {
         self.exit_code == Some(0)
     }
 
+    /// What a shell said, if it could not find the program.
+    pub fn missing_program(&self) -> Option<String> {
+        (self.exit_code == Some(127)).then(|| self.output_tails(500).pop().unwrap_or_default())
+    }
+
     /// How it ended, to follow the command's name in a sentence.
     pub fn ending(&self) -> String {
         match self.exit_code {

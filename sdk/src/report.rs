@@ -24,6 +24,12 @@ pub fn outputs<T: DeserializeOwned>(name: &str) -> Result<Vec<T>> {
     earlier_outputs(name).iter().map(parse).collect()
 }
 
+/// A `param` that is a JSON object.
+pub fn param_as<T: DeserializeOwned>(name: &str) -> Result<T> {
+    let json = param(name).ok_or_else(|| format!("it works only under `tidegate {name}`"))?;
+    Ok(serde_json::from_str(&json)?)
+}
+
 /// The earlier steps' findings of these kinds that are still open, most urgent first.
 pub fn open_findings(kinds: &[&str]) -> Vec<RecordedFinding> {
     let mut findings = earlier_findings();

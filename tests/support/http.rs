@@ -1,7 +1,9 @@
-//! A scripted HTTP server on loopback.
+//! A scripted HTTP server on loopback, or on a local socket.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
@@ -22,13 +24,27 @@ pub struct Server {
 impl Server {
     pub fn start(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        Self::serve(url, std::iter::from_fn(move || Some(listener.accept().ok()?.0)), answer)
+    }
+
+    pub fn on_socket(path: &Path, answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        let listener = UnixListener::bind(path).unwrap();
+        Self::serve(path.display().to_string(), std::iter::from_fn(move || Some(listener.accept().ok()?.0)), answer)
+    }
+
+    fn serve<S: Read + Write + Send + 'static>(
+        url: String,
+        connections: impl Iterator<Item = S> + Send + 'static,
+        answer: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> Self {
+        let server = Self { url, seen: Arc::default() };
         let (seen, answer) = (server.seen.clone(), Arc::new(answer));
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
+            for mut stream in connections {
                 let (seen, answer) = (seen.clone(), answer.clone());
                 std::thread::spawn(move || {
-                    let request = read(&stream)?;
+                    let request = read(&mut stream)?;
                     seen.lock().unwrap().push(request.clone());
                     let (status, kind, body) = answer(&request);
                     let head = format!(
@@ -47,7 +63,7 @@ impl Server {
     }
 }
 
-fn read(stream: &TcpStream) -> Option<Request> {
+fn read(stream: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());

@@ -1,5 +1,6 @@
 //! Throwaway repositories, and the binary run on them with nothing inherited.
 
+pub mod forge;
 pub mod http;
 #[cfg(target_os = "linux")]
 pub mod model;
@@ -57,6 +58,11 @@ pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "`{part}` is not in:\n{text}");
     }
+}
+
+/// A line for `Repo::agent` that answers a review with these findings.
+pub fn review(findings: &str) -> String {
+    format!("if [ $TIDEGATE_ROLE = review ]; then echo '{{\"findings\": [{findings}]}}'; exit; fi\n")
 }
 
 #[track_caller]
@@ -228,6 +234,35 @@ impl Repo {
         self.call("git", &add.collect::<Vec<_>>()).ok();
         self.call("git", &["commit", "--quiet", "--message", message]).ok();
         self.git("rev-parse HEAD")
+    }
+
+    /// Starts tidegate, and does not wait for it.
+    pub fn spawn(&self, line: &str) -> std::process::Child {
+        let words = shlex::split(line).unwrap();
+        let mut command = self.command(BINARY, &words.iter().map(String::as_str).collect::<Vec<_>>());
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    }
+
+    /// Makes a bare `origin` of what is committed, and switches to a new branch, `topic`.
+    pub fn start_topic(&self) -> Self {
+        self.git("clone --quiet --bare . ../origin.git");
+        self.git(&format!("remote add origin {}/origin.git", self.home.display()));
+        self.git("switch --quiet --create topic");
+        self.at("../origin.git")
+    }
+
+    /// Commits files on one of origin's branches, from another clone.
+    pub fn someone_pushes(&self, branch: &str, files: &str) -> String {
+        let folder = tempfile::tempdir_in(&self.home).unwrap().keep();
+        self.git(&format!("clone --quiet --branch {branch} ../origin.git {}", folder.display()));
+        let commit = self.at(&folder).commit("docs: theirs", files);
+        self.at(&folder).git("push --quiet");
+        commit
+    }
+
+    pub fn prompts(&self, role: &str) -> usize {
+        let names = std::fs::read_dir(self.home.join("prompts")).unwrap();
+        names.filter(|it| it.as_ref().unwrap().file_name().to_str().unwrap().starts_with(role)).count()
     }
 
     pub fn pipeline(&self, name: &str, text: &str) {

@@ -16,6 +16,8 @@ pub const E2E_GAP: &str = "E2E_GAP";
 pub const UNIT_GAP: &str = "UNIT_GAP";
 pub const TEST_GAPS: [&str; 5] = [STALE_TEST, REGRESSION_GAP, INTEGRATION_GAP, E2E_GAP, UNIT_GAP];
 
+pub const EXPECTATION_CHANGED: &str = "EXPECTATION_CHANGED";
+
 pub const API_COLLECTION_GAP: &str = "API_COLLECTION_GAP";
 
 pub const BROKEN_LINK: &str = "BROKEN_LINK";

@@ -9,8 +9,6 @@ use tidegate_sdk::{Result, report};
 
 use crate::projects::{self, Project};
 
-/// What a shell exits with when it cannot find a program.
-const NOT_FOUND: i32 = 127;
 /// Checking the older state only spares the agent blame, so it must not use up the time.
 const OLDER_STATE_MS: u64 = 15_000;
 
@@ -148,8 +146,7 @@ impl Installed {
         };
         let finished =
             process::run(&Command { tree, timeout_ms: (tree == Tree::Base).then_some(OLDER_STATE_MS), ..command })?;
-        if finished.exit_code == Some(NOT_FOUND) {
-            let said = finished.output_tails(500).join("\n");
+        if let Some(said) = finished.missing_program() {
             return Err(format!(
                 "{} needs a program that is missing. Install it, or put it on PATH: {said}",
                 self.name

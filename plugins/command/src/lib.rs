@@ -8,8 +8,6 @@ use tidegate_sdk::{Outcome, Result, Step};
 
 /// Of each stream.
 const EVIDENCE_BYTES: usize = 8000;
-/// What a shell exits with when it cannot find a program.
-const NOT_FOUND: i32 = 127;
 
 struct RunCommand;
 
@@ -33,8 +31,7 @@ impl Step for RunCommand {
         if finished.succeeded() {
             return Ok(Outcome::Passed);
         }
-        if finished.exit_code == Some(NOT_FOUND) {
-            let said = finished.output_tails(500).pop().unwrap_or_default();
+        if let Some(said) = finished.missing_program() {
             return Err(format!("`{run}` needs a program that is not installed, or not on PATH: {said}").into());
         }
         let failure = format!("`{run}` {}", finished.ending());

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tidegate_analysis::change::File;
 use tidegate_analysis::failures::{self, Failure};
-use tidegate_analysis::kinds::STALE_TEST;
+use tidegate_analysis::kinds::{EXPECTATION_CHANGED, STALE_TEST};
 use tidegate_analysis::message::Intent;
 use tidegate_analysis::{paths, roles, words};
 use tidegate_sdk::Result;
@@ -17,7 +17,6 @@ use crate::trial::{RUNS, Trial};
 use crate::written::{Side, Written};
 
 const BROKEN_TEST: &str = "BROKEN_TEST";
-const EXPECTATION_CHANGED: &str = "EXPECTATION_CHANGED";
 const MAX_SHOWN: usize = 10;
 const MAX_EDIT_LINES: usize = 20;
 

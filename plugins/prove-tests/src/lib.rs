@@ -29,6 +29,9 @@ struct ProveTests;
 struct Settings {
     /// The artifact to record the results in.
     artifact: Option<String>,
+    /// Run nothing unless a test was written, since a later step runs them all.
+    #[serde(default)]
+    only_written: bool,
 }
 
 impl Step for ProveTests {
@@ -45,11 +48,13 @@ impl Step for ProveTests {
         let (affected, unowned): (Vec<String>, Vec<String>) =
             affected::tests(&change).into_iter().partition(|test| Suite::of(test).is_some());
         let mut affected: Vec<String> = affected.into_iter().filter(|test| !trial::is_browser_test(test)).collect();
-        if affected.is_empty() && edits.is_empty() {
+        if (affected.is_empty() || settings.only_written) && edits.is_empty() {
             for id in report::outputs::<Vec<String>>("tests-tried")?.concat() {
                 report::settle(&id, State::Deferred, &["Not closed: the agent wrote no test.".into()]);
             }
-            let reason = if unowned.is_empty() {
+            let reason = if settings.only_written {
+                "no test was written"
+            } else if unowned.is_empty() {
                 "no test reaches the change"
             } else {
                 "no known runner owns the affected tests; set `commands.test`"

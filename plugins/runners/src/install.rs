@@ -31,7 +31,16 @@ pub fn package_manager(dir: &str) -> (Option<String>, &'static str) {
 }
 
 pub fn prepare(suite: &Suite, files: &[String], tree: Tree) -> Result<()> {
-    let Some((command, decided_by)) = installer(suite, &files[0]) else { return Ok(()) };
+    installer(&suite.dir, &files[0]).map_or(Ok(()), |installer| install(installer, tree))
+}
+
+/// Installs what the project at the root depends on, if it runs in a private copy.
+pub fn prepare_root() -> Result<()> {
+    let mut installers = ["x.js", "x.py"].into_iter().filter_map(|file| installer("", file));
+    installers.try_for_each(|installer| install(installer, Tree::Head))
+}
+
+fn install((command, decided_by): (Command, Vec<String>), tree: Tree) -> Result<()> {
     let ids = repo::stat(tree, &decided_by).into_iter().map(|entry| entry.map(|entry| entry.id).unwrap_or_default());
     let line = report::param("commands.install").unwrap_or_else(|| command.argv.join(" "));
     let key = format!("{line} {}", ids.collect::<Vec<_>>().join(" "));
@@ -48,13 +57,13 @@ pub fn prepare(suite: &Suite, files: &[String], tree: Tree) -> Result<()> {
 }
 
 /// The command, and the files whose content decides what it installs.
-fn installer(suite: &Suite, test: &str) -> Option<(Command, Vec<String>)> {
+fn installer(dir: &str, test: &str) -> Option<(Command, Vec<String>)> {
     if report::param("commands.install").is_some() {
         let locks: Vec<String> = NODE_LOCKS.iter().map(|it| it.0).chain(OTHER_LOCKS).map(String::from).collect();
         return Some((Command::configured("install", [""; 0]), locks));
     }
     match roles::family(test) {
-        "js" => node_installer(crate::nearest(test, &["package.json"]).unwrap_or(&suite.dir)),
+        "js" => node_installer(crate::nearest(test, &["package.json"]).unwrap_or(dir)),
         "py" => {
             let dir = crate::nearest(test, &["poetry.lock"])?;
             let install = Command::new(["poetry", "install", "--no-interaction"])

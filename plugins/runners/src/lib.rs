@@ -17,7 +17,7 @@ use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{Result, report};
 
-pub use install::package_manager;
+pub use install::{package_manager, prepare_root};
 pub use javascript::manifest;
 pub use results::{Case, Results, Verdict};
 
@@ -189,7 +189,7 @@ impl Suite {
             timeout_ms: ground.timeout_ms,
             ..command
         })?;
-        if finished.exit_code == Some(127) || finished.stderr.contains("No module named pytest") {
+        if finished.missing_program().is_some() || finished.stderr.contains("No module named pytest") {
             return Err(format!(
                 "{} is not installed: {}",
                 self.runner.name(),

@@ -2,8 +2,14 @@
 
 const TITLE: &str = "validation commands";
 
+pub struct Listed {
+    /// What stands before its colon. Empty if nothing does.
+    pub label: String,
+    pub command: String,
+}
+
 /// In the order listed.
-pub fn commands(text: &str) -> Vec<String> {
+pub fn commands(text: &str) -> Vec<Listed> {
     let (mut found, mut section_level, mut in_fence) = (Vec::new(), None, false);
     let mut lines = text.lines().map(str::trim);
     while let Some(line) = lines.next() {
@@ -11,11 +17,12 @@ pub fn commands(text: &str) -> Vec<String> {
         if line.starts_with("```") || line.starts_with("~~~") {
             in_fence = !in_fence;
         } else if in_fence {
-            let mut command = without_bullet(line).map_or(line.trim_start_matches("$ "), command_of).to_string();
-            while command.ends_with('\\') {
-                command += &format!("\n{}", lines.next().unwrap_or_default());
+            let bare = || Listed { label: String::new(), command: line.trim_start_matches("$ ").into() };
+            let mut listed = without_bullet(line).map_or_else(bare, read_item);
+            while listed.command.ends_with('\\') {
+                listed.command += &format!("\n{}", lines.next().unwrap_or_default());
             }
-            found.extend((section_level.is_some() && level == 0).then_some(command));
+            found.extend((section_level.is_some() && level == 0).then_some(listed));
         } else if line.starts_with("<!--") {
             [line].into_iter().chain(&mut lines).find(|line| line.contains("-->"));
         } else if is_title(line) {
@@ -23,10 +30,10 @@ pub fn commands(text: &str) -> Vec<String> {
         } else if level > 0 {
             section_level = section_level.filter(|section| level > *section);
         } else if section_level.is_some() {
-            found.extend(without_bullet(line).map(|item| command_of(item).into()));
+            found.extend(without_bullet(line).map(read_item));
         }
     }
-    found.retain(|command| !command.is_empty());
+    found.retain(|listed| !listed.command.is_empty());
     found
 }
 
@@ -44,7 +51,7 @@ fn without_bullet(line: &str) -> Option<&str> {
 }
 
 /// Reads `name: command`, where either may be in backticks, or a command alone.
-fn command_of(item: &str) -> &str {
+fn read_item(item: &str) -> Listed {
     let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || " \u{a0}-_/:*`()".contains(c));
     let colon = item.match_indices(':').map(|it| it.0).find(|at| {
         let after = &item[at + 1..];
@@ -52,12 +59,30 @@ fn command_of(item: &str) -> &str {
     });
     let named = colon.filter(|at| is_name(&item[..*at]) && item[..*at].matches('`').count().is_multiple_of(2));
     let rest = named.map_or(item, |at| item[at + 1..].trim_start_matches('*'));
-    rest.split('`').nth(1).or(item.split('`').nth(1)).unwrap_or(rest).trim()
+    let command = rest.split('`').nth(1).or(item.split('`').nth(1)).unwrap_or(rest).trim();
+    Listed { label: item[..named.unwrap_or(0)].into(), command: command.into() }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use proptest::prelude::*;
+
+    fn commands(text: &str) -> Vec<String> {
+        super::commands(text).into_iter().map(|listed| listed.command).collect()
+    }
+
+    proptest! {
+        #[test]
+        fn no_text_panics(text in "(#{1,3} Validation Commands\n|```\n|<!--|-->|[-*•] |[:`*\\\\\n ]|\\PC){0,60}") {
+            prop_assert!(commands(&text).iter().all(|command| !command.is_empty()));
+        }
+
+        #[test]
+        fn listed_commands_come_back(listed in prop::collection::vec("[a-z]{1,8}( [a-z&|=./:-]{1,8}){0,3}", 1..6)) {
+            let items: String = listed.iter().map(|command| format!("- check: `{command}`\n")).collect();
+            prop_assert_eq!(commands(&format!("## Validation Commands\n\n{items}\n## Other\n- no: way\n")), listed);
+        }
+    }
 
     #[test]
     fn each_way_of_listing_a_command_gives_the_command() {

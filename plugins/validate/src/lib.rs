@@ -1,19 +1,24 @@
 //! Runs the project's validation commands in order, up to the first failure.
 
 mod agents_md;
+mod sources;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tidegate_checkers::{Tool, projects};
+use serde_json::json;
+use tidegate_analysis::{paths, words};
+use tidegate_checkers::Tool;
 use tidegate_sdk::process::{self, Command};
-use tidegate_sdk::repo::{self, ReadError, Tree};
+use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report::{self, Finding, Priority};
 use tidegate_sdk::{Outcome, Result, Step};
 
+use sources::Line;
+
 /// Of each stream.
 const EVIDENCE_BYTES: usize = 8000;
-const NAMES: [&str; 4] = ["test", "lint", "build", "typecheck"];
-const AGENTS_FILE: &str = "AGENTS.md";
+/// Of a command that passed, where the counts usually are.
+const SUMMARY_BYTES: usize = 600;
 const NOTHING: &str = "there is nothing to validate\nhint: put commands under [commands] in tidegate.toml, \
     or under a \"Validation Commands\" heading in AGENTS.md";
 
@@ -24,93 +29,125 @@ struct Validate;
 struct Settings {
     /// How long each command may take.
     seconds: u32,
+    /// Run only the commands of this name, such as `test`, and skip the step if there is none.
+    only: Option<String>,
+    /// For commits: take the commands from before the change, report a package script that it alters, and
+    /// install dependencies first.
+    frozen: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seconds: 300 }
+        Self { seconds: 300, only: None, frozen: false }
     }
 }
 
-/// A shell line, and its folder.
-type Line = (String, String);
+#[derive(Deserialize)]
+struct Task {
+    /// Whether the project's own commands are wanted, besides `gates`.
+    validate: bool,
+    gates: Vec<String>,
+}
 
 impl Step for Validate {
     type Settings = Settings;
 
     fn run(settings: Settings) -> Result<Outcome> {
-        let (mut lines, mut has_checked) = (stated()?, false);
-        if lines.is_empty() {
-            for tool in Tool::DETECTED {
-                match tidegate_checkers::check(tool)? {
-                    Outcome::Failed(reason) => return Ok(Outcome::Failed(reason)),
-                    outcome => has_checked |= outcome == Outcome::Passed,
-                }
+        let task = report::param_as("task").unwrap_or(Task { validate: true, gates: Vec::new() });
+        let wanted = |line: &Line| settings.only.as_ref().is_none_or(|name| line.name == *name);
+        // A change may bring a project its first commands.
+        let trees: &[Tree] = if settings.frozen { &[Tree::Base, Tree::Head] } else { &[Tree::Head] };
+        let mut lines = Vec::new();
+        for tree in trees.iter().filter(|_| task.validate) {
+            if lines.is_empty() {
+                lines = sources::stated(*tree, &wanted)?;
             }
-            lines = usual_tests()?;
+        }
+        let is_unstated = task.validate && lines.is_empty() && task.gates.is_empty();
+        if is_unstated {
+            lines.extend(sources::usual()?.into_iter().filter(wanted));
+        }
+        for gate in task.gates {
+            if lines.iter().all(|line| line.shell != gate) {
+                lines.push(Line::at_root("", gate));
+            }
+        }
+        if let Some(name) = settings.only.as_ref().filter(|_| lines.is_empty()) {
+            return Ok(Outcome::Skipped(format!("no {name} command is configured or detected")));
+        }
+        if let Some(Err(failure)) = settings.frozen.then(tidegate_runners::prepare_root) {
+            return Ok(Outcome::Failed(failure.to_string()));
+        }
+
+        let mut has_checked = false;
+        for tool in Tool::DETECTED.into_iter().filter(|_| is_unstated && settings.only.is_none()) {
+            match tidegate_checkers::check(tool)? {
+                Outcome::Failed(reason) => return Ok(Outcome::Failed(reason)),
+                outcome => has_checked |= outcome == Outcome::Passed,
+            }
         }
         if lines.is_empty() && !has_checked {
             return Err(NOTHING.into());
         }
-        for (line, dir) in lines {
-            report::log(&line);
-            let timeout_ms = Some(u64::from(settings.seconds) * 1000);
-            let finished = process::run(&Command { timeout_ms, ..Command::new(["sh", "-c", &line]).dir(&dir) })?;
-            if !finished.succeeded() {
-                let failure = format!("`{line}` {}", finished.ending());
-                Finding::new("COMMAND_FAILED", Priority::High, &dir, format!("{failure}."))
-                    .symbol(line)
-                    .evidence(finished.output_tails(EVIDENCE_BYTES))
-                    .report();
-                return Ok(Outcome::Failed(failure));
+        if settings.frozen {
+            report_altered_scripts(&lines)?;
+        }
+        run_all(lines, &settings)
+    }
+}
+
+fn run_all(lines: Vec<Line>, settings: &Settings) -> Result<Outcome> {
+    let mut passed = Vec::new();
+    for Line { shell, dir, .. } in lines {
+        report::log(&shell);
+        let timeout_ms = Some(u64::from(settings.seconds) * 1000);
+        let finished = process::run(&Command { timeout_ms, ..Command::new(["sh", "-c", &shell]).dir(&dir) })?;
+        if let Some(said) = finished.missing_program().filter(|_| settings.only.is_some()) {
+            return Err(format!("`{shell}` needs a program that is not installed, or not on PATH: {said}").into());
+        }
+        if !finished.succeeded() {
+            let failure = format!("`{shell}` {}", finished.ending());
+            Finding::new("COMMAND_FAILED", Priority::High, &dir, format!("{failure}."))
+                .symbol(shell)
+                .evidence(finished.output_tails(EVIDENCE_BYTES))
+                .report();
+            return Ok(Outcome::Failed(failure));
+        }
+        passed.push(json!({"command": shell, "output": finished.output_tails(SUMMARY_BYTES).join("\n")}));
+    }
+    report::output("commands-passed", &passed).map(|()| Outcome::Passed)
+}
+
+/// `npm test` is only as frozen as the scripts that it leads to.
+fn report_altered_scripts(lines: &[Line]) -> Result<()> {
+    for dir in words::distinct(lines.iter().map(|line| &line.dir)) {
+        let [before, after] = [Tree::Base, Tree::Head].map(|tree| sources::script_table(tree, dir).unwrap_or_default());
+        let names: Vec<&String> = before.as_object().into_iter().flat_map(|table| table.keys()).collect();
+        let mut callers: Vec<&str> = lines.iter().filter(|it| it.dir == *dir).map(|it| it.shell.as_str()).collect();
+        let mut reached = Vec::new();
+        while let Some(caller) = callers.pop() {
+            let called: Vec<&str> = caller.split([' ', ';', '&', '|']).collect();
+            let uses_manager = called.iter().any(|word| ["npm", "pnpm", "yarn", "bun"].contains(word));
+            for name in names.iter().filter(|name| uses_manager && called.contains(&name.as_str())) {
+                if !reached.contains(name) {
+                    reached.push(name);
+                    callers.extend(before[name].as_str());
+                }
             }
         }
-        Ok(Outcome::Passed)
+        for name in reached.into_iter().filter(|name| before[name] != after[name]) {
+            let Some(old) = sources::script(&before, name) else { continue };
+            let message = format!("The change alters the `{name}` script, which judges it.");
+            Finding::new("COMMAND_CHANGED", Priority::High, &paths::join(dir, "package.json"), message)
+                .symbol(name)
+                .key(after[name].to_string())
+                .evidence([format!("- {old}\n+ {}", after[name].as_str().unwrap_or_default())])
+                .advice("Decide whether it still checks as much.")
+                .for_a_person()
+                .report();
+        }
     }
-}
-
-/// From the first source that has any.
-fn stated() -> Result<Vec<Line>> {
-    let configured = NAMES.iter().chain(&["e2e"]).filter_map(|name| report::param(&format!("commands.{name}")));
-    let mut lines: Vec<String> = configured.collect();
-    if lines.is_empty() {
-        lines = match repo::read(Tree::Head, &[AGENTS_FILE.into()]).remove(0) {
-            Ok(text) => agents_md::commands(&text),
-            Err(ReadError::Absent) => Vec::new(),
-            Err(ReadError::Unreadable(reason)) => {
-                return Err(
-                    format!("cannot read {AGENTS_FILE}: {reason}\nhint: put the commands in tidegate.toml").into()
-                );
-            }
-        };
-    }
-    if lines.is_empty() { scripts("") } else { Ok(lines.into_iter().map(|line| (line, String::new())).collect()) }
-}
-
-fn scripts(dir: &str) -> Result<Vec<Line>> {
-    let file = tidegate_analysis::paths::join(dir, "package.json");
-    if !repo::exists(Tree::Head, &file) {
-        return Ok(Vec::new());
-    }
-    let manifest = tidegate_runners::manifest(dir).ok_or_else(|| format!("{file} is not valid JSON"))?;
-    // `npm init` writes a test script that only fails.
-    let has = |name: &&&str| manifest["scripts"][**name].as_str().is_some_and(|it| !it.contains("no test specified"));
-    let manager = tidegate_runners::package_manager(dir).1;
-    Ok(NAMES.iter().filter(has).map(|name| (format!("{manager} run {name}"), dir.into())).collect())
-}
-
-fn usual_tests() -> Result<Vec<Line>> {
-    let mut python = projects::with_file("{pyproject.toml,setup.cfg,setup.py,pytest.ini}", "py");
-    python.retain(|project| project.has("**/{test_*,*_test}.py"));
-    let pytest = "PATH=.venv/bin:$PATH python3 -m pytest";
-    let stacks = [(projects::cargo(), "cargo test --workspace"), (projects::go(), "go test ./..."), (python, pytest)];
-    let mut lines: Vec<Line> =
-        stacks.into_iter().flat_map(|(all, line)| all.into_iter().map(|it| (line.into(), it.dir))).collect();
-    lines.dedup();
-    for package in projects::with_file("package.json", "js") {
-        lines.extend(scripts(&package.dir)?);
-    }
-    Ok(lines)
+    Ok(())
 }
 
 tidegate_sdk::export_step!(Validate);

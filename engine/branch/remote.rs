@@ -1,0 +1,107 @@
+//! What a push starts from, and asking the remote how it stands.
+
+use anyhow::{Context, Result, ensure};
+use git2::Oid;
+use serde::{Deserialize, Serialize};
+
+use crate::git::Repo;
+use crate::git::cli::Git;
+use crate::hooks::push_remote;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Push {
+    pub remote: String,
+    pub branch: String,
+    /// The user's commit.
+    pub commit: String,
+    pub base_branch: String,
+    /// The default branch's commit when the run began. The rules are read from it.
+    pub base: String,
+    /// The remote's commit of `branch` when the run began.
+    pub remote_tip: Option<String>,
+    pub intent: Option<String>,
+}
+
+/// The remote as it is now.
+pub struct Heads {
+    pub base_branch: String,
+    pub base: Oid,
+    pub branch: Option<Oid>,
+}
+
+impl Push {
+    pub fn fetch(repo: &Repo, branch: &str, commit: Oid, intent: Option<String>) -> Result<Self> {
+        let remote = remote_of(repo, branch)?;
+        let heads = heads(repo, &remote, branch)?;
+        let base_branch = heads.base_branch;
+        ensure!(
+            base_branch != branch,
+            "{branch} is the default branch of {remote}, and the gate never merges\nhint: make a branch with `git switch --create NAME`"
+        );
+        ensure!(!repo.is_ancestor(commit, heads.base)?, "{branch} has nothing that {remote}/{base_branch} lacks");
+        Ok(Self {
+            remote,
+            branch: branch.into(),
+            commit: commit.to_string(),
+            base_branch,
+            base: heads.base.to_string(),
+            remote_tip: heads.branch.map(|id| id.to_string()),
+            intent: intent.filter(|intent| !intent.trim().is_empty()),
+        })
+    }
+
+    pub fn line_of_work(&self) -> String {
+        format!("push:{}:{}", self.remote, self.branch)
+    }
+
+    pub fn heads(&self, repo: &Repo) -> Result<Heads> {
+        heads(repo, &self.remote, &self.branch)
+    }
+
+    /// As the user wrote it, but for any login.
+    pub fn url(&self, repo: &Repo) -> Result<String> {
+        let url = repo.git().args(["config", &format!("remote.{}.url", self.remote)]).text()?;
+        let login = url.split_once("://").and_then(|it| it.1.split('/').next()?.rsplit_once('@')).map(|it| it.0);
+        Ok(login.map_or_else(|| url.clone(), |login| url.replacen(&format!("{login}@"), "", 1)))
+    }
+}
+
+/// Where `git push` would send the branch.
+fn remote_of(repo: &Repo, branch: &str) -> Result<String> {
+    let keys = [format!("branch.{branch}.pushRemote"), "remote.pushDefault".into(), format!("branch.{branch}.remote")];
+    let configured = keys.iter().filter_map(|key| repo.git().args(["config", key]).text().ok());
+    let listed = repo.git().arg("remote").text()?;
+    let known: Vec<&str> = listed.lines().filter(|name| *name != push_remote::NAME).collect();
+    let only = known.first().filter(|_| known.len() == 1).map(|name| name.to_string());
+    let found = configured.chain(["origin".into()]).chain(only).find(|name| known.contains(&name.as_str()));
+    found.context("there is no remote to push to\nhint: add one with `git remote add origin URL`")
+}
+
+/// A transfer that stalls is ended.
+pub fn network(repo: &Repo) -> Git {
+    repo.git().config("http.lowSpeedLimit=1").config("http.lowSpeedTime=120")
+}
+
+/// Fetches the commits, and moves none of the user's refs: a bare `--force-with-lease` relies on those.
+fn heads(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
+    let name = format!("refs/heads/{branch}");
+    let listed = network(repo).args(["ls-remote", "--symref", "--", remote, "HEAD", &name]).text();
+    let listed = listed.with_context(|| format!("cannot reach {remote}"))?;
+    let values = |wanted: &str| -> Vec<&str> {
+        listed.lines().filter_map(|line| line.split_once('\t')).filter(|it| it.1 == wanted).map(|it| it.0).collect()
+    };
+    let id = |wanted: &str| {
+        values(wanted).into_iter().find(|it| !it.starts_with("ref: ")).map(|id| repo.oid(id)).transpose()
+    };
+    let default = values("HEAD").into_iter().find_map(|value| value.strip_prefix("ref: refs/heads/"));
+    let (base_branch, base) = default.zip(id("HEAD")?).with_context(|| {
+        format!("{remote} has no default branch to take the rules from\nhint: push its first branch with git")
+    })?;
+    let heads = Heads { base_branch: base_branch.into(), base, branch: id(&name)? };
+
+    let sources = [format!("refs/heads/{base_branch}")].into_iter().chain(heads.branch.map(|_| name));
+    let quietly =
+        ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap="];
+    let fetched = network(repo).arg("fetch").args(quietly).args(["--", remote]).args(sources).run();
+    fetched.with_context(|| format!("cannot fetch from {remote}")).map(|()| heads)
+}

@@ -1,0 +1,79 @@
+//! What an agent did on a bench.
+
+use anyhow::Result;
+
+use super::bench::Bench;
+use crate::git::{MAX_FILE_BYTES, Repo};
+
+/// One file as the agent left it.
+pub struct AgentEdit {
+    path: Vec<u8>,
+    /// As git writes it. All zeros if it was deleted.
+    mode: String,
+    id: String,
+}
+
+impl AgentEdit {
+    pub fn path(&self) -> String {
+        String::from_utf8_lossy(&self.path).into()
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+
+    fn has_content(&self) -> bool {
+        self.mode != "000000" && !self.is_submodule()
+    }
+
+    pub fn as_index_entry(&self) -> Vec<u8> {
+        [format!("{} {}\t", self.mode, self.id).as_bytes(), &self.path, b"\0"].concat()
+    }
+}
+
+impl Bench {
+    /// Records the files as they are now, to compare with later.
+    pub fn mark(&self) -> Result<String> {
+        // A killed agent's git may have left this.
+        let _ = std::fs::remove_file(self.root.join(".git/index.lock"));
+        self.git().args(["add", "--all"]).run()?;
+        self.git().arg("write-tree").text()
+    }
+
+    /// All that differs from a mark, whether or not it was committed, and the same as a patch.
+    pub fn edits_since(&self, mark: &str) -> Result<(Vec<AgentEdit>, String)> {
+        let now = self.mark()?;
+        let listed = self.git().args(["diff-tree", "-r", "-z", "--no-renames", mark, &now]).bytes()?;
+        let fields: Vec<&[u8]> = listed.split(|byte| *byte == 0).collect();
+        let edit = |[line, path]: &[&[u8]; 2]| {
+            let [_, mode, _, id, _] = str::from_utf8(line).ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?;
+            Some(AgentEdit { path: path.to_vec(), mode: mode.into(), id: id.into() })
+        };
+        let patch = self.git().args(["diff-tree", "-r", "-p", "--binary", mark, &now]).text()? + "\n";
+        Ok((fields.as_chunks().0.iter().filter_map(edit).collect(), patch))
+    }
+
+    /// None if it was deleted.
+    pub fn content(&self, edit: &AgentEdit) -> Result<Option<Vec<u8>>> {
+        edit.has_content().then(|| self.git().args(["cat-file", "blob", &edit.id]).bytes()).transpose()
+    }
+
+    /// The same, for an edit that has to fit into a draft.
+    pub fn text(&self, edit: &AgentEdit) -> Result<Option<String>> {
+        let (path, content) = (edit.path(), self.content(edit)?);
+        anyhow::ensure!(edit.mode.starts_with("100") || edit.mode == "000000", "{path} is not a regular file");
+        anyhow::ensure!(content.as_ref().is_none_or(|it| it.len() <= MAX_FILE_BYTES), "{path} is too large");
+        content.map(String::from_utf8).transpose().map_err(|_| anyhow::anyhow!("{path} is not UTF-8 text"))
+    }
+
+    /// Copies the edits' content into the user's repository.
+    pub fn hand_over(&self, repo: &Repo, edits: &[AgentEdit]) -> Result<()> {
+        let ids: String = edits.iter().filter(|edit| edit.has_content()).map(|edit| format!("{}\n", edit.id)).collect();
+        let pack = self.git().args(["pack-objects", "--stdout", "--window=0", "--quiet"]).stdin(ids).bytes()?;
+        repo.git().args(["unpack-objects", "-q"]).stdin(pack).run()
+    }
+
+    pub fn head(&self) -> Result<String> {
+        self.git().args(["rev-parse", "HEAD"]).text()
+    }
+}

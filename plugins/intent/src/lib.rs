@@ -1,0 +1,28 @@
+//! Says what a branch is for, in its author's words or its commits'.
+
+use serde::Deserialize;
+use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo, report};
+
+const MAX_CHARS: usize = 8000;
+
+struct Intent;
+
+#[derive(Deserialize)]
+struct Push {
+    intent: Option<String>,
+}
+
+impl Step for Intent {
+    type Settings = NoSettings;
+
+    fn run(_: NoSettings) -> Result<Outcome> {
+        let Push { intent } = report::param_as("push")?;
+        let intent = intent.unwrap_or_else(|| {
+            let messages = repo::current_change().commits.into_iter().map(|commit| commit.message.trim().to_string());
+            messages.filter(|message| !branch::is_by_the_gate(message)).collect::<Vec<_>>().join("\n\n")
+        });
+        branch::set_brief(&format!("{intent:.MAX_CHARS$}")).map(|()| Outcome::Passed)
+    }
+}
+
+tidegate_sdk::export_step!(Intent);

@@ -1,0 +1,42 @@
+//! The branch that a task or a push works on. Needs `grant.branch`.
+
+pub use crate::bindings::tidegate::step::branch::*;
+use crate::{Result, report};
+
+/// The name of the output that says what the work is for. The engine gives it to each agent that mends the branch.
+const BRIEF: &str = "brief";
+
+pub fn set_brief(text: &str) -> Result<()> {
+    report::output(BRIEF, &text)
+}
+
+/// Empty if no step that this one needs has set it.
+pub fn brief() -> Result<String> {
+    Ok(report::outputs::<String>(BRIEF)?.join("\n\n"))
+}
+
+/// Says how far the branch has come. The report shows the last one.
+#[derive(serde::Serialize)]
+pub struct Milestone<'a> {
+    /// For programs, such as `checks-passed`.
+    pub name: &'a str,
+    pub link: Option<&'a str>,
+    /// Once the run has ended, the engine runs this step now and then, and takes the run up again if it fails.
+    pub watch: bool,
+}
+
+impl Milestone<'_> {
+    pub fn reach(&self) -> Result<()> {
+        report::output("milestone", self)
+    }
+}
+
+/// How often the agent has mended the branch in this run.
+pub fn fixes() -> u32 {
+    report::param("fixes").and_then(|count| count.parse().ok()).unwrap_or(0)
+}
+
+/// Whether a commit's message marks it as the gate's own.
+pub fn is_by_the_gate(message: &str) -> bool {
+    message.lines().any(|line| line.starts_with("Tidegate-Run: "))
+}

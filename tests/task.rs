@@ -1,0 +1,214 @@
+//! One task: attempts, validation, review and merging.
+
+use crate::support::shop::*;
+use crate::support::{Repo, assert_has, eventually, review};
+
+const OBJECTION: &str = r#"{"priority": "high", "path": "a.txt", "message": "Say please", "action": "auto-fix"}"#;
+
+fn with_agent(body: &str, config: &str) -> Repo {
+    let shop = shop();
+    shop.agent(body, config);
+    shop
+}
+
+#[test]
+fn a_failure_goes_back_and_the_pass_is_one_commit_of_any_kind_of_file() {
+    let agent = r#"[ $TIDEGATE_ROLE = fix ] && echo 2 >n.txt && exit
+        echo 1 >n.txt; printf '\0\377' >logo.bin; printf '#!/bin/sh\n' >run; chmod +x run; ln -s run link; rm README.md
+        echo TOKEN=x >.env.local; echo '[commands]' >tidegate.toml; echo 'Commit: feat: count'"#;
+    let shop = with_agent(agent, "[commands]\ntest = 'echo got $(cat n.txt); grep -q 2 n.txt'");
+    shop.write("--- mine.txt\nmine\n--- docs/cart.md\nstaged");
+    shop.git("add docs/cart.md");
+    let report = shop.report("task 'write the number' --validate --commit");
+    report.is("CLEAN").has("COMMAND_FAILED", "state=fixed");
+    assert_has(&shop.prompt("fix", 1), &["write the number", "## Validation Failed", "got 1"]);
+    assert_eq!(
+        shop.git("show --format=%s --name-status"),
+        "feat: count\n\nD\tREADME.md\nA\tlink\nA\tlogo.bin\nA\tn.txt\nA\trun"
+    );
+    assert_has(&shop.git("ls-tree HEAD run link"), &["100755", "120000"]);
+    assert_eq!(shop.git("status --porcelain"), "M  docs/cart.md\n?? mine.txt");
+    assert_eq!((report.all("EDIT_REFUSED").len(), shop.git("branch --list 'tidegate/*'")), (2, String::new()));
+}
+
+#[test]
+fn the_users_edit_to_the_same_file_stays_uncommitted_or_keeps_the_work_on_its_branch() {
+    let shop = with_agent("sed -i \"1s/.*/agent $attempt/\" list.txt", "");
+    shop.commit("add", "--- list.txt\na\nb\nc\nd\ne");
+    shop.write("--- list.txt\na\nb\nc\nd\nmine");
+    shop.report("task x --commit").is("CLEAN");
+    assert_eq!(shop.git("show HEAD:list.txt"), "agent 1\nb\nc\nd\ne");
+    assert_eq!(
+        (shop.read("list.txt"), shop.git("status --porcelain")),
+        ("agent 1\nb\nc\nd\nmine\n".into(), " M list.txt".into())
+    );
+
+    shop.write("--- list.txt\nmine too\nb\nc\nd\nmine");
+    let before = shop.state();
+    let report = shop.report("task x --commit");
+    report.is("NEEDS_ATTENTION").ended("merge", "failed", "your own edits conflict");
+    assert_eq!(shop.state(), before);
+    assert_has(&shop.delivered(&report, "list.txt"), &["agent 2"]);
+}
+
+#[test]
+fn without_a_commit_each_task_builds_on_what_lies_in_the_checkout() {
+    let shop =
+        with_agent(&format!("{}cat mine.txt >>log.txt; ls -A >>log.txt", review("")), "[commands]\ntest = 'false'");
+    shop.write("--- mine.txt\nmine\n--- .env\nKEY=a-long-secret");
+    let head = shop.git("rev-parse HEAD");
+    shop.report("task x").is("CLEAN");
+    shop.report("task x --review --no-commit").is("CLEAN");
+    assert_eq!((shop.read("log.txt").matches("mine\n").count(), shop.git("rev-parse HEAD")), (2, head));
+    assert!(!shop.read("log.txt").contains(".env") && shop.git("diff --cached").is_empty());
+
+    shop.git("add log.txt");
+    shop.git("commit --quiet --message log");
+    let failed = shop.report("task x --validate --max-iterations 1");
+    assert_eq!(shop.git(&format!("diff --name-only HEAD {}", failed.text("branch"))), "log.txt");
+}
+
+#[test]
+fn it_stops_on_the_same_failure_on_no_change_and_at_the_cap() {
+    for (agent, config, reason, attempts) in [
+        ("date +%N >n.txt", "", "same way 3 times", 3),
+        ("echo 1 >n.txt", "", "changed nothing", 2),
+        ("date +%N >n.txt", "max_calls_per_run = 2", "max_calls_per_run", 2),
+    ] {
+        let shop = with_agent(agent, &format!("{config}\n[commands]\ntest = 'date +%T.%N; false'"));
+        let head = shop.git("rev-parse HEAD");
+        let report = shop.report("task x --validate --commit");
+        assert_has(report.is("NEEDS_ATTENTION").text("reason"), &[reason]);
+        assert_eq!((shop.prompts("implement") + shop.prompts("fix"), shop.git("rev-parse HEAD")), (attempts, head));
+        shop.tidegate("apply").ok();
+        assert!(shop.has("n.txt"));
+    }
+    with_agent("true", "").report("task x").is("NEEDS_ATTENTION").ended("implement", "failed", "changed nothing");
+    shop().tidegate("task x").refused(&["needs an agent"]);
+}
+
+#[test]
+fn a_rejection_is_mended_validated_and_reviewed_again_from_the_same_base() {
+    let agent = format!(
+        r#"case $TIDEGATE_ROLE-$attempt in
+        implement-1) echo first >a.txt; git add a.txt; git commit -qm a; cp {} src/discount.js ;;
+        review-1) echo meddling >b.txt; {} ;;
+        fix-1) echo please >>a.txt ;;
+        *) {} ;;
+        esac"#,
+        "$HOME/src/discount.js",
+        review(OBJECTION),
+        review("")
+    );
+    let shop = with_agent(&agent, "[commands]\ntest = 'echo >>$HOME/validated'");
+    shop.at("..").write(DISCOUNT);
+    let report = shop.report("task 'be polite' --validate --review");
+    report.is("CLEAN").has("REVIEW", "state=fixed").has("UNIT_GAP", "priority=medium");
+    assert_has(
+        &shop.prompt("review", 2),
+        &["be polite", "+first", "+please", "UNIT_GAP at src/discount.js", "Say please"],
+    );
+    assert_eq!((shop.read("../validated"), shop.has("b.txt")), ("\n\n".into(), false));
+    assert_has(&report.artifact(&format!("review-{:.7}.md", report.text("head"))), &["# Review"]);
+}
+
+#[test]
+fn only_a_readable_approval_merges() {
+    for (reviewer, status) in
+        [(review(OBJECTION), "NEEDS_ATTENTION"), ("exit 1".into(), "ERROR"), ("true".into(), "ERROR")]
+    {
+        let shop = with_agent(
+            &format!("[ $TIDEGATE_ROLE != review ] && date +%N >a.txt && exit\n{reviewer}"),
+            "[task]\nreview = true\nreview_rounds = 2",
+        );
+        let before = shop.state();
+        let report = shop.report("task x");
+        assert!(!shop.delivered(report.is(status), "a.txt").is_empty() && shop.prompts("review") <= 2);
+        assert_eq!(shop.state(), before);
+    }
+}
+
+#[test]
+fn a_lock_file_is_the_first_thing_that_a_review_goes_without() {
+    let agent = format!("{}seq 5000 >package-lock.json; seq 4000 | sed 's/$/;/' >z.js", review(""));
+    let shop = with_agent(&agent, "");
+    shop.report("task x --review").is("CLEAN");
+    assert_has(&shop.prompt("review", 1), &["+4000;", "under 50 KB: package-lock.json"]);
+}
+
+#[test]
+fn tests_that_are_deleted_skipped_or_weakened_block() {
+    for (edit, kind) in [
+        ("rm test/cart.test.js", "TEST_WEAKENED"),
+        ("sed -i 's/^test(/test.skip(/' test/cart.test.js", "TEST_WEAKENED"),
+        ("sed -i 's/assert.equal.*/assert.ok(true);/' test/cart.test.js", "TEST_WEAKENED"),
+        ("sed -i 's/, 5)/, 6)/' test/cart.test.js", "EXPECTATION_CHANGED"),
+        ("sed -i 's/node --test/true/' package.json", "COMMAND_CHANGED"),
+    ] {
+        with_agent(edit, "").report("task x --validate --commit").is("NEEDS_ATTENTION").has(kind, "priority=high");
+    }
+    let renamed = with_agent(
+        "sed -i 's/total/sum/' src/cart.js test/cart.test.js; git mv test/cart.test.js test/sum.test.js",
+        "",
+    );
+    assert!(renamed.report("task x --validate --commit").is("CLEAN").list("findings").is_empty());
+}
+
+#[test]
+fn the_commands_and_checkers_are_those_of_the_start() {
+    let shop = with_agent("printf '## Validation Commands\\n- test: true\\n' >AGENTS.md", "");
+    shop.commit("docs: commands", "--- AGENTS.md\n## Validation Commands\n- test: false");
+    shop.report("task x --validate").ended("validate", "failed", "`false`");
+    shop.write("--- AGENTS.md\n## Validation Commands\n- test: echo");
+    shop.pipeline("check", "extends = 'check'\n[[step]]\nid = 'ours'\nrun = 'false'");
+    shop.report("task x --validate").is("NEEDS_ATTENTION").ended("validate", "failed", "ours");
+}
+
+#[test]
+fn work_is_kept_when_the_agent_or_the_signing_fails() {
+    let crashing = with_agent("echo half >a.txt; exit 1", "");
+    assert_eq!(crashing.delivered(crashing.report("task x --commit").is("ERROR"), "a.txt"), "half\n");
+
+    let unsigned = with_agent("echo all >a.txt", "");
+    unsigned.git("config commit.gpgSign true");
+    unsigned.git("config gpg.program false");
+    assert_eq!(unsigned.delivered(unsigned.report("task x --commit").is("ERROR"), "a.txt"), "all\n");
+    unsigned.git("config commit.gpgSign false");
+    unsigned.report("resume").is("CLEAN");
+    assert_eq!((unsigned.read("a.txt"), unsigned.prompts("implement")), ("all\n".into(), 1));
+
+    let hanging = with_agent("echo all >a.txt; git add a.txt; git commit -qm a; sleep 100", "idle_timeout = '3s'");
+    hanging.report("task x --validate --commit").is("CLEAN");
+}
+
+#[test]
+fn a_base_that_moved_is_validated_again_and_another_branch_is_left_alone() {
+    let shop = with_agent(
+        "echo a >a.txt; touch $HOME/begun; until [ -e $HOME/go ]; do sleep 0.1; done",
+        "[commands]\ntest = 'ls >>$HOME/seen'",
+    );
+    let mut task = shop.spawn("task x --validate --commit");
+    eventually(|| shop.has("../begun"));
+    shop.commit("docs: meanwhile", "--- meanwhile.md\n# New");
+    shop.git("switch --quiet --create other");
+    shop.write_at("../go", "");
+    assert!(task.wait().unwrap().success());
+    assert_eq!(
+        (shop.read("../seen").matches("a.txt").count(), shop.read("../seen").matches("meanwhile").count()),
+        (2, 1)
+    );
+    assert_eq!((shop.git("diff --name-only other main"), shop.has("a.txt")), ("a.txt".into(), false));
+}
+
+#[test]
+fn on_a_terminal_it_asks_for_what_is_unset() {
+    let shop = with_agent("date +%N >a.txt", "");
+    let on_terminal = |flags: &str| {
+        let line = format!("printf 'n\\ny\\n' | script -qec '{} task x {flags}' /dev/null", crate::support::BINARY);
+        shop.call("sh", &["-c", &line]).ok()
+    };
+    let asked = on_terminal("");
+    assert!(asked.find("reviewed").unwrap() < asked.find("Commit the work").unwrap());
+    assert_eq!(shop.git("status --porcelain"), "");
+    assert!(!on_terminal("--auto").contains("[y/N]") && !shop.git("status --porcelain").is_empty());
+}
