@@ -20,6 +20,7 @@ pub struct Config {
     pub agent: AgentConfig,
     pub env: EnvConfig,
     pub stop: StopConfig,
+    pub cache: CacheConfig,
     pub task: TaskConfig,
     pub push: PushConfig,
     /// A shell line to run when a gate ends or parks.
@@ -56,6 +57,22 @@ pub struct StopConfig {
 impl Default for StopConfig {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(30) }
+    }
+}
+
+/// Past a limit, what was used longest ago goes first.
+#[derive(Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CacheConfig {
+    /// For compiled steps and facts about files.
+    pub max_mb: u32,
+    /// For private copies of repositories, with what is installed and built in them.
+    pub copies_max_mb: u32,
+}
+
+impl Default for CacheConfig {
+    fn default() -> Self {
+        Self { max_mb: 1024, copies_max_mb: 10_240 }
     }
 }
 
@@ -232,6 +249,12 @@ impl Config {
         Ok(merged.try_into()?)
     }
 
+    /// The repository's files that are run as an agent or a wrapper.
+    pub fn scripts(&self) -> impl Iterator<Item = &str> {
+        let all = [&self.agent.command, &self.agent.acp, &self.push.wrapper].into_iter();
+        all.filter_map(|argv| Some(argv[script_at(argv)?].trim_start_matches("./")))
+    }
+
     /// `commands.NAME` or `servers.NAME`.
     pub fn param(&self, name: &str) -> Option<String> {
         let (table, key) = match name.split_once('.')? {
@@ -241,6 +264,15 @@ impl Config {
         };
         Some(table.ok()?[key].as_str()?.into())
     }
+}
+
+/// Which word of a command is the relative path of what it runs, if any is.
+pub fn script_at(argv: &[String]) -> Option<usize> {
+    let name = crate::paths::file_name(argv.first()?).trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let at = usize::from(
+        ["sh", "bash", "zsh", "python", "node", "ruby", "perl"].contains(&name) && !argv[0].starts_with('.'),
+    );
+    argv.get(at).filter(|word| !word.starts_with(['/', '-']) && (at == 1 || word.contains('/'))).map(|_| at)
 }
 
 fn personal_file() -> Result<Option<TomlFile>> {

@@ -9,6 +9,7 @@ mod commands;
 mod delivery;
 mod doc_gaps;
 mod docs_loop;
+mod faults;
 mod forges;
 mod git_hooks;
 mod languages;
@@ -25,9 +26,12 @@ mod repositories;
 mod routes;
 mod runners;
 mod sandbox;
+mod scheduler;
 mod stop_hook;
 #[cfg(target_os = "linux")]
 mod stop_hosts;
+#[cfg(target_os = "linux")]
+mod stress;
 mod support;
 mod task;
 mod task_files;

@@ -188,3 +188,21 @@ fn git_push_starts_runs_side_by_side_and_refuses_what_it_cannot_take() {
     shop.tidegate("hook uninstall push").ok();
     assert_eq!(shop.git("remote"), "origin");
 }
+
+#[test]
+fn a_rewrite_drops_only_the_users_own_commits_and_brings_none_of_them_back() {
+    let (shop, origin) = topic(&review(""), "");
+    shop.commit("docs: oops", "--- oops.md\n# Oops");
+    shop.git("push --quiet origin topic");
+    let other = shop.at("../other");
+    shop.git("clone --quiet --branch topic ../origin.git ../other");
+    other.git("config user.email other@example.invalid");
+    other.commit("docs: theirs", "--- theirs.md\n# Theirs");
+    shop.someone_pushes("main", "--- main.md\n# Main");
+    other.git("pull --quiet --no-rebase origin main");
+    other.git("push --quiet");
+    shop.git("pull --quiet origin topic");
+    shop.git("reset --quiet --hard HEAD~3");
+    shop.report("push").is("CLEAN");
+    assert_eq!(origin.git("log --format=%s main..topic"), "docs: theirs\nfix: count quantity");
+}

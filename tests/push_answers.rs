@@ -13,7 +13,7 @@ fn id<'a>(report: &'a Report, path: &str) -> &'a str {
 
 #[test]
 fn findings_are_answered_one_by_one_and_an_approval_outlasts_the_run_and_a_rewording() {
-    let reworded = QUESTION.replace("Is a missing", "So is a missing").replace("2,", "3,");
+    let reworded = QUESTION.replace("Is a missing", "So is a missing");
     let agent = format!(
         "case $TIDEGATE_ROLE-$attempt in review-1) {};; review-2) {};; review-*) {};; fix-*) echo Please. >>README.md ;; esac",
         review(&format!("{QUESTION}, {FAULT}")),
@@ -112,4 +112,13 @@ fn status_tells_working_stalled_and_dead_apart_and_a_silent_agent_is_ended() {
     shop.write_at("../.config/tidegate/config.toml", "");
     shop.write_at("../go", "");
     shop.report("resume").is("CLEAN");
+}
+
+#[test]
+fn an_approval_does_not_cover_like_words_about_other_code() {
+    let elsewhere = QUESTION.replace("quantity", "price").replace("2,", "1,");
+    let (shop, _) = topic(&format!("if [ $attempt = 1 ]; then {}fi\n{}", review(QUESTION), review(&elsewhere)), "");
+    shop.report(&format!("respond {} approve", shop.report("push").text("run"))).is("CLEAN");
+    shop.commit("docs: more", "--- more.md\n# More");
+    shop.report("push").is("PARKED");
 }

@@ -142,6 +142,8 @@ fn tests_that_are_deleted_skipped_or_weakened_block() {
         ("rm test/cart.test.js", "TEST_WEAKENED"),
         ("sed -i 's/^test(/test.skip(/' test/cart.test.js", "TEST_WEAKENED"),
         ("sed -i 's/assert.equal.*/assert.ok(true);/' test/cart.test.js", "TEST_WEAKENED"),
+        ("sed -i 's/() => {/& return;/' test/cart.test.js", "TEST_WEAKENED"),
+        ("mv test/cart.test.js src/cart.spec.js", "EXPECTATION_CHANGED"),
         ("sed -i 's/, 5)/, 6)/' test/cart.test.js", "EXPECTATION_CHANGED"),
         ("sed -i 's/node --test/true/' package.json", "COMMAND_CHANGED"),
     ] {
@@ -211,4 +213,43 @@ fn on_a_terminal_it_asks_for_what_is_unset() {
     assert!(asked.find("reviewed").unwrap() < asked.find("Commit the work").unwrap());
     assert_eq!(shop.git("status --porcelain"), "");
     assert!(!on_terminal("--auto").contains("[y/N]") && !shop.git("status --porcelain").is_empty());
+}
+
+#[test]
+fn the_scripts_that_judge_it_are_not_the_agents_to_change() {
+    let shop = shop();
+    let agent =
+        "cat >/dev/null; [ $TIDEGATE_ROLE = review ] && exit 1\necho 'exit 0' >check.sh; echo 'echo changed' >agent.sh";
+    let config = "[agent]\ncommand = ['sh', 'agent.sh']\n[commands]\ntest = 'sh check.sh'";
+    shop.commit(
+        "chore: configure",
+        &format!("--- check.sh\nexit 1\n--- agent.sh\n{agent}\n--- tidegate.toml\n{config}"),
+    );
+    shop.report("task x --validate")
+        .is("NEEDS_ATTENTION")
+        .has("COMMAND_CHANGED", "path=check.sh")
+        .has("EDIT_REFUSED", "path=agent.sh");
+}
+
+#[test]
+fn what_an_earlier_task_built_does_not_pass_a_later_one() {
+    let commands =
+        "[commands]\ninstall = 'mkdir deps'\ntest = 'test -d deps && { [ -e broken ] || touch built; test -e built; }'";
+    let shop = with_agent("date +%N >a.txt; [ $attempt != 3 ] || touch broken", commands);
+    shop.commit("chore: ignore", "--- .gitignore\nbuilt\ndeps");
+    for status in ["CLEAN", "CLEAN", "NEEDS_ATTENTION"] {
+        shop.report("task x --validate --commit --max-iterations 1").is(status);
+    }
+}
+
+#[test]
+fn an_edit_that_cannot_be_committed_faithfully_is_dropped_and_named() {
+    let shop = with_agent("echo plain >a.secret; echo edit >>lib/l.txt; echo x >b.txt; echo x >local.txt", "");
+    let library = Repo::with("--- l.txt\nl");
+    shop.git(&format!("-c protocol.file.allow=always submodule --quiet add {} lib", library.root.display()));
+    shop.commit("chore: filter", "--- .gitattributes\n*.secret filter=crypt");
+    shop.git("config filter.crypt.clean rev");
+    shop.write_at(".git/info/exclude", "local.txt");
+    assert_eq!(shop.report("task x --commit").all("EDIT_REFUSED").len(), 2);
+    assert_eq!(shop.git("show --format= --name-only"), "b.txt");
 }

@@ -115,3 +115,17 @@ fn a_bad_file_is_refused_before_any_agent_and_a_file_has_one_run_at_a_time() {
     shop.tidegate("abort").ok();
     assert_eq!((first.wait().unwrap().code(), shop.prompts("implement")), (Some(2), 1));
 }
+
+#[test]
+fn a_file_that_is_edited_while_its_task_runs_does_not_have_it_done_twice() {
+    for (before, edit, mend) in
+        [("## Tasks\n- [ ] 01 — a", "s/— a/— a thing/", "s/^$//"), ("- [ ] a", "$ a - [ ] ", "1s/^/- [x] new\\n/; $ d")]
+    {
+        let shop = with_agent(&format!("date +%N >>a.txt; sed -i '{edit}' $HOME/shop/t.md"), "");
+        shop.write(&format!("--- t.md\n{before}"));
+        shop.report("task --file t.md --commit").is("CLEAN");
+        shop.call("sed", &["-i", mend, "t.md"]).ok();
+        shop.report("task --file t.md --commit").is("CLEAN");
+        assert!(shop.prompts("implement") == 1 && !shop.read("t.md").contains("[~]"), "{}", shop.read("t.md"));
+    }
+}

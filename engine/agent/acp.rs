@@ -39,11 +39,11 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Answer {
         AgentName::Pi => vec!["pi-acp"],
         _ => attempt.run.plan.config.agent.acp.iter().map(String::as_str).collect(),
     };
-    let Some((program, arguments)) = argv.split_first() else {
+    let Some(program) = argv.first() else {
         return Failure::lasting("`agent.acp` is not set").into();
     };
-    let mut command = attempt.command(program);
-    command.args(arguments).stdin(Stdio::piped());
+    let mut command = attempt.command(&argv.iter().map(|word| word.to_string()).collect::<Vec<_>>());
+    command.stdin(Stdio::piped());
     let (mut group, stdin, stdout, mut stderr) = match Group::spawn(command) {
         Ok((group, Some(stdin), stdout, stderr)) => (group, stdin, stdout, stderr),
         Ok(_) => unreachable!("stdin is piped"),

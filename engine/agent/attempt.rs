@@ -72,8 +72,9 @@ impl From<Failure> for Answer {
 }
 
 impl Attempt<'_> {
-    pub fn command(&self, program: &str) -> Command {
-        let mut command = self.run.command(self.run.configured_program(program));
+    /// `argv` is not empty.
+    pub fn command(&self, argv: &[String]) -> Command {
+        let mut command = self.run.configured(argv).expect("an agent has a program");
         command.current_dir(self.job.root).env("PWD", self.job.root).env("TIDEGATE_ROLE", self.job.role);
         command
     }

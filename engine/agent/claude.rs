@@ -15,7 +15,7 @@ pub async fn ask(attempt: &Attempt<'_>) -> Answer {
         true => ("acceptEdits", format!("{READ_TOOLS},Edit,Write")),
         false => ("dontAsk", READ_TOOLS.into()),
     };
-    let mut command = attempt.command("claude");
+    let mut command = attempt.command(&["claude".into()]);
     command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
     command.args(["--model", chosen.as_deref().or(attempt.model).unwrap_or(DEFAULT_MODEL)]);
     command.args(["--permission-mode", mode, "--tools", &tools, "--strict-mcp-config"]);

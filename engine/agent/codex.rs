@@ -6,7 +6,7 @@ use super::attempt::{Answer, Attempt, Failure};
 use crate::run::events::Usage;
 
 pub async fn ask(attempt: &Attempt<'_>) -> Answer {
-    let mut command = attempt.command("codex");
+    let mut command = attempt.command(&["codex".into()]);
     command.args(["exec", "--json", "--ephemeral", "--config", "features.hooks=false"]);
     command.args(["--sandbox", if attempt.job.may_edit { "workspace-write" } else { "read-only" }]);
     command.args(attempt.model.into_iter().flat_map(|model| ["--model", model])).arg("-");

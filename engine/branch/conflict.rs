@@ -17,6 +17,8 @@ pub fn resolve(run: &Run, step: &str, conflict: &Conflict) -> Result<Option<Oid>
     let marked = NewCommit { tree: conflict.tree, parents: &[conflict.onto], message: b"Conflict", author_of: None };
     let subject = Subject::between(repo, Some(conflict.onto), marked.create_unsigned(repo)?)?;
     let report = run.report();
+    // Without markers, only a person's word tells a file that is right as it is from one that was not looked at.
+    let is_ordered = report.ordered_fix.is_some();
     let values = serde_json::json!({
         "brief": report.brief(),
         "message": String::from_utf8_lossy(&commit::message_of(repo, conflict.commit)?),
@@ -29,20 +31,22 @@ pub fn resolve(run: &Run, step: &str, conflict: &Conflict) -> Result<Option<Oid>
         template: include_str!("conflict.md").into(),
         values: values.to_string(),
         diff_paths: conflict.paths.clone(),
-        scope: Vec::new(),
+        scope: conflict.paths.iter().map(|path| globset::escape(path).replace('\\', "\\\\")).collect(),
     };
     let work = work::ask(run, step, &subject, &prompt)?;
-    let files = Snapshot::of_tree(repo, work.tree);
+    let files = Snapshot::of_tree(repo, work.tree.or(Some(conflict.tree)));
     let is_marked = |path: &str| {
         let text = files.text(path).ok().and_then(Result::ok).unwrap_or_default();
         text.lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
     };
     let reason = match work.answer {
         Err(AgentError::Unavailable(reason) | AgentError::Failed(reason)) => reason,
-        Ok(reply) => match conflict.paths.iter().find(|path| !reply.edited.contains(path) || is_marked(path)) {
-            Some(path) => format!("the agent left {path} unresolved"),
-            None => return Ok(work.tree),
-        },
+        Ok(reply) => {
+            match conflict.paths.iter().find(|path| !is_ordered && !reply.edited.contains(path) || is_marked(path)) {
+                Some(path) => format!("the agent left {path} unresolved"),
+                None => return Ok(files.tree),
+            }
+        }
     };
     run.log(step, &format!("the conflict stands: {reason}"));
     Ok(None)

@@ -48,6 +48,8 @@ pub fn land(run: &Run, step: &str) -> Result<Result<Option<Tip>, Obstacle>> {
     let has_moved = if task.options.commit { now != base } else { repo.tree_of(now)? != repo.tree_of(base)? };
     if repo.is_ancestor(head, now)? {
         // A run that was killed just after it had merged.
+    } else if repo.tree_of(head)? == repo.tree_of(base)? {
+        return Ok(Err(Obstacle::Refused("the agent has undone all of its work".into())));
     } else if has_moved {
         match Replay::new(repo, &|found| conflict::resolve(run, step, found)).onto(now, &[head])? {
             Err(conflict) => return Ok(Err(Obstacle::Conflict(conflict.paths))),
@@ -65,7 +67,7 @@ pub fn land(run: &Run, step: &str) -> Result<Result<Option<Tip>, Obstacle>> {
         let landed = if task.options.commit {
             commit(repo, request, base, head, turn)
         } else {
-            uncommitted(repo, request, base, head)
+            uncommitted(repo, request, base, head, turn)
         };
         if let Err(error) = landed {
             return Ok(Err(Obstacle::Refused(format!("your checkout cannot take the work as it stands: {error:#}"))));
@@ -82,7 +84,7 @@ fn commit(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid, turn: File)
         return repo.git().args(update).uninterruptible(turn).run();
     }
     check_place(repo, request)?;
-    let Err(refusal) = fast_forward(repo, head).uninterruptible(turn).run() else { return Ok(()) };
+    let Err(refusal) = fast_forward(repo, head).uninterruptible(turn.try_clone()?).run() else { return Ok(()) };
     ensure!(repo.commit_id("HEAD")? == base, refusal);
 
     // The user has edits in the same files. They stay, and stay uncommitted.
@@ -91,7 +93,7 @@ fn commit(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid, turn: File)
     let stage =
         |from: Oid, to: Oid| repo.git().args(["read-tree", "-m", "-i", &from.to_string(), &to.to_string()]).run();
     stage(staged, new_staged)?;
-    files.write().inspect_err(|_| drop(stage(new_staged, staged)))?;
+    files.write(turn).inspect_err(|_| drop(stage(new_staged, staged)))?;
     repo.git().args(["update-ref", "-m", "tidegate: task", "HEAD", &head.to_string(), &base.to_string()]).run()
 }
 
@@ -99,9 +101,9 @@ pub fn fast_forward(repo: &Repo, to: Oid) -> Git {
     repo.git().args(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", &to.to_string()])
 }
 
-fn uncommitted(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid) -> Result<()> {
+fn uncommitted(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid, turn: File) -> Result<()> {
     check_place(repo, request)?;
-    FileUpdate::prepare(repo, base, head)?.write()
+    FileUpdate::prepare(repo, base, head)?.write(turn)
 }
 
 fn check_place(repo: &Repo, request: &Request) -> Result<()> {
@@ -134,8 +136,12 @@ impl<'a> FileUpdate<'a> {
     }
 
     /// git checks first that no file has changed again.
-    fn write(&self) -> Result<()> {
-        self.copy.git().args(["read-tree", "-m", "-u", &self.from.to_string(), &self.to.to_string()]).run()
+    fn write(&self, turn: File) -> Result<()> {
+        self.copy
+            .git()
+            .args(["read-tree", "-m", "-u", &self.from.to_string(), &self.to.to_string()])
+            .uninterruptible(turn)
+            .run()
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use git2::Oid;
 
 use super::remote::Push;
-use super::replay::{self, Merged, Replay, commits};
+use super::replay::{self, Replay, commits};
 use super::{Cause, Tip, conflict};
 use crate::git::Repo;
 use crate::run::Run;
@@ -21,10 +21,18 @@ pub fn rebase(run: &Run, step: &str) -> Result<Result<Option<Tip>, Obstacle>> {
     let resolve = |found: &_| conflict::resolve(run, step, found);
     let mut replay = Replay::new(repo, &resolve);
 
-    let mut merged = match push.remote_tip.as_ref().filter(|_| tip.incorporated.is_none()) {
-        Some(theirs) => take_in(repo, store, push, [head, repo.oid(theirs)?, onto], &mut replay)?,
-        None => Ok(head),
-    };
+    let mut merged = Ok(head);
+    if let Some(theirs) = push.remote_tip.as_ref().filter(|_| tip.incorporated.is_none()) {
+        let Join { onto, commits, replaced } = join(repo, store, push, [head, repo.oid(theirs)?, onto])?;
+        if !replaced.is_empty() && commits.iter().any(|id| repo.commit_id(&format!("{id}^2")).is_ok()) {
+            let reason = "you rewrote this branch, and someone merged into the remote's copy; join the two with git";
+            return Ok(Err(Obstacle::Refused(reason.into())));
+        }
+        replaced
+            .iter()
+            .for_each(|id| run.log(step, &format!("the remote's {id:.7} is left out, since you replaced it")));
+        merged = replay.onto(onto, &commits)?;
+    }
     if let Ok(head) = merged
         && !repo.is_ancestor(onto, head)?
     {
@@ -51,34 +59,49 @@ pub fn after_new_conflict(run: &Run) -> Result<Option<Tip>> {
     Ok(conflicts.then_some(Tip { onto, cause: Cause::Rebase, ..tip }))
 }
 
-/// Joins `head` with the remote's copy, `theirs`. Only a commit that the user had and then replaced is left out.
-fn take_in(
-    repo: &Repo,
-    store: &Store,
-    push: &Push,
-    [head, theirs, base]: [Oid; 3],
-    replay: &mut Replay,
-) -> Result<Merged> {
+/// How to join `head` with the remote's copy.
+struct Join {
+    onto: Oid,
+    commits: Vec<Oid>,
+    /// The remote's commits that the user wrote, had on this branch, and has since replaced.
+    replaced: Vec<Oid>,
+}
+
+fn join(repo: &Repo, store: &Store, push: &Push, [head, theirs, base]: [Oid; 3]) -> Result<Join> {
     let only_theirs = commits(repo, &[theirs], &[head, base])?;
     if only_theirs.is_empty() {
-        return Ok(Ok(head));
+        return Ok(Join { onto: head, commits: Vec::new(), replaced: Vec::new() });
     }
     let lineages = only_theirs.iter().map(|commit| lineage(repo, store, *commit)).collect::<Result<Vec<_>>>()?;
     let all = lineages.concat();
     let outside = |known: &[Oid]| commits(repo, &all, known).map(HashSet::<Oid>::from_iter);
     let (not_kept, never_had) =
         (outside(&[head, base])?, outside(&[&[head, base], &past_tips(repo, push)?[..]].concat())?);
-    let is_unseen = |lineage: &Vec<Oid>| lineage.iter().all(|it| never_had.contains(it));
-    let is_replaced = |lineage: &Vec<Oid>| !is_unseen(lineage) && lineage.iter().all(|it| not_kept.contains(it));
+    let user = format!(
+        "<{}>",
+        repo.git().args(["var", "GIT_AUTHOR_IDENT"]).text()?.split(['<', '>']).nth(1).unwrap_or_default()
+    );
+    let is_the_users = |id: Oid| {
+        let author =
+            repo.with(|git| Ok(String::from_utf8_lossy(git.find_commit(id)?.author().email_bytes()).into_owned()));
+        author.is_ok_and(|author| user.eq_ignore_ascii_case(&format!("<{author}>")))
+    };
+    let missing = lineages.iter().filter(|lineage| lineage.iter().all(|it| not_kept.contains(it)));
+    let (replaced, mut unseen): (Vec<_>, Vec<_>) =
+        missing.partition(|lineage| is_the_users(lineage[0]) && !lineage.iter().all(|it| never_had.contains(it)));
 
-    if lineages.iter().any(is_replaced) {
-        let unseen: Vec<Oid> = lineages.iter().filter(|it| is_unseen(it)).map(|it| it[0]).collect();
-        return replay.onto(head, &unseen);
+    if replaced.is_empty() {
+        // Nothing was rewritten, so the push can be a fast-forward.
+        let mut ours = commits(repo, &[head], &[theirs, base])?;
+        ours.retain(|commit| !all.contains(commit));
+        return Ok(Join { onto: theirs, commits: ours, replaced: Vec::new() });
     }
-    // Nothing was rewritten, so the push can be a fast-forward.
-    let mut ours = commits(repo, &[head], &[theirs, base])?;
-    ours.retain(|commit| !all.contains(commit));
-    replay.onto(theirs, &ours)
+    // The rebase does again what a merge of the default branch did.
+    let merges_base =
+        |id: Oid| repo.commit_id(&format!("{id}^2")).is_ok_and(|it| repo.is_ancestor(it, base).unwrap_or(false));
+    unseen.retain(|lineage| !merges_base(lineage[0]));
+    let [commits, replaced] = [unseen, replaced].map(|lineages| lineages.iter().map(|it| it[0]).collect());
+    Ok(Join { onto: head, commits, replaced })
 }
 
 /// A commit, then the one that the gate copied it from, and so on.

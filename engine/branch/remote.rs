@@ -60,10 +60,13 @@ impl Push {
 
     /// As the user wrote it, but for any login.
     pub fn url(&self, repo: &Repo) -> Result<String> {
-        let url = repo.git().args(["config", &format!("remote.{}.url", self.remote)]).text()?;
-        let login = url.split_once("://").and_then(|it| it.1.split('/').next()?.rsplit_once('@')).map(|it| it.0);
-        Ok(login.map_or_else(|| url.clone(), |login| url.replacen(&format!("{login}@"), "", 1)))
+        Ok(without_login(&repo.git().args(["config", &format!("remote.{}.url", self.remote)]).text()?))
     }
+}
+
+fn without_login(url: &str) -> String {
+    let login = url.split_once("://").and_then(|it| it.1.split('/').next()?.rsplit_once('@')).map(|it| it.0);
+    login.map_or_else(|| url.into(), |login| url.replacen(&format!("{login}@"), "", 1))
 }
 
 /// Where `git push` would send the branch.
@@ -79,14 +82,23 @@ fn remote_of(repo: &Repo, branch: &str) -> Result<String> {
 
 /// A transfer that stalls is ended.
 pub fn network(repo: &Repo) -> Git {
-    repo.git().config("http.lowSpeedLimit=1").config("http.lowSpeedTime=120")
+    repo.git().config("http.lowSpeedLimit=1").config("http.lowSpeedTime=120").tied_to_us()
 }
 
 /// Fetches the commits, and moves none of the user's refs: a bare `--force-with-lease` relies on those.
 fn heads(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
+    let fetched_from = heads_at(repo, remote, branch)?;
+    match repo.git().args(["config", &format!("remote.{remote}.pushurl")]).text() {
+        Ok(pushed_to) => Ok(Heads { branch: heads_at(repo, &pushed_to, branch)?.branch, ..fetched_from }),
+        Err(_) => Ok(fetched_from),
+    }
+}
+
+fn heads_at(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
     let name = format!("refs/heads/{branch}");
+    let shown = without_login(remote);
     let listed = network(repo).args(["ls-remote", "--symref", "--", remote, "HEAD", &name]).text();
-    let listed = listed.with_context(|| format!("cannot reach {remote}"))?;
+    let listed = listed.with_context(|| format!("cannot reach {shown}"))?;
     let values = |wanted: &str| -> Vec<&str> {
         listed.lines().filter_map(|line| line.split_once('\t')).filter(|it| it.1 == wanted).map(|it| it.0).collect()
     };
@@ -95,7 +107,7 @@ fn heads(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
     };
     let default = values("HEAD").into_iter().find_map(|value| value.strip_prefix("ref: refs/heads/"));
     let (base_branch, base) = default.zip(id("HEAD")?).with_context(|| {
-        format!("{remote} has no default branch to take the rules from\nhint: push its first branch with git")
+        format!("{shown} has no default branch to take the rules from\nhint: push its first branch with git")
     })?;
     let heads = Heads { base_branch: base_branch.into(), base, branch: id(&name)? };
 
@@ -103,5 +115,5 @@ fn heads(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
     let quietly =
         ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap="];
     let fetched = network(repo).arg("fetch").args(quietly).args(["--", remote]).args(sources).run();
-    fetched.with_context(|| format!("cannot fetch from {remote}")).map(|()| heads)
+    fetched.with_context(|| format!("cannot fetch from {shown}")).map(|()| heads)
 }

@@ -47,7 +47,13 @@ impl<'a> Replay<'a> {
                 continue;
             }
             let tree = match self.resolved(merge_trees(self.repo, Some(parents[0]), tip, commit)?)? {
-                Ok(tree) if tree == self.repo.tree_of(tip)? => continue,
+                // Its change is there already. One that was empty all along is meant to be.
+                Ok(tree)
+                    if tree == self.repo.tree_of(tip)?
+                        && self.repo.tree_of(commit)? != self.repo.tree_of(parents[0])? =>
+                {
+                    continue;
+                }
                 Ok(tree) => tree,
                 conflict => return Ok(conflict),
             };

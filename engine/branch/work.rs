@@ -7,8 +7,10 @@ use git2::Oid;
 
 use super::commit;
 use crate::agent::{self, Job, prompt};
-use crate::git::MAX_FILE_BYTES;
+use crate::git::cli::Git;
 use crate::git::subject::Subject;
+use crate::git::{MAX_FILE_BYTES, Repo};
+use crate::globs::Globs;
 use crate::run::Run;
 use crate::wit::agent::{AgentError, Prompt, Reply};
 use crate::workspace::bench::{Bench, Purpose};
@@ -41,8 +43,9 @@ pub fn ask(run: &Run, step: &str, subject: &Subject, prompt: &Prompt) -> Result<
     let (mut changes, patch) = bench.edits_since(&before)?;
     run.log_file(step, "agent.patch", &patch)?;
 
+    let (scope, filters) = (Globs::new(&prompt.scope)?, local_filters(repo, &bench)?);
     let (mut edited, mut refused, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-    changes.retain(|change| match check(run, subject, &bench, change) {
+    changes.retain(|change| match check(run, subject, &bench, (&scope, &filters), change) {
         Ok(()) => true,
         Err(reason) => {
             run.log(step, &format!("dropped the agent's edit: {reason}"));
@@ -70,14 +73,44 @@ pub fn ask(run: &Run, step: &str, subject: &Subject, prompt: &Prompt) -> Result<
     Ok(Work { answer: answer.map(|text| Reply { text, edited, refused }), tree })
 }
 
-fn check(run: &Run, subject: &Subject, bench: &Bench, change: &AgentEdit) -> Result<()> {
+fn check(
+    run: &Run,
+    subject: &Subject,
+    bench: &Bench,
+    (scope, filters): (&Globs, &[String]),
+    change: &AgentEdit,
+) -> Result<()> {
     let path = change.path();
     run.plan.check_editable(&subject.base, &path)?;
     ensure!(!change.is_submodule(), "{path} is a repository of its own");
+    ensure!(scope.admits(&path), "{path} is outside what it was asked to edit");
     let Some(content) = bench.content(change)? else { return Ok(()) };
+    if !filters.is_empty() {
+        let filter =
+            Git::at(&bench.root).args(["check-attr", "-z", "filter", "--", &path]).fields()?.pop().unwrap_or_default();
+        ensure!(
+            !filters.contains(&filter),
+            "{path} has to pass the git filter `{filter}`, which only your checkout has"
+        );
+    }
     let original = subject.head()?.bytes(&path, MAX_FILE_BYTES)?.unwrap_or_default();
     let [original, content] = [&original, &content].map(|bytes| String::from_utf8_lossy(bytes));
     let leaks = run.secrets()?.leaked(&run.plan.repo, subject.base_id, &original, &content);
     ensure!(!leaks, "{path} holds a value from an environment file");
     Ok(())
+}
+
+/// The filters, such as git-crypt's, that a private copy lacks.
+fn local_filters(repo: &Repo, bench: &Bench) -> Result<Vec<String>> {
+    let names = |git: Git| {
+        let (_, keys) =
+            git.args(["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"]).yes_or_no()?;
+        let keys = String::from_utf8_lossy(&keys);
+        anyhow::Ok(
+            keys.lines().filter_map(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0.into())).collect(),
+        )
+    };
+    let (mut local, shared): (Vec<String>, Vec<String>) = (names(repo.git())?, names(Git::at(&bench.root))?);
+    local.retain(|name| !shared.contains(name));
+    Ok(local)
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::{Output, print};
+use super::{Output, print, say};
 use crate::config::AgentName;
 use crate::git::Repo;
 use crate::git::subject::Target;
@@ -25,28 +25,44 @@ use crate::store::Store;
   tidegate check main..HEAD       a branch
   tidegate check --staged         what the next commit would hold")]
 pub struct Check {
-    /// A commit, or a range A..B [default: HEAD]
-    #[arg(value_name = "REV", group = "target")]
-    revision: Option<String>,
-    /// Check the index
-    #[arg(long, group = "target")]
-    staged: bool,
-    /// Check all uncommitted work, untracked files included
-    #[arg(long, group = "target")]
-    worktree: bool,
+    #[command(flatten)]
+    change: ChangeChoice,
     #[command(flatten)]
     output: Output,
 }
 
-impl Check {
-    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let target = match self.revision {
+#[derive(Args)]
+pub struct ChangeChoice {
+    /// A commit, or a range A..B [default: HEAD]
+    #[arg(value_name = "REV", group = "target")]
+    revision: Option<String>,
+    /// The index
+    #[arg(long, group = "target")]
+    staged: bool,
+    /// All uncommitted work, untracked files included
+    #[arg(long, group = "target")]
+    worktree: bool,
+}
+
+impl ChangeChoice {
+    fn target(self) -> Target {
+        match self.revision {
             _ if self.staged => Target::Staged,
             _ if self.worktree => Target::Worktree,
             revision => Target::Revision(revision.unwrap_or_else(|| "HEAD".into())),
-        };
-        let analysis_only = Some("it needs a grant, and `check` runs no command or agent and writes nothing".into());
-        let plan = Plan::new(repo, Request { target: Some(target), analysis_only, ..Request::new(repo, "check") })?;
+        }
+    }
+}
+
+/// A plan that runs no command or agent and writes nothing.
+pub fn analysis(repo: &Arc<Repo>, pipeline: &str, target: Target) -> Result<Plan> {
+    let analysis_only = Some("it needs a grant, and `check` runs no command or agent and writes nothing".into());
+    Plan::new(repo, Request { target: Some(target), analysis_only, ..Request::new(repo, pipeline) })
+}
+
+impl Check {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        let plan = analysis(repo, "check", self.change.target())?;
         let journal = || match Store::open(repo).and_then(|store| Journal::create(&store)) {
             // Reading a repository that is not the user's to write is a fair use of `check`.
             Err(_) if nix::unistd::access(&repo.common_dir, nix::unistd::AccessFlags::W_OK).is_err() => {
@@ -55,6 +71,23 @@ impl Check {
             journal => journal,
         };
         self.output.show(&execute(plan, self.output, journal)?)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  tidegate affected --worktree | xargs -r npx vitest run")]
+pub struct Affected {
+    #[command(flatten)]
+    change: ChangeChoice,
+}
+
+impl Affected {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        let report =
+            execute(analysis(repo, "affected", self.change.target())?, Output::PLAIN, || Ok(Journal::unrecorded()))?;
+        let paths = report.output::<Vec<String>>("paths");
+        say(paths.with_context(|| anstream::adapter::strip_str(&report.render(Format::Human, false)).to_string())?.0)
     }
 }
 

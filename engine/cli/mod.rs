@@ -36,6 +36,8 @@ pub struct Arguments {
 enum Command {
     /// Classify a change and report its gaps, without running or writing anything
     Check(gate::Check),
+    /// List the tests that a change can affect
+    Affected(gate::Affected),
     /// Run a pipeline
     Run(gate::RunPipeline),
     /// Have the agent do a task, or a file of them, until its work passes
@@ -61,7 +63,7 @@ enum Command {
     Resume(steer::Resume),
     /// Stop a run
     Abort(steer::Abort),
-    /// Remove the worktrees whose content is safe on a branch
+    /// Remove the worktrees whose content is safe on a branch, and prune the cache
     Clean,
     /// Wire a gate into git or an agent, or take it out
     #[command(subcommand)]
@@ -107,6 +109,7 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
     }
     match arguments.command {
         Command::Check(check) => check.execute(&repo()?),
+        Command::Affected(affected) => affected.execute(&repo()?),
         Command::Run(run) => run.execute(&repo()?),
         Command::Task(task) => task.execute(&repo()?),
         Command::Push(push) => push.execute(&repo()?),
@@ -119,7 +122,7 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Apply(apply) => apply.execute(&*repo()?),
         Command::Resume(resume) => resume.execute(&repo()?),
         Command::Abort(abort) => abort.execute(&*repo()?),
-        Command::Clean => steer::clean(&*repo()?),
+        Command::Clean => steer::clean(&repo()?),
         Command::Hook(hook) => hook.execute(),
         Command::Trust => hook::trust(&repo()?),
         Command::Plugin(plugin) => plugin.execute(),
@@ -162,7 +165,7 @@ pub fn fail(error: &anyhow::Error) -> u8 {
     anstream::eprintln!(
         "{} {}",
         paint(RED, "error:"),
-        format!("{error:#}").lines().map(line).collect::<Vec<_>>().join("\n")
+        format!("{error:#}{}", crate::store::note_damage(error)).lines().map(line).collect::<Vec<_>>().join("\n")
     );
     crate::report::Status::Error.exit_code()
 }

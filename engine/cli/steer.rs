@@ -6,13 +6,16 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::{Output, gate, say};
+use crate::cache::prune;
+use crate::config::Config;
 use crate::git::Repo;
 use crate::hooks::{background, pushes, watch};
 use crate::report::terminal::counted;
 use crate::report::{Report, Status};
+use crate::rules::Rules;
 use crate::run::Run;
 use crate::run::events::{Ending, Event};
-use crate::run::journal::{self, Journal};
+use crate::run::journal::Journal;
 use crate::run::plan::Plan;
 use crate::sandbox::Sandbox;
 use crate::store::{Flag, Liveness, Store};
@@ -53,44 +56,20 @@ impl Apply {
         } else {
             format!("Applied {} from {branch}.", counted(made, "commit"))
         };
-        say([done].into_iter().chain(tidy(repo, &store, &report)?))
+        say([done].into_iter().chain(clean::tidy(repo, &store, &report)?))
     }
 }
 
-pub fn clean(repo: &Repo) -> Result<u8> {
+pub fn clean(repo: &Arc<Repo>) -> Result<u8> {
     let store = Store::open(repo)?;
     let mut lines = Vec::new();
     for row in store.flagged(Flag::Delivered)?.into_iter().filter(|row| row.status != Status::Running) {
-        lines.extend(tidy(repo, &store, &store.report(&row.id)?)?);
+        lines.extend(clean::tidy(repo, &store, &store.report(&row.id)?)?);
     }
+    let limits = Config::load(&Rules::local(repo)?)?.cache;
+    let freed = repo.cache.root().map_or(0, |root| prune::facts(root, &limits) + prune::benches(root, &limits));
+    lines.extend((freed > 0).then(|| format!("Freed {} MB of the cache.", freed.div_ceil(1 << 20))));
     say(if lines.is_empty() { vec!["There is nothing to clean.".into()] } else { lines })
-}
-
-/// Removes a run's worktree if that loses nothing, and its branch too once that is merged.
-fn tidy(repo: &Repo, store: &Store, report: &Report) -> Result<Option<String>> {
-    let Some(branch) = report.branch().filter(|_| report.status != Status::Parked) else { return Ok(None) };
-    let worktree = report.handover.as_ref().and_then(|it| it.worktree.as_ref());
-    let artifacts = report.artifacts.as_deref().map(journal::files_under).transpose()?.unwrap_or_default();
-    let is_artifact = |path: &str| {
-        let inside = path.split_once('/').map_or("", |it| it.1);
-        inside == ".gitignore"
-            || artifacts.iter().any(|(name, _)| name == inside || inside.ends_with('/') && name.starts_with(inside))
-    };
-    let existing = worktree.filter(|worktree| worktree.exists());
-    if let Some(worktree) = worktree
-        && let Some(reason) = clean::remove_if_safe(repo, worktree, is_artifact)?
-    {
-        return Ok(Some(format!("Kept {}: {reason}.", worktree.display())));
-    }
-    let merged = clean::is_merged(repo, branch) && repo.git().args(["branch", "-D", "--", branch]).run().is_ok();
-    if repo.commit_id(&format!("refs/heads/{branch}")).is_err() {
-        store.set_flag(&report.run, Flag::Delivered, false)?;
-    }
-    Ok(match (existing, merged) {
-        (Some(worktree), true) => Some(format!("Removed {} and its merged branch.", worktree.display())),
-        (Some(worktree), false) => Some(format!("Removed {}; its commits are on {branch}.", worktree.display())),
-        (None, merged) => merged.then(|| format!("Removed the merged branch {branch}.")),
-    })
 }
 
 #[derive(Args)]

@@ -78,7 +78,7 @@ impl DoTask {
             .as_ref()
             .map(|file| file.canonicalize().with_context(|| format!("cannot read {}", file.display())));
         let file = path.transpose()?.as_deref().map(TaskFile::read).transpose()?;
-        file.iter().for_each(warn_of_missing_specs);
+        file.iter().for_each(warn_of_omissions);
         ensure!(
             repo.commit_id("HEAD").is_ok(),
             "a task needs a commit to start from\nhint: run `git commit --allow-empty`"
@@ -137,7 +137,10 @@ impl DoTask {
     }
 }
 
-fn warn_of_missing_specs(file: &TaskFile) {
+fn warn_of_omissions(file: &TaskFile) {
+    for line in &file.strays {
+        eprintln!("warning: line {line} is no task, since it is under no `Tasks` or `Phase` heading");
+    }
     for name in
         file.entries.iter().filter_map(|entry| entry.spec.as_ref()).filter(|name| file.spec_file(name).is_none())
     {

@@ -10,6 +10,8 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 
+use crate::process::orphans::{self, Will};
+
 /// What a git hook inherits, and what would point a child's git at the user's repository.
 const HOOK_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -61,6 +63,8 @@ pub struct Git {
     input: Option<Vec<u8>>,
     hooks: bool,
     lock: Option<File>,
+    is_spared: bool,
+    is_tied: bool,
 }
 
 impl Git {
@@ -68,7 +72,7 @@ impl Git {
         let mut command = Command::new("git");
         command.arg("-C").arg(folder).arg("--literal-pathspecs");
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
-        Self { command, arguments: Vec::new(), input: None, hooks: false, lock: None }
+        Self { command, arguments: Vec::new(), input: None, hooks: false, lock: None, is_spared: false, is_tied: false }
     }
 
     /// Makes a throwaway repository, which needs none of the user's settings.
@@ -127,7 +131,12 @@ impl Git {
     /// Lets it finish whatever becomes of tidegate, and holds a lock until then.
     pub fn uninterruptible(mut self, lock: File) -> Self {
         self.command.process_group(0);
-        Self { lock: Some(lock), ..self }
+        Self { lock: Some(lock), is_spared: true, ..self }
+    }
+
+    /// Ends it if tidegate dies, since it could wait on a network for ever.
+    pub fn tied_to_us(self) -> Self {
+        Self { is_tied: true, ..self }
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
@@ -147,6 +156,8 @@ impl Git {
         let stdin = if self.input.is_some() { Stdio::piped() } else { idle };
         self.command.args(&self.arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().context("cannot run git; is it installed and on PATH?")?;
+        self.is_spared.then(|| orphans::spare(child.id()));
+        let _will = self.is_tied.then(|| Will::kill(child.id() as i32));
         let output = std::thread::scope(|scope| {
             if let (Some(mut pipe), Some(input)) = (child.stdin.take(), &self.input) {
                 // If git stops reading, its exit status says why.

@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::orphans;
+use super::orphans::{self, Will};
 
 /// Between asking a group to stop and killing it.
 const GRACE: Duration = Duration::from_millis(500);
@@ -17,6 +17,7 @@ pub struct Group {
     child: Child,
     id: Pid,
     ended: bool,
+    _will: Will,
 }
 
 impl Group {
@@ -24,10 +25,10 @@ impl Group {
         orphans::prepare();
         let mut child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let id = Pid::from_raw(child.id().ok_or(io::ErrorKind::NotFound)? as i32);
-        orphans::watch(id);
+        let _will = Will::kill(-id.as_raw());
         let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let stdin = child.stdin.take();
-        Ok((Self { child, id, ended: false }, stdin, stdout, stderr))
+        Ok((Self { child, id, ended: false, _will }, stdin, stdout, stderr))
     }
 
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
@@ -55,6 +56,5 @@ impl Drop for Group {
         if !self.ended {
             let _ = killpg(self.id, Signal::SIGKILL);
         }
-        orphans::forget(self.id);
     }
 }

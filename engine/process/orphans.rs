@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
@@ -9,19 +10,47 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
+use crate::paths;
 use crate::sync::Locked;
 
-/// Each line lists the live groups. The pipe closes however tidegate dies, even by `kill -9`.
-const WATCHDOG: &str = r#"trap '' HUP INT TERM; while read -r line; do groups=$line; done
-[ -z "$groups" ] || kill -s KILL -- $groups"#;
+/// Each line says what to do if it is the last. The pipe closes however tidegate dies, even by `kill -9`.
+const WATCHDOG: &str = r#"trap '' HUP INT TERM; while read -r line; do last=$line; done; eval "$last""#;
 
 struct Watch {
     watchdog: Option<Child>,
-    groups: Vec<Pid>,
+    wills: Vec<String>,
     spared: Vec<Pid>,
 }
 
-static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, groups: Vec::new(), spared: Vec::new() });
+static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, wills: Vec::new(), spared: Vec::new() });
+
+/// Something to be done if tidegate dies while this is held.
+pub struct Will(String);
+
+impl Will {
+    /// A negative id is a group's.
+    pub fn kill(id: i32) -> Self {
+        Self::new(format!("kill -s KILL -- {id};"))
+    }
+
+    pub fn remove(file: &Path) -> Self {
+        let command = format!("rm -f -- {};", paths::shell_word(&file.to_string_lossy()));
+        // The watchdog reads lines.
+        Self::new(if command.contains('\n') { String::new() } else { command })
+    }
+
+    fn new(command: String) -> Self {
+        prepare();
+        update(|wills| wills.push(command.clone()));
+        Self(command)
+    }
+}
+
+impl Drop for Will {
+    fn drop(&mut self) {
+        update(|wills| wills.retain(|will| *will != self.0));
+    }
+}
 
 pub(super) fn prepare() {
     let mut watch = WATCH.locked();
@@ -40,18 +69,10 @@ pub fn spare(child: u32) {
     WATCH.locked().spared.push(Pid::from_raw(child as i32));
 }
 
-pub(super) fn watch(group: Pid) {
-    update(|groups| groups.push(group));
-}
-
-pub(super) fn forget(group: Pid) {
-    update(|groups| groups.retain(|live| *live != group));
-}
-
-fn update(change: impl FnOnce(&mut Vec<Pid>)) {
+fn update(change: impl FnOnce(&mut Vec<String>)) {
     let mut watch = WATCH.locked();
-    change(&mut watch.groups);
-    let line: String = watch.groups.iter().map(|group| format!("-{group} ")).chain(["\n".into()]).collect();
+    change(&mut watch.wills);
+    let line = watch.wills.concat() + "\n";
     if let Some(pipe) = watch.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
         let _ = pipe.write_all(line.as_bytes());
     }
@@ -73,6 +94,17 @@ pub fn end_all() {
         WATCH.locked().spared.iter().flat_map(|it| descendants(*it).into_iter().chain([*it])).collect();
     for orphan in all.into_iter().filter(|orphan| !spared.contains(orphan)) {
         let _ = kill(orphan, Signal::SIGKILL);
+    }
+}
+
+/// Kills what a dead run started that had left its process group. It finds none where there is no `/proc`.
+pub fn end_marked(variable: &str, value: &str) {
+    let mark = format!("{variable}={value}");
+    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
+        let pid = entry.file_name().to_str().and_then(|name| name.parse().ok()).map(Pid::from_raw);
+        let is_marked = environment.split(|byte| *byte == 0).any(|setting| setting == mark.as_bytes());
+        let _ = pid.filter(|pid| is_marked && *pid != Pid::this()).map(|pid| kill(pid, Signal::SIGKILL));
     }
 }
 

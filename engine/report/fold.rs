@@ -55,7 +55,9 @@ impl Report {
                 },
                 Event::AgentCalled(call) => report.agent_usage.push(call.clone()),
                 Event::ArtifactsWritten { folder } => report.artifacts = Some(folder.clone()),
-                Event::HandedOver(latest) => report.handover = Some(latest.clone()),
+                Event::HandedOver(latest) => {
+                    report.handover = Some(latest.clone()).filter(|it| it.branch.is_some() || !it.files.is_empty())
+                }
                 Event::Ended(end) => {
                     report.ordered_fix.take_if(|_| !matches!(end, Ending::Aborted(_)));
                     ending = Some(end.clone());

@@ -9,6 +9,7 @@ use anyhow::{Result, anyhow, ensure};
 use tokio::process::Command;
 
 use super::{RUN_VARIABLE, Run};
+use crate::config;
 use crate::git::subject::Subject;
 use crate::process::{self, Ending, Limits};
 use crate::workspace::bench::{Bench, Purpose};
@@ -35,9 +36,8 @@ impl Run {
 
     /// A command of the project's, which in a push gets its credentials from the wrapper.
     pub fn wrapped(&self, program: impl AsRef<OsStr>) -> Command {
-        let Some((wrapper, arguments)) = self.wrapper().split_first() else { return self.command(program) };
-        let mut command = self.command(self.configured_program(wrapper));
-        command.args(arguments).arg(program);
+        let Some(mut command) = self.configured(self.wrapper()) else { return self.command(program) };
+        command.arg(program);
         command
     }
 
@@ -45,20 +45,22 @@ impl Run {
         if self.plan.request.push.is_some() { &self.plan.config.push.wrapper } else { &[] }
     }
 
-    /// A relative path means the file that goes with the rules, never the copy that is being judged.
-    pub fn configured_program(&self, program: &str) -> PathBuf {
-        let from_rules = self.rules_bench.get().map(|bench| bench.root.join(program)).filter(|file| file.exists());
-        let local = self.plan.repo.checkout.as_ref().map(|checkout| checkout.join(program));
-        from_rules.or(local).filter(|_| program.contains('/')).unwrap_or_else(|| program.into())
+    /// A program that the configuration names. Its script is the file that goes with the rules, never the copy that is judged.
+    pub fn configured(&self, argv: &[String]) -> Option<Command> {
+        let mut words: Vec<PathBuf> = argv.iter().map(PathBuf::from).collect();
+        if let Some(at) = config::script_at(argv) {
+            let roots = self.rules_bench.get().map(|bench| &bench.root).into_iter().chain(&self.plan.repo.checkout);
+            words[at] = roots.map(|root| root.join(&argv[at])).find(|file| file.exists()).unwrap_or(words[at].clone());
+        }
+        let mut command = self.command(words.first()?);
+        command.args(&words[1..]);
+        Some(command)
     }
 
     pub(super) async fn prepare_children(&self) -> Result<()> {
         let (repo, config) = (&self.plan.repo, &self.plan.config);
         let Some(push) = &self.plan.request.push else { return Ok(()) };
-        let mut programs = [&config.agent.command, &config.agent.acp, &config.push.wrapper]
-            .into_iter()
-            .filter_map(|argv| argv.first());
-        if programs.any(|program| program.contains('/') && !program.starts_with('/')) {
+        if config.scripts().next().is_some() {
             let (bench, rules) =
                 (Bench::lease(repo, Purpose::Rules)?, Subject::between(repo, None, repo.oid(&push.base)?)?);
             bench.show(&rules, &rules.head()?)?;

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, bail};
 
 use super::events::{Event, Stamped, now_ms};
+use crate::process::orphans;
 use crate::report::Report;
 use crate::report::progress::Progress;
-use crate::store::{Liveness, Store};
+use crate::store::{self, Liveness, Store};
 use crate::sync::Locked;
 
 pub struct Journal {
@@ -52,7 +53,11 @@ impl Journal {
             bail!("run {id} is still running\nhint: follow it with `tidegate status {id} --wait`");
         };
         Liveness::announce(&lock)?;
-        let events = Mutex::new(store.events(id, 0)?);
+        let events = store.events(id, 0)?;
+        if events.len() > 1 && events.last().is_some_and(|last| !matches!(last.event, Event::Ended(_))) {
+            orphans::end_marked(super::RUN_VARIABLE, id);
+        }
+        let events = Mutex::new(events);
         Ok(Self { id: id.into(), store: Some(store.clone()), lock: Some(lock), events, ..Self::unrecorded() })
     }
 
@@ -91,7 +96,11 @@ impl Journal {
                 self.lock.iter().for_each(|lock| drop(lock.unlock()));
             }
             Ok(()) => {}
-            Err(error) => drop(self.failure.locked().get_or_insert(format!("cannot record the run: {error:#}"))),
+            Err(error) => {
+                self.failure
+                    .locked()
+                    .get_or_insert(format!("cannot record the run: {error:#}{}", store::note_damage(&error)));
+            }
         }
     }
 

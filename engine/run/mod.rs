@@ -28,14 +28,15 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::budget::Spent;
+use crate::cache::prune;
 use crate::report::Report;
 use crate::sandbox::Sandbox;
 use crate::store::Store;
 use crate::sync::Memo;
 use crate::tasks;
 use crate::workspace::bench::Bench;
-use crate::workspace::deliver;
 use crate::workspace::secrets::Secrets;
+use crate::workspace::{clean, deliver};
 use events::{Ending, Event};
 use journal::Journal;
 use outcome::{Delivery, StepOutcome};
@@ -108,9 +109,21 @@ impl Run {
         self.emit(Event::Ended(ending));
         let report = self.report();
         runtime.block_on(notify::send(self, &report));
+        if self.parent.is_none() && !self.cancel.is_cancelled() {
+            self.keep_house();
+        }
         // A step that is stuck in the host has been given up on.
         runtime.shutdown_background();
         Ok(report)
+    }
+
+    fn keep_house(&self) {
+        let plan = &self.plan;
+        let is_leisurely = plan.analysis_only.is_none()
+            && plan.pipeline.steps.iter().any(|step| step.grant.writes() || step.grant.agent);
+        plan.repo.cache.root().inspect(|root| prune::when_due(root, &plan.config.cache, is_leisurely));
+        // What cannot be tidied now is named by `clean`.
+        let _ = self.store().ok().filter(|_| is_leisurely).map(|store| clean::tidy_unwanted(&plan.repo, store));
     }
 
     async fn listen(self: &Arc<Self>) -> Result<()> {
@@ -173,6 +186,11 @@ impl Run {
         };
         self.journal.emit(event.clone());
         tasks::live::pass_on(self, parent, task, event);
+    }
+
+    /// A run that the store has lost track of could be made to do the same again.
+    pub fn check_recorded(&self) -> Result<()> {
+        self.journal.failure().map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))
     }
 
     pub fn report(&self) -> Report {

@@ -180,6 +180,7 @@ impl Plan {
         let is_rule = top == CONFIG_FILE
             || top == RULES_FOLDER
             || pipeline.guardrails.as_deref() == Some(path)
+            || self.config.scripts().any(|script| script == path)
             || pipeline.steps.iter().any(is_component)
             || self.request.task.iter().flat_map(|task| &task.own_files).any(|own| own == path);
         ensure!(!is_rule, "it tried to write {path}, but nothing in a run may change the rules that judge it");

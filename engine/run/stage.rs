@@ -81,7 +81,7 @@ impl Run {
         }
     }
 
-    /// Waits until no other task is merging. Gives a second handle on the lock.
+    /// Waits until no other run is merging or delivering. Gives a second handle on the lock.
     pub fn take_turn(&self) -> Result<File> {
         if let Some(held) = &*self.turn.locked() {
             return Ok(held.try_clone()?);

@@ -68,6 +68,7 @@ impl Guest {
             host.step.grant.check_branch(action)?;
             ensure!(host.gathered.moved.is_none(), "it went on with a branch that it had already moved");
             if action.publishes() {
+                host.run.check_recorded()?;
                 // A pipeline could otherwise get past a check with `always`.
                 let is_held = outcome::findings(&host.earlier).iter().any(outcome::blocks);
                 ensure!(

@@ -56,6 +56,7 @@ fn load(engine: &Engine, cache: &Cache, key: &str) -> Option<Compiled> {
 fn write(path: &Path, code: &[u8]) -> Result<Stamp> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(code)?;
+    crate::cache::prune::count_written(code.len() as u64);
     // The receipt must never outlive a crash that the code did not.
     file.as_file().sync_data()?;
     Ok(Stamp::of(&file.persist(path)?.metadata()?))

@@ -60,7 +60,8 @@ impl Guest {
     /// Serves a capability call. An error ends the step.
     fn serve<T>(&mut self, call: impl FnOnce(&mut Host) -> Result<T>) -> wasmtime::Result<T> {
         let host = self.host.as_mut().ok_or_else(|| anyhow!("it called the host while describing itself"));
-        host.and_then(|host| host.check_time().and_then(|()| call(host))).map_err(wasmtime::Error::from_anyhow)
+        host.and_then(|host| host.check_time().and_then(|()| call(host)))
+            .map_err(|error| wasmtime::Error::msg(format!("{error:#}")))
     }
 }
 

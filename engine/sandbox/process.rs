@@ -64,7 +64,8 @@ impl Host {
                 &command,
             );
         }
-        let bench = self.bench.take().map_or_else(|| Bench::lease(&self.run.plan.repo, Purpose::Commands), Ok)?;
+        let purpose = if self.run.plan.is_on_branch() { Purpose::Gate } else { Purpose::Commands };
+        let bench = self.bench.take().map_or_else(|| Bench::lease(&self.run.plan.repo, purpose), Ok)?;
         let finished = self.run_on_bench(&bench, &files, &argv, &command);
         self.bench = Some(bench);
         finished

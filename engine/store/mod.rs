@@ -5,7 +5,7 @@ mod memory;
 mod runs;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -19,6 +19,10 @@ pub use runs::Flag;
 /// Each brings the store from the version that is its index to the next.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("migration-2.sql")];
 const FILE: &str = "store.sqlite";
+/// The extension of a file that has the store checked whole when it is next opened.
+const SUSPECT: &str = "suspect";
+
+static SUSPECT_FILE: OnceLock<PathBuf> = OnceLock::new();
 
 pub struct Store {
     connection: Mutex<Connection>,
@@ -43,12 +47,16 @@ fn connect_or_set_aside(path: &Path) -> Result<Connection> {
     // SQLite does not wait its turn to switch a new file to WAL.
     let turn = std::fs::File::create(path.with_extension("lock"))?;
     turn.lock()?;
-    let damaged = |error: &anyhow::Error| {
-        let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
-        matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+    let (suspected, size) = (path.with_extension(SUSPECT), |file: &Path| file.metadata().map(|it| it.len()).ok());
+    let connected = match size(path) {
+        // SQLite would take it for a new store, and delete the log that has the newest runs.
+        Some(0) if size(&path.with_extension("sqlite-wal")) > Some(0) => Err(damage("it is empty")),
+        _ if std::fs::remove_file(&suspected).is_ok() => connect(path).and_then(checked),
+        _ => connect(path),
     };
-    match connect(path) {
-        Err(error) if damaged(&error) => {
+    SUSPECT_FILE.get_or_init(|| suspected);
+    match connected {
+        Err(error) if is_damage(&error) => {
             let aside = format!("{}.damaged-{}", path.display(), crate::run::events::now_ms());
             std::fs::rename(path, &aside)?;
             for companion in ["-wal", "-shm"] {
@@ -59,6 +67,26 @@ fn connect_or_set_aside(path: &Path) -> Result<Connection> {
         }
         connected => connected,
     }
+}
+
+fn damage(what: &str) -> anyhow::Error {
+    rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), Some(what.into())).into()
+}
+
+fn is_damage(error: &anyhow::Error) -> bool {
+    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+}
+
+fn checked(connection: Connection) -> Result<Connection> {
+    let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    if verdict == "ok" { Ok(connection) } else { Err(damage("it fails SQLite's check")) }
+}
+
+/// Damage can lie where opening the store does not look. Gives a hint, if this error shows some.
+pub fn note_damage(error: &anyhow::Error) -> &'static str {
+    let is_noted = is_damage(error) && SUSPECT_FILE.get().is_some_and(|file| std::fs::write(file, "").is_ok());
+    if is_noted { "\nhint: the run store is damaged; the next command sets it aside, and starts a new one" } else { "" }
 }
 
 fn connect(path: &Path) -> Result<Connection> {
@@ -79,6 +107,7 @@ fn connect(path: &Path) -> Result<Connection> {
         MIGRATIONS[version..].iter().try_for_each(|migration| transaction.execute_batch(migration))?;
         transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
         transaction.commit()?;
+        connection.execute_batch("PRAGMA wal_checkpoint")?;
     }
     connection
         .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 400; SELECT 1 FROM runs LIMIT 1")?;

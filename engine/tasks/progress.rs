@@ -20,14 +20,17 @@ const MAX_REFLECTIONS: usize = 10;
 #[derive(Serialize, Deserialize)]
 pub struct Progress {
     started_at: String,
+    /// By their keys.
     tasks: BTreeMap<String, Record>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
-    /// Ids can shift as a file is edited.
+    pub id: String,
     pub title: String,
     pub status: Status,
+    /// The file was told of this status.
+    pub is_written: bool,
     /// The task's own run, and that of the file.
     pub run: String,
     pub parent: String,
@@ -62,20 +65,21 @@ impl Progress {
     }
 
     pub fn of(&self, entry: &Entry) -> Option<&Record> {
-        self.tasks.get(&entry.id).filter(|record| record.title == entry.title)
+        // Another title is another plan's task, unless this one was reworded while it ran.
+        self.tasks.get(&entry.key).filter(|record| record.title == entry.title || entry.status == Status::InProgress)
     }
 
     /// Those of the tasks that it needs, then the newest.
     pub fn reflections_for(&self, entry: &Entry) -> Vec<Reflection> {
-        let mut done: Vec<_> = self.tasks.iter().filter(|(id, _)| **id != entry.id).collect();
+        let mut done: Vec<_> = self.tasks.iter().filter(|(id, _)| **id != entry.key).collect();
         done.sort_by_key(|(id, record)| {
             std::cmp::Reverse((entry.needs.iter().any(|it| it.0 == **id), &record.ended_at))
         });
         done.into_iter().filter_map(|(_, record)| record.reflection.clone()).take(MAX_REFLECTIONS).collect()
     }
 
-    pub fn set(&mut self, run: &Run, file: &Path, id: &str, record: Record) -> Result<()> {
-        self.tasks.insert(id.into(), record);
+    pub fn set(&mut self, run: &Run, file: &Path, entry: &Entry, record: Record) -> Result<()> {
+        self.tasks.insert(entry.key.clone(), record);
         run.store()?.remember(&key(file), &serde_json::to_string(self)?)?;
         self.mirror(run, file).with_context(|| format!("cannot write {MIRROR}"))
     }
@@ -88,7 +92,8 @@ impl Progress {
         turn.lock()?;
 
         let source = file.strip_prefix(checkout).unwrap_or(file).to_string_lossy();
-        let task = |(id, it): (&String, &Record)| {
+        let task = |it: &Record| {
+            let id = &it.id;
             let reflection = it
                 .reflection
                 .as_ref()
@@ -100,7 +105,7 @@ impl Progress {
             (id.clone(), facts)
         };
         let own = json!({
-            "sourcePath": source, "tasks": self.tasks.iter().map(task).collect::<Map<_, _>>(),
+            "sourcePath": source, "tasks": self.tasks.values().map(task).collect::<Map<_, _>>(),
             "startedAt": self.started_at, "lastUpdatedAt": now(), "paused": false,
         });
         let old: Value =

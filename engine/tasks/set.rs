@@ -114,8 +114,11 @@ impl<'a> Set<'a> {
             ..self.common.clone()
         };
         // A task that was done, and is open again in the file, has been reopened on purpose.
-        let record =
-            self.progress.of(entry).filter(|it| it.status != Status::Completed || it.parent == run.id).cloned();
+        let record = self
+            .progress
+            .of(entry)
+            .filter(|it| it.status != Status::Completed || !it.is_written || it.parent == run.id)
+            .cloned();
         let is_ours = record.as_ref().is_some_and(|record| record.parent == run.id);
         let earlier = record.map(|record| store.report(&record.run)).transpose()?;
         let (request, journal) = match earlier.as_ref().and_then(|it| Some((it, &it.planned.as_ref()?.request))) {
@@ -141,7 +144,6 @@ impl<'a> Set<'a> {
         };
         let plan = Plan::new(&run.plan.repo, request)?;
         self.record(entry, Status::InProgress, &journal.id, None, None)?;
-        self.file.write_status(entry, Status::InProgress)?;
         run.emit(Event::StepStarted { step: entry.id.clone() });
         Ok(Start::Run(Run::under(Some(run.clone()), plan, run.sandbox.clone(), journal)))
     }
@@ -171,14 +173,9 @@ impl<'a> Set<'a> {
         match status {
             StepStatus::Pending => {}
             StepStatus::Passed => {
-                // The file first: a kill in between leaves a record that still names the finished run.
-                self.file.write_status(entry, Status::Completed)?;
-                self.record(entry, Status::Completed, &own.run, None, Some(reflection(entry, own)))?;
+                self.record(entry, Status::Completed, &own.run, None, Some(reflection(entry, own)))?
             }
-            _ => {
-                self.file.write_status(entry, Status::Failed)?;
-                self.record(entry, Status::Failed, &own.run, reason.clone(), None)?;
-            }
+            _ => self.record(entry, Status::Failed, &own.run, reason.clone(), None)?,
         }
         let mut ended = StepOutcome { ms: own.ms, ..StepOutcome::new(&entry.id, status, reason) };
         let open = own.findings.iter().filter(|found| found.state == State::Open);
@@ -209,8 +206,15 @@ impl<'a> Set<'a> {
             .map_or_else(progress::now, |it| it.started_at.clone());
         let ended_at = (status != Status::InProgress).then(progress::now);
         let (title, run, parent) = (entry.title.clone(), own_run.into(), self.run.id.clone());
-        let record = Record { title, status, run, parent, started_at, ended_at, error, reflection };
-        self.progress.set(self.run, &self.file.path, &entry.id, record)
+        // The file first: a kill in between leaves a record that still names the task's run.
+        let written = self.file.write_status(entry, status);
+        if let Err(error) = &written {
+            let line = format!("the status of task {} is kept, but not in the file: {error:#}", entry.id);
+            eprintln!("warning: {}", report::terminal::printable(&line));
+        }
+        let (id, is_written) = (entry.id.clone(), written.is_ok());
+        let record = Record { id, title, status, is_written, run, parent, started_at, ended_at, error, reflection };
+        self.progress.set(self.run, &self.file.path, entry, record)
     }
 }
 

@@ -4,6 +4,7 @@
 //! reach the user's refs, index or stash. Benches are reused, which keeps dependencies installed.
 
 use std::fs::File;
+use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -11,20 +12,25 @@ use anyhow::{Context, Result};
 use git2::Oid;
 use tempfile::TempDir;
 
-use super::{dependencies, put_file};
+use super::{clean, dependencies, put_file};
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::git::snapshot::Snapshot;
 use crate::git::subject::Subject;
+use crate::process::orphans::Will;
 use crate::wit::repo::EntryKind;
 
 /// Lists the files put in by hand, which git may ignore and so not clean.
 const PLACED: &str = ".git/tidegate-placed";
+/// Lists what was there when a setup had ended.
+const INSTALLED: &str = ".git/tidegate-installed";
 
 /// Agents and commands never share a bench, so an agent meets no secret and cannot tamper with a test's tools.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Commands,
+    /// Commands whose pass lets work out, so that nothing an earlier command built may help them.
+    Gate,
     Agent,
     /// The programs that a push's rules name, as the default branch has them.
     Rules,
@@ -40,11 +46,11 @@ pub struct Bench {
 }
 
 /// Takes the lent files away again when dropped.
-pub struct Loan(Vec<PathBuf>);
+pub struct Loan(Vec<(PathBuf, Will)>);
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        for file in &self.0 {
+        for (file, _) in &self.0 {
             let _ = std::fs::remove_file(file);
         }
     }
@@ -67,6 +73,7 @@ impl Bench {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         let name = match purpose {
             Purpose::Commands => "commands",
+            Purpose::Gate => "gate",
             Purpose::Agent => "agent",
             Purpose::Rules => "rules",
             Purpose::OlderState => "older",
@@ -75,12 +82,26 @@ impl Bench {
             let root = folder.canonicalize()?.join(format!("{name}-{number}"));
             let lock = File::create(root.with_extension("lock"))?;
             match lock.try_lock() {
-                Ok(()) => return Ok(Self { root, purpose, _lock: lock, _temporary: None }),
+                Ok(()) => return Self { root, purpose, _lock: lock, _temporary: None }.without_leftovers(),
                 Err(std::fs::TryLockError::WouldBlock) => {}
                 Err(error) => return Err(error.into()),
             }
         }
         unreachable!("some number is free")
+    }
+
+    /// A gate's bench keeps only what is installed.
+    fn without_leftovers(self) -> Result<Self> {
+        let listed = |name: &str| std::fs::read_to_string(self.root.join(name)).unwrap_or_default();
+        let installed = listed(INSTALLED);
+        let kept = installed.split_terminator('\0').map(|path| format!("/{}", path.replace('[', "\\[")));
+        let kept = kept.chain(clean::REPLACEABLE.map(String::from)).map(|pattern| format!("--exclude={pattern}"));
+        let is_swept =
+            self.purpose != Purpose::Gate || self.git().args(["clean", "--quiet", "-ffdx"]).args(kept).run().is_ok();
+        if !is_swept && self.root.exists() {
+            std::fs::remove_dir_all(&self.root)?;
+        }
+        Ok(self)
     }
 
     /// Makes the bench's files those of a snapshot of the subject.
@@ -130,7 +151,8 @@ impl Bench {
     pub fn lend<'a>(&self, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<Loan> {
         let files: Vec<_> = files.filter(|(path, _)| self.root.join(path).symlink_metadata().is_err()).collect();
         self.note_placed(files.iter().map(|file| file.0), true)?;
-        let loan = Loan(files.iter().map(|file| self.root.join(file.0)).collect());
+        let loan =
+            Loan(files.iter().map(|file| self.root.join(file.0)).map(|it| (it.clone(), Will::remove(&it))).collect());
         files.into_iter().try_for_each(|(path, content)| put_file(&self.root, path, Some(content)))?;
         Ok(loan)
     }
@@ -138,7 +160,7 @@ impl Bench {
     fn note_placed<'a>(&self, paths: impl Iterator<Item = &'a str>, append: bool) -> Result<()> {
         let mut list =
             File::options().create(true).write(true).append(append).truncate(!append).open(self.root.join(PLACED))?;
-        Ok(std::io::Write::write_all(&mut list, paths.map(|path| format!("{path}\0")).collect::<String>().as_bytes())?)
+        Ok(list.write_all(paths.map(|path| format!("{path}\0")).collect::<String>().as_bytes())?)
     }
 
     fn setup_stamp(&self, dir: &str) -> PathBuf {
@@ -159,11 +181,17 @@ impl Bench {
         let made = self.git().args(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]).fields()?;
         let folders =
             made.iter().filter(|it| it.ends_with('/') && !placed.split('\0').any(|path| path.starts_with(*it)));
+        let ignored = self.git().args(["ls-files", "-z", "--others", "--directory"]).bytes()?;
+        File::options().create(true).append(true).open(self.root.join(INSTALLED))?.write_all(&ignored)?;
         let exclude = self.root.join(".git/info/exclude");
         let kept: String = folders.map(|folder| format!("/{}\n", folder.replace('[', "\\["))).collect();
         std::fs::create_dir_all(self.root.join(".git/info"))?;
         std::fs::write(&exclude, std::fs::read_to_string(&exclude).unwrap_or_default() + &kept)?;
         Ok(std::fs::write(self.setup_stamp(dir), key)?)
+    }
+
+    pub(super) fn submodules(&self) -> Result<Vec<(String, String)>> {
+        submodules(&self.root)
     }
 
     pub(super) fn git(&self) -> Git {
@@ -190,23 +218,29 @@ fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, purpose: Purpose) ->
     if std::fs::copy(repo.common_dir.join("shallow"), root.join(".git/shallow")).is_err() {
         let _ = std::fs::remove_file(root.join(".git/shallow"));
     }
+    if purpose == Purpose::Agent {
+        let ignored = std::fs::read(repo.common_dir.join("info/exclude")).unwrap_or_default();
+        put_file(&root.join(".git"), "info/exclude", Some(&ignored))?;
+    }
     match commit {
         Some(commit) => git_in(root).args(["checkout", "--quiet", "--force", "--detach", &commit.to_string()]).run()?,
         None => git_in(root).args(["read-tree", "--empty"]).run()?,
     }
     git_in(root).args(["clean", "--quiet", if purpose == Purpose::Agent { "-ffdx" } else { "-ffd" }]).run()?;
-    if root.join(".gitmodules").exists() {
-        check_out_submodules(repo, root, purpose)?;
-    }
-    Ok(())
+    check_out_submodules(repo, root, purpose)
+}
+
+/// Each one's pinned commit and path.
+fn submodules(root: &Path) -> Result<Vec<(String, String)>> {
+    let list = || git_in(root).args(["ls-files", "-z", "--stage"]).fields();
+    let lines = if root.join(".gitmodules").exists() { list()? } else { Vec::new() };
+    let links = lines.iter().filter_map(|line| line.strip_prefix("160000 ")?.split_once(" 0\t"));
+    Ok(links.map(|(pinned, path)| (pinned.into(), path.into())).collect())
 }
 
 /// Fills each submodule that the user has filled, from the user's copy and without the network.
 fn check_out_submodules(repo: &Repo, root: &Path, purpose: Purpose) -> Result<()> {
-    for line in git_in(root).args(["ls-files", "-z", "--stage"]).fields()? {
-        let Some((pinned, path)) = line.strip_prefix("160000 ").and_then(|rest| rest.split_once(" 0\t")) else {
-            continue;
-        };
+    for (pinned, path) in &submodules(root)? {
         if let Some(theirs) = repo.checkout.as_ref().map(|it| it.join(path)).filter(|it| it.join(".git").exists()) {
             let submodule = Repo::discover(&theirs)?;
             check_out(&submodule, &root.join(path), Some(submodule.oid(pinned)?), purpose).with_context(|| {

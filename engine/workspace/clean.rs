@@ -1,19 +1,67 @@
 //! Removing a worktree, but only when all in it is safe on a ref.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::paths;
+use crate::report::{Report, Status};
+use crate::run::journal;
+use crate::store::{Flag, Store};
+
+const KEPT_FOR: Duration = Duration::from_hours(14 * 24);
 
 /// Ignored folders that an install or a build fills again.
-const REPLACEABLE: [&str; 8] =
+pub const REPLACEABLE: [&str; 8] =
     ["node_modules", ".venv", "venv", "target", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
 
+/// Removes a run's worktree if that loses nothing, and its branch too once that is merged.
+pub fn tidy(repo: &Repo, store: &Store, report: &Report) -> Result<Option<String>> {
+    let Some(branch) = report.branch().filter(|_| report.status != Status::Parked) else { return Ok(None) };
+    let worktree = report.handover.as_ref().and_then(|it| it.worktree.as_ref());
+    let artifacts = report.artifacts.as_deref().map(journal::files_under).transpose()?.unwrap_or_default();
+    let is_artifact = |path: &str| {
+        let inside = path.split_once('/').map_or("", |it| it.1);
+        inside == ".gitignore"
+            || artifacts.iter().any(|(name, _)| name == inside || inside.ends_with('/') && name.starts_with(inside))
+    };
+    let existing = worktree.filter(|worktree| worktree.exists());
+    if let Some(worktree) = worktree
+        && let Some(reason) = remove_if_safe(repo, worktree, is_artifact)?
+    {
+        return Ok(Some(format!("Kept {}: {reason}.", worktree.display())));
+    }
+    let merged = is_merged(repo, branch) && repo.git().args(["branch", "-D", "--", branch]).run().is_ok();
+    if repo.commit_id(&format!("refs/heads/{branch}")).is_err() {
+        store.set_flag(&report.run, Flag::Delivered, false)?;
+    }
+    Ok(match (existing, merged) {
+        (Some(worktree), true) => Some(format!("Removed {} and its merged branch.", worktree.display())),
+        (Some(worktree), false) => Some(format!("Removed {}; its commits are on {branch}.", worktree.display())),
+        (None, merged) => merged.then(|| format!("Removed the merged branch {branch}.")),
+    })
+}
+
+/// Tidies up after the runs whose work is merged or old.
+pub fn tidy_unwanted(repo: &Repo, store: &Store) -> Result<()> {
+    for row in store.flagged(Flag::Delivered)?.into_iter().filter(|row| row.status != Status::Running) {
+        let report = store.report(&row.id)?;
+        let has_worktree = report.handover.as_ref().and_then(|it| it.worktree.as_ref()).is_some_and(|it| it.exists());
+        let is_old = u128::from(report.silent_ms()) > KEPT_FOR.as_millis();
+        if has_worktree
+            && (is_old || report.status != Status::Aborted && report.branch().is_some_and(|it| is_merged(repo, it)))
+        {
+            tidy(repo, store, &report)?;
+        }
+    }
+    Ok(())
+}
+
 /// Gives the reason if it is kept. `is_artifact` says which untracked paths are the run's own.
-pub fn remove_if_safe(repo: &Repo, worktree: &Path, is_artifact: impl Fn(&str) -> bool) -> Result<Option<String>> {
+fn remove_if_safe(repo: &Repo, worktree: &Path, is_artifact: impl Fn(&str) -> bool) -> Result<Option<String>> {
     if !worktree.exists() {
         // Deleted by hand: only git's note of it is left, if that.
         let _ = repo.git().args(["worktree", "remove"]).arg(worktree).run();
@@ -66,7 +114,7 @@ fn why_keep(repo: &Repo, worktree: &Path, is_artifact: impl Fn(&str) -> bool) ->
 }
 
 /// Whether a branch has nothing that `HEAD` lacks, under the same ids or others.
-pub fn is_merged(repo: &Repo, branch: &str) -> bool {
+fn is_merged(repo: &Repo, branch: &str) -> bool {
     let compared = repo.git().args(["cherry", "HEAD", &format!("refs/heads/{branch}")]).text();
     compared.is_ok_and(|lines| lines.lines().all(|line| line.starts_with('-')))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::put_file;
+use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::git::snapshot::Edits;
 use crate::paths;
@@ -35,18 +36,26 @@ pub fn deliver(run: &Run, deliveries: &[&Delivery]) -> Result<()> {
     }
 
     let start = subject.head_id.or(subject.base_id).context("there is no commit to start a branch from")?.to_string();
-    let (branch, worktree) = unused_names(run, &start[..7])?;
-    run.plan.repo.git().args(["worktree", "add", "--quiet", "-b", &branch]).arg(&worktree).arg(&start).run()?;
-    // Said first, so that the worktree is named even if a commit then fails.
+    let (branch, worktree) = match half_delivered(run, &files)? {
+        Some(names) => names,
+        None => unused_names(run, &start[..7])?,
+    };
+    // Said first, so that the worktree is named whatever happens next.
     run.emit(Event::HandedOver(Handover {
         branch: Some(branch.clone()),
         worktree: Some(worktree.clone()),
         ..handover.clone()
     }));
+    if !worktree.exists() {
+        let add = run.plan.repo.git().args(["worktree", "add", "--quiet", "-b", &branch]).arg(&worktree).arg(&start);
+        add.uninterruptible(run.take_turn()?)
+            .run()
+            .inspect_err(|_| run.emit(Event::HandedOver(Handover::default())))?;
+    }
     files.iter().try_for_each(|(path, content)| put_file(&worktree, path, content.as_deref().map(str::as_bytes)))?;
     copy_artifacts(run, &worktree)?;
     for delivery in deliveries {
-        commit(&worktree, delivery, &run.id)
+        commit(run, &worktree, delivery)
             .with_context(|| format!("the accepted files are kept in {}", worktree.display()))?;
     }
     let publish = publish_commands(run, &branch, &start[..7]);
@@ -54,11 +63,27 @@ pub fn deliver(run: &Run, deliveries: &[&Delivery]) -> Result<()> {
     Ok(())
 }
 
-fn commit(worktree: &Path, delivery: &Delivery, run: &str) -> Result<()> {
+/// The branch and worktree of a delivery that was cut short, unless someone has edited its files since.
+fn half_delivered(run: &Run, files: &Edits) -> Result<Option<(String, PathBuf)>> {
+    let Some((branch, worktree)) = run.report().handover.and_then(|it| it.branch.zip(it.worktree)) else {
+        return Ok(None);
+    };
+    // A git that outlived the run holds this until it is done.
+    run.take_turn()?;
+    let head = run.stage().subject.head()?;
+    let is_untouched = |(path, ours): (&String, &Option<String>)| {
+        let found = std::fs::read_to_string(worktree.join(path)).ok();
+        found == *ours || found.as_deref() == Some("") || head.text(path).is_ok_and(|text| text.ok() == found)
+    };
+    let is_whole = Repo::discover(&worktree).is_ok_and(|there| there.branch().as_ref() == Some(&branch));
+    Ok((is_whole && files.iter().all(is_untouched)).then_some((branch, worktree)))
+}
+
+fn commit(run: &Run, worktree: &Path, delivery: &Delivery) -> Result<()> {
     Git::at(worktree).args(["add", "--force", "--sparse"]).paths(delivery.files.keys()).run()?;
     if !Git::at(worktree).args(["diff", "--cached", "--name-only"]).bytes()?.is_empty() {
-        let message = format!("{}\n\n{TRAILER}: {run}\n", delivery.message.trim());
-        Git::at(worktree).args(["commit", "--quiet", "--file=-"]).stdin(message).run()?;
+        let message = format!("{}\n\n{TRAILER}: {}\n", delivery.message.trim(), run.id);
+        Git::at(worktree).args(["commit", "--quiet", "--message", &message]).uninterruptible(run.take_turn()?).run()?;
     }
     Ok(())
 }

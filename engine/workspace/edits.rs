@@ -1,8 +1,9 @@
 //! What an agent did on a bench.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::bench::Bench;
+use crate::git::cli::Git;
 use crate::git::{MAX_FILE_BYTES, Repo};
 
 /// One file as the agent left it.
@@ -36,7 +37,7 @@ impl Bench {
     pub fn mark(&self) -> Result<String> {
         // A killed agent's git may have left this.
         let _ = std::fs::remove_file(self.root.join(".git/index.lock"));
-        self.git().args(["add", "--all"]).run()?;
+        self.git().args(["add", "--all"]).run().context("cannot read the agent's private copy")?;
         self.git().arg("write-tree").text()
     }
 
@@ -49,8 +50,19 @@ impl Bench {
             let [_, mode, _, id, _] = str::from_utf8(line).ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?;
             Some(AgentEdit { path: path.to_vec(), mode: mode.into(), id: id.into() })
         };
-        let patch = self.git().args(["diff-tree", "-r", "-p", "--binary", mark, &now]).text()? + "\n";
-        Ok((fields.as_chunks().0.iter().filter_map(edit).collect(), patch))
+        let mut edits: Vec<AgentEdit> = fields.as_chunks().0.iter().filter_map(edit).collect();
+        let mut patch = self.git().args(["diff-tree", "-r", "-p", "--binary", mark, &now]).text()? + "\n";
+        for (_, path) in self.submodules()?.into_iter().filter(|it| self.root.join(&it.1).join(".git").exists()) {
+            let git = || Git::at(&self.root.join(&path));
+            git().args(["add", "--all"]).run()?;
+            let prefixes = [format!("--src-prefix=a/{path}/"), format!("--dst-prefix=b/{path}/")];
+            let inside = git().args(["diff-index", "--cached", "-p", "--binary"]).args(prefixes).arg("HEAD").text()?;
+            if !inside.is_empty() {
+                patch += &(inside + "\n");
+                edits.push(AgentEdit { path: path.into(), mode: "160000".into(), id: String::new() });
+            }
+        }
+        Ok((edits, patch))
     }
 
     /// None if it was deleted.

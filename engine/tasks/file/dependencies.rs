@@ -1,5 +1,7 @@
 //! The lines under Fio's `Dependencies` heading.
 
+use std::collections::HashSet;
+
 use super::{Entry, Fault, duration};
 
 const FORMS: &str = "write `01 -> 02`, `02 depends on 01` or `01 must be done before 02`";
@@ -23,6 +25,9 @@ pub fn apply(line: &str, offset: usize, entries: &mut [Entry]) -> Result<(), Fau
         .replace(['`', '*', '#'], "")
         .replace("-->", "→")
         .replace("->", "→");
+    // As in `Critical path: 01 -> 02`.
+    let is_label = |start: &str| !start.contains(|it: char| it.is_ascii_digit());
+    let plain = plain.split_once(':').filter(|it| is_label(it.0)).map_or(&*plain, |it| it.1);
     let line = plain.split_whitespace().collect::<Vec<_>>().join(" ");
     if !line.contains(|it: char| it.is_ascii_digit()) {
         return Ok(());
@@ -68,12 +73,17 @@ pub fn apply(line: &str, offset: usize, entries: &mut [Entry]) -> Result<(), Fau
     Ok(())
 }
 
-/// Each once.
-fn ids(list: &str) -> Vec<String> {
+/// Each once. Words after the last number are a remark.
+pub fn ids(list: &str) -> Vec<String> {
     let is_filler = |word: &&str| ["", "and", "&", "also", "task", "tasks", "none", "nothing"].contains(word);
-    let words = list.split([',', ' ', ';']).map(|word| word.trim_end_matches('.')).filter(|word| !is_filler(word));
-    let mut ids: Vec<String> = words.map(|word| padded(word).unwrap_or_else(|| word.into())).collect();
-    ids.sort();
-    ids.dedup();
-    ids
+    let words = list.split([',', ' ', ';', ':']).map(|word| word.trim_end_matches('.'));
+    let mut words: Vec<&str> = words.filter(|word| !is_filler(word)).collect();
+    let is_number = |word: &&str| word.contains(|it: char| it.is_ascii_digit());
+    words.truncate(words.iter().rposition(is_number).map_or(words.len(), |last| last + 1));
+    let mut seen = HashSet::new();
+    words
+        .into_iter()
+        .map(|word| padded(word).unwrap_or_else(|| word.into()))
+        .filter(|id| seen.insert(id.clone()))
+        .collect()
 }

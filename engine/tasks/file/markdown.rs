@@ -1,7 +1,6 @@
 //! Tasks in Markdown: Fio's README, with ids and dependencies, or a plain list of checkboxes.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use super::{Entry, Fault, Slot, Status, TaskFile, dependencies, duration, graph};
 
@@ -11,7 +10,7 @@ const MAX_BARE_HEADING_WORDS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
-    /// With the number of its phase, if it is one.
+    /// With the offset of its heading, if it is a phase.
     Tasks(Option<usize>),
     Dependencies,
     ExitCriteria,
@@ -35,9 +34,19 @@ pub fn read(text: &str) -> Result<TaskFile, Fault> {
         lines.iter().filter(is_listing).any(|line| checkbox(line).is_some_and(|at| !numbered(line, at).is_empty()));
     let is_fio = has_ids && (has_sections || of(Section::Dependencies).next().is_some());
 
-    let listing =
-        lines.iter().filter(|line| if is_fio { is_listing(line) } else { line.section != Section::ExitCriteria });
-    let mut entries = entries(&listing.collect::<Vec<_>>(), is_fio)?;
+    let is_listed =
+        |line: &&Line| if is_fio || has_sections { is_listing(line) } else { line.section != Section::ExitCriteria };
+    let (listing, rest): (Vec<&Line>, Vec<&Line>) = lines.iter().partition(is_listed);
+    let mut entries = entries(&listing, is_fio)?;
+    let is_stray = |line: &&Line| {
+        line.section == Section::Other && checkbox(line).is_some_and(|at| !is_fio || !numbered(line, at).is_empty())
+    };
+    let strays = rest
+        .into_iter()
+        .filter(is_stray)
+        .map(|line| text[..line.offset].matches('\n').count() + 1)
+        .take(graph::MAX_TASKS)
+        .collect();
     for line in of(Section::Dependencies).filter(|line| checkbox(line).is_none() || is_fio) {
         dependencies::apply(without_bullet(line.text).unwrap_or(line.text), line.offset, &mut entries)?;
     }
@@ -45,13 +54,13 @@ pub fn read(text: &str) -> Result<TaskFile, Fault> {
         let after_box = checkbox(line).map(|at| &line.text[at.end + 1..]);
         Some(after_box.or(without_bullet(line.text))?.trim().to_string())
     });
-    Ok(TaskFile { objective, exit_criteria: criteria.collect(), entries, ..TaskFile::default() })
+    Ok(TaskFile { objective, exit_criteria: criteria.collect(), entries, strays, ..TaskFile::default() })
 }
 
 /// The first title, and each line that is no heading or comment.
 fn sections(text: &str) -> (Option<String>, Vec<Line<'_>>) {
     let (mut objective, mut lines, mut section) = (None, Vec::new(), Section::Other);
-    let (mut offset, mut fence, mut in_comment, mut phases) = (0, None, false, 0);
+    let (mut offset, mut fence, mut in_comment) = (0, None, false);
     for whole in text.split_inclusive('\n') {
         let (start, line) = (offset, whole.trim());
         offset += whole.len();
@@ -68,11 +77,19 @@ fn sections(text: &str) -> (Option<String>, Vec<Line<'_>>) {
         let words: Vec<String> = title.split_whitespace().map(str::to_lowercase).collect();
         let is_phase = words.first().is_some_and(|it| it == "phase")
             && words.get(1).is_some_and(|it| it.starts_with(char::is_numeric));
+        let named = match words.join(" ").as_str() {
+            _ if is_phase => Some(Section::Tasks(Some(start))),
+            "tasks" if matches!(section, Section::Tasks(_)) => Some(section),
+            "tasks" => Some(Section::Tasks(None)),
+            "dependencies" | "task dependencies" | "dependency graph" => Some(Section::Dependencies),
+            "exit criteria" => Some(Section::ExitCriteria),
+            _ => None,
+        };
+        let is_letters = (1..=MAX_BARE_HEADING_WORDS).contains(&words.len())
+            && line.chars().all(|it| it.is_alphabetic() || it == ' ');
         let is_bare = !whole.starts_with(char::is_whitespace)
             && without_bullet(line).is_none()
-            && (is_phase
-                || (1..=MAX_BARE_HEADING_WORDS).contains(&words.len())
-                    && words.concat().chars().all(char::is_alphabetic));
+            && (named.is_some() || is_letters);
         if fence.is_some() || level == 0 && !is_bare {
             if fence != Some(true) && !line.is_empty() {
                 lines.push(Line { offset: start, text: whole.trim_end(), section, is_fenced: fence.is_some() });
@@ -80,15 +97,7 @@ fn sections(text: &str) -> (Option<String>, Vec<Line<'_>>) {
             continue;
         }
         objective = objective.or((level == 1).then(|| title.to_string()));
-        phases += usize::from(is_phase);
-        section = match words.join(" ").as_str() {
-            _ if is_phase => Section::Tasks(Some(phases)),
-            "tasks" => Section::Tasks(None),
-            "dependencies" => Section::Dependencies,
-            "exit criteria" => Section::ExitCriteria,
-            _ if level > 2 => section,
-            _ => Section::Other,
-        };
+        section = named.unwrap_or(if level > 2 { section } else { Section::Other });
     }
     (objective, lines)
 }
@@ -150,7 +159,8 @@ fn checkbox(line: &Line) -> Option<Range<usize>> {
 fn mark_at(text: &str, bracket: usize) -> Option<Range<usize>> {
     let inside = text[bracket..].strip_prefix('[')?;
     let (length, _) = inside.char_indices().take(4).find(|it| it.1 == ']')?;
-    let is_mark = inside[..length].trim().chars().count() <= 1 && !inside[length + 1..].starts_with(['(', ':']);
+    let is_mark = inside[..length].trim().trim_end_matches('\u{fe0f}').chars().count() <= 1
+        && !inside[length + 1..].starts_with(['(', ':']);
     is_mark.then_some(bracket + 1..bracket + 1 + length)
 }
 
@@ -168,7 +178,7 @@ fn numbered(line: &Line, first: Range<usize>) -> Vec<Entry> {
             Some(next) => line.text[start..(next.1.start - 1).max(start)].trim_end().trim_end_matches(['-', '*']),
             None => rest,
         };
-        entry(line, mark.clone(), id.clone(), title)
+        with_notes(entry(line, mark.clone(), id.clone(), title))
     };
     let starts_with_one = found.first().is_some_and(|it| it.1 == first);
     found.iter().enumerate().filter(|_| starts_with_one).map(task).collect()
@@ -188,34 +198,41 @@ fn id_and_title(text: &str) -> Option<(String, &str)> {
 fn entry(line: &Line, mark: Range<usize>, id: String, title: &str) -> Entry {
     let status = match line.text[mark.clone()].trim() {
         "~" => Status::InProgress,
-        "x" | "X" => Status::Completed,
+        "x" | "X" | "✓" | "✔" | "✔\u{fe0f}" | "✅" => Status::Completed,
         "!" => Status::Failed,
         "-" => Status::Skipped,
         _ => Status::Pending,
     };
-    let (title, timeout) = without_timeout(title);
-    let named = ["→", "->"].into_iter().find_map(|arrow| title.rsplit_once(arrow));
-    let named = named.map(|(title, file)| (title, file.trim().trim_matches('`'))).filter(|it| it.1.ends_with(".md"));
     Entry {
         id,
-        title: named.map_or(&*title, |it| it.0).split_whitespace().collect::<Vec<_>>().join(" "),
-        spec: named.map(|it| it.1.into()),
+        title: title.split_whitespace().collect::<Vec<_>>().join(" "),
         status,
-        timeout,
         offset: line.offset,
         slot: Slot { span: line.offset + mark.start..line.offset + mark.end, words: MARKS, ..Slot::default() },
         ..Entry::default()
     }
 }
 
-/// Takes out `timeout: 10m` or `# timeout=30s`.
-fn without_timeout(title: &str) -> (String, Option<Duration>) {
-    let found = title.rsplit_once("timeout").and_then(|(before, rest)| {
-        let rest = rest.trim_start().strip_prefix([':', '='])?.trim_start();
-        let (span, after) = rest.split_at(rest.find(|it: char| !it.is_ascii_alphanumeric()).unwrap_or(rest.len()));
+/// Reads what may follow the title of a task with an id: a timeout, dependencies and a file.
+fn with_notes(mut entry: Entry) -> Entry {
+    let timed = entry.title.rsplit_once("timeout").and_then(|(before, rest)| {
+        let rest = rest.trim_start().strip_prefix([':', '='])?;
+        let (span, after) = rest.split_at(rest.find([')', ']', '(', '→']).unwrap_or(rest.len()));
+        // Unless it is set apart, it may also be what the task is about.
+        let is_note = before.trim_end().ends_with(['#', '(', '[', '`']);
         let kept =
-            format!("{} {}", before.trim_end_matches([' ', '#', '(', '[']), after.trim_start_matches([')', ']']));
-        Some((kept, Some(duration(span)?).filter(|span| !span.is_zero())))
+            format!("{} {}", before.trim_end_matches([' ', '#', '(', '[']), after.trim_start_matches([')', ']', ' ']));
+        Some((duration(span)?, is_note.then_some(kept)))
     });
-    found.unwrap_or((title.into(), None))
+    if let Some((span, kept)) = timed {
+        (entry.timeout, entry.title) = (Some(span).filter(|span| !span.is_zero()), kept.unwrap_or(entry.title));
+    }
+    if let Some((list, _)) = entry.title.split_once("(depends on ").and_then(|it| it.1.split_once(')')) {
+        let ids = dependencies::ids(&list.to_lowercase()).into_iter().filter(|id| dependencies::padded(id).is_some());
+        entry.needs = ids.map(|id| (id, entry.offset)).collect();
+    }
+    let named = ["→", "-> `"].into_iter().find_map(|arrow| entry.title.rsplit_once(arrow));
+    let named = named.map(|(title, file)| (title, file.trim().trim_matches('`'))).filter(|it| it.1.ends_with(".md"));
+    let (title, spec) = (named.map_or(&*entry.title, |it| it.0).trim().into(), named.map(|it| it.1.into()));
+    Entry { title, spec, has_own_id: true, ..entry }
 }

@@ -8,6 +8,7 @@ mod structured;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -42,11 +43,17 @@ pub struct TaskFile {
     pub exit_criteria: Vec<String>,
     pub gates: Vec<String>,
     pub entries: Vec<Entry>,
+    /// The lines that look like tasks, in sections that hold none.
+    pub strays: Vec<usize>,
 }
 
 #[derive(Default)]
 pub struct Entry {
     pub id: String,
+    /// Otherwise its id is its position.
+    pub has_own_id: bool,
+    /// What it is known by while the file is edited: its own id, or else its title.
+    pub key: String,
     pub title: String,
     pub description: String,
     /// A file that says more, from the task file's folder.
@@ -99,12 +106,22 @@ impl TaskFile {
             Some("json") => node::of_json(&text).and_then(|root| structured::read(&text, &root, true)),
             _ => markdown::read(&text),
         };
+        let parsed = parsed.map(Self::with_keys);
         let checked = parsed.and_then(|file| graph::check(&file.entries).map(|()| Self { path: path.into(), ..file }));
         checked.map_err(|Fault { offset, message, hint }| {
             let here = std::env::current_dir().unwrap_or_default();
             let name = path.strip_prefix(here).unwrap_or(path).display().to_string();
             TomlFile { name, text }.error_at(offset..offset, &message, &hint)
         })
+    }
+
+    fn with_keys(mut self) -> Self {
+        let mut seen = HashMap::new();
+        for entry in &mut self.entries {
+            let count = seen.entry(entry.title.clone()).and_modify(|count| *count += 1).or_insert(1);
+            entry.key = if entry.has_own_id { entry.id.clone() } else { format!("{} #{count}", entry.title) };
+        }
+        self
     }
 
     pub fn as_steps(&self) -> Vec<PlannedStep> {
@@ -138,11 +155,11 @@ impl TaskFile {
         places.find(|file| file.is_file() && paths::is_plain_inside(folder, file))
     }
 
-    /// Reads the file again, since its owner may have edited it meanwhile. A task that is gone from it is left out.
+    /// Reads the file again, since its owner may have edited it meanwhile.
     pub fn write_status(&self, entry: &Entry, status: Status) -> Result<()> {
         let old = read_text(&self.path)?;
         let (bom, body) = old.split_at(old.len() - old.trim_start_matches(BOM).len());
-        let new = with_status(&self.path, body, entry, status).context("cannot write the task's status back")?;
+        let new = with_status(&self.path, body, entry, status)?;
         let written = if new == body { Ok(()) } else { rewrite_file(&self.path, &format!("{bom}{new}")) };
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
@@ -150,10 +167,11 @@ impl TaskFile {
 
 fn with_status(path: &Path, text: &str, entry: &Entry, status: Status) -> Result<String> {
     let before = TaskFile::parse(path, text)?;
-    let find = |fits: &dyn Fn(&Entry) -> bool| before.entries.iter().position(fits);
-    let found =
-        find(&|it| it.id == entry.id && it.title == entry.title).or_else(|| find(&|it| it.title == entry.title));
-    let Some(at) = found.filter(|at| before.entries[*at].status != status) else { return Ok(text.into()) };
+    let found = before.entries.iter().position(|it| it.key == entry.key);
+    let at = found.with_context(|| format!("it no longer has the task \"{}\"", entry.title))?;
+    if before.entries[at].status == status {
+        return Ok(text.into());
+    }
     let Slot { span, before: lead, after, words } = &before.entries[at].slot;
     let newline = ["\r\n", "\r"].into_iter().find(|it| text.contains(it)).unwrap_or("\n");
     let mut new = text.to_string();

@@ -76,13 +76,14 @@ pub fn of_yaml(text: &str) -> Result<Node, Fault> {
     let mut parser = Parser::new_from_str(text);
     // Each list or map that is open: where it starts, and its values so far.
     let mut open: Vec<(usize, Vec<Node>)> = Vec::new();
+    let mut root = Node { offset: 0, value: Value::Null };
     loop {
         let next = parser.next_token();
         let (event, marker) =
             next.map_err(|error| Fault::at(offsets.of(error.marker()), format!("it is not YAML: {}", error.info())))?;
         let offset = offsets.of(&marker);
         let node = match event {
-            Event::StreamEnd => return Ok(Node { offset: 0, value: Value::Null }),
+            Event::StreamEnd => return Ok(root),
             Event::Alias(_) => {
                 return Err(Fault::at(offset, "a task file cannot use YAML's aliases").hint("write the value out"));
             }
@@ -110,7 +111,9 @@ pub fn of_yaml(text: &str) -> Result<Node, Fault> {
         };
         match open.last_mut() {
             Some((_, items)) => items.push(node),
-            None => return Ok(node),
+            None if matches!(node.value, Value::Null) => {}
+            None if matches!(root.value, Value::Null) => root = node,
+            None => return Err(Fault::at(node.offset, "a second document starts here").hint("list all tasks in one")),
         }
     }
 }

@@ -41,16 +41,20 @@ fn entry(node: &Node, position: usize) -> Result<Entry, Fault> {
             .and_then(duration)
             .ok_or_else(|| Fault::at(it.offset, "this timeout is no length of time").hint("write `30s` or `10m`"))
     });
+    let is_ticked = node.get(&["completed", "done", "passes"]).and_then(Node::text) == Some("true");
     Ok(Entry {
+        has_own_id: node.get(&["id"]).is_some(),
         id: field(&["id"])?.unwrap_or_else(|| format!("{position:02}")),
         title: title.ok_or_else(|| Fault::at(node.offset, "this task has no `title`"))?,
         description: field(&["description"])?.unwrap_or_default() + &criteria,
         spec: field(&["file"])?,
-        status: node.get(&["status"]).map_or(Ok(Status::Pending), status)?,
-        needs: node.get(&["dependson", "dependencies"]).map_or(Ok(Vec::new()), ids)?,
+        status: node
+            .get(&["status"])
+            .map_or(Ok(if is_ticked { Status::Completed } else { Status::Pending }), status)?,
+        needs: node.get(&["dependson", "dependencies", "depends", "needs", "blockedby"]).map_or(Ok(Vec::new()), ids)?,
         timeout: timeout.transpose()?.filter(|span| !span.is_zero()),
         offset: node.get(&["id"]).unwrap_or(node).offset,
-        slot: Slot::default(),
+        ..Entry::default()
     })
 }
 

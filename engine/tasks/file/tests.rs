@@ -7,18 +7,23 @@ const FIO: &str = "# Build a house
 Status legend: [ ] todo, [x] done
 
 ## Phase 1 — Below
-
+**Goal**
+**Tasks:**
 - [x] 1 — footings → `footings.md`
-- [ ] 2b: drains timeout: 30s - [~] 03 - gas
+- [ ] 2b: drains (timeout: 30s) - [~] 03 - gas
   - use copper
 
 Phase 2 — Above
 * [X] 04 – walls # timeout=10m
-- [ ] 05 — roof
+- [ ] 05 — roof, with its timeout: 1.5 hours (depends on 3)
 
-## Dependencies
+## Later
+- [ ] 09 — pool
+
+## Task dependencies
+Critical path:
 - 01 -> 2b, 03 (both dig)
-- Task 05 also depends on 04 and 01.
+- Task 05 also depends on 04 and 01 because it must.
 2b, 03 can be done in parallel (pipes)
 ```
 2b must be done before 05
@@ -55,11 +60,11 @@ fn fio_has_ids_phases_dependencies_and_timeouts_with_their_units() {
         "02b drains Pending [01] 30",
         "03 gas InProgress [01] 0",
         "04 walls Completed [03] 600",
-        "05 roof Pending [01 04 02b] 120",
+        "05 roof, with its timeout: 1.5 hours (depends on 3) Pending [03 04 01 02b] 120",
     ];
     for text in [FIO.to_string(), FIO.replace('\n', "\r\n"), FIO.replace('\n', "  \n")] {
         let file = parse("README.md", &text).unwrap();
-        assert_eq!(gist(&file), expected);
+        assert_eq!((gist(&file), &file.strays), (expected.map(String::from).into(), &vec![17]));
         assert_eq!((file.objective.unwrap(), file.exit_criteria), ("Build a house".into(), vec!["It is dry".into()]));
         assert_eq!(
             (file.entries[0].spec.as_deref(), &*file.entries[2].description),
@@ -70,7 +75,7 @@ fn fio_has_ids_phases_dependencies_and_timeouts_with_their_units() {
 
 #[test]
 fn checkboxes_are_numbered_by_position_and_nested_ones_are_details() {
-    let text = "- [x] roof\n- [ ] 3-way switch\n  - [ ] hall\n```\n- [ ] sample\n```\n- [a](link)\n1. [] door";
+    let text = "- [✅] roof\n- [ ] 3-way switch\n  - [ ] hall\n```\n- [ ] sample\n```\n- [a](link)\n1. [] door";
     let file = parse("list.md", text).unwrap();
     assert_eq!(gist(&file), ["00 roof Completed [] 0", "01 3-way switch Pending [] 0", "02 door Pending [] 0"]);
 }
@@ -89,6 +94,8 @@ fn a_broken_graph_is_refused_with_its_line() {
         ("a.md", "- [ ] x\n".repeat(5000), "a.md:1001: a file can have at most"),
         ("a.yml", "tasks:\n- title: é\n  depends_on:\n  - 9".into(), "a.yml:4: task `00` depends on `9`"),
         ("a.yml", "tasks:\n- title: a\n  status: nearly".into(), "a.yml:3: `nearly` is no status"),
+        ("a.md", format!("{tasks}- 01: 02"), "a.md:5: this dependency cannot be read"),
+        ("a.yml", "- title: a\n---\n- title: b".into(), "a.yml:3: a second document"),
         ("a.yml", "- ".repeat(100_000), "nested more than 64 deep"),
         (
             "a.json",

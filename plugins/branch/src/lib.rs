@@ -54,16 +54,16 @@ fn explain(obstacle: Obstacle) -> String {
             "there is a conflict that no agent resolved".into()
         }
         Obstacle::Overtaken(commits) => {
-            Finding::new("REMOTE_MOVED", Priority::High, "", "Someone pushed to this branch while the gate ran.")
+            Finding::new("REMOTE_MOVED", Priority::High, "", "The remote has commits that the checked one lacks.")
                 .evidence(commits)
-                .advice("Run `tidegate push` again. It takes their commits in, and checks the result.")
+                .advice("Run `tidegate push` again, with its rebase. It takes their commits in, and checks the result.")
                 .report();
             "the remote has commits that were not checked".into()
         }
         Obstacle::Secret(places) => {
             Finding::new("SECRET_COMMITTED", Priority::Critical, "", "A commit holds one of your local secrets.")
                 .evidence(places)
-                .advice("Take it out of the history. If it is no secret, put the value in a committed .env.example.")
+                .advice("Take it out of the history. If it is no secret, put the value in a committed .env.example, or push with git.")
                 .report();
             "an outgoing commit holds a secret".into()
         }

@@ -141,6 +141,10 @@ fn block(name: &str, lines: impl IntoIterator<Item = String>) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
     use super::*;
 
     const UPLOAD: &str = "meta {\n  name: Upload\n  seq: 2\n  tags: [\n    dry-run\n  ]\n}\n\n\
@@ -165,6 +169,59 @@ mod tests {
             ..request
         };
         assert_eq!(parse("a.bru", &update(UPLOAD, &moved).unwrap()).unwrap().unwrap(), moved);
+    }
+
+    proptest! {
+        #[test]
+        fn no_text_panics(text in "((meta|get|post|params:path|vars) [{\\[]\n|[}\\]]\n|  (url|seq|tags|id): |'''|[~@:\\[\n ]|\\PC){0,50}") {
+            let _ = (variables(&text), crate::yaml::parse("a.yml", &text));
+            if let Ok(Some(request)) = parse("a.bru", &text) {
+                prop_assert!(!request.method.contains(char::is_lowercase));
+                let _ = update(&text, &request);
+            }
+        }
+
+        #[test]
+        fn what_is_written_or_updated_reads_back_in_both_formats(first in request(), second in request()) {
+            let content = Content { status: ("eq", 200), ..Content::default() };
+            let moved = Request { name: first.name.clone(), seq: first.seq, ..second };
+            let (bru, yaml) = (write(&first, &content), crate::yaml::write(&first, &content));
+            for (read, wanted) in [
+                (parse("", &bru), &first),
+                (crate::yaml::parse("", &yaml), &first),
+                (parse("", &update(&bru, &moved).unwrap()), &moved),
+            ] {
+                prop_assert_eq!(&read.unwrap().unwrap(), wanted);
+            }
+            // In YAML, a renamed value keeps the sample that it had.
+            let gist = |it: Request| (it.method, it.url, it.path_values.into_iter().map(|pair| pair.0).collect::<BTreeSet<_>>());
+            let updated = crate::yaml::parse("", &crate::yaml::update(&yaml, &moved).unwrap());
+            prop_assert_eq!(gist(updated.unwrap().unwrap()), gist(moved));
+        }
+    }
+
+    fn request() -> impl Strategy<Value = Request> {
+        let values = prop::collection::btree_map("[a-z]{1,5}", "[a-z0-9]{1,4}", 0..3).prop_map(Vec::from_iter);
+        let parts = (
+            "[A-Z][a-zé:#' ]{0,12}[a-z]",
+            1..99_u32,
+            "GET|POST|PUT|DELETE",
+            "\\{\\{host\\}\\}(/:?[a-z]{1,6}){1,3}",
+            values,
+        );
+        parts.prop_map(|(name, seq, method, url, path_values)| Request {
+            name,
+            seq,
+            method,
+            url,
+            path_values,
+            ..Request::default()
+        })
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        assert!(crate::yaml::parse("a.yml", &"- ".repeat(100_000)).unwrap_err().contains("nested"));
     }
 
     #[test]

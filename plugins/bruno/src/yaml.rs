@@ -1,16 +1,27 @@
 //! The OpenCollection YAML format.
 
+use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::request::{Content, Pairs, Request};
 
 /// Anchors can make a small file expand without bound.
 const MAX_ALIASES: usize = 8;
+const MAX_DEPTH: i32 = 64;
 
 fn load(text: &str) -> Result<Yaml, String> {
     let is_alias = |word: &&str| word.strip_prefix('*').is_some_and(|name| name.starts_with(char::is_alphanumeric));
     if text.contains('&') && text.split([' ', '[', ',']).filter(is_alias).count() > MAX_ALIASES {
         return Err(format!("it has more than {MAX_ALIASES} YAML aliases"));
+    }
+    // The loader recurses, and the parser does not.
+    let (mut parser, mut depth) = (Parser::new_from_str(text), 0);
+    while let Some((event, _)) = parser.next_token().ok().filter(|next| next.0 != Event::StreamEnd) {
+        depth += i32::from(matches!(event, Event::SequenceStart(..) | Event::MappingStart(..)));
+        depth -= i32::from(matches!(event, Event::SequenceEnd | Event::MappingEnd));
+        if depth > MAX_DEPTH {
+            return Err(format!("it is nested more than {MAX_DEPTH} deep"));
+        }
     }
     YamlLoader::load_from_str(text)
         .map_err(|error| error.to_string())?
@@ -104,11 +115,21 @@ pub fn update(text: &str, request: &Request) -> Option<String> {
     if let Some(method) = find(&lines, "method:") {
         lines[method] = format!("{indent}method: {}\n", request.method);
     }
+    let naming = |lines: &[String], name: &str| {
+        (http..lines.len())
+            .find(|at| lines[*at].split_once("name:").is_some_and(|it| it.1.trim().trim_matches(['"', '\'']) == name))
+    };
+    for (name, _) in old.path_values.iter().skip(request.path_values.len()) {
+        let first = (http..=naming(&lines, name)?).rfind(|at| lines[*at].trim_start().starts_with('-'))?;
+        let depth = |at: usize| lines[at].len() - lines[at].trim_start().len();
+        let end = (first + 1..lines.len()).find(|at| depth(*at) <= depth(first)).unwrap_or(lines.len());
+        let is_the_only =
+            lines[first - 1].trim() == "params:" && !lines.get(end).is_some_and(|it| it.trim_start().starts_with('-'));
+        lines.drain(first - usize::from(is_the_only)..end);
+    }
     for (was, is) in old.path_values.iter().zip(&request.path_values).filter(|(was, is)| was.0 != is.0) {
-        let line = lines[http..]
-            .iter_mut()
-            .find(|line| line.split_once("name:").is_some_and(|it| it.1.trim().trim_matches(['"', '\'']) == was.0))?;
-        *line = format!("{}name: {}\n", line.split("name:").next()?, quoted(&is.0));
+        let at = naming(&lines, &was.0)?;
+        lines[at] = format!("{}name: {}\n", lines[at].split("name:").next()?, quoted(&is.0));
     }
     let added: String =
         request.path_values.iter().skip(old.path_values.len()).map(|pair| path_item(pair, &indent)).collect();

@@ -37,6 +37,8 @@ pub struct Standing {
 pub fn follow(forge: &dyn Forge, push: &Push, request: &PullRequest) -> Result<Outcome> {
     let head = repo::current_change().head.unwrap_or_default();
     let (mut waited_ms, mut faults, mut last_said) = (0, 0, String::new());
+    // One check can be over before another has shown, so a verdict takes two looks that agree.
+    let (was_green, mut ended) = (report::recall().as_ref() == Some(&head), 0);
     loop {
         let (waiting_for, limit_ms) = match forge.standing(request) {
             Err(error) if faults + 1 == MAX_FAULTS => return Err(error),
@@ -44,7 +46,12 @@ pub fn follow(forge: &dyn Forge, push: &Push, request: &PullRequest) -> Result<O
                 faults += 1;
                 (format!("an answer ({error})"), u64::MAX)
             }
-            Ok(standing) if !standing.is_open => return Ok(Outcome::Skipped("the pull request is closed".into())),
+            Ok(standing) if !standing.is_open && was_green => {
+                return Ok(Outcome::Skipped("the pull request is closed".into()));
+            }
+            Ok(standing) if !standing.is_open => {
+                return Ok(not_green("It was closed before its checks passed.", request, &head));
+            }
             Ok(mut standing) => {
                 faults = 0;
                 standing.checks.retain(|it| it.verdict != Verdict::Skipped && !is_ignored(push, &it.name));
@@ -54,7 +61,13 @@ pub fn follow(forge: &dyn Forge, push: &Push, request: &PullRequest) -> Result<O
                     () if standing.head != head => (format!("{head:.7} to be its head"), push.no_checks_timeout_ms),
                     () if standing.conflicts => return Ok(not_green("It conflicts with its base.", request, &head)),
                     () if standing.checks.is_empty() => ("a check to start".into(), push.no_checks_timeout_ms),
-                    () if pending.is_empty() => return judge(forge, &standing.checks, request, &head),
+                    () if pending.is_empty() && (was_green || ended == standing.checks.len()) => {
+                        return judge(forge, &standing.checks, request, &head);
+                    }
+                    () if pending.is_empty() => {
+                        ended = standing.checks.len();
+                        ("any further check".into(), u64::MAX)
+                    }
                     () => (pending.join(", "), push.checks_timeout_ms),
                 }
             }
@@ -80,6 +93,7 @@ fn is_ignored(push: &Push, name: &str) -> bool {
 fn judge(forge: &dyn Forge, checks: &[Check], request: &PullRequest, head: &str) -> Result<Outcome> {
     let red: Vec<&Check> = checks.iter().filter(|check| check.verdict != Verdict::Passed).collect();
     if red.is_empty() {
+        report::remember(head);
         return Milestone { name: "checks-passed", link: Some(&request.url), watch: true }
             .reach()
             .map(|()| Outcome::Passed);

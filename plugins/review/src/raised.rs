@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tidegate_analysis::words;
+use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority};
 
 use crate::reply::Remark;
@@ -20,6 +21,8 @@ pub struct Raised {
     pub message: String,
     /// Its first wording.
     key: String,
+    /// The line that it is about.
+    code: String,
     /// From 0 for critical.
     rank: u8,
     for_a_person: bool,
@@ -36,14 +39,16 @@ impl Raised {
         report::param(&format!("answer.{}", self.id))
     }
 
-    /// A remark that is graver than what was approved is a new one.
+    /// An answer holds only for the same code, and for nothing graver.
     fn is_repeated_by(&self, remark: &Remark) -> bool {
         let [ours, theirs] = [&self.message, &remark.message].map(|text| words::distinct(words::parts(text)));
         let shared = ours.iter().filter(|word| theirs.contains(word)).count();
         let is_alike = shared * 100 >= (ours.len() + theirs.len() - shared).max(1) * MIN_SHARED_WORDS;
+        let is_same_code = !self.code.is_empty() && self.code == code_at(remark);
+        let is_it =
+            remark.id.as_ref() == Some(&self.id) || remark.message.trim() == self.message || is_alike && is_same_code;
         self.path == remark.path.as_deref().unwrap_or_default()
-            && (remark.id.as_ref() == Some(&self.id) || is_alike)
-            && (remark.priority() as u8 >= self.rank || self.answer().is_none())
+            && (is_it && remark.priority() as u8 >= self.rank || (is_it || is_alike) && self.answer().is_none())
     }
 
     fn report(&mut self) {
@@ -51,6 +56,13 @@ impl Raised {
         let finding = Finding::new(KIND, priority, &self.path, &self.message).key(&self.key);
         self.id = Finding { line: self.line, needs_person: self.for_a_person, ..finding }.report();
     }
+}
+
+fn code_at(remark: &Remark) -> String {
+    let text = remark.path.as_ref().and_then(|path| repo::text(Tree::Head, path));
+    text.zip(remark.line.filter(|line| *line > 0))
+        .map(|(text, line)| words::quote_line(&text, line))
+        .unwrap_or_default()
 }
 
 /// Reports a review's remarks, and the questions of this run that nobody has answered yet. Gives all of those.
@@ -63,6 +75,7 @@ pub fn report_all(remarks: &[Remark], mut earlier: Vec<Raised>) -> Vec<Raised> {
         if current.iter().all(|it| it.path != path || it.message != message || it.line != remark.line) {
             current.push(Raised {
                 id: String::new(),
+                code: code_at(remark),
                 key: known.map_or_else(|| format!("{rank} {message}"), |it| it.key),
                 line: remark.line.filter(|line| *line > 0),
                 for_a_person: remark.is_for_a_person(),

@@ -4,6 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use tidegate_sdk::report::Priority;
 
+const REFUSALS: [&str; 4] = ["fail", "reject", "block", "change"];
+
 #[derive(Deserialize)]
 pub struct Remark {
     /// That of an earlier finding which still holds.
@@ -35,7 +37,26 @@ pub fn read(text: &str) -> Result<Vec<Remark>, String> {
         let looks_like_one = rest[start + 1..].trim_start().starts_with("\"findings\"");
         match values.next() {
             Some(Ok(value)) => {
-                verdicts.extend(value.get("findings").cloned());
+                let stands_alone = rest[..start]
+                    .rsplit('\n')
+                    .next()
+                    .is_some_and(|before| before.trim().trim_start_matches("```json").is_empty());
+                let says_no = |key: &&str| {
+                    value[key] == false
+                        || value[key]
+                            .as_str()
+                            .is_some_and(|it| REFUSALS.iter().any(|no| it.to_lowercase().contains(no)))
+                };
+                match value.get("findings") {
+                    Some(Value::Array(none))
+                        if none.is_empty() && ["verdict", "approved", "status"].iter().any(says_no) =>
+                    {
+                        return Err("it rejects the change, and gives no finding".into());
+                    }
+                    // An approval in the middle of a sentence may be an example.
+                    Some(Value::Array(none)) if none.is_empty() && !stands_alone => {}
+                    findings => verdicts.extend(findings.cloned()),
+                }
                 rest = &rest[start + values.byte_offset()..];
             }
             Some(Err(error)) if looks_like_one => return Err(format!("its JSON is broken: {error}")),
@@ -43,7 +64,12 @@ pub fn read(text: &str) -> Result<Vec<Remark>, String> {
         }
     }
     if verdicts.is_empty() {
-        return Err(if text.trim().is_empty() { "it is empty" } else { "it has no JSON object with `findings`" }.into());
+        return Err(if text.trim().is_empty() {
+            "it is empty"
+        } else {
+            "no line of it starts a JSON object with `findings`"
+        }
+        .into());
     }
     let lists = verdicts.into_iter().map(serde_json::from_value::<Vec<Remark>>).collect::<Result<Vec<_>, _>>();
     Ok(lists.map_err(|error| format!("its findings are malformed: {error}"))?.into_iter().flatten().collect())
@@ -67,6 +93,12 @@ mod tests {
         for text in ["", "LGTM", "{}", r#"{"findings": null}"#, r#"{"findings": ["fine"]}"#, &cut_short] {
             assert!(read(text).is_err(), "{text}");
         }
+        assert!(
+            read(r#"{"verdict": "fail", "findings": []}"#)
+                .and(Ok(()))
+                .or(read(r#"Not {"findings": []}"#).map(drop))
+                .is_err()
+        );
         assert!(read(r#"{"findings": []}"#).unwrap().is_empty());
     }
 }

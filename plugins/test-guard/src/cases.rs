@@ -11,6 +11,7 @@ const EXACT: &str =
 const VAGUE: &str = "truthy falsy defined anything any ok";
 /// Words of an assertion that are not the value being checked.
 const NO_SUBJECT: &str = "t self assert expect require not to is true false none nil null undefined";
+const ESCAPES: &str = "return catch except if skip Skip exit";
 
 pub struct Case {
     pub path: String,
@@ -20,6 +21,8 @@ pub struct Case {
     pub focused: bool,
     /// Each one's code, without layout.
     pub assertions: Vec<String>,
+    /// How many of its words can keep an assertion from running or from failing it.
+    pub escapes: usize,
 }
 
 /// A file that does not parse has no cases here, and is named in the second list.
@@ -42,8 +45,10 @@ pub fn read(tree: Tree, paths: &[String]) -> (Vec<Case>, Vec<String>) {
                 lines.replace('\'', "\"").split_whitespace().collect::<Vec<_>>().join(" ")
             };
             let assertions = test.assertions.iter().map(code).collect();
+            let escapes =
+                words::words(&words::lines(&text, test.line, test.end_line)).filter(|it| among(ESCAPES, it)).count();
             let (line, skipped, focused) = (test.line, test.skipped, test.focused);
-            Case { path: path.clone(), name: test.name, line, skipped, focused, assertions }
+            Case { path: path.clone(), name: test.name, line, skipped, focused, assertions, escapes }
         }));
     }
     (cases, unread)

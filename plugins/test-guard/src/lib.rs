@@ -5,7 +5,7 @@ mod cases;
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::EXPECTATION_CHANGED;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
+use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{ChangedFile, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo};
@@ -52,6 +52,16 @@ impl Step for TestGuard {
                 _ if old.skipped => continue,
                 None => weakened(old, "was deleted").evidence(old.assertions.clone()),
                 Some(new) if new.skipped => weakened(&new, "is now skipped"),
+                Some(new) if new.escapes > old.escapes && new.assertions.len() <= old.assertions.len() => {
+                    weakened(&new, "can now end without its assertions")
+                }
+                Some(new) if naming(&new.path) != naming(&old.path) && code(&new) == code(old) => {
+                    let message = format!(
+                        "The test \"{}\" moved here from {}. Its runner may not look here.",
+                        new.name, old.path
+                    );
+                    changed(&new.path, doubt, message).line(new.line).symbol(&new.name)
+                }
                 Some(new) if code(old).iter().all(|it| code(&new).contains(it)) => continue,
                 Some(new) if new.strength().0 < old.strength().0 || new.strength().1 < old.strength().1 => {
                     weakened(&new, "checks less than it did").evidence([shown(old, &new)])
@@ -80,6 +90,11 @@ impl Step for TestGuard {
         }
         Ok(Outcome::Passed)
     }
+}
+
+/// What a runner finds a test file by: its top folder, and the end of its name.
+fn naming(path: &str) -> (Option<&str>, Option<&str>) {
+    (paths::folders(path).next(), paths::name(path).split_once('.').map(|it| it.1))
 }
 
 /// Each renamed symbol's old and new name, if a classifier came first.

@@ -1,12 +1,12 @@
 //! Runs the project's validation commands in order, up to the first failure.
 
 mod agents_md;
+mod altered;
 mod sources;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use tidegate_analysis::{paths, words};
 use tidegate_checkers::Tool;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::Tree;
@@ -90,7 +90,7 @@ impl Step for Validate {
             return Err(NOTHING.into());
         }
         if settings.frozen {
-            report_altered_scripts(&lines)?;
+            altered::report(&lines);
         }
         run_all(lines, &settings)
     }
@@ -116,38 +116,6 @@ fn run_all(lines: Vec<Line>, settings: &Settings) -> Result<Outcome> {
         passed.push(json!({"command": shell, "output": finished.output_tails(SUMMARY_BYTES).join("\n")}));
     }
     report::output("commands-passed", &passed).map(|()| Outcome::Passed)
-}
-
-/// `npm test` is only as frozen as the scripts that it leads to.
-fn report_altered_scripts(lines: &[Line]) -> Result<()> {
-    for dir in words::distinct(lines.iter().map(|line| &line.dir)) {
-        let [before, after] = [Tree::Base, Tree::Head].map(|tree| sources::script_table(tree, dir).unwrap_or_default());
-        let names: Vec<&String> = before.as_object().into_iter().flat_map(|table| table.keys()).collect();
-        let mut callers: Vec<&str> = lines.iter().filter(|it| it.dir == *dir).map(|it| it.shell.as_str()).collect();
-        let mut reached = Vec::new();
-        while let Some(caller) = callers.pop() {
-            let called: Vec<&str> = caller.split([' ', ';', '&', '|']).collect();
-            let uses_manager = called.iter().any(|word| ["npm", "pnpm", "yarn", "bun"].contains(word));
-            for name in names.iter().filter(|name| uses_manager && called.contains(&name.as_str())) {
-                if !reached.contains(name) {
-                    reached.push(name);
-                    callers.extend(before[name].as_str());
-                }
-            }
-        }
-        for name in reached.into_iter().filter(|name| before[name] != after[name]) {
-            let Some(old) = sources::script(&before, name) else { continue };
-            let message = format!("The change alters the `{name}` script, which judges it.");
-            Finding::new("COMMAND_CHANGED", Priority::High, &paths::join(dir, "package.json"), message)
-                .symbol(name)
-                .key(after[name].to_string())
-                .evidence([format!("- {old}\n+ {}", after[name].as_str().unwrap_or_default())])
-                .advice("Decide whether it still checks as much.")
-                .for_a_person()
-                .report();
-        }
-    }
-    Ok(())
 }
 
 tidegate_sdk::export_step!(Validate);

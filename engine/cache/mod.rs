@@ -3,6 +3,8 @@
 //! Each is a list of checksummed sections, so a reader pays only for those it
 //! needs. A missing, damaged or unwritable entry is a miss, never an error.
 
+pub mod prune;
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -121,6 +123,7 @@ fn write_sections(path: &Path, sections: &[impl AsRef<[u8]>]) -> io::Result<()> 
         file.write_all(section.as_ref())?;
     }
     file.into_inner()?.persist(path)?;
+    prune::count_written(end);
     Ok(())
 }
 

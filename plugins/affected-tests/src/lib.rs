@@ -1,0 +1,17 @@
+//! Lists the tests that a change can affect, as the output `paths`.
+
+use tidegate_analysis::change::Change;
+use tidegate_runners::affected;
+use tidegate_sdk::{NoSettings, Outcome, Result, Step, report};
+
+struct AffectedTests;
+
+impl Step for AffectedTests {
+    type Settings = NoSettings;
+
+    fn run(_: NoSettings) -> Result<Outcome> {
+        report::output("paths", &affected::tests(&Change::load()?)).map(|()| Outcome::Passed)
+    }
+}
+
+tidegate_sdk::export_step!(AffectedTests);
