@@ -1,18 +1,20 @@
 //! `tidegate.toml`, over the user's personal settings.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::{self, CONFIG_FILE, Rules};
 use crate::toml_file::{self, TomlFile};
 use crate::waivers::Waiver;
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub commands: Commands,
@@ -29,13 +31,14 @@ pub struct Config {
     pub webhook: Option<String>,
     /// How long a run may show no sign of life before `status` calls it stalled. By default, 5 minutes.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
     pub stall_after: Option<Duration>,
     #[serde(rename = "waive")]
     pub waivers: Vec<Waiver>,
 }
 
 /// Shell lines.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Commands {
     install: Option<String>,
@@ -46,11 +49,12 @@ pub struct Commands {
     build: Option<String>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StopConfig {
     /// The Stop hook answers within this.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub timeout: Duration,
 }
 
@@ -61,7 +65,7 @@ impl Default for StopConfig {
 }
 
 /// Past a limit, what was used longest ago goes first.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CacheConfig {
     /// For compiled steps and facts about files.
@@ -77,7 +81,7 @@ impl Default for CacheConfig {
 }
 
 /// What `task` does where its flags do not say.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TaskConfig {
     pub validate: Option<bool>,
@@ -98,7 +102,7 @@ impl Default for TaskConfig {
     }
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PushConfig {
     /// A program and its arguments to start each command with, such as a secrets manager's.
@@ -111,19 +115,23 @@ pub struct PushConfig {
     pub ignore_checks: Vec<String>,
     /// Between two looks at the checks.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub poll: Duration,
     /// How long checks may stay pending.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub checks_timeout: Duration,
     /// How long the first check may take to show.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub no_checks_timeout: Duration,
     /// How long a green pull request is watched after its base last moved.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub watch: Duration,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Forge {
     Github,
@@ -147,13 +155,13 @@ impl Default for PushConfig {
 }
 
 /// Base URLs. Nothing is sent anywhere without one.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Servers {
     api: Option<String>,
 }
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EnvConfig {
     /// Globs for the untracked `.env*` files that commands get. By default, all but production ones.
@@ -162,7 +170,16 @@ pub struct EnvConfig {
     pub path: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, clap::ValueEnum)]
+impl EnvConfig {
+    /// The `PATH` of commands and agents.
+    pub fn search_path(&self, checkout: Option<&Path>) -> OsString {
+        let rest = std::env::var_os("PATH").unwrap_or_default();
+        let first = self.path.iter().map(|folder| checkout.unwrap_or(Path::new("")).join(folder));
+        std::env::join_paths(first.chain(std::env::split_paths(&rest))).unwrap_or(rest)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, clap::ValueEnum, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum AgentName {
     Claude,
@@ -176,7 +193,7 @@ pub enum AgentName {
     Command,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentConfig {
     /// Tried in order.
@@ -187,8 +204,10 @@ pub struct AgentConfig {
     /// Each agent's model, by the agent's name.
     pub models: Models,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub timeout: Duration,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub idle_timeout: Duration,
     pub max_calls_per_run: u32,
     pub max_calls_per_day: u32,
@@ -201,7 +220,7 @@ pub struct AgentConfig {
     pub roles: BTreeMap<String, RoleConfig>,
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Models {
     pub claude: Option<String>,
@@ -209,13 +228,14 @@ pub struct Models {
     pub gemini: Option<String>,
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RoleConfig {
     #[serde(rename = "use")]
     pub order: Option<Vec<AgentName>>,
     pub models: Models,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Duration>,
 }
 

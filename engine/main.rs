@@ -18,6 +18,7 @@ mod report;
 mod rules;
 mod run;
 mod sandbox;
+mod setup;
 mod store;
 mod sync;
 mod syntax;

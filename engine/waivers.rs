@@ -1,6 +1,7 @@
 //! Findings that the user has silenced, in the configuration or by a comment at the spot.
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::git::snapshot::Snapshot;
@@ -11,8 +12,9 @@ const MARK: &str = "tidegate-ignore";
 /// How far above a finding's line, or its symbol's first line, a comment may stand.
 const MAX_LINES_ABOVE: usize = 12;
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(try_from = "Written")]
+#[schemars(with = "Written")]
 pub struct Waiver {
     kind: String,
     /// A glob.
@@ -22,7 +24,8 @@ pub struct Waiver {
     compiled: Globs,
 }
 
-#[derive(Deserialize)]
+/// Silences the findings of one kind, under a file, a folder or a glob.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Written {
     kind: String,

@@ -66,6 +66,16 @@ need_registry() {
     export PATH=$prefix/usr/bin:$PATH
 }
 
+# A browser needs too many libraries to be unpacked like that.
+need_chromium() {
+    command -v chromium >/dev/null && return
+    if [[ $EUID != 0 ]]; then
+        echo "error: the tests need chromium on PATH. On Debian: sudo apt-get install chromium" >&2
+        return 1
+    fi
+    (apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends chromium) >/dev/null
+}
+
 # The real runners, agents and hook managers that the end-to-end tests drive.
 install_test_tools() {
     need node nodejs=20
@@ -77,7 +87,10 @@ install_test_tools() {
     # Debian's is too old for `pr checks --json`.
     from_conda gh gh
     from_conda glab glab
+    need actionlint actionlint
+    need shellcheck shellcheck
     need_registry
+    need_chromium
     TIDEGATE_WASM_RUST=$(wasm_toolchain)
     export TIDEGATE_TOOLS=$TOOLS TIDEGATE_WASM_RUST
 }

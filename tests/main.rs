@@ -2,6 +2,7 @@
 
 mod agents;
 mod api_collection;
+mod audit;
 mod authoring;
 mod checkers;
 mod classification;
@@ -12,8 +13,10 @@ mod docs_loop;
 mod faults;
 mod forges;
 mod git_hooks;
+mod in_ci;
 mod languages;
 mod links;
+mod manual;
 mod pipelines;
 mod plugins;
 mod proof;
@@ -22,11 +25,13 @@ mod push_answers;
 #[cfg(target_os = "linux")]
 mod real_agents;
 mod reference;
+mod reports;
 mod repositories;
 mod routes;
 mod runners;
 mod sandbox;
 mod scheduler;
+mod setup;
 mod stop_hook;
 #[cfg(target_os = "linux")]
 mod stop_hosts;

@@ -159,3 +159,18 @@ fn a_cached_result_equals_a_fresh_one_after_any_edits() {
     }
     assert!(cached > 20, "only {cached} results came from the cache");
 }
+
+#[test]
+fn a_step_built_for_the_first_version_of_the_interface_still_runs() {
+    let (shop, mut older) = (shop(), test_step("sql-migrations"));
+    let versions: Vec<usize> = (0..older.len()).filter(|at| older[*at..].starts_with(b"@0.1.1")).collect();
+    assert!(!versions.is_empty());
+    versions.into_iter().for_each(|at| older[at + 5] = b'0');
+    shop.write_at("step.wasm", older);
+    shop.tidegate("plugin add step.wasm --pipeline check").ok();
+    shop.check("feat: drop", "--- migrations/1.sql\nDROP TABLE a;").is("NEEDS_ATTENTION").ended(
+        "sql-migrations",
+        "passed",
+        "",
+    );
+}

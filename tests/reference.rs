@@ -1,4 +1,6 @@
-//! docs/interface.md is generated from the WIT. `TIDEGATE_REGENERATE=1 scripts/test reference` writes it.
+//! The generated pages of the manual. `TIDEGATE_REGENERATE=1 scripts/test reference` writes them.
+
+use crate::support::{PROJECT, Repo};
 
 /// Relies on the WIT's layout: interfaces at the margin, and their items one level in, apart by blank lines.
 fn markdown(wit: &str) -> String {
@@ -27,12 +29,30 @@ fn markdown(wit: &str) -> String {
     page
 }
 
-#[test]
-fn the_reference_is_what_the_wit_says() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/interface.md");
-    let page = markdown(include_str!("../wit/step.wit"));
+fn assert_fresh(path: &str, page: &str) {
+    let file = format!("{PROJECT}/docs/{path}");
     if std::env::var_os("TIDEGATE_REGENERATE").is_some() {
-        std::fs::write(file, &page).unwrap();
+        std::fs::write(&file, page).unwrap();
     }
     assert!(std::fs::read_to_string(file).unwrap() == page, "run `TIDEGATE_REGENERATE=1 scripts/test reference`");
+}
+
+#[test]
+fn the_interface_is_what_the_wit_says() {
+    assert_fresh("interface.md", &markdown(include_str!("../wit/step.wit")));
+}
+
+#[test]
+fn the_commands_are_what_the_help_says() {
+    fn section(repo: &Repo, command: &str) -> String {
+        let help = repo.tidegate(&format!("{command} -h")).ok();
+        let listed = help.split_once("Commands:\n").map_or("", |it| it.1.split("\n\n").next().unwrap());
+        let names =
+            listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+        let inner: String =
+            names.filter(|name| *name != "help").map(|name| section(repo, &format!("{command} {name}"))).collect();
+        let lines: Vec<&str> = help.lines().map(str::trim_end).collect();
+        format!("\n## tidegate{command}\n\n```text\n{}\n```\n{inner}", lines.join("\n"))
+    }
+    assert_fresh("commands.md", &format!("# Commands\n\nGenerated from `--help`.\n{}", section(&Repo::empty(), "")));
 }

@@ -205,10 +205,7 @@ fn a_base_that_moved_is_validated_again_and_another_branch_is_left_alone() {
 #[test]
 fn on_a_terminal_it_asks_for_what_is_unset() {
     let shop = with_agent("date +%N >a.txt", "");
-    let on_terminal = |flags: &str| {
-        let line = format!("printf 'n\\ny\\n' | script -qec '{} task x {flags}' /dev/null", crate::support::BINARY);
-        shop.call("sh", &["-c", &line]).ok()
-    };
+    let on_terminal = |flags: &str| shop.on_terminal("n\ny\n", &format!("{} task x {flags}", crate::support::BINARY));
     let asked = on_terminal("");
     assert!(asked.find("reviewed").unwrap() < asked.find("Commit the work").unwrap());
     assert_eq!(shop.git("status --porcelain"), "");

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use tokio::runtime::Handle;
 
-use crate::config::{AgentName, Models};
+use crate::config::{AgentConfig, AgentName, Models};
 use crate::process::Limits;
 use crate::run::Run;
 use crate::run::events::{AgentCall, Event};
@@ -44,7 +44,14 @@ pub struct NoAnswer {
 }
 
 pub fn is_configured(plan: &Plan) -> bool {
-    plan.config.agent.roles.keys().map(String::as_str).chain([""]).any(|role| !order(plan, role).is_empty())
+    !plan.request.agents.clone().unwrap_or_else(|| all_configured(&plan.config.agent)).is_empty()
+}
+
+/// For any role, each once.
+pub fn all_configured(config: &AgentConfig) -> Vec<AgentName> {
+    let all: Vec<_> =
+        [""].into_iter().chain(config.roles.keys().map(String::as_str)).flat_map(|role| order(config, role)).collect();
+    all.iter().enumerate().filter(|(at, agent)| !all[..*at].contains(agent)).map(|it| *it.1).collect()
 }
 
 /// Why no agent can be asked, if that is so.
@@ -63,7 +70,7 @@ pub fn unavailable(run: &Run) -> Result<Option<String>> {
 pub fn ask(run: &Run, job: &Job, mut prepare: impl FnMut() -> Result<()>) -> Result<Result<String, NoAnswer>> {
     let (started, mut failures, mut ran_out_of_time) = (Instant::now(), Vec::new(), false);
     run.log_file(job.step, "prompt.md", job.prompt)?;
-    for agent in order(&run.plan, job.role) {
+    for agent in run.plan.request.agents.clone().unwrap_or_else(|| order(&run.plan.config.agent, job.role)) {
         let mut waits = BACKOFF.iter();
         let failure = loop {
             prepare()?;
@@ -140,10 +147,8 @@ fn counted_attempt(run: &Run, job: &Job, agent: AgentName, time_left: Duration) 
     Ok(Ok(answer))
 }
 
-fn order(plan: &Plan, role: &str) -> Vec<AgentName> {
-    let config = &plan.config.agent;
-    let for_role = config.roles.get(role).and_then(|it| it.order.as_ref());
-    let chosen = plan.request.agents.as_ref().or(for_role).or(config.order.as_ref());
+fn order(config: &AgentConfig, role: &str) -> Vec<AgentName> {
+    let chosen = config.roles.get(role).and_then(|it| it.order.as_ref()).or(config.order.as_ref());
     chosen.cloned().unwrap_or_else(|| {
         let given = [(AgentName::Command, &config.command), (AgentName::Acp, &config.acp)];
         given.into_iter().filter(|(_, argv)| !argv.is_empty()).map(|it| it.0).collect()

@@ -45,7 +45,11 @@ pub fn message_of(repo: &Repo, commit: Oid) -> Result<Vec<u8>> {
 
 /// Asked before an agent is paid for work that could not be committed.
 pub fn check_identity(repo: &Repo) -> Result<()> {
-    repo.git().args(["var", "GIT_COMMITTER_IDENT"]).run().context("git does not know who you are")
+    repo.git()
+        .args(["var", "GIT_COMMITTER_IDENT"])
+        .run()
+        .ok()
+        .context("git does not know who you are\nhint: set `user.name` and `user.email` with `git config`")
 }
 
 /// A tree with some entries changed. Each of `entries` is as `git update-index -z --index-info` reads it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Output, print, say};
@@ -86,8 +86,7 @@ impl Affected {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let report =
             execute(analysis(repo, "affected", self.change.target())?, Output::PLAIN, || Ok(Journal::unrecorded()))?;
-        let paths = report.output::<Vec<String>>("paths");
-        say(paths.with_context(|| anstream::adapter::strip_str(&report.render(Format::Human, false)).to_string())?.0)
+        say(report.required_output::<Vec<String>>("paths")?)
     }
 }
 

@@ -19,6 +19,10 @@ use crate::run::plan::{Plan, Request};
 use crate::store::Store;
 
 #[derive(Subcommand)]
+#[command(after_help = "Examples:
+  tidegate hook install post-commit
+  tidegate hook install stop --agent codex
+  tidegate hook uninstall push")]
 pub enum Hook {
     /// Wire a gate in, keeping the hooks that are there
     Install(Wiring),
@@ -53,32 +57,40 @@ pub enum Gate {
 impl Hook {
     pub fn execute(self) -> Result<u8> {
         match self {
-            Self::Install(Wiring { gate: Gate::Stop, agent }) => wire_stop(agent, true),
+            Self::Install(Wiring { gate, agent }) => install(gate, agent),
             Self::Uninstall(Wiring { gate: Gate::Stop, agent }) => wire_stop(agent, false),
-            Self::Install(Wiring { gate: Gate::Push, .. }) => {
-                push_remote::install(&*repo()?)?;
-                say(["`git push tidegate BRANCH` now starts the push gate, and takes `-o intent=TEXT` and `-o skip=IDS`.".into()])
-            }
             Self::Uninstall(Wiring { gate: Gate::Push, .. }) => {
                 say_uninstalled("push", push_remote::uninstall(&*repo()?)?)
-            }
-            Self::Receive => say(push_remote::receive(&repo()?, &std::io::read_to_string(std::io::stdin())?)?),
-            Self::Stop => Ok(agent_hook::stop()),
-            Self::SessionStart => Ok(agent_hook::session_start()),
-            Self::Install(Wiring { gate: Gate::PostCommit, .. }) => {
-                let repo = repo()?;
-                let powers = trust_current(&repo)?;
-                say(git_hook::install(&repo)?.into_iter().chain(powers))
             }
             Self::Uninstall(Wiring { gate: Gate::PostCommit, .. }) => {
                 say_uninstalled("post-commit", git_hook::uninstall(&*repo()?)?)
             }
+            Self::Receive => say(push_remote::receive(&repo()?, &std::io::read_to_string(std::io::stdin())?)?),
+            Self::Stop => Ok(agent_hook::stop()),
+            Self::SessionStart => Ok(agent_hook::session_start()),
             Self::PostCommit
                 if config::is_switched_off(post_commit::SWITCH) || std::env::var_os(RUN_VARIABLE).is_some() =>
             {
                 Ok(0)
             }
             Self::PostCommit => after_commit(&repo()?),
+        }
+    }
+}
+
+/// `host` is the agent whose Stop hook it is.
+pub fn install(gate: Gate, host: Host) -> Result<u8> {
+    let repo = repo()?;
+    match gate {
+        Gate::Stop => wire_stop(host, true),
+        Gate::PostCommit => {
+            let powers = trust_current(&repo)?;
+            say(git_hook::install(&repo)?.into_iter().chain(powers))
+        }
+        Gate::Push => {
+            push_remote::install(&repo)?;
+            say(["`git push tidegate BRANCH` now starts the push gate, and takes `-o intent=TEXT` and `-o skip=IDS`."
+                .into()])
         }
     }
 }

@@ -1,15 +1,16 @@
 //! `status`, `report`, `runs` and `logs`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 
-use super::{Output, print, say};
+use super::{Listing, Output, audit, repo, say};
 use crate::git::Repo;
 use crate::report::terminal::{BOLD, DIM, PLAIN, counted, duration, paint};
-use crate::report::{self, Format, human};
+use crate::report::{self, human};
 use crate::run::events::{Ending, Event, Stamped, now_ms};
 use crate::run::records::LOGS;
 use crate::run::tip;
@@ -18,6 +19,8 @@ use crate::store::{Flag, Liveness, Store};
 const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  tidegate status --wait --format json")]
 pub struct Status {
     /// A run's id, or the start of one [default: the newest]
     run: Option<String>,
@@ -45,16 +48,25 @@ impl Status {
 }
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  tidegate report --format html >report.html
+  tidegate report --merge shard-*.json --format markdown")]
 pub struct ShowReport {
     /// A run's id, or the start of one [default: the newest]
     run: Option<String>,
+    /// Join the JSON reports of an audit's shards
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "run")]
+    merge: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
 
 impl ShowReport {
-    pub fn execute(self, repo: &Repo) -> Result<u8> {
-        let store = Store::open(repo)?;
+    pub fn execute(self) -> Result<u8> {
+        if !self.merge.is_empty() {
+            return self.output.show(&audit::merge(&self.merge)?);
+        }
+        let store = Store::open(&*repo()?)?;
         Output { verbose: true, ..self.output }.show(&store.report(&store.find(self.run.as_deref())?)?)
     }
 }
@@ -64,20 +76,13 @@ pub struct Runs {
     /// How many to list
     #[arg(long, short = 'n', default_value = "20")]
     limit: u32,
-    /// `human` or `json`
-    #[arg(long, value_enum, default_value = "human", hide_possible_values = true)]
-    format: Format,
+    #[command(flatten)]
+    listing: Listing,
 }
 
 impl Runs {
     pub fn execute(self, repo: &Repo) -> Result<u8> {
         let rows = Store::open(repo)?.newest(self.limit)?;
-        if self.format == Format::Json {
-            return print(&format!("{:#}\n", serde_json::json!(rows))).map(|()| 0);
-        }
-        if rows.is_empty() {
-            return say(["Nothing has run in this repository yet.".into()]);
-        }
         let width = rows.iter().map(|row| row.pipeline.len()).max().unwrap_or(0);
         let lines = rows.iter().map(|row| {
             let status = paint(human::status_style(row.status), format!("{:15}", row.status.name()));
@@ -88,7 +93,8 @@ impl Runs {
                 paint(PLAIN, format!("{:width$}  {:.70}", row.pipeline, row.title))
             )
         });
-        print(&lines.collect::<String>()).map(|()| 0)
+        let none = rows.is_empty().then(|| "Nothing has run in this repository yet.\n".into());
+        self.listing.show(&rows, || lines.chain(none).collect()).map(|()| 0)
     }
 }
 

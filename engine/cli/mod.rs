@@ -1,12 +1,14 @@
 //! The command line.
 
 mod agent_hook;
+mod audit;
 mod demo;
 mod gate;
 mod hook;
 mod inspect;
 mod plugin;
 mod push;
+mod setup;
 mod steer;
 mod task;
 
@@ -23,7 +25,16 @@ use crate::report::{Format, Report};
 
 /// A quality gate for code that people and coding agents write.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 clean, 1 needs attention, 2 error, 3 parked or running.")]
+#[command(
+    version,
+    after_help = "Examples:
+  tidegate init                  set up this repository
+  tidegate check                 what the last commit lacks
+  tidegate run post-commit       have that written and proven, on a branch
+  tidegate push                  take this branch to a green pull request
+
+Exit status: 0 clean, 1 needs attention, 2 error, 3 parked or running."
+)]
 pub struct Arguments {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -38,6 +49,8 @@ enum Command {
     Check(gate::Check),
     /// List the tests that a change can affect
     Affected(gate::Affected),
+    /// Check each commit of a history, and show where gaps gather
+    Audit(audit::Audit),
     /// Run a pipeline
     Run(gate::RunPipeline),
     /// Have the agent do a task, or a file of them, until its work passes
@@ -73,6 +86,14 @@ enum Command {
     /// Write, test and install steps
     #[command(subcommand)]
     Plugin(plugin::Plugin),
+    /// Set up this repository, overwriting nothing
+    Init(setup::Init),
+    /// Say what works here, and how to mend what does not
+    Doctor(setup::Doctor),
+    /// Print the JSON Schema of the configuration or of a pipeline
+    Schema(setup::Schema),
+    /// Print a shell's completion script
+    Completions(setup::Completions),
     /// Run the post-commit gate on a small sample repository
     Demo(demo::Demo),
 }
@@ -97,9 +118,27 @@ impl Output {
     fn show(self, report: &Report) -> Result<u8> {
         match self.format {
             Format::Human if self.quiet => print(&(crate::report::human::verdict(report) + "\n"))?,
-            format => print(&report.render(format, self.verbose))?,
+            format => {
+                let home = report.planned.as_ref().and_then(|planned| planned.request.checkout.as_deref());
+                let repo = || home.and_then(|home| Repo::discover(home).ok()).or_else(|| repo().ok());
+                print(&report.render(format, self.verbose, repo)?)?
+            }
         }
         Ok(report.status.exit_code())
+    }
+}
+
+/// For a command that lists things, and has no report.
+#[derive(Args)]
+pub struct Listing {
+    /// The form of the list
+    #[arg(long, default_value = "human", value_parser = ["human", "json"])]
+    format: String,
+}
+
+impl Listing {
+    fn show(&self, rows: &impl serde::Serialize, for_people: impl FnOnce() -> String) -> Result<()> {
+        print(&if self.format == "json" { format!("{:#}\n", serde_json::json!(rows)) } else { for_people() })
     }
 }
 
@@ -118,7 +157,7 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Status(status) => status.execute(&repo()?),
         Command::Runs(runs) => runs.execute(&*repo()?),
         Command::Logs(logs) => logs.execute(&*repo()?),
-        Command::Report(report) => report.execute(&*repo()?),
+        Command::Report(report) => report.execute(),
         Command::Apply(apply) => apply.execute(&*repo()?),
         Command::Resume(resume) => resume.execute(&repo()?),
         Command::Abort(abort) => abort.execute(&*repo()?),
@@ -126,6 +165,11 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Hook(hook) => hook.execute(),
         Command::Trust => hook::trust(&repo()?),
         Command::Plugin(plugin) => plugin.execute(),
+        Command::Audit(audit) => audit.execute(&repo()?),
+        Command::Init(init) => init.execute(&repo()?),
+        Command::Doctor(doctor) => doctor.execute(&repo()?),
+        Command::Schema(schema) => schema.execute(),
+        Command::Completions(completions) => completions.execute(),
         Command::Demo(demo) => demo.execute(),
     }
 }

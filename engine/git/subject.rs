@@ -45,12 +45,10 @@ impl Subject {
             repo.checkout()?;
             return Self::new(repo, target.clone(), repo.commit_id("HEAD").ok(), None);
         };
-        let Some((from, to)) = revision.split_once("...").or_else(|| revision.split_once("..")) else {
+        let Some((from, to)) = ends(repo, revision)? else {
             let head = repo.commit_id(revision)?;
             return Self::between(repo, first_parent(repo, head)?, head);
         };
-        let [from, to] = [from, to].map(|side| repo.commit_id(if side.is_empty() { "HEAD" } else { side }));
-        let (from, to) = (from?, to?);
         let base = repo.with(|git| {
             git.merge_base(from, to).with_context(|| match git.is_shallow() {
                 true => format!("this shallow clone lacks the start of {revision}\nhint: run `git fetch --unshallow`"),
@@ -155,6 +153,16 @@ impl Subject {
         }
         Ok(Commit { id: id.to_string(), message, paths })
     }
+}
+
+/// The two ends of a range. None if it is no range.
+pub fn ends(repo: &Repo, revision: &str) -> Result<Option<(Oid, Oid)>> {
+    let end = |side: &str| repo.commit_id(if side.is_empty() { "HEAD" } else { side });
+    revision
+        .split_once("...")
+        .or_else(|| revision.split_once(".."))
+        .map(|(from, to)| Ok((end(from)?, end(to)?)))
+        .transpose()
 }
 
 fn first_parent(repo: &Repo, id: Oid) -> Result<Option<Oid>> {

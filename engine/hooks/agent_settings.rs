@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -39,13 +39,7 @@ impl Host {
 pub fn set_installed(checkout: &Path, host: Host, is_wanted: bool) -> Result<bool> {
     let file = checkout.join(host.file());
     let file = file.canonicalize().unwrap_or(file);
-    let old = if file.exists() {
-        String::from_utf8(rules::read_limited(&file, toml_file::MAX_BYTES)?)?
-    } else {
-        String::new()
-    };
-    let plain = text::normalise(&old);
-    let before: Map<String, Value> = if plain.trim().is_empty() { Map::new() } else { serde_json::from_str(&plain)? };
+    let (old, before) = read(&file)?;
     let (mut settings, program) = (before.clone(), program()?);
     let hooks = settings.entry("hooks").or_insert(json!({})).as_object_mut().context("`hooks` is not an object")?;
     for (event, command) in host.events().into_iter().zip(COMMANDS) {
@@ -77,9 +71,46 @@ pub fn set_installed(checkout: &Path, host: Host, is_wanted: bool) -> Result<boo
     }
     let is_changed = settings != before;
     if is_changed {
-        rewrite_file(&file, &text::styled_like(&old, &indented_like(&plain, &settings)?))?;
+        rewrite_file(&file, &text::styled_like(&old, &indented_like(&text::normalise(&old), &settings)?))?;
     }
     Ok(is_changed)
+}
+
+/// The file's text, and what it says. A missing one is empty.
+fn read(file: &Path) -> Result<(String, Map<String, Value>)> {
+    let bytes = if file.exists() { rules::read_limited(file, toml_file::MAX_BYTES)? } else { Vec::new() };
+    let text = String::from_utf8(bytes)?;
+    let plain = text::normalise(&text);
+    Ok((text, if plain.trim().is_empty() { Map::new() } else { serde_json::from_str(&plain)? }))
+}
+
+/// Whether it is installed. An error says why it will not fire all the same.
+pub fn check(checkout: &Path, host: Host) -> Result<bool> {
+    let (name, file) = (host.file(), checkout.join(host.file()));
+    let settings = |file: &Path| read(file).map(|it| Value::Object(it.1));
+    if !std::fs::read_to_string(&file).is_ok_and(|text| text.contains(" hook stop")) {
+        return Ok(false);
+    }
+    let shared = settings(&file).with_context(|| format!("it will not fire: {name} cannot be read"))?;
+    let groups = shared["hooks"][host.events()[1]].as_array().into_iter().flatten();
+    let lines =
+        groups.filter_map(|group| group["hooks"].as_array()).flatten().filter_map(|hook| hook["command"].as_str());
+    let Some(program) = lines.filter_map(|line| shlex::split(line.strip_suffix(" hook stop")?)?.pop()).next() else {
+        return Ok(false);
+    };
+    let is_found = which::which(&program).is_ok();
+    ensure!(
+        is_found,
+        "it will not fire: {name} names {program}, which cannot be found\nhint: run `tidegate hook install stop` again"
+    );
+    let local = settings(&file.with_extension("local.json")).unwrap_or_default();
+    let is_off =
+        [&shared, &local].iter().any(|it| it["disableAllHooks"] == true || it["hooksConfig"]["enabled"] == false);
+    ensure!(
+        !is_off,
+        "it will not fire: the settings in or beside {name} turn all hooks off\nhint: take that setting out"
+    );
+    Ok(true)
 }
 
 /// The bare name where that finds this program, since the file is shared with the team.

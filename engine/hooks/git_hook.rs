@@ -6,7 +6,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::git::Repo;
 use crate::git::cli::Git;
@@ -48,18 +48,7 @@ pub fn install(repo: &Repo) -> Result<Vec<String>> {
         ));
         folder = forward_to(repo, &folder)?;
     }
-    let existing = std::fs::read_to_string(folder.join(HOOK)).unwrap_or_default();
-    let file = if folder.ends_with(".husky/_") {
-        // husky writes that folder anew, and runs the scripts beside it.
-        folder.with_file_name(HOOK)
-    } else if existing.contains("pre-commit.com") {
-        // pre-commit runs this first, and leaves it alone when it reinstalls itself.
-        folder.join(format!("{HOOK}.legacy"))
-    } else if existing.contains("call_lefthook") {
-        repo.checkout()?.join(LEFTHOOK_LOCAL)
-    } else {
-        folder.join(HOOK)
-    };
+    let file = our_place(repo.checkout()?, &folder);
     if file.ends_with(LEFTHOOK_LOCAL) {
         add_to_lefthook(&file)
     } else {
@@ -73,6 +62,39 @@ pub fn install(repo: &Repo) -> Result<Vec<String>> {
             .map(|it| format!("It will not fire in {it}, where core.hooksPath leads to no {HOOK} hook.")),
     );
     Ok(notes)
+}
+
+/// Whether it is installed. An error says why it will not fire all the same.
+pub fn check(repo: &Repo) -> Result<bool> {
+    const AGAIN: &str = "hint: run `tidegate hook install post-commit` again";
+    let (checkout, launcher) = (repo.checkout()?, repo.state_dir().join(HOOK));
+    if !launcher.exists() {
+        return Ok(false);
+    }
+    let folder = hooks_folder(checkout)?;
+    let (hook, ours) = (folder.join(HOOK), our_place(checkout, &folder));
+    let is_called = std::fs::read_to_string(&ours).is_ok_and(|text| text.contains(CALL));
+    ensure!(is_called, "it will not fire: {} does not call it\n{AGAIN}", ours.display());
+    ensure!(
+        which::which(&hook).is_ok(),
+        "it will not fire: {0} is not executable\nhint: `chmod +x {0}`",
+        hook.display()
+    );
+    ensure!(launches(&launcher), "it will not fire: the tidegate that installed it is gone\n{AGAIN}");
+    let silent = silent_worktrees(repo)?;
+    ensure!(
+        silent.is_empty(),
+        "it will not fire in {}\nhint: install the project's hooks there too",
+        silent.join(", ")
+    );
+    Ok(true)
+}
+
+/// Whether a launcher can be run, and finds a tidegate.
+pub fn launches(launcher: &Path) -> bool {
+    let script = std::fs::read_to_string(launcher).unwrap_or_default();
+    let program = script.lines().find_map(|line| shlex::split(line.strip_prefix("program=")?)?.pop());
+    which::which(launcher).is_ok() && program.into_iter().chain(["tidegate".into()]).any(|it| which::which(it).is_ok())
 }
 
 /// False if there was nothing to take out.
@@ -93,6 +115,22 @@ pub fn uninstall(repo: &Repo) -> Result<bool> {
         std::fs::remove_dir_all(forwarders)?;
     }
     Ok(found)
+}
+
+/// The file that our block belongs in, given what git runs now.
+fn our_place(checkout: &Path, folder: &Path) -> PathBuf {
+    let existing = std::fs::read_to_string(folder.join(HOOK)).unwrap_or_default();
+    if folder.ends_with(".husky/_") {
+        // husky writes that folder anew, and runs the scripts beside it.
+        folder.with_file_name(HOOK)
+    } else if existing.contains("pre-commit.com") {
+        // pre-commit runs this first, and leaves it alone when it reinstalls itself.
+        folder.join(format!("{HOOK}.legacy"))
+    } else if existing.contains("call_lefthook") {
+        checkout.join(LEFTHOOK_LOCAL)
+    } else {
+        folder.join(HOOK)
+    }
 }
 
 fn hooks_folder(checkout: &Path) -> Result<PathBuf> {
@@ -156,7 +194,7 @@ fn add_to_script(file: &Path, is_sourced: bool) -> Result<()> {
         Ok(std::fs::write(file, format!("{first}{block}{}", &text[first.len()..]))?)
     } else {
         let aside = file.with_added_extension(SET_ASIDE);
-        anyhow::ensure!(aside.symlink_metadata().is_err(), "{} is in the way", aside.display());
+        ensure!(aside.symlink_metadata().is_err(), "{} is in the way", aside.display());
         std::fs::rename(file, aside)?;
         write_script(
             file,
@@ -198,7 +236,7 @@ fn remove_block(file: &Path) -> Result<bool> {
 }
 
 /// A relative `core.hooksPath` is looked up in each worktree, and some lack the folder.
-pub fn silent_worktrees(repo: &Repo) -> Result<Vec<String>> {
+fn silent_worktrees(repo: &Repo) -> Result<Vec<String>> {
     let listed = repo.git().args(["worktree", "list", "--porcelain", "-z"]).fields()?;
     let worktrees = listed.iter().filter_map(|field| field.strip_prefix("worktree "));
     Ok(worktrees

@@ -16,12 +16,12 @@ use crate::store::Store;
 pub const NAME: &str = "tidegate";
 const FORGET_REFS: &str = "#!/bin/sh\nwhile read -r _ _ ref; do git update-ref -d \"$ref\"; done\n";
 
-pub fn folder(repo: &Repo) -> PathBuf {
+fn folder(repo: &Repo) -> PathBuf {
     repo.state_dir().join("gate.git")
 }
 
 /// The remote's address, if the repository has one of that name.
-pub fn url(repo: &Repo) -> Option<String> {
+fn url(repo: &Repo) -> Option<String> {
     repo.git().args(["config", &format!("remote.{NAME}.url")]).text().ok()
 }
 
@@ -50,6 +50,18 @@ pub fn install(repo: &Repo) -> Result<()> {
     git_hook::write_script(&folder.join("hooks/post-receive"), FORGET_REFS)?;
     repo.git().args(["config", &format!("remote.{NAME}.url")]).arg(&folder).run()?;
     repo.git().args(["config", &format!("remote.{NAME}.skipFetchAll"), "true"]).run()
+}
+
+/// Whether it is installed. An error says why it will not work all the same.
+pub fn check(repo: &Repo) -> Result<bool> {
+    let Some(url) = url(repo).filter(|url| is_ours(url)) else { return Ok(false) };
+    let works =
+        folder(repo) == std::path::Path::new(&url) && git_hook::launches(&folder(repo).join("hooks/pre-receive"));
+    ensure!(
+        works,
+        "it will not start the gate: the repository or tidegate has moved\nhint: run `tidegate hook install push` again"
+    );
+    Ok(true)
 }
 
 /// False if there was nothing to take out.

@@ -117,6 +117,5 @@ fn place(RecordedFinding { finding, .. }: &RecordedFinding) -> String {
 
 fn describe(found: &RecordedFinding) -> String {
     let evidence = found.finding.evidence.iter().flat_map(|text| text.lines()).map(|line| format!("\n    {line}"));
-    let sentences = format!("{}: {} {}", place(found), found.finding.message, found.finding.advice);
-    sentences.trim_end().to_string() + &evidence.collect::<String>()
+    format!("{}: {}{}", place(found), report::sentences(&found.finding), evidence.collect::<String>())
 }

@@ -2,19 +2,23 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::grant::Grant;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PipelineFile {
     pub description: Option<String>,
+    /// The pipeline to start from.
+    #[schemars(with = "Option<String>")]
     pub extends: Option<Spanned<String>>,
     pub on: Option<On>,
     /// Blocking findings wait for a person's answer.
     pub park: Option<bool>,
+    /// A file of the repository that every prompt gets.
     pub guardrails: Option<String>,
     pub deliver: Option<Deliver>,
     pub include: Option<Include>,
@@ -23,7 +27,7 @@ pub struct PipelineFile {
 }
 
 /// Takes in what the repository added to, or changed in, another pipeline.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Include {
     pub pipeline: String,
@@ -38,7 +42,7 @@ pub struct Include {
 }
 
 /// What a pipeline judges when no revision is given.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum On {
     Commit,
@@ -49,7 +53,7 @@ pub enum On {
 }
 
 /// For how long a step's pass stands.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Reuse {
     /// While the files on both sides are the same.
@@ -61,7 +65,7 @@ pub enum Reuse {
 }
 
 /// Where delivered files go. `{repo}`, `{pipeline}`, `{run}` and `{hash}` are filled in.
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Deliver {
     pub branch: String,
@@ -87,28 +91,47 @@ impl Default for Deliver {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepTable {
+    #[schemars(with = "String")]
     pub id: Spanned<String>,
     pub title: Option<String>,
+    /// A built-in step's name, a component's path from the root, or an https:// or oci:// address.
+    #[schemars(with = "Option<String>")]
     pub uses: Option<Spanned<String>>,
+    /// The digest that the component must have.
+    #[schemars(with = "Option<String>")]
     pub sha256: Option<Spanned<String>>,
+    /// A shell line that must exit with 0, in place of `uses`.
+    #[schemars(with = "Option<String>")]
     pub run: Option<Spanned<String>>,
+    /// The steps that must pass first.
+    #[schemars(with = "Option<Vec<String>>")]
     pub needs: Option<Vec<Spanned<String>>>,
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub with: Option<Spanned<std::collections::BTreeMap<Spanned<String>, toml::Value>>>,
+    #[schemars(with = "Option<Grant>")]
     pub grant: Option<Spanned<Grant>>,
     #[serde(default, with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Duration>,
+    /// Run whatever the needed steps did.
     pub always: Option<bool>,
     /// Why the step is not to run.
     pub skip: Option<String>,
+    /// The steps that need this one.
+    #[schemars(with = "Option<Vec<String>>")]
     pub before: Option<Vec<Spanned<String>>>,
+    /// The files that may be edited to satisfy it.
+    #[schemars(with = "Option<Vec<String>>")]
     pub fix: Option<Spanned<Vec<String>>>,
+    /// How often the agent may try that.
     pub fix_rounds: Option<u32>,
     /// Its findings are at most `medium`.
     pub advisory: Option<bool>,
     /// The step that it is shown under, runs before and is skipped with.
+    #[schemars(with = "Option<String>")]
     pub part_of: Option<Spanned<String>>,
     /// How often the agent may mend the branch for it, unasked.
     pub redo: Option<u32>,

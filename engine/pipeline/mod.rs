@@ -15,7 +15,7 @@ use anyhow::{Error, Result, anyhow};
 
 use crate::toml_file::{TomlFile, choice_hint};
 pub use component::Component;
-pub use file::{Deliver, On, Reuse};
+pub use file::{Deliver, On, PipelineFile, Reuse};
 use grant::Grant;
 pub use load::{FOLDER, components_named, load, names};
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::pipeline::component;
-use crate::report::{Format, Report, Status};
+use crate::report::{Report, Status, json};
 use crate::rules;
 use crate::run::Run;
 use crate::run::journal::{Journal, files_under};
@@ -105,7 +105,7 @@ fn differences(case: &Case, report: &Report) -> Result<Vec<String>> {
             .map(|reason| format!("the step ended in an error: {reason}"))
             .collect());
     }
-    let mut json: Value = serde_json::from_str(&report.render(Format::Json, false))?;
+    let mut json: Value = json::value(report);
     let mut found: Vec<Value> = serde_json::from_value(json["findings"].take())?;
     let mut differences = Vec::new();
     for expected in &case.findings {

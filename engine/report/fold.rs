@@ -91,6 +91,7 @@ impl Report {
             ordered_fix: None,
             ordered_findings: Vec::new(),
             tasks: Vec::new(),
+            audit: None,
             ms,
             last_sign_ms,
             deferred_earlier: Vec::new(),

@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 
+use super::audit::Spot;
 use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, counted, duration, paint};
 use super::{Activity, Report, Status, StepRow, json};
 use crate::run::events::TaskRow;
@@ -21,11 +22,31 @@ pub fn render(report: &Report, detailed: bool) -> String {
     let broken =
         report.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Error | StepStatus::Failed));
     sections.extend(broken.filter(|step| step.outcome.gathered.findings.is_empty()).map(broken_step));
+    if let Some(audit) = &report.audit {
+        let spots = [("folder", &audit.folders), ("file", &audit.files), ("kind", &audit.kinds)];
+        sections
+            .extend(spots.map(|(group, spots)| titled(&format!("Gaps by {group}"), spots.iter().map(spot).collect())));
+        let has_blocking = |step: &&StepRow| step.outcome.gathered.findings.iter().any(outcome::blocks);
+        let commits: Vec<_> = report.steps.iter().rev().filter(has_blocking).collect();
+        let rows = commits
+            .iter()
+            .take(limit(MAX_CHANGES))
+            .map(|it| format!("  {}  {}", paint(CYAN, &it.planned.id), paint(PLAIN, &it.planned.title)));
+        sections.push(titled(
+            "Commits with a blocking gap",
+            rows.chain(more(commits.len(), limit(MAX_CHANGES), "commit")).collect(),
+        ));
+        if !detailed {
+            return joined(sections);
+        }
+    }
     let shown = open.iter().chain(&closed).take(limit(MAX_FINDINGS));
     sections.extend(shown.map(|found| {
         let mut lines = finding(found, limit(MAX_EVIDENCE_LINES));
-        // `respond` chooses findings by these.
-        lines[0].extend(report.parked_at.as_ref().map(|_| paint(DIM, format!("  {}", found.id))));
+        // `respond` chooses findings by these, and in an audit they name the commit.
+        lines[0].extend(
+            (report.parked_at.is_some() || report.audit.is_some()).then(|| paint(DIM, format!("  {}", found.id))),
+        );
         lines
     }));
     sections.push(more(report.findings.len(), limit(MAX_FINDINGS), "finding").into_iter().collect());
@@ -50,6 +71,16 @@ pub fn render(report: &Report, detailed: bool) -> String {
         )
     });
     sections.push(titled("Still deferred from earlier runs", deferred.collect()));
+    joined(sections)
+}
+
+fn spot(spot: &Spot) -> String {
+    let counts =
+        format!("{:>4} blocking of {:<4} in {:11}", spot.blocking, spot.findings, counted(spot.commits, "commit"));
+    format!("{counts}  {}", paint(CYAN, &spot.name))
+}
+
+fn joined(mut sections: Vec<Vec<String>>) -> String {
     sections.retain(|section| !section.is_empty());
     sections.iter().map(|section| section.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
@@ -101,6 +132,16 @@ pub fn status_style(status: Status) -> Style {
 }
 
 pub fn verdict(report: &Report) -> String {
+    let status = paint(status_style(report.status), report.status.name());
+    format!("{status}  {}  {}", paint(BOLD, report.title()), paint(DIM, format!("({})", tallies(report).join(", "))))
+}
+
+pub fn plain_verdict(report: &Report) -> String {
+    anstream::adapter::strip_str(&verdict(report)).to_string()
+}
+
+/// The run in a few figures.
+pub fn tallies(report: &Report) -> Vec<String> {
     let count =
         |wanted: &dyn Fn(&RecordedFinding) -> bool| report.findings.iter().filter(|found| wanted(found)).count();
     let tallies = [
@@ -117,6 +158,7 @@ pub fn verdict(report: &Report) -> String {
         notes.push(match (report.changes.len(), steps_with(StepStatus::Passed)) {
             _ if !report.tasks.is_empty() => format!("{} done", counted(report.tasks.len(), "task")),
             (_, 0) => "nothing checked".into(),
+            _ if report.audit.is_some() => "no gaps".into(),
             _ if has_branch(report) => format!("{} changed", counted(report.changes.len(), "file")),
             (0, passed) => format!("{} passed, {} skipped", counted(passed, "step"), steps_with(StepStatus::Skipped)),
             (files, _) => format!("{}, no gaps", counted(files, "file")),
@@ -124,9 +166,8 @@ pub fn verdict(report: &Report) -> String {
     }
     let unread = report.changes.iter().filter(|file| file.not_analysed.is_some()).count();
     notes.extend((unread > 0).then(|| format!("{} not fully analysed", counted(unread, "file"))));
-    notes.push(duration(report.ms));
-    let status = paint(status_style(report.status), report.status.name());
-    format!("{status}  {}  {}", paint(BOLD, report.title()), paint(DIM, format!("({})", notes.join(", "))))
+    notes.push(if report.audit.is_some() { counted(report.steps.len(), "commit") } else { duration(report.ms) });
+    notes
 }
 
 pub fn finding(RecordedFinding { state, finding, .. }: &RecordedFinding, evidence_lines: usize) -> Vec<String> {

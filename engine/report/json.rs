@@ -30,6 +30,7 @@ pub fn value(report: &Report) -> Value {
         "findings": report.findings.iter().map(finding).collect::<Value>(),
         "steps": report.whole_steps().iter().map(|it| step(report, it)).collect::<Value>(),
         "tasks": report.tasks,
+        "audit": report.audit,
         "agent_calls": report.agent_usage.len(),
         "agent_usage": report.agent_usage,
         "artifacts": report.artifacts.as_ref().map(|it| it.to_string_lossy()),
@@ -66,7 +67,7 @@ fn symbol(symbol: &ChangedSymbol) -> Value {
     })
 }
 
-fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -> Value {
+pub fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -> Value {
     json!({
         "id": id,
         "step": step,

@@ -1,10 +1,15 @@
 //! A run's result, made from its events, and the forms that it is shown in.
 
+pub mod audit;
 mod fold;
+mod github;
+mod html;
 pub mod human;
 pub mod json;
+mod junit;
 pub mod markdown;
 pub mod progress;
+mod sarif;
 pub mod terminal;
 
 use std::collections::HashMap;
@@ -12,10 +17,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::branch::{Cause, Tip};
+use crate::git::Repo;
 use crate::run::events::{AgentCall, FixOrder, Handover, Planned, PlannedStep, TaskRow, now_ms};
 use crate::run::outcome::{self, StepOutcome, StepStatus};
 use crate::wit::report::{ClassifiedFile, Finding, RecordedFinding};
@@ -27,6 +34,11 @@ pub enum Format {
     Human,
     Json,
     Markdown,
+    Sarif,
+    Junit,
+    /// Annotations for GitHub Actions
+    Github,
+    Html,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -110,6 +122,7 @@ pub struct Report {
     /// Each finding that has been answered with `fix`.
     pub ordered_findings: Vec<String>,
     pub tasks: Vec<TaskRow>,
+    pub audit: Option<audit::Audit>,
     pub ms: u64,
     /// Since the Unix epoch.
     pub last_sign_ms: u64,
@@ -166,6 +179,14 @@ impl Report {
         })
     }
 
+    /// For a pipeline that is run only for this output.
+    pub fn required_output<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let reasons = || self.steps.iter().filter_map(|step| step.outcome.reason.clone()).chain(self.reason.clone());
+        self.output(name)
+            .map(|it| it.0)
+            .with_context(|| reasons().next().unwrap_or_else(|| format!("no step gave `{name}`")))
+    }
+
     pub fn brief(&self) -> Option<String> {
         self.output(outcome::BRIEF).map(|it| it.0)
     }
@@ -218,14 +239,23 @@ impl Report {
         self.steps.iter().map(|step| &step.outcome).filter(done).map(|it| (it.id.clone(), it.clone())).collect()
     }
 
-    /// `detailed` adds what a short human report leaves out: every step and every change.
-    pub fn render(&self, format: Format, detailed: bool) -> String {
-        match format {
+    /// `detailed` adds what a short human report leaves out. With `repo`, a page shows source lines and diffs.
+    pub fn render(&self, format: Format, detailed: bool, repo: impl FnOnce() -> Option<Arc<Repo>>) -> Result<String> {
+        Ok(match format {
             Format::Human => human::render(self, detailed),
-            Format::Markdown => markdown::render(self),
             Format::Json => format!("{:#}\n", json::value(self)),
-        }
+            Format::Markdown => markdown::render(self),
+            Format::Sarif => sarif::render(self),
+            Format::Junit => junit::render(self),
+            Format::Github => github::render(self),
+            Format::Html => html::render(self, repo().as_ref())?,
+        })
     }
+}
+
+/// What is wrong, then what to do.
+pub fn sentences(finding: &Finding) -> String {
+    format!("{} {}", finding.message, finding.advice).trim().into()
 }
 
 /// `path:line`, or as much of that as the finding has.

@@ -31,6 +31,11 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// The same, but with its line ends.
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

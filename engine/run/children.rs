@@ -24,13 +24,8 @@ impl Run {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env(RUN_VARIABLE, &self.id);
-        let first = &self.plan.config.env.path;
-        if !first.is_empty() {
-            let root = self.plan.repo.checkout.clone().unwrap_or_default();
-            let rest = std::env::var_os("PATH").unwrap_or_default();
-            let folders = first.iter().map(|folder| root.join(folder)).chain(std::env::split_paths(&rest));
-            command.env("PATH", std::env::join_paths(folders).unwrap_or(rest));
-        }
+        let env = &self.plan.config.env;
+        command.envs((!env.path.is_empty()).then(|| ("PATH", env.search_path(self.plan.repo.checkout.as_deref()))));
         command
     }
 

@@ -94,7 +94,8 @@ impl Run {
     pub fn execute(self: &Arc<Self>) -> Result<Report> {
         let finished = self.report().reusable_outcomes();
         let runtime = runtime()?;
-        if self.parent.is_none() {
+        // With nothing to record, a signal may as well end the process. A handler could never be taken out again.
+        if self.parent.is_none() && self.journal.store.is_some() {
             runtime.block_on(self.listen())?;
         }
         self.emit(Event::Planned(self.plan.planned()?));

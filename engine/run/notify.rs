@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::Run;
 use crate::process::{self, Ending, Limits};
 use crate::report::terminal::printable;
-use crate::report::{Format, Report, human};
+use crate::report::{Report, human, json};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -29,9 +29,9 @@ pub async fn send(run: &Run, report: &Report) {
 }
 
 async fn post(url: &str, report: &Report) -> Result<()> {
-    let mut body = crate::report::json::value(report);
+    let mut body = json::value(report);
     // What chat services show.
-    body["text"] = summary(report).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").into();
+    body["text"] = human::plain_verdict(report).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").into();
     crate::tls::prepare();
     let request =
         reqwest::Client::builder().timeout(TIMEOUT).build()?.post(url).header("content-type", "application/json");
@@ -40,16 +40,12 @@ async fn post(url: &str, report: &Report) -> Result<()> {
     Ok(answer.map(drop).map_err(reqwest::Error::without_url)?)
 }
 
-fn summary(report: &Report) -> String {
-    anstream::adapter::strip_str(&human::verdict(report)).to_string()
-}
-
 async fn run_command(run: &Run, line: &str, report: &Report) {
     let mut command = run.command("sh");
     command.args(["-c", line]).current_dir(run.plan.repo.checkout.as_ref().unwrap_or(&run.plan.repo.git_dir));
     command.env("TIDEGATE_STATUS", report.status.name()).env("TIDEGATE_PIPELINE", report.pipeline());
-    command.env("TIDEGATE_SUMMARY", summary(report));
-    let json = report.render(Format::Json, false);
+    command.env("TIDEGATE_SUMMARY", human::plain_verdict(report));
+    let json = format!("{:#}\n", json::value(report));
     let limits = Limits { total: TIMEOUT, idle: None };
     match process::run(command, Some(json.as_bytes()), limits, &CancellationToken::new(), |_| false).await {
         Ok(output) if output.ending == Ending::Exited(0) => {}

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 pub use report::Report;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_tidegate");
+pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Where `scripts/test` installed the real tools.
 pub fn tools() -> PathBuf {
@@ -141,6 +142,17 @@ impl Repo {
     pub fn put_on_path(&self, folder: &Path) -> &Self {
         let path = format!("{}:{}", folder.display(), self.env.borrow()["PATH"]);
         self.set_env("PATH", path)
+    }
+
+    /// Lets scripts and other tools find the binary under test.
+    pub fn with_tidegate_on_path(self) -> Self {
+        self.put_on_path(Path::new(BINARY).parent().unwrap());
+        self
+    }
+
+    /// Runs a shell line on a terminal, with these keys typed. Gives what the terminal showed.
+    pub fn on_terminal(&self, keys: &str, line: &str) -> String {
+        self.call("sh", &["-c", r#"printf "$0" | script -qec "$1" /dev/null"#, keys, line]).ok()
     }
 
     /// Leaves only these programs on `PATH`.

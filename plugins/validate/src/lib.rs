@@ -34,11 +34,13 @@ struct Settings {
     /// For commits: take the commands from before the change, report a package script that it alters, and
     /// install dependencies first.
     frozen: bool,
+    /// Run nothing, and give the stacks and commands as the output `project`. It needs no grant.
+    describe: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seconds: 300, only: None, frozen: false }
+        Self { seconds: 300, only: None, frozen: false, describe: false }
     }
 }
 
@@ -53,6 +55,9 @@ impl Step for Validate {
     type Settings = Settings;
 
     fn run(settings: Settings) -> Result<Outcome> {
+        if settings.describe {
+            return report::output("project", &sources::describe()?).map(|()| Outcome::Passed);
+        }
         let task = report::param_as("task").unwrap_or(Task { validate: true, gates: Vec::new() });
         let wanted = |line: &Line| settings.only.as_ref().is_none_or(|name| line.name == *name);
         // A change may bring a project its first commands.
@@ -60,7 +65,7 @@ impl Step for Validate {
         let mut lines = Vec::new();
         for tree in trees.iter().filter(|_| task.validate) {
             if lines.is_empty() {
-                lines = sources::stated(*tree, &wanted)?;
+                lines = sources::stated(*tree, &wanted)?.0;
             }
         }
         let is_unstated = task.validate && lines.is_empty() && task.gates.is_empty();

@@ -1,6 +1,7 @@
 //! Where a project's validation commands come from.
 
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::{Value, json};
 use tidegate_analysis::{paths, words};
 use tidegate_checkers::projects;
 use tidegate_sdk::repo::{self, ReadError, Tree};
@@ -10,7 +11,10 @@ use crate::agents_md;
 
 const NAMES: [&str; 4] = ["test", "lint", "build", "typecheck"];
 const AGENTS_FILE: &str = "AGENTS.md";
+const MANIFEST: &str = "package.json";
+const PYTHON_MARKS: &str = "{pyproject.toml,setup.cfg,setup.py,pytest.ini}";
 
+#[derive(Serialize)]
 pub struct Line {
     /// Such as `test` or `lint`.
     pub name: String,
@@ -24,17 +28,41 @@ impl Line {
     }
 }
 
-/// Those that are `wanted`, from the first source that has any.
-pub fn stated(tree: Tree, wanted: &dyn Fn(&Line) -> bool) -> Result<Vec<Line>> {
+/// Those that are `wanted`, from the first source that has any, and that source's name.
+pub fn stated(tree: Tree, wanted: &dyn Fn(&Line) -> bool) -> Result<(Vec<Line>, &'static str)> {
     let configured = |name: &&str| Some(Line::at_root(name, report::param(&format!("commands.{name}"))?));
-    let mut lines: Vec<Line> = NAMES.iter().chain(&["e2e"]).filter_map(configured).filter(wanted).collect();
-    if lines.is_empty() {
-        lines.extend(listed(tree)?.into_iter().filter(wanted));
+    type Reader<'a> = &'a dyn Fn() -> Result<Vec<Line>>;
+    let sources: [(&str, Reader); 3] = [
+        ("tidegate.toml", &|| Ok(NAMES.iter().chain(&["e2e"]).filter_map(configured).collect())),
+        (AGENTS_FILE, &|| listed(tree)),
+        (MANIFEST, &|| scripts(tree, "")),
+    ];
+    for (source, read) in sources {
+        let lines: Vec<Line> = read()?.into_iter().filter(wanted).collect();
+        if !lines.is_empty() {
+            return Ok((lines, source));
+        }
     }
-    if lines.is_empty() {
-        lines.extend(scripts(tree, "")?.into_iter().filter(wanted));
-    }
-    Ok(lines)
+    Ok((Vec::new(), ""))
+}
+
+pub fn describe() -> Result<Value> {
+    let marks = [
+        ("Node", MANIFEST),
+        ("TypeScript", "tsconfig.json"),
+        ("Python", PYTHON_MARKS),
+        ("Go", "go.mod"),
+        ("Rust", "Cargo.toml"),
+    ];
+    let stacks: Vec<&str> =
+        marks.into_iter().filter(|it| !projects::with_file(it.1, "").is_empty()).map(|it| it.0).collect();
+    let (commands, source) = match stated(Tree::Head, &|_| true)? {
+        (lines, _) if lines.is_empty() => (usual()?, "each stack's usual ones"),
+        stated => stated,
+    };
+    // A configured type check would take the place of the other stacks' checkers.
+    let can_be_pinned = source == MANIFEST && stacks.iter().all(|stack| ["Node", "TypeScript"].contains(stack));
+    Ok(json!({"stacks": stacks, "commands": commands, "source": source, "can_be_pinned": can_be_pinned}))
 }
 
 fn listed(tree: Tree) -> Result<Vec<Line>> {
@@ -57,7 +85,7 @@ fn listed(tree: Tree) -> Result<Vec<Line>> {
 
 /// The `scripts` of a folder's package.json.
 pub fn script_table(tree: Tree, dir: &str) -> Result<Value> {
-    let file = paths::join(dir, "package.json");
+    let file = paths::join(dir, MANIFEST);
     let Some(text) = repo::text(tree, &file) else { return Ok(Value::Null) };
     let manifest: Value = serde_json::from_str(&text).map_err(|error| format!("{file} is not valid JSON: {error}"))?;
     Ok(manifest["scripts"].clone())
@@ -76,7 +104,7 @@ fn scripts(tree: Tree, dir: &str) -> Result<Vec<Line>> {
 
 /// What each stack that is there usually runs.
 pub fn usual() -> Result<Vec<Line>> {
-    let mut python = projects::with_file("{pyproject.toml,setup.cfg,setup.py,pytest.ini}", "py");
+    let mut python = projects::with_file(PYTHON_MARKS, "py");
     python.retain(|project| project.has("**/{test_*,*_test}.py"));
     let pytest = "PATH=.venv/bin:$PATH python3 -m pytest";
     let stacks = [(projects::cargo(), "cargo test --workspace"), (projects::go(), "go test ./..."), (python, pytest)];
@@ -85,7 +113,7 @@ pub fn usual() -> Result<Vec<Line>> {
         let folders = words::distinct(all.into_iter().map(|project| project.dir));
         lines.extend(folders.into_iter().map(|dir| Line { name: "test".into(), shell: shell.into(), dir }));
     }
-    for package in projects::with_file("package.json", "js") {
+    for package in projects::with_file(MANIFEST, "js") {
         lines.extend(scripts(Tree::Head, &package.dir)?);
     }
     Ok(lines)

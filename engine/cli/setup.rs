@@ -1,0 +1,217 @@
+//! `init`, `doctor`, `schema` and `completions`.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::{Args, CommandFactory, ValueEnum};
+use indicatif::ProgressBar;
+use schemars::transform::RecursiveTransform;
+
+use super::hook::{self, Gate};
+use super::{Arguments, Listing, confirm, print, say};
+use crate::config::{AgentName, Config};
+use crate::git::Repo;
+use crate::git::subject::Target;
+use crate::hooks::agent_settings::Host;
+use crate::pipeline::{self, Component};
+use crate::report::terminal::{BOLD, DIM, GREEN, PLAIN, RED, paint};
+use crate::rules::{CONFIG_FILE, Rules};
+use crate::run::Run;
+use crate::run::journal::Journal;
+use crate::sandbox::Sandbox;
+use crate::setup::doctor::{self, Health};
+use crate::setup::{self, Project, agent_commands, starter};
+use crate::{agent, built_in};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tidegate init                                     asks, on a terminal
+  tidegate init --agent claude --with post-commit,stop,commands")]
+pub struct Init {
+    /// Turn on this agent
+    #[arg(long, value_name = "NAME", value_parser = installable_agent)]
+    agent: Option<AgentName>,
+    /// Install these, and ask nothing
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',')]
+    with: Vec<Extra>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Extra {
+    /// Check each commit in the background
+    PostCommit,
+    /// Keep an agent from stopping on a type or lint error
+    Stop,
+    /// Have `git push tidegate` start the push gate
+    Push,
+    /// Add /post-commit-loop-bootstrap and /quality-gate to Claude Code
+    Commands,
+}
+
+fn installable_agent(name: &str) -> Result<AgentName, String> {
+    let names = || setup::AGENTS.map(|it| agent::name(it.0)).join(", ");
+    setup::AGENTS
+        .into_iter()
+        .map(|it| it.0)
+        .find(|it| agent::name(*it) == name)
+        .ok_or_else(|| format!("choose from {}", names()))
+}
+
+impl Init {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        let (checkout, sandbox) = (repo.checkout()?, Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?));
+        let may_ask = self.with.is_empty() && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        let (project, installed) = (Project::detect(repo, &sandbox)?, setup::installed_agents());
+        let or_none = |names: Vec<String>| if names.is_empty() { "none found".into() } else { names.join(", ") };
+        say([
+            format!("Stack:     {}", or_none(project.stacks.clone())),
+            format!("Commands:  {}", or_none(project.commands.iter().map(|it| it.shell.clone()).collect())),
+            format!("Agents:    {}", or_none(installed.iter().copied().map(agent::name).collect())),
+        ])?;
+
+        let file = checkout.join(CONFIG_FILE);
+        if file.symlink_metadata().is_ok() {
+            let advice =
+                self.agent.map(|it| format!(" To turn on {0}, put `use = [\"{0}\"]` under [agent].", agent::name(it)));
+            say([format!("{CONFIG_FILE} is there already, and is left as it is.{}", advice.unwrap_or_default())])?;
+        } else {
+            let text = starter::text(&project, &installed, self.choose_agent(&installed, may_ask)?);
+            let written = std::fs::File::create_new(file).and_then(|mut file| file.write_all(text.as_bytes()));
+            written.with_context(|| format!("cannot write {CONFIG_FILE}"))?;
+            say([format!("Wrote {CONFIG_FILE}.")])?;
+        }
+        warm_cache(repo, &sandbox)?;
+        self.offer_extras(repo, self.agent.or(installed.first().copied()), may_ask)?;
+        say(["Next: `tidegate check` looks at the last commit, and `tidegate doctor` at this setup.".into()])
+    }
+
+    fn choose_agent(&self, installed: &[AgentName], may_ask: bool) -> Result<Option<AgentName>> {
+        let Some(agent) = self.agent.or(installed.first().copied()) else { return Ok(None) };
+        let (name, caps) = (agent::name(agent), Config::default().agent);
+        if self.agent.is_none() && !may_ask {
+            return say([format!("No agent is turned on. To use {name}, uncomment `use` in {CONFIG_FILE}.")])
+                .map(|_| None);
+        }
+        say([format!(
+            "With {name} turned on, the gates send it your code, on your account, up to {} times a day.",
+            caps.max_calls_per_day
+        )])?;
+        Ok((self.agent.is_some() || confirm(&format!("Turn on {name}?"))?).then_some(agent))
+    }
+
+    fn offer_extras(&self, repo: &Arc<Repo>, agent: Option<AgentName>, may_ask: bool) -> Result<()> {
+        let host = match agent {
+            Some(AgentName::Codex) => Host::Codex,
+            Some(AgentName::Gemini) => Host::Gemini,
+            _ => Host::Claude,
+        };
+        for extra in Extra::value_variants() {
+            let value = extra.to_possible_value().context("each extra has a name")?;
+            let (name, purpose) = (value.get_name(), value.get_help().map(ToString::to_string).unwrap_or_default());
+            match extra {
+                _ if !(self.with.contains(extra) || may_ask && confirm(&format!("{purpose}?"))?) => {
+                    say((!may_ask).then(|| format!("{:34}{purpose}", format!("tidegate init --with {name}"))))
+                }
+                Extra::PostCommit => hook::install(Gate::PostCommit, host),
+                Extra::Stop => hook::install(Gate::Stop, host),
+                Extra::Push => hook::install(Gate::Push, host),
+                Extra::Commands => say(agent_commands::install(repo.checkout()?)?),
+            }?;
+        }
+        Ok(())
+    }
+}
+
+/// Compiles every built-in step, and indexes the repository.
+fn warm_cache(repo: &Arc<Repo>, sandbox: &Arc<Sandbox>) -> Result<()> {
+    say(["Warming the cache.".into()])?;
+    let (rules, bar) = (Rules::local(repo)?, ProgressBar::new(built_in::STEPS.len() as u64));
+    for step in bar.wrap_iter(built_in::STEPS.iter()) {
+        sandbox.load(&Component::find(&rules, step.name, None)?)?;
+    }
+    bar.finish_and_clear();
+    // A repository with no commit to check has nothing to index.
+    let Ok(plan) = super::gate::analysis(repo, "check", Target::Revision("HEAD".into())) else { return Ok(()) };
+    Run::new(plan, sandbox.clone(), Journal::unrecorded()).execute().map(drop)
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    listing: Listing,
+}
+
+impl Doctor {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        let verdicts = doctor::examine(repo, Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?))?;
+        let row = |it: &doctor::Verdict| {
+            let (style, word) = match it.health {
+                Health::Ok => (GREEN, "ok"),
+                Health::Off => (DIM, "off"),
+                Health::Broken => (RED, "broken"),
+            };
+            let lines: Vec<String> = it.message.lines().map(|line| paint(PLAIN, line)).collect();
+            let (word, subject) = (paint(style, format!("{word:6}")), paint(BOLD, format!("{:16}", it.subject)));
+            format!("{word}  {subject}  {}\n", lines.join(&format!("\n{:26}", "")))
+        };
+        self.listing.show(&verdicts, || verdicts.iter().map(row).collect())?;
+        Ok(u8::from(verdicts.iter().any(|it| it.health == Health::Broken)))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example, for an editor that reads `#:schema ./tidegate.schema.json` on a file's first line:
+  tidegate schema config >tidegate.schema.json")]
+pub struct Schema {
+    #[arg(value_enum, default_value = "config")]
+    of: Described,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Described {
+    /// tidegate.toml
+    Config,
+    /// A file in .tidegate/pipelines
+    Pipeline,
+}
+
+impl Schema {
+    pub fn execute(self) -> Result<u8> {
+        // The draft that editors of TOML know best.
+        let generator = schemars::generate::SchemaSettings::draft07()
+            .with_transform(RecursiveTransform(without_null))
+            .into_generator();
+        let schema = match self.of {
+            Described::Config => generator.into_root_schema_for::<Config>(),
+            Described::Pipeline => generator.into_root_schema_for::<pipeline::PipelineFile>(),
+        };
+        print(&format!("{:#}\n", schema.as_value())).map(|()| 0)
+    }
+}
+
+/// TOML has no null, so an editor must not offer it as a default.
+fn without_null(schema: &mut schemars::Schema) {
+    fn has_null(value: &serde_json::Value) -> bool {
+        value.is_null() || value.as_object().is_some_and(|table| table.values().any(has_null))
+    }
+    if schema.get("default").is_some_and(has_null) {
+        schema.remove("default");
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tidegate completions bash >~/.local/share/bash-completion/completions/tidegate
+  tidegate completions fish >~/.config/fish/completions/tidegate.fish")]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn execute(self) -> Result<u8> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Arguments::command(), "tidegate", &mut script);
+        print(&String::from_utf8(script)?).map(|()| 0)
+    }
+}

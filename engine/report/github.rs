@@ -1,0 +1,42 @@
+//! The report as GitHub Actions annotations.
+
+use super::terminal::printable_lines;
+use super::{Report, Status, human};
+use crate::run::outcome::StepStatus;
+use crate::wit::report::{Priority, State};
+
+/// Every line is one of our commands, so no text of the user's can start one.
+pub fn render(report: &Report) -> String {
+    let mut lines = Vec::new();
+    for finding in report.findings.iter().filter(|found| found.state == State::Open).map(|found| &found.finding) {
+        let level = match finding.priority {
+            Priority::Critical | Priority::High => "error",
+            Priority::Medium => "warning",
+            Priority::Low => "notice",
+        };
+        let line = finding.line.map(|line| line.to_string()).unwrap_or_default();
+        let text =
+            [super::sentences(finding)].into_iter().chain(finding.evidence.clone()).collect::<Vec<_>>().join("\n");
+        lines.push(command(level, &[("file", &finding.path), ("line", &line), ("title", &finding.kind)], &text));
+    }
+    for step in report.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Error | StepStatus::Failed))
+    {
+        lines.push(command(
+            "error",
+            &[("title", &step.planned.id)],
+            step.outcome.reason.as_deref().unwrap_or_default(),
+        ));
+    }
+    let level = if matches!(report.status, Status::Error | Status::Aborted) { "error" } else { "notice" };
+    let verdict = format!("{}\n{}", human::plain_verdict(report), report.reason.as_deref().unwrap_or_default());
+    lines.push(command(level, &[("title", "tidegate")], verdict.trim()));
+    lines.concat()
+}
+
+fn command(level: &str, properties: &[(&str, &str)], message: &str) -> String {
+    let escaped = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property =
+        |(name, value): &(&str, &str)| format!("{name}={}", escaped(value).replace(':', "%3A").replace(',', "%2C"));
+    let properties: Vec<String> = properties.iter().filter(|it| !it.1.is_empty()).map(property).collect();
+    format!("::{level} {}::{}\n", properties.join(","), escaped(&printable_lines(message)))
+}

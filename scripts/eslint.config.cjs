@@ -1,0 +1,11 @@
+const recommended = require("@eslint/js").configs.recommended;
+const given = (files, names) => ({
+  files,
+  languageOptions: { globals: Object.fromEntries(names.map((name) => [name, "readonly"])) },
+});
+
+module.exports = [
+  recommended,
+  given(["**/page.js"], ["document", "FormData"]),
+  given(["**/browse.mjs"], ["console", "document", "getComputedStyle", "process"]),
+];
