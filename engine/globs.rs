@@ -13,8 +13,8 @@ impl Globs {
         for pattern in patterns {
             let pattern = pattern.as_ref();
             // The two mean the same, but only the second is matched without compiling a regular expression.
-            let by_extension =
-                pattern.strip_prefix("**/*.").is_some_and(|rest| rest.chars().all(char::is_alphanumeric));
+            let plain = |it: char| it.is_alphanumeric() || ".-_".contains(it);
+            let by_extension = pattern.strip_prefix("**/*.").is_some_and(|rest| rest.chars().all(plain));
             set.add(match by_extension {
                 true => GlobBuilder::new(&pattern["**/".len()..]).build()?,
                 false => GlobBuilder::new(pattern).literal_separator(true).build()?,

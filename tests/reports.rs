@@ -11,9 +11,8 @@ const FORGED: &str = "</pre><script>alert(2)</script>";
 /// A run with a blocking finding, a lesser one, a fixed one and a failed command, and odd text in each.
 fn ran() -> Repo {
     let shop = shop();
-    let noisy =
-        format!("printf \"a\\\\033[31m\\\\001\\\\357\\\\277\\\\277\\\\n::error::forged\\\\n{FORGED} ``` ]]>\"; exit 1");
-    shop.pipeline("post-commit", &format!("extends = 'post-commit'\n[[step]]\nid = 'noisy'\nrun = '{noisy}'"));
+    shop.write_at("../noise", format!("a\x1b[31m\x01\u{ffff}\n::error::forged\n{FORGED} ``` ]]>"));
+    shop.pipeline("post-commit", "extends = 'post-commit'\n[[step]]\nid = 'noisy'\nrun = 'cat $HOME/noise; false'");
     shop.commit("feat: discounts", &DISCOUNT.replace("src/discount.js", ODD));
     shop.commit(&format!("fix: {FORGED}\n\n::error::forged"), &format!("{FIX}{MOVED_DOC}"));
     shop.report("run post-commit HEAD~2..HEAD").is("NEEDS_ATTENTION");
@@ -50,7 +49,7 @@ fn junit_parses_and_only_what_blocks_is_a_failure() {
     let read = "import xml.etree.ElementTree as X\nfor c in X.parse('../report.xml').iter('testcase'):\n if c.find('failure') is not None: print(c.get('classname'))";
     assert_eq!(
         shop.call("python3", &["-c", read]).ok().lines().collect::<std::collections::BTreeSet<_>>(),
-        ["COMMAND_FAILED", "REGRESSION_GAP", "post-commit"].into()
+        ["COMMAND_FAILED", "NEW_DOC_NEEDED", "REGRESSION_GAP", "post-commit"].into()
     );
 }
 

@@ -51,6 +51,10 @@ fn bare_partial_and_sparse_clones_give_the_same_finding() {
         shop.at(format!("../{at}")).report("check").has("REGRESSION_GAP", "suggested_path=test/cart.test.js");
     }
     assert!(shop.at("../3").report("check --worktree").paths().is_empty());
+
+    // Mirrors are often copied without their configuration.
+    std::fs::remove_file(shop.root.join("../0/config")).unwrap();
+    shop.at("../0").report("audit HEAD~1..HEAD").has("REGRESSION_GAP", "suggested_path=test/cart.test.js");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod hook;
 mod inspect;
 mod plugin;
 mod push;
+mod resume;
 mod setup;
 mod steer;
 mod task;
@@ -61,7 +62,7 @@ enum Command {
     Respond(push::Respond),
     /// Watch a run's pull request
     #[command(hide = true)]
-    Watch(steer::Resume),
+    Watch(resume::Resume),
     /// Show how a run stands
     Status(inspect::Status),
     /// List recent runs
@@ -73,7 +74,7 @@ enum Command {
     /// Bring a run's delivered commits onto the current branch
     Apply(steer::Apply),
     /// Go on with a run that was stopped or that died
-    Resume(steer::Resume),
+    Resume(resume::Resume),
     /// Stop a run
     Abort(steer::Abort),
     /// Remove the worktrees whose content is safe on a branch, and prune the cache

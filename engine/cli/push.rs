@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use super::gate::{self, AgentChoice};
-use super::{Output, steer};
+use super::{Output, resume};
 use crate::git::Repo;
 use crate::hooks::pushes;
 use crate::run::events::{Event, FixOrder};
@@ -95,10 +95,10 @@ impl Respond {
             stored.parked_at.is_some(),
             "run {id} is not parked, so there is nothing to answer\nhint: see `tidegate status {id}`"
         );
-        let mut plan = steer::plan_again(repo, &store, &stored)?;
+        let mut plan = resume::plan_again(repo, &store, &stored)?;
 
         let sandbox = Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?);
-        let run = Run::new(steer::plan_again(repo, &store, &stored)?, sandbox, Journal::shadow(&store, &id)?);
+        let run = Run::new(resume::plan_again(repo, &store, &stored)?, sandbox, Journal::shadow(&store, &id)?);
         let mut hold =
             holds::first(&run, &stored.outcomes()).context("nothing holds the run\nhint: use `tidegate resume`")?;
         let step = hold.step.id.clone();

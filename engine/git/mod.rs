@@ -93,7 +93,8 @@ impl Repo {
             ErrorCode::NotFound => anyhow!("{} is not in a git repository", folder.display()),
             _ => anyhow!("cannot open the repository at {}: {}", folder.display(), error.message()),
         })?;
-        let checkout = handle.workdir().map(Path::canonicalize).transpose()?;
+        // libgit2 takes the folder above a git directory with no configuration for its checkout, and git does not.
+        let checkout = handle.workdir().filter(|it| it.join(".git").exists()).map(Path::canonicalize).transpose()?;
         Ok(Arc::new(Self {
             git_dir: handle.path().canonicalize()?,
             common_dir: handle.commondir().canonicalize()?,

@@ -6,7 +6,7 @@
 mod anchor;
 mod words;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
@@ -65,20 +65,20 @@ impl Index {
             }
         };
 
-        let mut hits: BTreeMap<usize, Vec<Hit>> = BTreeMap::new();
+        let mut hits: Vec<(usize, Hit)> = Vec::new();
         for (word, postings) in (0..).zip(postings) {
-            for posting in postings {
-                hits.entry(posting.file as usize).or_default().push(Hit { word, count: posting.count.into() });
-            }
+            hits.extend(postings.into_iter().map(|it| (it.file as usize, Hit { word, count: it.count.into() })));
         }
+        hits.sort_by_key(|hit| hit.0);
         let drift = anchor.snapshot(snapshot).differences(snapshot)?;
         let mut matched: Vec<MatchedFile> = hits
-            .into_iter()
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|hits| (hits[0].0, hits))
             .filter(|&(file, _)| globs.admits(anchor.path(file)) && !drifted(&drift, anchor.path(file)))
             .map(|(file, hits)| MatchedFile {
                 path: anchor.path(file).into(),
                 vocabulary: anchor.vocabulary(file),
-                hits,
+                hits: hits.iter().map(|hit| hit.1).collect(),
             })
             .collect();
 

@@ -2,7 +2,6 @@
 
 use super::terminal::printable_lines;
 use super::{Report, Status, human};
-use crate::run::outcome::StepStatus;
 use crate::wit::report::{Priority, State};
 
 /// Every line is one of our commands, so no text of the user's can start one.
@@ -19,8 +18,7 @@ pub fn render(report: &Report) -> String {
             [super::sentences(finding)].into_iter().chain(finding.evidence.clone()).collect::<Vec<_>>().join("\n");
         lines.push(command(level, &[("file", &finding.path), ("line", &line), ("title", &finding.kind)], &text));
     }
-    for step in report.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Error | StepStatus::Failed))
-    {
+    for step in report.broken_steps() {
         lines.push(command(
             "error",
             &[("title", &step.planned.id)],

@@ -15,12 +15,11 @@ const MAX_EVIDENCE_LINES: usize = 25;
 
 pub fn render(report: &Report, detailed: bool) -> String {
     let limit = |short: usize| if detailed { usize::MAX } else { short };
-    let (open, closed): (Vec<_>, Vec<_>) = report.findings.iter().partition(|found| found.state == State::Open);
+
     let mut sections = vec![vec![verdict(report)]];
     sections[0].extend(report.reason.iter().flat_map(|reason| indented("  ", PLAIN, reason)));
     sections[0].extend(standing(report));
-    let broken =
-        report.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Error | StepStatus::Failed));
+    let broken = report.broken_steps();
     sections.extend(broken.filter(|step| step.outcome.gathered.findings.is_empty()).map(broken_step));
     if let Some(audit) = &report.audit {
         let spots = [("folder", &audit.folders), ("file", &audit.files), ("kind", &audit.kinds)];
@@ -40,7 +39,7 @@ pub fn render(report: &Report, detailed: bool) -> String {
             return joined(sections);
         }
     }
-    let shown = open.iter().chain(&closed).take(limit(MAX_FINDINGS));
+    let shown = report.open_first().into_iter().take(limit(MAX_FINDINGS));
     sections.extend(shown.map(|found| {
         let mut lines = finding(found, limit(MAX_EVIDENCE_LINES));
         // `respond` chooses findings by these, and in an audit they name the commit.
@@ -55,7 +54,7 @@ pub fn render(report: &Report, detailed: bool) -> String {
         || !report.findings.is_empty()
         || report.status != Status::Clean
         || report.handover.is_some()
-        || has_branch(report)
+        || report.works_on_a_branch()
     {
         sections.push(changes(report, limit(MAX_CHANGES)));
         sections.push(if report.tasks.is_empty() { steps(report, detailed) } else { tasks(report) });
@@ -83,10 +82,6 @@ fn spot(spot: &Spot) -> String {
 fn joined(mut sections: Vec<Vec<String>>) -> String {
     sections.retain(|section| !section.is_empty());
     sections.iter().map(|section| section.join("\n") + "\n").collect::<Vec<_>>().join("\n")
-}
-
-fn has_branch(report: &Report) -> bool {
-    report.planned.as_ref().is_some_and(|planned| planned.request.task.is_some() || planned.request.push.is_some())
 }
 
 /// Where the run and its branch stand, beyond the status.
@@ -159,7 +154,7 @@ pub fn tallies(report: &Report) -> Vec<String> {
             _ if !report.tasks.is_empty() => format!("{} done", counted(report.tasks.len(), "task")),
             (_, 0) => "nothing checked".into(),
             _ if report.audit.is_some() => "no gaps".into(),
-            _ if has_branch(report) => format!("{} changed", counted(report.changes.len(), "file")),
+            _ if report.works_on_a_branch() => format!("{} changed", counted(report.changes.len(), "file")),
             (0, passed) => format!("{} passed, {} skipped", counted(passed, "step"), steps_with(StepStatus::Skipped)),
             (files, _) => format!("{}, no gaps", counted(files, "file")),
         });
@@ -217,7 +212,7 @@ fn changes(report: &Report, limit: usize) -> Vec<String> {
 
 fn steps(report: &Report, detailed: bool) -> Vec<String> {
     let unfinished = matches!(report.status, Status::Running | Status::Aborted);
-    if !detailed && !unfinished && !has_branch(report) {
+    if !detailed && !unfinished && !report.works_on_a_branch() {
         let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
         for step in report.steps.iter().filter(|step| step.outcome.status == StepStatus::Skipped) {
             let reason = step.outcome.reason.as_deref().unwrap_or_default();
@@ -307,7 +302,7 @@ fn handover(report: &Report) -> Vec<String> {
     if report.status == Status::Parked {
         lines.push(format!("Answer it:  tidegate respond {} approve|fix|skip", report.run));
     }
-    if report.status == Status::Aborted || report.status == Status::Error && has_branch(report) {
+    if report.status == Status::Aborted || report.status == Status::Error && report.works_on_a_branch() {
         lines.push(format!("Go on with it:  tidegate resume {}", report.run));
     }
     lines

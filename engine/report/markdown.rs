@@ -15,8 +15,7 @@ const MAX_CELL_CHARS: usize = 400;
 
 /// Failed steps come first and in full, as an agent needs them.
 pub fn render(report: &Report) -> String {
-    let mut findings: Vec<_> = report.findings.iter().collect();
-    findings.sort_by_key(|found| found.state != State::Open);
+    let mut findings = report.open_first();
     let mut parts = failures(report, &mut findings, |_| true);
     let has_failed = !parts.is_empty();
     let mut rest = vec![format!("## tidegate: {}", report.status.name().replace('_', " ").to_lowercase())];
@@ -63,7 +62,7 @@ pub fn feedback(report: &Report, findings: &[&RecordedFinding], is_wanted: impl 
 /// Takes the failed steps' own findings out of `findings`.
 fn failures(report: &Report, findings: &mut Vec<&RecordedFinding>, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let mut parts = Vec::new();
-    let broken = report.steps.iter().filter(|it| matches!(it.outcome.status, StepStatus::Failed | StepStatus::Error));
+    let broken = report.broken_steps();
     for step in broken.filter(|step| is_wanted(&step.planned.id)) {
         let title = if step.planned.title.is_empty() { &step.planned.id } else { &step.planned.title };
         parts.push(format!("## {} Failed", inline(title)));

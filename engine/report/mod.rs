@@ -25,7 +25,7 @@ use crate::branch::{Cause, Tip};
 use crate::git::Repo;
 use crate::run::events::{AgentCall, FixOrder, Handover, Planned, PlannedStep, TaskRow, now_ms};
 use crate::run::outcome::{self, StepOutcome, StepStatus};
-use crate::wit::report::{ClassifiedFile, Finding, RecordedFinding};
+use crate::wit::report::{ClassifiedFile, Finding, RecordedFinding, State};
 
 const STALL_AFTER: Duration = Duration::from_mins(5);
 
@@ -148,6 +148,21 @@ impl Report {
             Activity::Ended if is_watched => Activity::Watching,
             activity => activity,
         };
+    }
+
+    pub fn open_first(&self) -> Vec<&RecordedFinding> {
+        let mut findings: Vec<_> = self.findings.iter().collect();
+        findings.sort_by_key(|found| found.state != State::Open);
+        findings
+    }
+
+    pub fn broken_steps(&self) -> impl Iterator<Item = &StepRow> {
+        self.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Failed | StepStatus::Error))
+    }
+
+    /// Whether it is a task, a file of them or a push.
+    pub fn works_on_a_branch(&self) -> bool {
+        self.planned.as_ref().is_some_and(|planned| planned.request.task.is_some() || planned.request.push.is_some())
     }
 
     pub fn silent_ms(&self) -> u64 {

@@ -6,7 +6,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Report, Status};
-use crate::run::outcome::StepStatus;
 use crate::wit::report::{Priority, RecordedFinding, State};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -17,8 +16,7 @@ pub fn render(report: &Report) -> String {
     let findings: Vec<_> =
         report.findings.iter().filter(|found| found.state != State::Fixed).take(MAX_RESULTS).collect();
     let kinds: BTreeSet<&String> = findings.iter().map(|found| &found.finding.kind).collect();
-    let broken =
-        report.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Error | StepStatus::Failed));
+    let broken = report.broken_steps();
     let troubles =
         broken.map(|step| format!("{}: {}", step.planned.id, step.outcome.reason.as_deref().unwrap_or_default()));
     let notes = troubles.chain(report.reason.clone()).map(|text| json!({"level": "error", "message": message(&text)}));

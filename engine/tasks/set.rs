@@ -168,7 +168,7 @@ impl<'a> Set<'a> {
             report::Status::Error => (StepStatus::Error, "error"),
             report::Status::Aborted | report::Status::Running => (StepStatus::Pending, "stopped"),
         };
-        let broken = own.steps.iter().find(|it| matches!(it.outcome.status, StepStatus::Failed | StepStatus::Error));
+        let broken = own.broken_steps().next();
         let reason = own.reason.clone().or_else(|| broken?.outcome.reason.clone());
         match status {
             StepStatus::Pending => {}

@@ -16,10 +16,12 @@ from timing import TIDEGATE, in_turns, median, peak_megabytes, run, show, times
 
 PROJECT = Path(__file__).parents[2]
 TOOLS = Path(os.environ["TIDEGATE_TOOLS"])
-# Ends where `vitest related` would start to run what it has chosen.
+# Ends where `vitest related` would start to run what it has chosen. The project's own
+# configuration is left out, since it may need packages that are not installed.
 VITEST_CHOOSES = """
 import { createVitest } from "vitest/node";
-const vitest = await createVitest("test", { watch: false, related: process.argv.slice(1) });
+const options = { config: false, watch: false, dir: "src", related: process.argv.slice(1) };
+const vitest = await createVitest("test", options, { oxc: { jsx: { runtime: "classic" } } });
 const chosen = await vitest.getRelevantTestSpecifications();
 console.log([...new Set(chosen.map((spec) => spec.moduleId))].join("\\n"));
 process.exit(0);
@@ -31,7 +33,9 @@ def new_repository(scratch: Path, name: str, files: dict[str, str]) -> Path:
     for path, text in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
-    run("git init --quiet && git add --all && git commit --quiet -m 'feat: start'", root)
+    run(
+        "git init --quiet && git add --all && git commit --quiet -m 'feat: start'", root
+    )
     return root
 
 
@@ -43,13 +47,22 @@ def clone(scratch: Path, source: Path) -> Path:
 
 def commands(scratch: Path) -> None:
     names = [f"c{number}" for number in range(10)]
-    hook = {"entry": "true", "language": "system", "pass_filenames": False, "always_run": True}
+    hook = {
+        "entry": "true",
+        "language": "system",
+        "pass_filenames": False,
+        "always_run": True,
+    }
     hooks = [{"id": name, "name": name, **hook} for name in names]
     jobs = {"parallel": True, "commands": {name: {"run": "true"} for name in names}}
     files = {
-        ".tidegate/pipelines/ten.toml": "".join(f'[[step]]\nid = "{it}"\nrun = "true"\n' for it in names),
+        ".tidegate/pipelines/ten.toml": "".join(
+            f'[[step]]\nid = "{it}"\nrun = "true"\n' for it in names
+        ),
         "lefthook.yml": json.dumps({"ten": jobs}),
-        ".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": hooks}]}),
+        ".pre-commit-config.yaml": json.dumps(
+            {"repos": [{"repo": "local", "hooks": hooks}]}
+        ),
     }
     # The program itself, since npm's launcher would add the start of Node.
     lefthook = next(TOOLS.glob("npm/node_modules/lefthook-*/bin/lefthook"))
@@ -70,30 +83,48 @@ def history(scratch: Path, source: Path) -> None:
     root = clone(scratch, source)
     run(f"{TIDEGATE} check HEAD~30", root, check=False)
     ours, theirs = [], []
-    for commit in run("git rev-list --first-parent --reverse --max-count=30 HEAD", root).split():
+    for commit in run(
+        "git rev-list --first-parent --reverse --max-count=30 HEAD", root
+    ).split():
         run(f"git checkout --quiet {commit}", root)
         ours += times([f"{TIDEGATE} check"], root, "--runs=1")[0]
         theirs += times(["lychee --offline --include-fragments ."], root, "--runs=1")[0]
-    show("check, on each of 30 commits", statistics.median(ours), "lychee", statistics.median(theirs))
+    show(
+        "check, on each of 30 commits",
+        statistics.median(ours),
+        "lychee",
+        statistics.median(theirs),
+    )
 
 
 def affected(scratch: Path, source: Path) -> None:
     root = clone(scratch, source)
     (root / "node_modules").symlink_to(TOOLS / "npm/node_modules")
-    commits = run("git rev-list --first-parent --reverse --max-count=6 HEAD -- src", root).split()
+    commits = run(
+        "git rev-list --first-parent --reverse --max-count=6 HEAD -- src", root
+    ).split()
     ours, theirs = [], []
     for commit in commits:
         run(f"git checkout --quiet {commit}", root)
         paths = run("git diff --name-only HEAD^", root).splitlines()
-        vitest = shlex.join(["node", "--input-type=module", "--eval", VITEST_CHOOSES, *paths])
+        vitest = shlex.join(
+            ["node", "--input-type=module", "--eval", VITEST_CHOOSES, *paths]
+        )
         ours += times([f"{TIDEGATE} affected"], root, "--runs=1")[0]
         started = time.perf_counter()
         chosen = {os.path.relpath(it, root) for it in run(vitest, root).splitlines()}
         theirs.append((time.perf_counter() - started) * 1000)
         found = set(run(f"{TIDEGATE} affected", root).splitlines())
-        print(f"  {commit:.7}: we chose {len(found)}, and missed {len(chosen - found)} of vitest's {len(chosen)}")
+        print(
+            f"  {commit:.7}: we chose {len(found)}, and missed {len(chosen - found)} of vitest's {len(chosen)}"
+        )
     # The first commit only warms the caches of both.
-    show("Affected tests", statistics.median(ours[1:]), "vitest related", statistics.median(theirs[1:]))
+    show(
+        "Affected tests",
+        statistics.median(ours[1:]),
+        "vitest related",
+        statistics.median(theirs[1:]),
+    )
 
 
 def size(scratch: Path) -> None:
@@ -110,7 +141,12 @@ def size(scratch: Path) -> None:
     shutil.rmtree(scratch / "cache/tidegate/facts")
     cold_peak = peak_megabytes(last, root)
     show(f"One file of 50,000, warm ({warm_peak:.0f} MB)", warm[1], "of 5,000", warm[0])
-    show(f"One file of 50,000, nothing cached ({cold_peak:.0f} MB)", cold[1], "of 5,000", cold[0])
+    show(
+        f"One file of 50,000, nothing cached ({cold_peak:.0f} MB)",
+        cold[1],
+        "of 5,000",
+        cold[0],
+    )
 
 
 def large_commit(scratch: Path) -> None:
@@ -128,7 +164,10 @@ def large_commit(scratch: Path) -> None:
 def first_check(scratch: Path) -> None:
     root = new_repository(scratch, "first", dict(synthetic.files(100)))
     forget = f"--prepare=rm -rf {scratch}/cache"
-    show("The first check, compiling its steps", median([f"{TIDEGATE} check"], root, "--runs=3", forget))
+    show(
+        "The first check, compiling its steps",
+        median([f"{TIDEGATE} check"], root, "--runs=3", forget),
+    )
 
 
 def hooks(scratch: Path) -> None:
@@ -139,7 +178,9 @@ def hooks(scratch: Path) -> None:
     stop = shlex.join(["sh", "-c", f"exec {TIDEGATE} hook stop <../payload.json"])
     show("hook stop, nothing changed", median([stop], root, "--warmup=5", "--runs=50"))
     run(f"{TIDEGATE} run post-commit", root, check=False)
-    edit = shlex.join(["sh", "-c", f"{TIDEGATE} status --wait; echo x >>notes.txt; git add notes.txt"])
+    edit = shlex.join(
+        ["sh", "-c", f"{TIDEGATE} status --wait; echo x >>notes.txt; git add notes.txt"]
+    )
     bare = median(["git commit -m note"], root, "--runs=20", f"--prepare={edit}")
     run(f"{TIDEGATE} hook install post-commit", root)
     hooked = median(["git commit -m note"], root, "--runs=20", f"--prepare={edit}")
@@ -150,26 +191,43 @@ def hooks(scratch: Path) -> None:
 def cached_steps(scratch: Path) -> None:
     steps = Path(shutil.copytree(PROJECT / "examples", scratch / "steps"))
     run(f"scripts/build-steps {scratch}/built examples", PROJECT)
-    shutil.move(scratch / "built/sql-migrations.wasm", steps / "sql-migrations/step.wasm")
+    shutil.move(
+        scratch / "built/sql-migrations.wasm", steps / "sql-migrations/step.wasm"
+    )
     changed = [path for path in steps.glob("*/fixtures/*/after/**/*") if path.is_file()]
     files = {str(path).split("/after/")[1]: path.read_text() for path in changed}
     names = ["alone", "sql-migrations", "env-example", "rails-routes"]
     classifier = 'on = "commit"\n[[step]]\nid = "classifier"\nuses = "classifier"\n'
-    root = new_repository(scratch, "cached", files | {f".tidegate/pipelines/{it}.toml": classifier for it in names})
+    root = new_repository(
+        scratch,
+        "cached",
+        files | {f".tidegate/pipelines/{it}.toml": classifier for it in names},
+    )
     for name in names[1:]:
-        run(f"test -f {steps / name}/step.wasm || {TIDEGATE} plugin build {steps / name}", root)
+        run(
+            f"test -f {steps / name}/step.wasm || {TIDEGATE} plugin build {steps / name}",
+            root,
+        )
         run(f"{TIDEGATE} plugin add {steps / name} --pipeline {name}", root)
     # A file's digest is not remembered while the file is new.
     time.sleep(3)
-    alone, *rest = in_turns([f"{TIDEGATE} run {name}" for name in names], root, turns=30)
+    alone, *rest = in_turns(
+        [f"{TIDEGATE} run {name}" for name in names], root, turns=30
+    )
     for name, ms in zip(names[1:], rest, strict=True):
         show(f"What the cached step {name} adds", ms - alone)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument("--history", type=Path, help="a repository whose last 30 commits to check")
-    parser.add_argument("--vitest", type=Path, help="a repository that vitest tests, with its code in src")
+    parser.add_argument(
+        "--history", type=Path, help="a repository whose last 30 commits to check"
+    )
+    parser.add_argument(
+        "--vitest",
+        type=Path,
+        help="a repository that vitest tests, with its code in src",
+    )
     work: dict[str, Callable[[Path], None]] = {
         "first": first_check,
         "commands": commands,
@@ -185,8 +243,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         identity = scratch / "gitconfig"
-        identity.write_text("[user]\nname = Benchmark\nemail = benchmark@example.invalid\n")
-        os.environ.update({f"XDG_{it.upper()}_HOME": f"{folder}/{it}" for it in ("cache", "data", "config")})
+        identity.write_text(
+            "[user]\nname = Benchmark\nemail = benchmark@example.invalid\n"
+        )
+        os.environ.update(
+            {
+                f"XDG_{it.upper()}_HOME": f"{folder}/{it}"
+                for it in ("cache", "data", "config")
+            }
+        )
         os.environ["GIT_CONFIG_GLOBAL"] = str(identity)
         for name in chosen.only:
             if getattr(chosen, name, True):

@@ -17,7 +17,9 @@ def module_path(number: int) -> str:
 def module(number: int, rate: int = 1, extra: int = 0) -> str:
     first = number - number % MODULES
     before = first + (number - first) // 2
-    imports = f'import {{ price{before}x0 }} from "./part{before}.js";\n' * (before != number)
+    imports = f'import {{ price{before}x0 }} from "./part{before}.js";\n' * (
+        before != number
+    )
     functions = (
         f"\n/** The price of an order, at rate {at}. */\n"
         f"export function price{number}x{at}(items: number[], limit = {at}): number {{\n"
@@ -29,22 +31,28 @@ def module(number: int, rate: int = 1, extra: int = 0) -> str:
     return imports + "".join(functions)
 
 
+def test(number: int) -> str:
+    return (
+        'import { expect, test } from "vitest";\n'
+        f'import {{ price{number}x0 }} from "../src/part{number}.js";\n\n'
+        f'test("sums", () => {{\n  expect(price{number}x0([1, 2])).toBe(3);\n}});\n'
+    )
+
+
 def files(count: int) -> Iterable[tuple[str, str]]:
     for package in range(count // FILES_PER_PACKAGE):
         folder, first = f"packages/p{package}", package * MODULES
         yield f"{folder}/package.json", f'{{"name": "p{package}", "type": "module"}}\n'
         yield f"{folder}/README.md", f"# p{package}\n\nSee [prices](docs/prices.md).\n"
         for page, number in (("prices", first), ("limits", first + 1)):
-            yield f"{folder}/docs/{page}.md", f"# {page}\n\nCall `price{number}x0(items)`.\n"
+            yield (
+                f"{folder}/docs/{page}.md",
+                f"# {page}\n\nCall `price{number}x0(items)`.\n",
+            )
         for number in range(first, first + MODULES):
             yield module_path(number), module(number)
             if number % 2 == 0:
-                yield (
-                    f"{folder}/test/part{number}.test.ts",
-                    'import { expect, test } from "vitest";\n'
-                    f'import {{ price{number}x0 }} from "../src/part{number}.js";\n\n'
-                    f'test("sums", () => {{\n  expect(price{number}x0([1, 2])).toBe(3);\n}});\n',
-                )
+                yield f"{folder}/test/part{number}.test.ts", test(number)
 
 
 def create(root: Path, count: int) -> None:
@@ -52,12 +60,17 @@ def create(root: Path, count: int) -> None:
     commit(root, "feat: start", dict(files(count)), is_first=True)
 
 
-def commit(root: Path, message: str, changed: Mapping[str, str], is_first: bool = False) -> str:
+def commit(
+    root: Path, message: str, changed: Mapping[str, str], is_first: bool = False
+) -> str:
     stream = [
         "commit refs/heads/main\ncommitter Benchmark <benchmark@example.invalid> 0 +0000\n",
         f"data {len(message)}\n{message}\n",
         "" if is_first else "from refs/heads/main^0\n",
-        *(f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in changed.items()),
+        *(
+            f"M 644 inline {path}\ndata {len(text)}\n{text}\n"
+            for path, text in changed.items()
+        ),
     ]
     run("git fast-import --quiet", root, "".join(stream))
     return run("git rev-parse main", root)
@@ -67,4 +80,6 @@ def change(root: Path, numbers: Iterable[int], is_feature: bool) -> str:
     """Commits a fix to each of these modules, or a new function in each."""
     rate, extra = (1, 1) if is_feature else (2, 0)
     changed = {module_path(number): module(number, rate, extra) for number in numbers}
-    return commit(root, "feat: another rate" if is_feature else "fix: the rate", changed)
+    return commit(
+        root, "feat: another rate" if is_feature else "fix: the rate", changed
+    )

@@ -31,7 +31,10 @@ def times(lines: Sequence[str], cwd: Path, *flags: str) -> list[list[float]]:
     """Each command's times, in milliseconds. Findings are no failure; errors are."""
     with tempfile.NamedTemporaryFile() as export:
         options = ["--shell=none", "--ignore-failure", "--style=none", *flags]
-        run(shlex.join(["hyperfine", *options, "--export-json", export.name, *lines]), cwd)
+        run(
+            shlex.join(["hyperfine", *options, "--export-json", export.name, *lines]),
+            cwd,
+        )
         results = json.load(export)["results"]
     for result in results:
         if TIDEGATE in result["command"] and max(result["exit_codes"]) > 1:
@@ -40,7 +43,9 @@ def times(lines: Sequence[str], cwd: Path, *flags: str) -> list[list[float]]:
 
 
 def median(lines: Sequence[str], cwd: Path, *flags: str) -> float:
-    return statistics.median(time for each in times(lines, cwd, *flags) for time in each)
+    return statistics.median(
+        time for each in times(lines, cwd, *flags) for time in each
+    )
 
 
 def in_turns(lines: Sequence[str], cwd: Path, turns: int = 10) -> list[float]:

@@ -33,10 +33,18 @@ pub fn lay_out(steps: &[StepRow]) -> Value {
 
     let (mut nodes, mut edges, mut centres) = (Vec::new(), Vec::new(), HashMap::<&str, (usize, usize)>::new());
     for (depth, row) in rows.iter_mut().enumerate() {
-        // Each near what it needs, so that few lines cross.
-        row.sort_by_key(|step| step.planned.needs.iter().filter_map(|need| centres.get(&**need)).map(|it| it.0).min());
-        let (mut x, y) = ((width - row_width(row) + GAP) / 2, depth * ROW_HEIGHT + 2);
-        for step in row.iter() {
+        // Each below what it needs, so that few lines cross or pass behind a step.
+        let wish = |step: &StepRow, centres: &HashMap<&str, (usize, usize)>| {
+            let above: Vec<usize> =
+                step.planned.needs.iter().filter_map(|need| Some(centres.get(&**need)?.0)).collect();
+            above.iter().sum::<usize>().checked_div(above.len())
+        };
+        row.sort_by_key(|step| wish(step, &centres));
+        let (mut x, y) = (GAP / 2, depth * ROW_HEIGHT + 2);
+        for (at, step) in row.iter().enumerate() {
+            let centred = (width - row_width(row) + GAP) / 2;
+            let wished = wish(step, &centres).map_or(centred, |middle| middle.saturating_sub(width_of(step) / 2));
+            x = x.max(wished.min(width + GAP / 2 - row_width(&row[at..])));
             let middle = x + width_of(step) / 2;
             for &(from, top) in step.planned.needs.iter().filter_map(|need| centres.get(&**need)) {
                 let bottom = top + NODE_HEIGHT;

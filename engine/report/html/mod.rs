@@ -26,7 +26,7 @@ pub fn render(report: &Report, repo: Option<&std::sync::Arc<Repo>>) -> Result<St
     };
     let mut page = json::value(report);
     page["finding_count"] = report.findings.len().into();
-    page["findings"] = report.findings.iter().take(MAX_FINDINGS).map(finding).collect();
+    page["findings"] = report.open_first().into_iter().take(MAX_FINDINGS).map(finding).collect();
     page["change_count"] = report.changes.len().into();
     page["changes"].as_array_mut().into_iter().for_each(|changes| changes.truncate(MAX_CHANGES));
     page["tallies"] = human::tallies(report).into();

@@ -109,7 +109,7 @@ impl Topic {
 
     /// How well each wanted file's words match, from 0 to 1. Rare words count most.
     pub fn matches(&self, globs: &[String], wanted: impl Fn(&str) -> bool) -> BTreeMap<String, f32> {
-        let mut scores: BTreeMap<String, f32> = BTreeMap::new();
+        let mut scores: Vec<(String, f32)> = Vec::new();
         let mut population = 1;
         for (weights, matching) in [(&self.terms, Matching::Part), (&self.names, Matching::Exact)] {
             let (query, weights): (Vec<String>, Vec<f32>) =
@@ -120,25 +120,34 @@ impl Topic {
             let mut holders = vec![0.0_f32; query.len()];
             files.iter().flat_map(|file| &file.hits).for_each(|hit| holders[hit.word as usize] += 1.0);
             let usual = files.iter().map(|file| file.vocabulary as f32).sum::<f32>() / files.len().max(1) as f32;
+            // Okapi BM25.
+            let worth =
+                |(weight, held): (&f32, &f32)| weight * (1.0 + (population as f32 - held + 0.5) / (held + 0.5)).ln();
+            let worths: Vec<f32> = weights.iter().zip(&holders).map(worth).collect();
             for file in files {
-                // Okapi BM25.
                 let damping = 1.2 * (0.4 + 0.6 * file.vocabulary as f32 / usual);
-                let score = |hit: &repo::Hit| {
-                    let (held, count) = (holders[hit.word as usize], hit.count as f32);
-                    weights[hit.word as usize] * (1.0 + (population as f32 - held + 0.5) / (held + 0.5)).ln() * count
-                        / (count + damping)
-                };
-                *scores.entry(file.path).or_default() += file.hits.iter().map(score).sum::<f32>();
+                let score =
+                    |hit: &repo::Hit| worths[hit.word as usize] * hit.count as f32 / (hit.count as f32 + damping);
+                scores.push((file.path, file.hits.iter().map(score).sum()));
             }
         }
-        let best = scores.values().copied().fold(f32::MIN_POSITIVE, f32::max);
-        scores.values_mut().for_each(|score| *score /= best);
-        scores
+        // Both searches answer in order, so this is one merge.
+        scores.sort_by(|a, b| a.0.cmp(&b.0));
+        scores.dedup_by(|later, first| {
+            let same = later.0 == first.0;
+            first.1 += if same { later.1 } else { 0.0 };
+            same
+        });
+        let best = scores.iter().map(|it| it.1).fold(f32::MIN_POSITIVE, f32::max);
+        scores.into_iter().map(|(path, score)| (path, score / best)).collect()
     }
 
     /// How much of a file's name the topic covers, from 0 to 1.
     pub fn names_file(&self, path: &str) -> f32 {
-        let terms = significant(paths::module_name(path));
+        self.covers(&significant(paths::module_name(path)))
+    }
+
+    pub fn covers(&self, terms: &[String]) -> f32 {
         let covered: f32 =
             terms.iter().filter_map(|term| self.terms.get(term)).map(|weight| (weight / 2.0).min(1.0)).sum();
         covered / terms.len().max(1) as f32

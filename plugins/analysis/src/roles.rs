@@ -1,5 +1,7 @@
 //! What a file is for, by its path.
 
+use std::cell::RefCell;
+
 use crate::{paths, words};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,50 +45,96 @@ const HOUSE_RULES: &str = "agents claude gemini code_of_conduct code-of-conduct 
 
 /// Whether a space-separated list has the word.
 pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|item| item == word && !word.is_empty())
+    !word.is_empty() && list.as_bytes().split(|byte| *byte == b' ').any(|item| item == word.as_bytes())
+}
+
+/// What the folders of a path say about the files in them.
+#[derive(Clone, Copy)]
+struct Folders {
+    foreign: bool,
+    tests: bool,
+    test_data: bool,
+    test_support: bool,
+    docs: bool,
+    examples: bool,
+    tooling: bool,
+}
+
+thread_local! {
+    /// Paths come in sorted lists of thousands, so most share their folder with the one before.
+    static LAST_FOLDER: RefCell<Option<(String, Folders)>> = const { RefCell::new(None) };
+}
+
+impl Folders {
+    fn of(path: &str) -> Self {
+        LAST_FOLDER.with_borrow_mut(|last| match last {
+            Some((folder, known)) if folder == paths::folder(path) => *known,
+            _ => last.insert((paths::folder(path).into(), Self::read(path))).1,
+        })
+    }
+
+    fn read(path: &str) -> Self {
+        // `src/build/` is product code and `build/` is not.
+        let outside_source = |list: &str| {
+            paths::folders(path)
+                .take_while(|folder| !among("src lib app internal pkg", folder))
+                .any(|folder| among(list, folder))
+        };
+        let top = paths::folders(path).next().unwrap_or_default();
+        Self {
+            foreign: within(path, "node_modules vendor _vendor vendored third_party __generated__ .yarn")
+                || outside_source("dist generated"),
+            tests: words::parts(paths::folder(path)).iter().any(|it| among("test tests spec specs e2e cypress", it)),
+            test_data: within(path, "fixtures testdata __snapshots__ __mocks__ __fixtures__"),
+            test_support: paths::folders(path).any(|it| {
+                among("fixtures fixture testdata snapshots mocks helpers support utils", it.trim_matches('_'))
+            }),
+            docs: outside_source("docs doc documentation website"),
+            examples: outside_source("examples example samples demo demos playground sandbox"),
+            tooling: top.starts_with('.') && top != ".tidegate"
+                || outside_source("scripts script benchmarks benchmark benches bench perf")
+                || among("build tools tooling hack ci xtask packaging", top),
+        }
+    }
+}
+
+fn within(path: &str, list: &str) -> bool {
+    paths::folders(path).any(|folder| among(list, folder))
+}
+
+fn is_generated(name: &str) -> bool {
+    let mut inner_parts = name.split('.').skip(1).zip(name.split('.').skip(2)).map(|pair| pair.0);
+    inner_parts.any(|part| among("min pb generated gen", part))
+        || name.contains('_') && ["_pb2", "_generated.", "_gen.go"].iter().any(|it| name.contains(it))
 }
 
 pub fn role(path: &str) -> Role {
     let (name, stem, extension) = (paths::name(path), paths::stem(path), paths::extension(path));
-    let within = |list: &str| paths::folders(path).any(|folder| among(list, folder));
-    // `src/build/` is product code and `build/` is not.
-    let outside_source = |list: &str| {
-        paths::folders(path)
-            .take_while(|folder| !among("src lib app internal pkg", folder))
-            .any(|folder| among(list, folder))
+    let (folders, is_code) = (Folders::of(path), among(CODE, extension));
+    let tool_file = || among(TOOL_FILES, stem) || name == "build.rs" || name.contains(".bench.");
+    let config_file = || {
+        name.starts_with('.')
+            || among(CONFIG_FILES, name)
+            || among(CONFIG_FILES, stem)
+            || name.starts_with("requirements") && !is_code
     };
-    let top = paths::folders(path).next().unwrap_or_default();
-    let is_code = among(CODE, extension);
-    let generated =
-        [".min.", ".pb.", "_pb2", ".generated.", ".gen.", "_generated.", "_gen.go"].iter().any(|it| name.contains(it));
-    let tool_file = among(TOOL_FILES, stem) || name == "build.rs" || name.contains(".bench.");
-    let tool_folder = top.starts_with('.') && top != ".tidegate"
-        || outside_source("scripts script benchmarks benchmark benches bench perf")
-        || among("build tools tooling hack ci xtask packaging", top);
-    let config_file = name.starts_with('.')
-        || among(CONFIG_FILES, name)
-        || among(CONFIG_FILES, stem)
-        || name.starts_with("requirements") && !is_code;
-    if extension == "lock" || among(LOCKS, name) {
+    if extension == "lock" || !is_code && among(LOCKS, name) {
         Role::Lock
-    } else if within("node_modules vendor _vendor vendored third_party __generated__ .yarn")
-        || outside_source("dist generated")
-        || generated
-    {
+    } else if folders.foreign || is_generated(name) {
         Role::Foreign
-    } else if let Some(role) = test_role(path, is_code) {
+    } else if let Some(role) = test_role(path, folders, is_code) {
         role
     } else if among(PROSE, extension) || !is_code && among(PROJECT_PAPERS, &stem.to_lowercase()) {
         Role::Doc
-    } else if outside_source("docs doc documentation website") {
+    } else if folders.docs {
         if is_code || among(SETTINGS, extension) { Role::Example } else { Role::Doc }
-    } else if outside_source("examples example samples demo demos playground sandbox") || name.contains(".stories.") {
+    } else if folders.examples || name.contains(".stories.") {
         Role::Example
-    } else if tool_file || tool_folder || within("migrations") && extension == "sql" {
+    } else if tool_file() || folders.tooling || extension == "sql" && within(path, "migrations") {
         Role::Tooling
-    } else if config_file || among(SETTINGS, extension) || name.contains(".config.") && !within("src") {
+    } else if config_file() || among(SETTINGS, extension) || name.contains(".config.") && !within(path, "src") {
         Role::Config
-    } else if among("sh bash", extension) && !within("bin src") {
+    } else if among("sh bash", extension) && !within(path, "bin src") {
         Role::Tooling
     } else if is_code {
         Role::Source
@@ -95,22 +143,16 @@ pub fn role(path: &str) -> Role {
     }
 }
 
-fn test_role(path: &str, is_code: bool) -> Option<Role> {
+fn test_role(path: &str, folders: Folders, is_code: bool) -> Option<Role> {
     let (name, stem) = (paths::name(path), paths::stem(path));
     let infix = name.split('.').skip(1).any(|part| among("test tests spec test-d tst e2e e2e-spec cy", part));
     let affix = stem.starts_with("test_") || ["_test", "_tests", "_spec"].iter().any(|end| stem.ends_with(end));
     let class = (stem.ends_with("Test") || stem.ends_with("Tests"))
         && among("java kt cs php swift scala", paths::extension(path));
-    let support = |folder: &str| {
-        among("fixtures fixture testdata snapshots mocks helpers support utils", folder.trim_matches('_'))
-    };
-    let test_folder =
-        |folder: &str| words::parts(folder).iter().any(|part| among("test tests spec specs e2e cypress", part));
-    let in_data = paths::folders(path).any(|it| among("fixtures testdata __snapshots__ __mocks__ __fixtures__", it));
-    if is_code && !in_data && (infix || affix || class || among("tests.rs tests.py", name)) {
+    if is_code && !folders.test_data && (infix || affix || class || among("tests.rs tests.py", name)) {
         return Some(Role::Test);
     }
-    if !in_data && !paths::folders(path).any(test_folder) {
+    if !folders.test_data && !folders.tests {
         return (name == "conftest.py" || name.ends_with(".snap") || name.ends_with(".bru"))
             .then_some(Role::TestSupport);
     }
@@ -119,11 +161,19 @@ fn test_role(path: &str, is_code: bool) -> Option<Role> {
     let helper = words::parts(stem)
         .iter()
         .any(|part| among("helper helpers util utils setup fixture fixtures common mod config mock", part));
-    Some(if unnamed_runs && !in_data && !helper && !paths::folders(path).any(support) {
+    Some(if unnamed_runs && !folders.test_data && !helper && !folders.test_support {
         Role::Test
     } else {
         Role::TestSupport
     })
+}
+
+/// The same as asking for its role, and quicker for the many files that are no tests.
+pub fn is_test(path: &str) -> bool {
+    let folders = Folders::of(path);
+    test_role(path, folders, among(CODE, paths::extension(path))) == Some(Role::Test)
+        && !folders.foreign
+        && !is_generated(paths::name(path))
 }
 
 pub fn is_test_side(path: &str) -> bool {
@@ -133,7 +183,7 @@ pub fn is_test_side(path: &str) -> bool {
 /// A test that only the type checker runs.
 pub fn is_type_test(path: &str) -> bool {
     let marked = paths::name(path).split('.').any(|part| among("test-d tst spec-d", part));
-    marked || is_test_side(path) && paths::folders(path).any(|folder| among("types test-dts test-d", folder))
+    marked || within(path, "types test-dts test-d") && is_test_side(path)
 }
 
 /// A test that drives a browser.
@@ -144,8 +194,7 @@ pub fn is_end_to_end(path: &str) -> bool {
 
 /// Markdown that is meant to stay true: no fixture, changelog or blog.
 pub fn is_living_doc(path: &str) -> bool {
-    let is_record = among(RECORD_NAMES, &paths::stem(path).to_lowercase())
-        || paths::folders(path).any(|it| among(RECORD_FOLDERS, it));
+    let is_record = among(RECORD_NAMES, &paths::stem(path).to_lowercase()) || within(path, RECORD_FOLDERS);
     among("md mdx markdown", paths::extension(path)) && role(path) == Role::Doc && !is_record
 }
 
@@ -214,10 +263,13 @@ mod tests {
             (".github/workflows/ci.yml", Tooling),
             ("poetry.lock", Lock),
             ("api/shop.pb.go", Foreign),
+            ("vendor/cart_test.go", Foreign),
+            ("test/bundle.min.js", Foreign),
             ("public/site.css", Asset),
         ];
         for (path, wanted) in cases {
             assert_eq!(role(path), wanted, "{path}");
+            assert_eq!(is_test(path), wanted == Test, "{path}");
         }
     }
 }

@@ -29,10 +29,11 @@ pub fn parts(text: &str) -> Vec<String> {
 
 /// Like `parts`, in the singular.
 pub fn terms(text: &str) -> Vec<String> {
-    let singular = |part: String| {
-        part.strip_suffix('s').filter(|stem| stem.len() > 2 && !stem.ends_with('s')).map_or(part.clone(), String::from)
-    };
-    parts(text).into_iter().map(singular).collect()
+    let mut terms = parts(text);
+    for plural in terms.iter_mut().filter(|it| it.len() > 3 && it.ends_with('s') && !it.ends_with("ss")) {
+        plural.pop();
+    }
+    terms
 }
 
 /// A name of several parts is unlikely to turn up by chance.

@@ -1,7 +1,7 @@
 //! The project's docs, and where they mention things.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::Endpoint;
@@ -14,6 +14,10 @@ const DOCS_FOLDERS: &str = "docs doc documentation website site book guide guide
 pub struct Docs {
     pub library: Library,
     all: OnceCell<Vec<String>>,
+    /// The folders of pages, in the order of their first page.
+    folders: OnceCell<Vec<String>>,
+    /// By folder.
+    readmes: OnceCell<HashMap<String, String>>,
 }
 
 /// The lines of one doc that name one thing.
@@ -24,7 +28,12 @@ pub struct Mention {
 
 impl Docs {
     pub fn new() -> Self {
-        Self { library: Library::new(Tree::Head), all: OnceCell::new() }
+        Self {
+            library: Library::new(Tree::Head),
+            all: OnceCell::new(),
+            folders: OnceCell::new(),
+            readmes: OnceCell::new(),
+        }
     }
 
     /// The docs about the product.
@@ -36,16 +45,23 @@ impl Docs {
 
     /// The folder of pages nearest to a source file.
     pub fn folder_for(&self, source: &str) -> Option<&str> {
-        let folders =
-            self.all().iter().filter_map(|doc| paths::ancestors(doc).find(|it| among(DOCS_FOLDERS, paths::name(it))));
-        folders.min_by_key(|folder| (std::cmp::Reverse(paths::shared_depth(source, folder)), folder.len()))
+        let folders = self.folders.get_or_init(|| {
+            let folder_of = |doc| paths::ancestors(doc).find(|it| among(DOCS_FOLDERS, paths::name(it)));
+            words::distinct(self.all().iter().filter_map(|doc| folder_of(doc))).into_iter().map(String::from).collect()
+        });
+        let distance = |folder: &&String| (std::cmp::Reverse(paths::shared_depth(source, folder)), folder.len());
+        folders.iter().min_by_key(distance).map(String::as_str)
     }
 
     pub fn readme_for(&self, source: &str) -> Option<&String> {
-        let readmes = self.all().iter().filter(|doc| {
-            paths::stem(doc).eq_ignore_ascii_case("readme") && paths::is_under(source, paths::folder(doc))
+        let readmes = self.readmes.get_or_init(|| {
+            let mut all: Vec<_> =
+                self.all().iter().filter(|doc| paths::stem(doc).eq_ignore_ascii_case("readme")).collect();
+            // Of several in one folder, the shortest name is the untranslated one.
+            all.sort_by_key(|doc| doc.len());
+            all.into_iter().rev().map(|doc| (paths::folder(doc).into(), doc.clone())).collect()
         });
-        readmes.min_by_key(|doc| (std::cmp::Reverse(paths::folder(doc).len()), doc.len()))
+        paths::ancestors(source).find_map(|folder| readmes.get(folder))
     }
 
     /// For each name, the docs that use it as a name, not as an ordinary word.

@@ -40,6 +40,8 @@ struct Added<'a> {
 pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
     let mut interface = Interface::new();
     let added = added_symbols(change, docs, &mut interface);
+    let edited_docs = change.files.iter().filter(|file| docs::describes_product(file.path()));
+    let commits_with_docs = words::distinct(edited_docs.map(|doc| &doc.messages));
     let (mut findings, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
     for (number, added) in added.chunk_by(|a, b| a.file.path() == b.file.path()).enumerate() {
         let (file, weigh) = (added[0].file, number < MAX_WEIGHED_FILES);
@@ -61,7 +63,8 @@ pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
             }
         }
         if !items.is_empty() {
-            findings.extend(for_file(change, file, &items, readme.as_deref(), weigh, docs, &mut interface));
+            let wrote_docs = commits_with_docs.contains(&&file.messages);
+            findings.extend(for_file(file, wrote_docs, &items, readme.as_deref(), weigh, docs, &mut interface));
         }
     }
     findings
@@ -118,9 +121,10 @@ fn mentions_of(names: &[String], docs: &mut Docs) -> Vec<Vec<Mention>> {
     names.iter().map(|name| if is_route(&name) { routes.next() } else { code.next() }.unwrap_or_default()).collect()
 }
 
+/// With `wrote_docs`, the author did write some, perhaps without using the name.
 fn for_file(
-    change: &Change,
     file: &File,
+    wrote_docs: bool,
     items: &[Item],
     readme: Option<&str>,
     weigh: bool,
@@ -133,9 +137,7 @@ fn for_file(
         names.iter().zip(&mentions).flat_map(|(name, all)| all.iter().map(move |it| (name.as_str(), it))).collect();
     let folder = docs.folder_for(file.path()).map(String::from);
     let stated = file.class.confidence > 70 || file.diff.status == Status::Added || items[0].symbol.kind == ROUTE;
-    // The author did write docs, perhaps without using the name.
-    let wrote_docs =
-        change.files.iter().any(|doc| docs::describes_product(doc.path()) && doc.messages == file.messages);
+
     let priority = |firm: bool| if firm && stated && !wrote_docs { Priority::High } else { Priority::Medium };
     let mut findings = Vec::new();
 

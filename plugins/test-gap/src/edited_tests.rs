@@ -10,7 +10,7 @@ use tidegate_analysis::usage::{self, Target};
 use tidegate_sdk::repo::{Status, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Part};
 
-use crate::placement;
+use crate::naming;
 
 /// Names that show a test to drive the product from outside, where imports say nothing.
 const BLACK_BOX: &str = "spawn spawnSync exec execSync execFile execFileSync execa fork subprocess Popen CliRunner Command \
@@ -113,10 +113,10 @@ impl EditedTests {
             let named =
                 leading.iter().any(|name| tidegate_analysis::words::is_compound(name) && test.names.contains(name));
             // Code that is loaded by name, or only by the type checker, is imported by no test.
-            let is_its_namesake = placement::subject(&test.path) == placement::subject(path)
+            let is_its_namesake = naming::subject(&test.path) == naming::subject(path)
                 && roles::family(&test.path) == roles::family(path);
-            let named = named
-                || is_its_namesake && !test.direct.iter().any(|it| placement::subject(it) == placement::subject(path));
+            let named =
+                named || is_its_namesake && !test.direct.iter().any(|it| naming::subject(it) == naming::subject(path));
             let named = named || path.contains(".d.") && roles::is_type_test(&test.path);
             let fixtures_hide_imports = roles::family(path) == "py" && roles::family(&test.path) == "py";
             let start = || {

@@ -3,9 +3,11 @@
 mod edited_tests;
 mod end_to_end;
 mod integration;
+mod naming;
 mod new_file;
 mod placement;
 mod stale;
+mod suite;
 mod untested;
 
 use schemars::JsonSchema;

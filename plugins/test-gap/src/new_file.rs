@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tidegate_analysis::roles::{self, among};
 use tidegate_analysis::{paths, words};
 
-use crate::placement::Suite;
+use crate::suite::Suite;
 
 /// One test's path for each way that tests are named and placed, most used first.
 pub fn styles(tests: &[String]) -> Vec<String> {
@@ -36,7 +36,7 @@ pub fn path_for(source: &str, suite: &Suite) -> String {
             .is_none_or(|root| paths::name(root) == "__tests__" || paths::is_under(source, paths::folder(root)))
     };
     let nearest = suite
-        .styles
+        .styles()
         .iter()
         .filter(serves)
         .rev()

@@ -1,8 +1,9 @@
 //! `tidegate.toml`, over the user's personal settings.
 
-use std::collections::BTreeMap;
+mod agent;
+mod gates;
+
 use std::ffi::OsString;
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::rules::{self, CONFIG_FILE, Rules};
 use crate::toml_file::{self, TomlFile};
 use crate::waivers::Waiver;
+pub use agent::*;
+pub use gates::*;
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -49,21 +52,6 @@ pub struct Commands {
     build: Option<String>,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct StopConfig {
-    /// The Stop hook answers within this.
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub timeout: Duration,
-}
-
-impl Default for StopConfig {
-    fn default() -> Self {
-        Self { timeout: Duration::from_secs(30) }
-    }
-}
-
 /// Past a limit, what was used longest ago goes first.
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -77,80 +65,6 @@ pub struct CacheConfig {
 impl Default for CacheConfig {
     fn default() -> Self {
         Self { max_mb: 1024, copies_max_mb: 10_240 }
-    }
-}
-
-/// What `task` does where its flags do not say.
-#[derive(Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct TaskConfig {
-    pub validate: Option<bool>,
-    pub review: Option<bool>,
-    pub commit: Option<bool>,
-    /// The agent's attempts at one task.
-    pub max_iterations: NonZeroU32,
-    /// How often one task may be rejected before it is given up.
-    pub review_rounds: NonZeroU32,
-    /// How many of a file's tasks run at once.
-    pub parallel: NonZeroU32,
-}
-
-impl Default for TaskConfig {
-    fn default() -> Self {
-        let [max_iterations, review_rounds, parallel] = [10, 3, 3].map(|it| NonZeroU32::new(it).expect("not zero"));
-        Self { validate: None, review: None, commit: None, max_iterations, review_rounds, parallel }
-    }
-}
-
-#[derive(Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PushConfig {
-    /// A program and its arguments to start each command with, such as a secrets manager's.
-    pub wrapper: Vec<String>,
-    /// How often one step's findings may be answered with `fix` in one run.
-    pub fix_rounds: u32,
-    /// For a host whose name does not say.
-    pub forge: Option<Forge>,
-    /// The names of checks that count for nothing. One may end in `*`.
-    pub ignore_checks: Vec<String>,
-    /// Between two looks at the checks.
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub poll: Duration,
-    /// How long checks may stay pending.
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub checks_timeout: Duration,
-    /// How long the first check may take to show.
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub no_checks_timeout: Duration,
-    /// How long a green pull request is watched after its base last moved.
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub watch: Duration,
-}
-
-#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Forge {
-    Github,
-    Gitlab,
-    None,
-}
-
-impl Default for PushConfig {
-    fn default() -> Self {
-        Self {
-            wrapper: Vec::new(),
-            fix_rounds: 3,
-            forge: None,
-            ignore_checks: Vec::new(),
-            poll: Duration::from_secs(15),
-            checks_timeout: Duration::from_hours(2),
-            no_checks_timeout: Duration::from_mins(5),
-            watch: Duration::from_hours(1),
-        }
     }
 }
 
@@ -176,85 +90,6 @@ impl EnvConfig {
         let rest = std::env::var_os("PATH").unwrap_or_default();
         let first = self.path.iter().map(|folder| checkout.unwrap_or(Path::new("")).join(folder));
         std::env::join_paths(first.chain(std::env::split_paths(&rest))).unwrap_or(rest)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, clap::ValueEnum, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum AgentName {
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-    Pi,
-    /// The program in `agent.acp`.
-    Acp,
-    /// The program in `agent.command`.
-    Command,
-}
-
-#[derive(Clone, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct AgentConfig {
-    /// Tried in order.
-    #[serde(rename = "use")]
-    pub order: Option<Vec<AgentName>>,
-    pub command: Vec<String>,
-    pub acp: Vec<String>,
-    /// Each agent's model, by the agent's name.
-    pub models: Models,
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub timeout: Duration,
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "String")]
-    pub idle_timeout: Duration,
-    pub max_calls_per_run: u32,
-    pub max_calls_per_day: u32,
-    /// In US dollars, as the agent reports them.
-    pub max_cost_per_run: f64,
-    pub max_cost_per_day: f64,
-    /// Standing guidance, which every prompt gets word for word.
-    pub guidance: Option<String>,
-    /// What differs for prompts of one role.
-    pub roles: BTreeMap<String, RoleConfig>,
-}
-
-#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Models {
-    pub claude: Option<String>,
-    pub codex: Option<String>,
-    pub gemini: Option<String>,
-}
-
-#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct RoleConfig {
-    #[serde(rename = "use")]
-    pub order: Option<Vec<AgentName>>,
-    pub models: Models,
-    #[serde(with = "humantime_serde")]
-    #[schemars(with = "Option<String>")]
-    pub timeout: Option<Duration>,
-}
-
-impl Default for AgentConfig {
-    fn default() -> Self {
-        Self {
-            order: None,
-            command: Vec::new(),
-            acp: Vec::new(),
-            models: Models::default(),
-            timeout: Duration::from_mins(30),
-            idle_timeout: Duration::from_mins(10),
-            max_calls_per_run: 20,
-            max_calls_per_day: 200,
-            max_cost_per_run: 5.0,
-            max_cost_per_day: 25.0,
-            guidance: None,
-            roles: BTreeMap::new(),
-        }
     }
 }
 
