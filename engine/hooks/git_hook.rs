@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::launcher::{SHEBANG, launches, write_launcher, write_script};
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::paths::shell_word;
@@ -15,7 +16,6 @@ use crate::paths::shell_word;
 const HOOK: &str = "post-commit";
 const BEGIN: &str = "# tidegate begin\n";
 const END: &str = "# tidegate end\n";
-const SHEBANG: &str = "#!/bin/sh\n";
 const CALL: &str = r#"tidegate_hook="$(git rev-parse --git-common-dir)/tidegate/post-commit"; [ ! -x "$tidegate_hook" ] || "$tidegate_hook" </dev/null || true"#;
 /// Where a hook that is no shell script waits while ours calls it.
 const SET_ASIDE: &str = "before-tidegate";
@@ -90,13 +90,6 @@ pub fn check(repo: &Repo) -> Result<bool> {
     Ok(true)
 }
 
-/// Whether a launcher can be run, and finds a tidegate.
-pub fn launches(launcher: &Path) -> bool {
-    let script = std::fs::read_to_string(launcher).unwrap_or_default();
-    let program = script.lines().find_map(|line| shlex::split(line.strip_prefix("program=")?)?.pop());
-    which::which(launcher).is_ok() && program.into_iter().chain(["tidegate".into()]).any(|it| which::which(it).is_ok())
-}
-
 /// False if there was nothing to take out.
 pub fn uninstall(repo: &Repo) -> Result<bool> {
     let (checkout, forwarders) = (repo.checkout()?, repo.state_dir().join("hooks"));
@@ -146,16 +139,6 @@ fn is_shared(repo: &Repo, folder: &Path) -> bool {
     !set_here
         && !folder.starts_with(&repo.common_dir)
         && repo.checkout.as_ref().is_none_or(|checkout| !folder.starts_with(checkout))
-}
-
-/// A GUI client has a short `PATH`, so the launcher brings the one that it was installed with.
-pub fn write_launcher(file: &Path, arguments: &str) -> Result<()> {
-    let [program, path] = [std::env::current_exe()?.into_os_string(), std::env::var_os("PATH").unwrap_or_default()]
-        .map(|it| shell_word(&it.to_string_lossy()));
-    let script = format!(
-        "{SHEBANG}export PATH=\"$PATH\":{path}\nprogram={program}\n[ -x \"$program\" ] || program=tidegate\nexec \"$program\" {arguments}\n"
-    );
-    write_script(file, &script)
 }
 
 fn forward_to(repo: &Repo, shared: &Path) -> Result<PathBuf> {
@@ -243,10 +226,4 @@ fn silent_worktrees(repo: &Repo) -> Result<Vec<String>> {
         .filter(|it| hooks_folder(it.as_ref()).is_ok_and(|folder| !folder.join(HOOK).exists()))
         .map(String::from)
         .collect())
-}
-
-pub fn write_script(file: &Path, text: &str) -> Result<()> {
-    std::fs::create_dir_all(file.parent().unwrap_or(file))?;
-    std::fs::write(file, text)?;
-    Ok(std::fs::set_permissions(file, PermissionsExt::from_mode(0o755))?)
 }

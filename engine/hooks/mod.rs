@@ -3,6 +3,7 @@
 pub mod agent_settings;
 pub mod background;
 pub mod git_hook;
+mod launcher;
 pub mod post_commit;
 pub mod push_remote;
 pub mod pushes;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{background, git_hook, pushes};
+use super::{background, launcher, pushes};
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::run::plan::Request;
@@ -46,8 +46,8 @@ pub fn install(repo: &Repo) -> Result<()> {
     ] {
         git().arg("config").args(setting).run()?;
     }
-    git_hook::write_launcher(&folder.join("hooks/pre-receive"), "-C ../.. hook receive")?;
-    git_hook::write_script(&folder.join("hooks/post-receive"), FORGET_REFS)?;
+    launcher::write_launcher(&folder.join("hooks/pre-receive"), "-C ../.. hook receive")?;
+    launcher::write_script(&folder.join("hooks/post-receive"), FORGET_REFS)?;
     repo.git().args(["config", &format!("remote.{NAME}.url")]).arg(&folder).run()?;
     repo.git().args(["config", &format!("remote.{NAME}.skipFetchAll"), "true"]).run()
 }
@@ -56,7 +56,7 @@ pub fn install(repo: &Repo) -> Result<()> {
 pub fn check(repo: &Repo) -> Result<bool> {
     let Some(url) = url(repo).filter(|url| is_ours(url)) else { return Ok(false) };
     let works =
-        folder(repo) == std::path::Path::new(&url) && git_hook::launches(&folder(repo).join("hooks/pre-receive"));
+        folder(repo) == std::path::Path::new(&url) && launcher::launches(&folder(repo).join("hooks/pre-receive"));
     ensure!(
         works,
         "it will not start the gate: the repository or tidegate has moved\nhint: run `tidegate hook install push` again"

@@ -13,16 +13,23 @@ use nix::unistd::Pid;
 use crate::paths;
 use crate::sync::Locked;
 
-/// Each line says what to do if it is the last. The pipe closes however tidegate dies, even by `kill -9`.
-const WATCHDOG: &str = r#"trap '' HUP INT TERM; while read -r line; do last=$line; done; eval "$last""#;
+/// Each line adds (+) or revokes (-) a will. The pipe closes however tidegate dies, even by `kill -9`.
+const WATCHDOG: &str = r#"trap '' HUP INT TERM
+while IFS= read -r line; do
+    will=${line#?}
+    case $line:$wills in
+        +*) wills=$wills$will ;;
+        "$line:"*"$will"*) wills=${wills%%"$will"*}${wills#*"$will"} ;;
+    esac
+done
+eval "$wills""#;
 
 struct Watch {
     watchdog: Option<Child>,
-    wills: Vec<String>,
     spared: Vec<Pid>,
 }
 
-static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, wills: Vec::new(), spared: Vec::new() });
+static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, spared: Vec::new() });
 
 /// Something to be done if tidegate dies while this is held.
 pub struct Will(String);
@@ -41,14 +48,14 @@ impl Will {
 
     fn new(command: String) -> Self {
         prepare();
-        update(|wills| wills.push(command.clone()));
+        tell('+', &command);
         Self(command)
     }
 }
 
 impl Drop for Will {
     fn drop(&mut self) {
-        update(|wills| wills.retain(|will| *will != self.0));
+        tell('-', &self.0);
     }
 }
 
@@ -69,10 +76,8 @@ pub fn spare(child: u32) {
     WATCH.locked().spared.push(Pid::from_raw(child as i32));
 }
 
-fn update(change: impl FnOnce(&mut Vec<String>)) {
-    let mut watch = WATCH.locked();
-    change(&mut watch.wills);
-    let line = watch.wills.concat() + "\n";
+fn tell(sign: char, will: &str) {
+    let (mut watch, line) = (WATCH.locked(), format!("{sign}{will}\n"));
     if let Some(pipe) = watch.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
         let _ = pipe.write_all(line.as_bytes());
     }
