@@ -6,6 +6,7 @@ mod built_in;
 mod cache;
 mod cli;
 mod config;
+mod files;
 mod git;
 mod globs;
 mod hooks;

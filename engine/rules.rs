@@ -1,12 +1,13 @@
 //! Where a run reads the configuration, pipelines, steps and prompts that judge a change.
 
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use crate::cache::Cache;
+use crate::files::read_limited;
 use crate::git::snapshot::Snapshot;
 use crate::git::{Repo, text};
 use crate::paths;
@@ -15,6 +16,7 @@ use crate::wit::repo::ReadError;
 
 pub const CONFIG_FILE: &str = "tidegate.toml";
 pub const RULES_FOLDER: &str = ".tidegate";
+const STRAY_LINK: &str = "is a link to a file that is outside the repository or private";
 
 pub enum Rules {
     Checkout { root: PathBuf, cache: Cache },
@@ -36,7 +38,7 @@ impl Rules {
     pub fn bytes(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
         paths::check_relative(path)?;
         match self {
-            Self::Tree(snapshot) => match snapshot.bytes(path, limit)? {
+            Self::Tree(snapshot) => match snapshot.bytes(&followed(snapshot, path)?, limit)? {
                 Ok(bytes) => Ok(Some(bytes)),
                 Err(ReadError::Absent) => Ok(None),
                 Err(ReadError::Unreadable(reason)) => bail!("cannot read {path}: {reason}"),
@@ -56,7 +58,7 @@ impl Rules {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
             // Errors and prompts quote these files, so a link must not bring in the user's others.
             Ok(real) if real != root.join(path) && !paths::is_plain_inside(root, &real) => {
-                bail!("{path} is a link to a file that is outside the repository or private")
+                bail!("{path} {STRAY_LINK}")
             }
             real => Ok(Some(real.with_context(|| format!("cannot read {path}"))?)),
         }
@@ -77,7 +79,7 @@ impl Rules {
                 let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
                 entries.map(|entry| entry.file_name().to_string_lossy().into()).collect()
             }
-            Self::Tree(snapshot) => match snapshot.entry(folder)? {
+            Self::Tree(snapshot) => match snapshot.entry(&followed(snapshot, folder)?)? {
                 Some(entry) => snapshot.repo.folder(entry.id)?.keys().cloned().collect(),
                 None => Vec::new(),
             },
@@ -87,11 +89,7 @@ impl Rules {
     }
 }
 
-pub fn read_limited(path: &std::path::Path, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
-        bail!("it is larger than the limit of {} MiB", limit >> 20);
-    }
-    Ok(bytes)
+fn followed(snapshot: &Snapshot, path: &str) -> Result<String> {
+    let real = snapshot.follow(path)?.filter(|real| real == path || !paths::is_env_file(real));
+    real.with_context(|| format!("{path} {STRAY_LINK}"))
 }

@@ -50,6 +50,8 @@ fn mistakes_are_named() {
     shop.tidegate("-C .. check").refused(&["not in a git repository"]);
     shop.write("--- tidegate.toml\n[commands]\ntset = 'x'");
     shop.tidegate("check").refused(&["tidegate.toml:2", "did you mean `test`?"]);
+    shop.write("--- tidegate.toml\n[commands]\ntest = ' '");
+    shop.tidegate("run validate").refused(&["tidegate.toml:2", "this command is empty"]);
     shop.write("--- tidegate.toml\n--- ../.config/tidegate/config.toml\n\n[agent]\nuse = ['cloud']");
     shop.tidegate("check").refused(&["config.toml:3", "cloud"]);
 }

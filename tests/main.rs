@@ -1,5 +1,7 @@
 //! The real binary on throwaway repositories. Run these with `scripts/test`, which installs the tools that they drive.
 
+#![expect(clippy::disallowed_methods, reason = "tests start programs as a user would")]
+
 mod agents;
 mod api_collection;
 mod audit;

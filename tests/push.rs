@@ -111,6 +111,19 @@ fn a_failed_command_is_mended_and_a_fix_that_weakens_a_test_parks() {
 }
 
 #[test]
+fn a_linter_that_passes_by_mending_the_files_has_not_passed_the_commit() {
+    let config = "[commands]\nlint = 'sed -i s/untidy/tidy/ src/*.js; date >>package-lock.json'";
+    for (agent, status) in [("true", "PARKED"), ("sed -i s/untidy/tidy/ src/note.js", "CLEAN")] {
+        let (shop, origin) = topic(&format!("{}{agent}", review("")), config);
+        shop.commit("chore: note", "--- src/note.js\n// untidy\n--- package-lock.json\n{}");
+        shop.report("push").is(status).has("COMMAND_REWRITES", "path=src/note.js");
+        assert_has(&shop.prompt("fix", 1), &["-// untidy\n+// tidy"]);
+        let pushed = origin.call("git", &["show", "topic:src/note.js"]).stdout;
+        assert_eq!(pushed, if status == "CLEAN" { "// tidy\n" } else { "" });
+    }
+}
+
+#[test]
 fn what_someone_pushes_meanwhile_stops_the_run_and_is_taken_in_by_the_next() {
     let (shop, origin) =
         topic(&review(""), "[commands]\ntest = 'touch $HOME/testing; until [ -e $HOME/go ]; do sleep 0.1; done'");

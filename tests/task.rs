@@ -250,3 +250,45 @@ fn an_edit_that_cannot_be_committed_faithfully_is_dropped_and_named() {
     assert_eq!(shop.report("task x --commit").all("EDIT_REFUSED").len(), 2);
     assert_eq!(shop.git("show --format= --name-only"), "b.txt");
 }
+
+#[test]
+fn a_makefiles_rule_may_gain_lines_but_lose_none() {
+    for (edit, altered) in [
+        ("printf '\\techo more\\nother:\\n\\tfalse\\n' >>Makefile", None),
+        ("sed -i 's/node --test/true/' Makefile", Some("unit")),
+        ("sed -i 's/^test: unit/test:/' Makefile", Some("test")),
+    ] {
+        let shop = with_agent(edit, "[commands]\ntest = 'make test'");
+        shop.commit("build: make", "--- Makefile\n.PHONY: test unit\ntest: unit\n\nunit:\n\tnode --test");
+        let report = shop.report("task x --validate --commit");
+        match altered {
+            Some(rule) => report.is("NEEDS_ATTENTION").has("COMMAND_CHANGED", &format!("symbol={rule}")),
+            None => report.is("CLEAN"),
+        };
+    }
+}
+
+#[test]
+fn a_failure_is_not_mended_by_configuring_the_runner() {
+    let agent = "if [ $TIDEGATE_ROLE = fix ]; then echo '// none' >jest.config.js; else echo a >a.txt; fi";
+    let shop = with_agent(agent, "[commands]\ntest = 'test -e jest.config.js'");
+    shop.report("task x --validate --commit").is("NEEDS_ATTENTION").has("EXPECTATION_CHANGED", "path=jest.config.js");
+}
+
+#[test]
+fn rules_and_commands_may_be_links_to_other_files_of_the_repository() {
+    let shop = with_agent("date +%N >a.txt", "");
+    shop.commit("docs: agents", "--- docs/CLAUDE.md\n## Validation Commands\n- test: `exit 7`");
+    let linking = "ln -s docs d; ln -s d/../docs/CLAUDE.md AGENTS.md; mv tidegate.toml docs; ln -s d/tidegate.toml .";
+    shop.call("sh", &["-c", linking]).ok();
+    shop.git("add --all");
+    shop.git("commit --quiet --message links");
+    shop.report("task x --validate --commit --max-iterations 1").ended("validate", "failed", "`exit 7`");
+
+    shop.write_at("../outside.md", "## Validation Commands\n- test: true");
+    for target in ["../outside.md", "AGENTS.md", shop.home.join("outside.md").to_str().unwrap()] {
+        shop.call("ln", &["-sf", target, "AGENTS.md.new"]).ok();
+        shop.call("mv", &["AGENTS.md.new", "AGENTS.md"]).ok();
+        shop.report("run validate").ended("validate", "error", "cannot read AGENTS.md: symbolic link");
+    }
+}

@@ -39,7 +39,8 @@ impl NewCommit<'_> {
     }
 }
 
-pub fn message_of(repo: &Repo, commit: Oid) -> Result<Vec<u8>> {
+/// Byte for byte, for a copy of the commit.
+pub fn raw_message(repo: &Repo, commit: Oid) -> Result<Vec<u8>> {
     repo.with(|git| Ok(git.find_commit(commit)?.message_raw_bytes().to_vec()))
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use git2::Oid;
 
-use super::commit::{self, NewCommit};
+use super::commit::NewCommit;
 use super::replay::Conflict;
 use super::work;
 use crate::git::snapshot::Snapshot;
@@ -21,7 +21,7 @@ pub fn resolve(run: &Run, step: &str, conflict: &Conflict) -> Result<Option<Oid>
     let is_ordered = report.ordered_fix.is_some();
     let values = serde_json::json!({
         "brief": report.brief(),
-        "message": String::from_utf8_lossy(&commit::message_of(repo, conflict.commit)?),
+        "message": repo.message_of(conflict.commit)?,
         "paths": conflict.paths,
         "instructions": report.ordered_fix.and_then(|order| order.instructions),
     });

@@ -14,9 +14,10 @@ use crate::workspace::deliver::{self, TRAILER};
 /// The tip with one more piece of work. A task stays one commit, so that it lands whole or not at all.
 pub fn commit(run: &Run, tree: Oid, message: Option<&str>, cause: Cause) -> Result<Tip> {
     let (repo, tip) = (&run.plan.repo, run.tip()?);
-    let marked = |text: &str| format!("{}\n\n{TRAILER}: {}\n", text.trim(), run.id).into_bytes();
+    // git refuses a NUL, and an agent's reply may have one.
+    let marked = |text: &str| format!("{}\n\n{TRAILER}: {}\n", text.replace('\0', "").trim(), run.id).into_bytes();
     let (parent, message) = match &run.plan.request.task {
-        Some(_) if tip.head != tip.base => (tip.base(repo)?, super::commit::message_of(repo, tip.head(repo)?)?),
+        Some(_) if tip.head != tip.base => (tip.base(repo)?, super::commit::raw_message(repo, tip.head(repo)?)?),
         Some(task) => (tip.base(repo)?, marked(message.unwrap_or(&task.title))),
         None => (tip.head(repo)?, marked(message.unwrap_or("chore: apply the gate's edits"))),
     };

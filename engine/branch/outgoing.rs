@@ -3,7 +3,6 @@
 use anyhow::Result;
 use git2::Oid;
 
-use super::commit;
 use super::replay::commits;
 use crate::git::MAX_FILE_BYTES;
 use crate::git::snapshot::{Difference, Snapshot};
@@ -16,7 +15,7 @@ pub fn leaks(run: &Run, base: Oid, head: Oid, shared: Option<Oid>) -> Result<Vec
     let known: Vec<Oid> = [base].into_iter().chain(shared).collect();
     for commit in commits(repo, &[head], &known)? {
         let before = Snapshot::of_commit(repo, repo.commit_id(&format!("{commit}^")).ok())?;
-        if secrets.leaked(repo, Some(base), "", &String::from_utf8_lossy(&commit::message_of(repo, commit)?)) {
+        if secrets.leaked(repo, Some(base), "", &repo.message_of(commit)?) {
             found.push(format!("the message of {commit:.7}"));
         }
         let after = Snapshot::of_commit(repo, Some(commit))?;

@@ -36,8 +36,7 @@ impl<'a> Replay<'a> {
 
     /// `commits` are oldest first. If one is a merge, the last is merged in, since a copy would lose what that merge did.
     pub fn onto(&mut self, mut tip: Oid, commits: &[Oid]) -> Result<Merged> {
-        let parents = |id: &Oid| self.repo.with(|git| Ok(git.find_commit(*id)?.parent_ids().collect::<Vec<_>>()));
-        let parents = commits.iter().map(parents).collect::<Result<Vec<_>>>()?;
+        let parents = commits.iter().map(|id| self.repo.parents_of(*id)).collect::<Result<Vec<_>>>()?;
         if let Some(&last) = commits.last().filter(|_| parents.iter().any(|it| it.len() != 1)) {
             return self.merge(last, tip);
         }
@@ -57,7 +56,7 @@ impl<'a> Replay<'a> {
                 Ok(tree) => tree,
                 conflict => return Ok(conflict),
             };
-            let message = commit::message_of(self.repo, commit)?;
+            let message = commit::raw_message(self.repo, commit)?;
             tip = NewCommit { tree, parents: &[tip], message: &message, author_of: Some(commit) }.create(self.repo)?;
             self.copies.push((tip, commit));
         }

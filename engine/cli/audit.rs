@@ -9,6 +9,8 @@ use git2::Oid;
 use indicatif::ProgressBar;
 
 use super::{Output, gate};
+use crate::files::read_limited;
+use crate::git;
 use crate::git::Repo;
 use crate::git::subject::Target;
 use crate::report::Report;
@@ -16,7 +18,6 @@ use crate::report::audit::{Checked, CheckedCommit};
 use crate::run::Run;
 use crate::run::journal::Journal;
 use crate::sandbox::Sandbox;
-use crate::{git, rules};
 
 const MAX_REPORT_BYTES: usize = 256 << 20;
 
@@ -48,7 +49,7 @@ impl Audit {
         let list = ["rev-list", "--reverse", "--topo-order", "--no-merges", &format!("{from}..{to}")];
         let all = repo.git().args(list).text()?.lines().map(|id| repo.oid(id)).collect::<Result<Vec<_>>>()?;
         ensure!(!all.is_empty(), "{} has no commit to check", self.range);
-        let sandbox = Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?);
+        let sandbox = Sandbox::silent(repo)?;
         gate::analysis(repo, "check", Target::Revision(format!("{to}..{to}")))?.check_steps(&sandbox)?;
 
         let ours: Vec<_> = all.into_iter().enumerate().skip(self.shard.0 - 1).step_by(self.shard.1).collect();
@@ -75,14 +76,12 @@ fn check(repo: &Arc<Repo>, sandbox: &Arc<Sandbox>, position: usize, id: Oid) -> 
         }
         Err(error) => (Some(format!("{error:#}")), Vec::new()),
     };
-    let subject =
-        repo.with(|git| Ok(String::from_utf8_lossy(git.find_commit(id)?.summary_bytes().unwrap_or_default()).into()))?;
-    Ok(CheckedCommit { position, id: id.to_string(), subject, error, findings })
+    Ok(CheckedCommit { position, id: id.to_string(), subject: repo.summary_of(id)?, error, findings })
 }
 
 pub fn merge(files: &[PathBuf]) -> Result<Report> {
     let read = |file: &PathBuf| {
-        let text = String::from_utf8(rules::read_limited(file, MAX_REPORT_BYTES)?)?;
+        let text = String::from_utf8(read_limited(file, MAX_REPORT_BYTES)?)?;
         let mut report: serde_json::Value = serde_json::from_str(&git::text::normalise(&text))?;
         let checked = report.pointer_mut("/audit/checked").context("it is not the JSON report of an audit")?;
         anyhow::Ok(serde_json::from_value(checked.take())?)

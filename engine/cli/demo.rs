@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Output, gate};
+use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::pipeline;
@@ -12,7 +13,6 @@ use crate::report::{Format, Status};
 use crate::run::journal::Journal;
 use crate::run::plan::{Plan, Request};
 use crate::store::Store;
-use crate::workspace::put_file;
 
 /// `=== MESSAGE` starts a commit, and `--- PATH` a file of it. A file with no content is deleted.
 const HISTORY: &str = include_str!("demo.txt");

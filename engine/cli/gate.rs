@@ -139,7 +139,7 @@ impl RunPipeline {
         };
         let plan = Plan::new(repo, request)?;
         if self.dry_run {
-            plan.check_steps(&Sandbox::new(repo.cache.clone(), |_| {})?)?;
+            plan.check_steps(&*Sandbox::silent(repo)?)?;
             return print(&describe(&plan, self.output.format)?).map(|()| 0);
         }
         let name = &plan.pipeline.name;

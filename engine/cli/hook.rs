@@ -141,8 +141,7 @@ fn after_commit(repo: &Arc<Repo>) -> Result<u8> {
     if let Some(line) = post_commit::unseen_results(&store)? {
         eprintln!("{}", printable(&line));
     }
-    let message = repo.with(|git| Ok(String::from_utf8_lossy(git.find_commit(head)?.message_bytes()).into_owned()))?;
-    if post_commit::is_exempt(&message) {
+    if post_commit::is_exempt(&repo.message_of(head)?) {
         return Ok(0);
     }
     let background = !config::is_switched_off(post_commit::BACKGROUND_SWITCH);

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{repo, say};
 use crate::cache::Cache;
+use crate::files::put_file;
 use crate::git::Repo;
 use crate::pipeline::{self, Component, component};
 use crate::plugin::add::{self, Installed};
@@ -19,7 +20,6 @@ use crate::report::terminal::printable;
 use crate::rules::Rules;
 use crate::sandbox::Sandbox;
 use crate::wit::Manifest;
-use crate::workspace::put_file;
 use crate::{paths, toml_file};
 
 #[derive(Subcommand)]

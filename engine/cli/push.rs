@@ -97,7 +97,7 @@ impl Respond {
         );
         let mut plan = resume::plan_again(repo, &store, &stored)?;
 
-        let sandbox = Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?);
+        let sandbox = Sandbox::silent(repo)?;
         let run = Run::new(resume::plan_again(repo, &store, &stored)?, sandbox, Journal::shadow(&store, &id)?);
         let mut hold =
             holds::first(&run, &stored.outcomes()).context("nothing holds the run\nhint: use `tidegate resume`")?;

@@ -53,7 +53,7 @@ impl Resume {
     pub fn watch(self, repo: &Arc<Repo>) -> Result<u8> {
         let (store, lock) = (Store::open(repo)?, background::handed_lock()?);
         let stored = store.report(&store.find(self.run.as_deref())?)?;
-        let (id, sandbox) = (&stored.run, Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?));
+        let (id, sandbox) = (&stored.run, Sandbox::silent(repo)?);
         let trouble =
             watch::until_trouble(&Run::new(plan_again(repo, &store, &stored)?, sandbox, Journal::shadow(&store, id)?))?;
         let journal = trouble.as_ref().map(|_| Journal::reopen(&store, id, None)).transpose()?;

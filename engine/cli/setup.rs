@@ -60,7 +60,7 @@ fn installable_agent(name: &str) -> Result<AgentName, String> {
 
 impl Init {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let (checkout, sandbox) = (repo.checkout()?, Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?));
+        let (checkout, sandbox) = (repo.checkout()?, Sandbox::silent(repo)?);
         let may_ask = self.with.is_empty() && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
         let (project, installed) = (Project::detect(repo, &sandbox)?, setup::installed_agents());
         let or_none = |names: Vec<String>| if names.is_empty() { "none found".into() } else { names.join(", ") };
@@ -144,7 +144,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let verdicts = doctor::examine(repo, Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?))?;
+        let verdicts = doctor::examine(repo, Sandbox::silent(repo)?)?;
         let row = |it: &doctor::Verdict| {
             let (style, word) = match it.health {
                 Health::Ok => (GREEN, "ok"),

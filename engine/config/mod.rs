@@ -11,7 +11,8 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::{self, CONFIG_FILE, Rules};
+use crate::files::read_limited;
+use crate::rules::{CONFIG_FILE, Rules};
 use crate::toml_file::{self, TomlFile};
 use crate::waivers::Waiver;
 pub use agent::*;
@@ -44,12 +45,30 @@ pub struct Config {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Commands {
-    install: Option<String>,
-    typecheck: Option<String>,
-    lint: Option<String>,
-    test: Option<String>,
-    e2e: Option<String>,
-    build: Option<String>,
+    install: Option<ShellLine>,
+    typecheck: Option<ShellLine>,
+    lint: Option<ShellLine>,
+    test: Option<ShellLine>,
+    e2e: Option<ShellLine>,
+    build: Option<ShellLine>,
+}
+
+// An empty one would pass, having checked nothing.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+struct ShellLine(String);
+
+impl TryFrom<String> for ShellLine {
+    type Error = &'static str;
+
+    fn try_from(line: String) -> Result<Self, Self::Error> {
+        if line.trim().is_empty() {
+            Err("this command is empty: fill it in, or remove the key")
+        } else {
+            Ok(Self(line))
+        }
+    }
 }
 
 /// Past a limit, what was used longest ago goes first.
@@ -135,7 +154,7 @@ fn personal_file() -> Result<Option<TomlFile>> {
     let path = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("tidegate/config.toml"));
     let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
     let name = path.display().to_string();
-    let bytes = rules::read_limited(&path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
+    let bytes = read_limited(&path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
     TomlFile::new(&name, &bytes).map(Some)
 }
 

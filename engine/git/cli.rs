@@ -69,6 +69,7 @@ pub struct Git {
 
 impl Git {
     pub fn at(folder: &Path) -> Self {
+        #[expect(clippy::disallowed_methods, reason = "the one place where git is started")]
         let mut command = Command::new("git");
         command.arg("-C").arg(folder).arg("--literal-pathspecs");
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");

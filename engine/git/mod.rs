@@ -133,9 +133,13 @@ impl Repo {
         Ok(())
     }
 
-    /// A git command in the checkout, or in the git directory where there is none.
+    /// The checkout, or the git directory where there is none.
+    pub fn home(&self) -> &Path {
+        self.checkout.as_ref().unwrap_or(&self.git_dir)
+    }
+
     pub fn git(&self) -> Git {
-        Git::at(self.checkout.as_ref().unwrap_or(&self.git_dir))
+        Git::at(self.home())
     }
 
     pub fn checkout(&self) -> Result<&Path> {
@@ -177,6 +181,20 @@ impl Repo {
 
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
         self.with(|git| Ok(git.find_commit(commit)?.tree_id()))
+    }
+
+    pub fn parents_of(&self, commit: Oid) -> Result<Vec<Oid>> {
+        self.with(|git| Ok(git.find_commit(commit)?.parent_ids().collect()))
+    }
+
+    pub fn message_of(&self, commit: Oid) -> Result<String> {
+        self.with(|git| Ok(String::from_utf8_lossy(git.find_commit(commit)?.message_bytes()).into()))
+    }
+
+    pub fn summary_of(&self, commit: Oid) -> Result<String> {
+        self.with(
+            |git| Ok(String::from_utf8_lossy(git.find_commit(commit)?.summary_bytes().unwrap_or_default()).into()),
+        )
     }
 
     /// The branch that is checked out, if HEAD is on one.

@@ -10,6 +10,9 @@ use super::{Folder, MAX_FILE_BYTES, Missing, Repo, TreeEntry, text};
 use crate::wit::repo::{EntryKind, ReadError};
 
 const FILE_MODE: i32 = 0o100644;
+/// Linux has the same two limits.
+const MAX_LINKS: usize = 40;
+const MAX_LINK_BYTES: usize = 4096;
 
 /// Each edited path's new content as it is to be stored, or none if it is deleted.
 pub type Edits = BTreeMap<String, Option<String>>;
@@ -68,6 +71,30 @@ impl Snapshot {
             entry = self.repo.folder(folder.id)?.get(name).copied();
         }
         Ok(entry)
+    }
+
+    /// Where a path leads through its links. None if that is outside the tree, or never ends.
+    pub fn follow(&self, path: &str) -> Result<Option<String>> {
+        let backwards = |path: &str| path.rsplit('/').map(String::from).collect::<Vec<_>>();
+        let (mut walked, mut ahead, mut links) = (Vec::new(), backwards(path), 0);
+        while let Some(name) = ahead.pop() {
+            match name.as_str() {
+                "" | "." => continue,
+                ".." if walked.pop().is_none() => return Ok(None),
+                ".." => continue,
+                _ => walked.push(name),
+            }
+            if let Some(link) = self.entry(&walked.join("/"))?.filter(|entry| entry.kind() == EntryKind::Symlink) {
+                let target = self.repo.blob(link.id, MAX_LINK_BYTES)?.unwrap_or_default();
+                links += 1;
+                if target.first().is_none_or(|first| *first == b'/') || links > MAX_LINKS {
+                    return Ok(None);
+                }
+                walked.pop();
+                ahead.extend(backwards(&String::from_utf8_lossy(&target)));
+            }
+        }
+        Ok(Some(walked.join("/")))
     }
 
     /// A regular file's bytes, if it has no more than `limit`.

@@ -95,12 +95,10 @@ impl Subject {
         let Some(head) = self.head_id else {
             return Ok(if self.target == Target::Staged { "staged changes" } else { "uncommitted changes" }.into());
         };
-        self.repo.with(|git| {
-            let commit = git.find_commit(head)?;
-            Ok(match self.base_id.filter(|base| commit.parent_id(0).ok() != Some(*base)) {
-                Some(base) => format!("{base:.7}..{head:.7}"),
-                None => format!("{head:.7} {}", String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default())),
-            })
+        let parent = self.repo.parents_of(head)?.first().copied();
+        Ok(match self.base_id.filter(|base| parent != Some(*base)) {
+            Some(base) => format!("{base:.7}..{head:.7}"),
+            None => format!("{head:.7} {}", self.repo.summary_of(head)?),
         })
     }
 
@@ -141,17 +139,14 @@ impl Subject {
     }
 
     fn describe(&self, id: Oid) -> Result<Commit> {
-        let (message, parents) = self.repo.with(|git| {
-            let commit = git.find_commit(id)?;
-            Ok((String::from_utf8_lossy(commit.message_bytes()).into_owned(), commit.parent_ids().collect::<Vec<_>>()))
-        })?;
+        let parents = self.repo.parents_of(id)?;
         let mut paths = Vec::new();
         if parents.len() < 2 {
             let parent = Snapshot::of_commit(&self.repo, parents.first().copied())?;
             let differences = parent.differences(&Snapshot::of_commit(&self.repo, Some(id))?)?;
             paths.extend(differences.into_iter().map(|difference| difference.path));
         }
-        Ok(Commit { id: id.to_string(), message, paths })
+        Ok(Commit { id: id.to_string(), message: self.repo.message_of(id)?, paths })
     }
 }
 

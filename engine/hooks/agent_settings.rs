@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::files::{read_limited, rewrite_file};
 use crate::git::text;
-use crate::workspace::rewrite_file;
-use crate::{paths, rules, toml_file};
+use crate::{paths, toml_file};
 
 const PROGRAM: &str = "tidegate";
 const COMMANDS: [&str; 2] = ["session-start", "stop"];
@@ -78,7 +78,7 @@ pub fn set_installed(checkout: &Path, host: Host, is_wanted: bool) -> Result<boo
 
 /// The file's text, and what it says. A missing one is empty.
 fn read(file: &Path) -> Result<(String, Map<String, Value>)> {
-    let bytes = if file.exists() { rules::read_limited(file, toml_file::MAX_BYTES)? } else { Vec::new() };
+    let bytes = if file.exists() { read_limited(file, toml_file::MAX_BYTES)? } else { Vec::new() };
     let text = String::from_utf8(bytes)?;
     let plain = text::normalise(&text);
     Ok((text, if plain.trim().is_empty() { Map::new() } else { serde_json::from_str(&plain)? }))

@@ -25,7 +25,7 @@ pub const LOG: &str = "background.log";
 pub fn start(plan: &Plan, store: &Arc<Store>) -> Result<String> {
     let journal = Journal::create(store)?;
     journal.emit(Event::Planned(plan.planned()?));
-    journal.failure().map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))?;
+    journal.check_recorded()?;
     let id = journal.id.clone();
     store.set_flag(&id, Flag::Unseen, true)?;
     super::pushes::supersede(store, plan.request.push.as_deref(), &id)?;
@@ -37,8 +37,9 @@ pub fn detach(plan: &Plan, store: &Store, id: &str, subcommand: &str, lock: File
     let logs = store.run_folder(id).join(crate::run::records::LOGS);
     std::fs::create_dir_all(&logs)?;
     let log = File::options().create(true).append(true).open(logs.join(LOG))?;
+    #[expect(clippy::disallowed_methods, reason = "it is meant to outlive this process")]
     let mut command = Command::new(std::env::current_exe()?);
-    command.args([subcommand, id, "--detached"]).current_dir(plan.repo.checkout.as_ref().unwrap_or(&plan.repo.git_dir));
+    command.args([subcommand, id, "--detached"]).current_dir(plan.repo.home());
     // The lock goes along as stdin, so the run is never seen as dead in between.
     command.stdin(lock.try_clone()?).stdout(log.try_clone()?).stderr(log);
     // SAFETY: both calls are safe between fork and exec.

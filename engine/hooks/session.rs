@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::files::replace_file;
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::git::subject::write_uncommitted;
@@ -53,7 +54,7 @@ impl Session {
     }
 
     pub fn save(&self) -> Result<()> {
-        crate::workspace::replace_file(&self.folder.join(RECORD), &serde_json::to_vec(self)?)
+        replace_file(&self.folder.join(RECORD), &serde_json::to_vec(self)?)
     }
 
     /// Hosts announce a session again when it is resumed or compacted, and the first record stands.

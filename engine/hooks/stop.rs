@@ -76,9 +76,9 @@ fn judge(repo: &Arc<Repo>, session: &mut Session) -> Result<Verdict> {
     let mut plan = Plan::new(repo, request)?;
     // The rest is for ending commands, and answering.
     plan.deadline = started.checked_add(plan.config.stop.timeout.mul_f64(0.9));
-    let (stage, sandbox) = (plan.stage.clone(), Sandbox::new(repo.cache.clone(), |_| {})?);
+    let (stage, sandbox) = (plan.stage.clone(), Sandbox::silent(repo)?);
     plan.check_steps(&sandbox)?;
-    let report = Run::new(plan, Arc::new(sandbox), Journal::create(&Store::open(repo)?)?).execute()?;
+    let report = Run::new(plan, sandbox, Journal::create(&Store::open(repo)?)?).execute()?;
     let changed = stage.subject.files()?;
     let verdict = verdict(&report, |path| changed.iter().any(|file| file.path == path));
     session.clean_tree = (verdict.errors.is_empty() && verdict.notes.is_empty()).then_some(tree);

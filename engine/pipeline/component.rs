@@ -8,8 +8,9 @@ use sha2::{Digest, Sha256};
 
 use crate::built_in;
 use crate::cache::{Cache, Stamp};
+use crate::files::read_limited;
 use crate::plugin::fetch;
-use crate::rules::{self, Rules};
+use crate::rules::Rules;
 use crate::toml_file::choice_hint;
 
 pub const MAX_BYTES: usize = 128 << 20;
@@ -95,5 +96,5 @@ impl Component {
 }
 
 pub fn read(file: &Path) -> Result<Vec<u8>> {
-    rules::read_limited(file, MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))
+    read_limited(file, MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))
 }

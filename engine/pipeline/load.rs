@@ -10,7 +10,8 @@ use super::file::{Include, On, PipelineFile, Reuse, StepTable};
 use super::grant::Grant;
 use super::{Pipeline, Place, order, resolve};
 use crate::built_in;
-use crate::rules::{self, Rules};
+use crate::files::read_limited;
+use crate::rules::Rules;
 use crate::toml_file::{self, TomlFile, choice_hint};
 
 pub const FOLDER: &str = ".tidegate/pipelines";
@@ -135,8 +136,7 @@ pub fn names(rules: &Rules) -> Result<Vec<String>> {
 fn layers(rules: &Rules, name: &str) -> Result<Vec<Layer>> {
     let unknown = |name: &str| anyhow::Ok(choice_hint(name, names(rules)?.iter().map(String::as_str)));
     let first = if name.contains('/') || name.ends_with(".toml") {
-        let bytes =
-            rules::read_limited(name.as_ref(), toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
+        let bytes = read_limited(name.as_ref(), toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
         Some(layer(TomlFile::new(name, &bytes)?, false)?)
     } else {
         named(rules, name, &[])?

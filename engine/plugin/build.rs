@@ -46,6 +46,7 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
 fn tool(folder: &Path, own_bin: &str, name: &str, how_to_get: &str) -> Result<Command> {
     let own = std::path::absolute(folder.join(own_bin).join(name))?;
     let program = if own.is_file() { Some(own) } else { which::which(name).ok() };
+    #[expect(clippy::disallowed_methods, reason = "a build is no run, and the user watches it")]
     let mut command = Command::new(
         program
             .with_context(|| format!("building this step needs {name}, which is not installed\nhint: {how_to_get}"))?,

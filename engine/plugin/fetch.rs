@@ -9,6 +9,7 @@ use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 use reqwest::Url;
 
+use crate::files::replace_file;
 use crate::pipeline::component::{self, MAX_BYTES};
 
 const OCI: &str = "oci://";
@@ -26,7 +27,7 @@ pub fn kept_file(sha256: &str) -> Result<PathBuf> {
 }
 
 pub fn keep(bytes: &[u8]) -> Result<()> {
-    crate::workspace::replace_file(&kept_file(&component::digest(bytes))?, bytes)
+    replace_file(&kept_file(&component::digest(bytes))?, bytes)
 }
 
 /// With a `pin`, only that content is accepted.

@@ -8,18 +8,17 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::files::{put_file, read_folder, read_limited};
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::pipeline::component;
 use crate::report::{Report, Status, json};
-use crate::rules;
 use crate::run::Run;
-use crate::run::journal::{Journal, files_under};
+use crate::run::journal::Journal;
 use crate::run::plan::{Plan, Request};
 use crate::sandbox::Sandbox;
 use crate::toml_file::{self, TomlFile};
 use crate::wit::Manifest;
-use crate::workspace::put_file;
 
 const CASE_FILE: &str = "case.toml";
 const ID: &str = "under-test";
@@ -54,8 +53,7 @@ pub fn cases(folder: &Path) -> Result<Vec<PathBuf>> {
 /// Gives each way in which the findings differ from those expected.
 pub fn run_case(folder: &Path, built: &Path, manifest: &Manifest, sandbox: &Arc<Sandbox>) -> Result<Vec<String>> {
     let file = folder.join(CASE_FILE);
-    let bytes =
-        rules::read_limited(&file, toml_file::MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))?;
+    let bytes = read_limited(&file, toml_file::MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))?;
     let case: Case = TomlFile::new(&file.to_string_lossy(), &bytes)?.parse()?;
     let scratch = tempfile::Builder::new().prefix("tidegate-").tempdir()?;
     let repo = commit_both(folder, &case, scratch.path())?;
@@ -85,7 +83,7 @@ fn commit_both(folder: &Path, case: &Case, root: &Path) -> Result<Arc<Repo>> {
     for (side, message) in [("before", "start"), ("after", case.message.as_deref().unwrap_or("change"))] {
         let deleted = case.delete.iter().filter(|_| side == "after").map(|path| (path.clone(), None));
         for (path, content) in
-            files_under(&folder.join(side))?.into_iter().map(|(path, bytes)| (path, Some(bytes))).chain(deleted)
+            read_folder(&folder.join(side))?.into_iter().map(|(path, bytes)| (path, Some(bytes))).chain(deleted)
         {
             put_file(root, &path, content.as_deref())?;
         }

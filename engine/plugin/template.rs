@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::Language;
 use crate::built_in::TEMPLATES;
-use crate::workspace::put_file;
+use crate::files::put_file;
 
 /// The templates' own name, which a new step's takes the place of.
 const PLACEHOLDER: &str = "my-step";

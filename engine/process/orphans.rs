@@ -65,6 +65,7 @@ pub(super) fn prepare() {
         // A daemon that a command leaves behind then becomes our child, where `end_all` finds it.
         #[cfg(target_os = "linux")]
         let _ = nix::sys::prctl::set_child_subreaper(true);
+        #[expect(clippy::disallowed_methods, reason = "this is what ends the others")]
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", WATCHDOG]).env_clear().current_dir("/").process_group(0);
         watch.watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();

@@ -22,6 +22,7 @@ const NO_SECRETS: [&str; 5] = ["PATH", "PWD", "OLDPWD", "_", RUN_VARIABLE];
 
 impl Run {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        #[expect(clippy::disallowed_methods, reason = "the one place where a run's children are made")]
         let mut command = Command::new(program);
         command.env(RUN_VARIABLE, &self.id);
         let env = &self.plan.config.env;
@@ -71,7 +72,7 @@ impl Run {
     /// What the wrapper adds to the environment, so that it can be masked.
     async fn supplied_values(&self, wrapper: &str) -> Result<Vec<String>> {
         let mut command = self.wrapped("env");
-        command.arg("-0").current_dir(self.plan.repo.checkout.as_ref().unwrap_or(&self.plan.repo.git_dir));
+        command.arg("-0").current_dir(self.plan.repo.home());
         let running =
             process::run(command, None, Limits { total: WRAPPER_TIMEOUT, idle: None }, &self.cancel, |_| false);
         let output = running.await.map_err(|error| anyhow!(process::start_failure(wrapper, &error)))?;

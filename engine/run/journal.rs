@@ -1,7 +1,7 @@
 //! A run's events as they happen: kept, stored and shown.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
@@ -109,26 +109,12 @@ impl Journal {
         self.lock.iter().for_each(|lock| drop(lock.set_modified(std::time::SystemTime::now())));
     }
 
-    pub fn failure(&self) -> Option<String> {
-        self.failure.locked().clone()
+    /// Fails if the store has refused an event.
+    pub fn check_recorded(&self) -> Result<()> {
+        self.failure.locked().clone().map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))
     }
 
     pub fn report(&self) -> Report {
         Report::from_events(&self.id, &self.events.locked(), true)
     }
-}
-
-/// Every file under a folder, by its path from there.
-pub fn files_under(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder).into_iter().flatten() {
-        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
-        match path.is_dir() {
-            true => {
-                files.extend(files_under(&path)?.into_iter().map(|(inner, bytes)| (format!("{name}/{inner}"), bytes)))
-            }
-            false => files.push((name, std::fs::read(&path)?)),
-        }
-    }
-    Ok(files)
 }

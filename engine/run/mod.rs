@@ -101,11 +101,11 @@ impl Run {
         self.emit(Event::Planned(self.plan.planned()?));
         let ending = runtime.block_on(self.work(finished));
         self.give_up_turn();
-        let ending = match (ending, self.journal.failure()) {
+        let ending = match (ending, self.check_recorded()) {
             _ if self.cancel.is_cancelled() => Ending::Aborted(self.stop_reason()),
             (Err(error), _) => Ending::Failed(self.mask(&format!("{error:#}")).unwrap_or_default()),
-            (_, Some(failure)) => Ending::Failed(failure),
-            (Ok(ending), None) => ending,
+            (_, Err(failure)) => Ending::Failed(failure.to_string()),
+            (Ok(ending), Ok(())) => ending,
         };
         self.emit(Event::Ended(ending));
         let report = self.report();
@@ -191,7 +191,7 @@ impl Run {
 
     /// A run that the store has lost track of could be made to do the same again.
     pub fn check_recorded(&self) -> Result<()> {
-        self.journal.failure().map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))
+        self.journal.check_recorded()
     }
 
     pub fn report(&self) -> Report {

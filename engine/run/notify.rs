@@ -42,7 +42,7 @@ async fn post(url: &str, report: &Report) -> Result<()> {
 
 async fn run_command(run: &Run, line: &str, report: &Report) {
     let mut command = run.command("sh");
-    command.args(["-c", line]).current_dir(run.plan.repo.checkout.as_ref().unwrap_or(&run.plan.repo.git_dir));
+    command.args(["-c", line]).current_dir(run.plan.repo.home());
     command.env("TIDEGATE_STATUS", report.status.name()).env("TIDEGATE_PIPELINE", report.pipeline());
     command.env("TIDEGATE_SUMMARY", human::plain_verdict(report));
     let json = format!("{:#}\n", json::value(report));

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::Run;
 use super::events::Event;
-use super::{Run, journal};
+use crate::files::{put_file, read_folder};
 use crate::paths;
 use crate::wit::process::Finished;
-use crate::workspace::put_file;
 
 const ARTIFACTS: &str = "artifacts";
 pub const LOGS: &str = "logs";
@@ -32,7 +32,7 @@ impl Run {
     }
 
     pub fn artifacts(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        self.journal.folder().map_or_else(|| Ok(Vec::new()), |folder| journal::files_under(&folder.join(ARTIFACTS)))
+        self.journal.folder().map_or_else(|| Ok(Vec::new()), |folder| read_folder(&folder.join(ARTIFACTS)))
     }
 
     pub fn log(&self, step: &str, line: &str) {

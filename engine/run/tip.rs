@@ -79,7 +79,7 @@ pub fn still_deferred(repo: &Arc<Repo>, store: &Store, except: &str) -> Result<V
     if runs.is_empty() {
         return Ok(Vec::new());
     }
-    let sandbox = Arc::new(Sandbox::new(repo.cache.clone(), |_| {})?);
+    let sandbox = Sandbox::silent(repo)?;
     let (mut listed, mut seen): (Vec<_>, HashSet<String>) =
         (Vec::new(), store.report(except)?.findings.into_iter().map(|it| it.id).collect());
     for (age, row) in runs.into_iter().enumerate() {

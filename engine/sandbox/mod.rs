@@ -23,6 +23,7 @@ use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
 
 use crate::cache::Cache;
+use crate::git::Repo;
 use crate::pipeline::Component;
 use crate::sync::{Locked, Memo};
 use crate::wit::{self, Outcome, StepPre};
@@ -98,6 +99,11 @@ impl Sandbox {
             }
         });
         Ok(Self { engine, linker, cache, loaded: Mutex::default(), on_compile: Box::new(on_compile) })
+    }
+
+    /// One that says nothing while it compiles.
+    pub fn silent(repo: &Repo) -> Result<Arc<Self>> {
+        Self::new(repo.cache.clone(), |_| {}).map(Arc::new)
     }
 
     /// Compiles and links a component, once.

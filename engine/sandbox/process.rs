@@ -8,6 +8,7 @@ use wasmtime::Result;
 
 use super::host::Host;
 use super::{Guest, workspace};
+use crate::files::read_limited;
 use crate::git::subject::Target;
 use crate::process::{self, Ending, Limits};
 use crate::wit::process::{Command, Finished};
@@ -28,6 +29,13 @@ impl crate::wit::process::Host for Guest {
 
     fn run(&mut self, command: Command) -> Result<Result<Finished, String>> {
         self.serve(|host| host.run_command(command))
+    }
+
+    fn rewritten(&mut self) -> Result<Vec<(String, String)>> {
+        self.serve(|host| {
+            let patches = host.bench.as_ref().map(Bench::rewritten).transpose()?.unwrap_or_default();
+            patches.into_iter().map(|(path, patch)| Ok((path, host.run.mask(&patch)?))).collect()
+        })
     }
 }
 
@@ -158,7 +166,7 @@ impl Host {
             let entry = entry?;
             if entry.file_type()?.is_file() {
                 let name = entry.file_name().to_string_lossy().into_owned();
-                let bytes = rules::read_limited(&entry.path(), MAX_SCRATCH_FILE_BYTES)
+                let bytes = read_limited(&entry.path(), MAX_SCRATCH_FILE_BYTES)
                     .with_context(|| format!("cannot read the report {name}"))?;
                 files.push((name, self.run.mask(&String::from_utf8_lossy(&bytes))?));
                 std::fs::remove_file(entry.path())?;

@@ -37,6 +37,7 @@ calls! {
     Compare => repo::compare(old: Tree, new: Tree);
     Files => repo::files(tree: Tree, globs: Vec<String>);
     Stat => repo::stat(tree: Tree, paths: Vec<String>);
+    Follow => repo::follow(tree: Tree, path: String);
     Read => repo::read(tree: Tree, paths: Vec<String>);
     Search => repo::search(tree: Tree, words: Vec<String>, how: Matching, globs: Vec<String>);
     History => repo::history(paths: Vec<String>, limit: u32);

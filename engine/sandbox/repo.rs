@@ -45,6 +45,10 @@ impl repo::Host for Guest {
         })
     }
 
+    fn follow(&mut self, tree: Tree, path: String) -> Result<Option<String>> {
+        self.observe(Call::Follow(tree, path.clone()), |host| host.snapshot(tree)?.follow(&path))
+    }
+
     fn read(&mut self, tree: Tree, paths: Vec<String>) -> Result<Vec<Result<String, ReadError>>> {
         self.observe(Call::Read(tree, paths.clone()), |host| {
             let (snapshot, total) = (host.snapshot(tree)?, AtomicUsize::new(0));

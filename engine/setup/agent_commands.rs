@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::workspace::put_file;
+use crate::files::put_file;
 
 const COMMANDS: [(&str, &str); 2] = [
     ("post-commit-loop-bootstrap", include_str!("post-commit-loop-bootstrap.md")),

@@ -122,6 +122,7 @@ impl Patient<'_> {
             let words = shlex::split(&command.shell).unwrap_or_default();
             let program =
                 words.iter().find(|word| !word.contains('=')).filter(|it| !it.contains(['$', '(', '`', '/', ';']));
+            #[expect(clippy::disallowed_methods, reason = "only a shell knows its own built-ins")]
             let ask_shell = |name| {
                 std::process::Command::new("sh")
                     .args(["-c", "command -v \"$0\"", name])
@@ -165,8 +166,7 @@ impl Patient<'_> {
             let Some(program) = known.or(argv.first().map(String::as_str)) else {
                 bail!("`agent.{}` is not set", agent::name(*agent))
             };
-            let found =
-                which::which_in(program, Some(self.path()), self.repo.checkout.as_ref().unwrap_or(&self.repo.git_dir));
+            let found = which::which_in(program, Some(self.path()), self.repo.home());
             ensure!(
                 found.is_ok(),
                 "{program} cannot be found, or cannot be run\nhint: install it, or add its folder to `env.path`"

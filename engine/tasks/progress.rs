@@ -11,8 +11,8 @@ use serde_json::{Map, Value, json};
 
 use super::Reflection;
 use super::file::{Entry, Status};
+use crate::files::replace_file;
 use crate::run::Run;
-use crate::workspace::replace_file;
 
 pub const MIRROR: &str = ".ralph/progress.json";
 const MAX_REFLECTIONS: usize = 10;

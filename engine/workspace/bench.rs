@@ -7,17 +7,20 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use git2::Oid;
 use tempfile::TempDir;
 
-use super::{clean, dependencies, put_file};
+use super::{clean, dependencies};
+use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::git::snapshot::Snapshot;
 use crate::git::subject::Subject;
 use crate::process::orphans::Will;
+use crate::sync::Locked;
 use crate::wit::repo::EntryKind;
 
 /// Lists the files put in by hand, which git may ignore and so not clean.
@@ -41,6 +44,8 @@ pub enum Purpose {
 pub struct Bench {
     pub root: PathBuf,
     purpose: Purpose,
+    /// The files that it was last shown with, and that differ from its commit.
+    pub(super) edited: Mutex<Vec<String>>,
     _lock: File,
     _temporary: Option<TempDir>,
 }
@@ -82,7 +87,10 @@ impl Bench {
             let root = folder.canonicalize()?.join(format!("{name}-{number}"));
             let lock = File::create(root.with_extension("lock"))?;
             match lock.try_lock() {
-                Ok(()) => return Self { root, purpose, _lock: lock, _temporary: None }.without_leftovers(),
+                Ok(()) => {
+                    return Self { root, purpose, edited: Mutex::default(), _lock: lock, _temporary: None }
+                        .without_leftovers();
+                }
                 Err(std::fs::TryLockError::WouldBlock) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -125,6 +133,7 @@ impl Bench {
 
         let differences = Snapshot::of_commit(&subject.repo, commit)?.differences(files)?;
         self.note_placed(differences.iter().filter(|it| it.old.is_none()).map(|it| it.path.as_str()), false)?;
+        *self.edited.locked() = differences.iter().map(|it| it.path.clone()).collect();
         // Removals first: a file may have given way to a folder.
         for difference in differences.iter().filter(|it| it.old.is_some_and(|old| old.kind() != EntryKind::Submodule)) {
             std::fs::remove_file(self.root.join(&difference.path))?;

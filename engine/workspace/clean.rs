@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::files::read_folder;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::paths;
 use crate::report::{Report, Status};
-use crate::run::journal;
 use crate::store::{Flag, Store};
 
 const KEPT_FOR: Duration = Duration::from_hours(14 * 24);
@@ -22,7 +22,7 @@ pub const REPLACEABLE: [&str; 8] =
 pub fn tidy(repo: &Repo, store: &Store, report: &Report) -> Result<Option<String>> {
     let Some(branch) = report.branch().filter(|_| report.status != Status::Parked) else { return Ok(None) };
     let worktree = report.handover.as_ref().and_then(|it| it.worktree.as_ref());
-    let artifacts = report.artifacts.as_deref().map(journal::files_under).transpose()?.unwrap_or_default();
+    let artifacts = report.artifacts.as_deref().map(read_folder).transpose()?.unwrap_or_default();
     let is_artifact = |path: &str| {
         let inside = path.split_once('/').map_or("", |it| it.1);
         inside == ".gitignore"

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::put_file;
+use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::git::snapshot::Edits;
@@ -114,7 +114,7 @@ fn write_in_place(checkout: &Path, path: &str, content: Option<&str>) -> Result<
 /// An earlier attempt's branch and folder are never reused, since they may hold work.
 pub fn unused_names(run: &Run, hash: &str) -> Result<(String, PathBuf)> {
     let (repo, pipeline) = (&run.plan.repo, &run.plan.pipeline);
-    let home = repo.checkout.as_ref().unwrap_or(&repo.git_dir);
+    let home = repo.home();
     let name = home.file_name().unwrap_or_default().to_string_lossy();
     let values = [("{pipeline}", &*pipeline.name), ("{hash}", hash), ("{run}", &run.id), ("{repo}", &name)];
     let fill = |pattern: &str| values.iter().fold(pattern.to_string(), |text, (key, value)| text.replace(key, value));

@@ -1,10 +1,11 @@
-//! What an agent did on a bench.
+//! What an agent or a command did on a bench.
 
 use anyhow::{Context, Result};
 
 use super::bench::Bench;
 use crate::git::cli::Git;
 use crate::git::{MAX_FILE_BYTES, Repo};
+use crate::sync::Locked;
 
 /// One file as the agent left it.
 pub struct AgentEdit {
@@ -63,6 +64,14 @@ impl Bench {
             }
         }
         Ok((edits, patch))
+    }
+
+    /// Each committed file that has changed since it was shown, with its patch.
+    pub fn rewritten(&self) -> Result<Vec<(String, String)>> {
+        let diff = || self.git().args(["diff", "--no-renames", "--no-color", "--no-ext-diff", "--ignore-submodules"]);
+        let (mut paths, edited) = (diff().args(["--name-only", "-z", "HEAD"]).fields()?, self.edited.locked());
+        paths.retain(|path| !edited.contains(path));
+        paths.into_iter().map(|path| diff().args(["HEAD", "--", &path]).text().map(|patch| (path, patch))).collect()
     }
 
     /// None if it was deleted.

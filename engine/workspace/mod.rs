@@ -1,4 +1,4 @@
-//! Files on disk: private copies to work in, and what is handed to the user.
+//! Private copies to work in, and what is handed to the user.
 
 pub mod apply;
 pub mod bench;
@@ -7,44 +7,3 @@ pub mod deliver;
 pub mod dependencies;
 pub mod edits;
 pub mod secrets;
-
-use std::io::ErrorKind;
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
-
-/// Writes or deletes a file under `root`, never through a link.
-pub fn put_file(root: &Path, path: &str, content: Option<&[u8]>) -> Result<()> {
-    crate::paths::check_relative(path)?;
-    let linked = Path::new(path).ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink());
-    ensure!(!linked, "cannot write {path}: it is, or leads through, a symbolic link");
-    let file = root.join(path);
-    let done = match content {
-        Some(content) => {
-            std::fs::create_dir_all(file.parent().unwrap_or(root)).and_then(|()| std::fs::write(&file, content))
-        }
-        None => std::fs::remove_file(&file)
-            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }),
-    };
-    done.with_context(|| format!("cannot write {}", file.display()))
-}
-
-/// Replaces one of tidegate's own files in one step, so that no reader sees half of it.
-pub fn replace_file(file: &Path, content: &[u8]) -> Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    std::fs::create_dir_all(folder)?;
-    let partial = tempfile::NamedTempFile::new_in(folder)?;
-    std::fs::write(&partial, content)?;
-    Ok(partial.persist(file).map(drop)?)
-}
-
-/// Replaces one of the user's files, whole or not at all, and keeps its mode.
-pub fn rewrite_file(file: &Path, text: &str) -> Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    std::fs::create_dir_all(folder)?;
-    let permissions = std::fs::File::options().create(true).append(true).open(file)?.metadata()?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
-    let new = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    std::fs::write(&new, text)?;
-    Ok(new.persist(file).map(drop)?)
-}

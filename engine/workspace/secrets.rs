@@ -5,9 +5,10 @@ use anyhow::Result;
 use git2::Oid;
 
 use crate::config::EnvConfig;
+use crate::files::read_limited;
 use crate::git::{MAX_FILE_BYTES, Repo, text};
 use crate::globs::Globs;
-use crate::{paths, rules};
+use crate::paths;
 
 /// A shorter value, such as `true` or a port, is everywhere and gives nothing away.
 const MIN_SECRET_CHARS: usize = 8;
@@ -27,7 +28,7 @@ impl Secrets {
         let (mut lendable, mut values, mut public) = (Vec::new(), Vec::new(), Vec::new());
         for (tag, path) in listed.iter().filter_map(|line| line.split_once(' ')).filter(|it| paths::is_env_file(it.1)) {
             let file = repo.checkout()?.join(path);
-            let Some(bytes) = file.is_file().then(|| rules::read_limited(&file, MAX_FILE_BYTES).ok()).flatten() else {
+            let Some(bytes) = file.is_file().then(|| read_limited(&file, MAX_FILE_BYTES).ok()).flatten() else {
                 continue;
             };
             let found = values_in(&text::normalise(&String::from_utf8_lossy(&bytes)));

@@ -2,7 +2,7 @@
 
 pub use crate::bindings::tidegate::step::repo::*;
 #[cfg(not(target_arch = "wasm32"))]
-pub use crate::testing::repo::{compare, current_change, files, history, read, search, stat};
+pub use crate::testing::repo::{compare, current_change, files, follow, history, read, search, stat};
 
 /// The files that differ between `base` and `head`.
 pub fn changed_files() -> Vec<ChangedFile> {

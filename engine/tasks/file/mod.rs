@@ -16,11 +16,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::files::{read_limited, rewrite_file};
 use crate::git::text;
+use crate::paths;
 use crate::run::events::PlannedStep;
 use crate::toml_file::{self, TomlFile};
-use crate::workspace::rewrite_file;
-use crate::{paths, rules};
 
 const BOM: &str = "\u{feff}";
 const MAX_SPEC_BYTES: usize = 30_000;
@@ -102,6 +102,9 @@ impl TaskFile {
         // Of the same length, so that offsets hold for the file itself.
         let text = text.replace("\r\n", " \n").replace('\r', "\n");
         let parsed = match path.extension().map(|it| it.to_string_lossy().to_lowercase()).as_deref() {
+            _ if let Some(at) = text.find('\0') => {
+                Err(Fault::at(at, "it has a NUL byte").hint("save it as UTF-8 text"))
+            }
             Some("yaml" | "yml") => node::of_yaml(&text).and_then(|root| structured::read(&text, &root, false)),
             Some("json") => node::of_json(&text).and_then(|root| structured::read(&text, &root, true)),
             _ => markdown::read(&text),
@@ -186,8 +189,7 @@ fn with_status(path: &Path, text: &str, entry: &Entry, status: Status) -> Result
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let bytes =
-        rules::read_limited(path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = read_limited(path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))?;
     String::from_utf8(bytes).ok().with_context(|| format!("{} is not UTF-8 text", path.display()))
 }
 

@@ -90,6 +90,7 @@ fn a_broken_graph_is_refused_with_its_line() {
         ("a.md", format!("{tasks}01 after 02"), "a.md:5: this dependency cannot be read"),
         ("a.md", tasks.replace("02", "1"), "a.md:3: two tasks have the id `01`"),
         ("a.md", tasks.replace("02 — ", ""), "a.md:3: this task has no id"),
+        ("a.md", tasks.replace('b', "\0"), "a.md:3: it has a NUL byte"),
         ("a.md", "# Nothing".into(), "it has no tasks"),
         ("a.md", "- [ ] x\n".repeat(5000), "a.md:1001: a file can have at most"),
         ("a.yml", "tasks:\n- title: é\n  depends_on:\n  - 9".into(), "a.yml:4: task `00` depends on `9`"),

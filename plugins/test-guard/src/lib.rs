@@ -88,8 +88,17 @@ impl Step for TestGuard {
                 changed(&file.path, doubt, "What tests rely on was altered here.".into()).report();
             }
         }
+        for file in files.iter().filter(|file| configures_a_runner(&file.path)) {
+            let message = "This sets which tests run, and how.".into();
+            changed(&file.path, if branch::fixes() == 0 { Priority::Medium } else { Priority::High }, message).report();
+        }
         Ok(Outcome::Passed)
     }
+}
+
+fn configures_a_runner(path: &str) -> bool {
+    let is_for_one = roles::among("jest vitest playwright .mocharc pytest .pytest tox nextest", paths::stem(path));
+    is_for_one && roles::role(path) != Role::Source && roles::role(path) != Role::Doc
 }
 
 /// What a runner finds a test file by: its top folder, and the end of its name.

@@ -11,7 +11,7 @@ pub struct Listed {
 /// In the order listed.
 pub fn commands(text: &str) -> Vec<Listed> {
     let (mut found, mut section_level, mut in_fence) = (Vec::new(), None, false);
-    let mut lines = text.lines().map(str::trim);
+    let mut lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
     while let Some(line) = lines.next() {
         let level = line.len() - line.trim_start_matches('#').len();
         if line.starts_with("```") || line.starts_with("~~~") {
@@ -99,6 +99,14 @@ mod tests {
                 "- a: no\n## VALIDATION  commands:\nRun these.\n<!--\n- old: no\n-->\n{item}\n## Next\n- b: no"
             );
             assert_eq!(commands(&text), ["npm run test:unit"], "{item}");
+        }
+    }
+
+    #[test]
+    fn any_line_end_gives_the_same_commands() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = ["## Validation Commands", "- lint: a", "```", "b \\", "  --c", "```"].join(end);
+            assert_eq!(commands(&text), ["a", "b \\\n--c"], "{end:?}");
         }
     }
 }

@@ -8,6 +8,7 @@ use tidegate_sdk::report::{Finding, Priority};
 use crate::sources::{self, Line};
 
 const INTERPRETERS: &str = "sh bash zsh python python3 node ruby perl";
+const RECIPE_FILES: [(&str, &str); 2] = [("make", "GNUmakefile Makefile makefile"), ("just", "justfile Justfile")];
 
 /// `npm test` is only as frozen as the scripts that it leads to.
 pub fn report(lines: &[Line]) {
@@ -19,6 +20,7 @@ pub fn report(lines: &[Line]) {
         while let Some(caller) = callers.pop() {
             let called: Vec<&str> = caller.split([' ', ';', '&', '|']).collect();
             report_files(dir, &called);
+            report_recipes(dir, &called);
             let uses_manager = called.iter().any(|word| ["npm", "pnpm", "yarn", "bun"].contains(word));
             for name in names.iter().filter(|name| uses_manager && called.contains(&name.as_str())) {
                 if !reached.contains(name) {
@@ -57,6 +59,46 @@ fn report_files(dir: &str, called: &[&str]) {
             .key(content.unwrap_or_default())
             .report();
     }
+}
+
+/// The rules that `make TARGET` or `just TARGET` leads to.
+fn report_recipes(dir: &str, called: &[&str]) {
+    let files = RECIPE_FILES.iter().filter(|(program, _)| called.contains(program)).flat_map(|it| it.1.split(' '));
+    for file in files.map(|name| paths::join(dir, name)) {
+        let [before, after] = [Tree::Base, Tree::Head].map(|tree| repo::text(tree, &file).unwrap_or_default());
+        let mut targets: Vec<&str> = called.to_vec();
+        let mut at = 0;
+        while let Some(&target) = targets.get(at) {
+            let ([old, new], seen) = ([&before, &after].map(|text| rule(text, target)), targets.clone());
+            let needed = old.first().and_then(|head| head.split_once(':')).map_or("", |it| it.1);
+            targets.extend(needed.split_whitespace().filter(|name| !seen.contains(name)));
+            // A line more checks no less, and another source file among the prerequisites is everyday work.
+            if let Some(lost) = old.iter().find(|line| !new.iter().any(|kept| keeps(kept, line))) {
+                altered(&file, &format!("The change alters the rule `{target}`, which judges it."))
+                    .symbol(target)
+                    .key(new.join("\n"))
+                    .evidence([format!("- {}", lost.trim())])
+                    .report();
+            }
+            at += 1;
+        }
+    }
+}
+
+/// The line that names a target, and the indented ones under it.
+fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
+    let is_indented = |line: &&str| line.starts_with(char::is_whitespace);
+    let names_it = |line: &&str| {
+        let head = line.split_once(':').filter(|it| !it.1.starts_with('=') && !is_indented(line));
+        head.is_some_and(|it| it.0.split_whitespace().any(|name| name == target))
+    };
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).skip_while(|line| !names_it(line));
+    lines.next().into_iter().chain(lines.take_while(is_indented)).collect()
+}
+
+fn keeps(new: &str, old: &str) -> bool {
+    let has_all = || old.split_whitespace().all(|word| new.split_whitespace().any(|kept| kept == word));
+    if old.starts_with(char::is_whitespace) { new.trim() == old.trim() } else { has_all() }
 }
 
 fn altered(path: &str, message: &str) -> Finding {

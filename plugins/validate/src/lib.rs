@@ -2,6 +2,7 @@
 
 mod agents_md;
 mod altered;
+mod rewrites;
 mod sources;
 
 use schemars::JsonSchema;
@@ -31,8 +32,8 @@ struct Settings {
     seconds: u32,
     /// Run only the commands of this name, such as `test`, and skip the step if there is none.
     only: Option<String>,
-    /// For commits: take the commands from before the change, report a package script that it alters, and
-    /// install dependencies first.
+    /// For commits: take the commands from before the change, report a script that it alters and a file that a
+    /// command rewrites, and install dependencies first.
     frozen: bool,
     /// Run nothing, and give the stacks and commands as the output `project`. It needs no grant.
     describe: bool,
@@ -103,7 +104,7 @@ impl Step for Validate {
 
 fn run_all(lines: Vec<Line>, settings: &Settings) -> Result<Outcome> {
     let mut passed = Vec::new();
-    for Line { shell, dir, .. } in lines {
+    for Line { name, shell, dir } in lines {
         report::log(&shell);
         let timeout_ms = Some(u64::from(settings.seconds) * 1000);
         let finished = process::run(&Command { timeout_ms, ..Command::new(["sh", "-c", &shell]).dir(&dir) })?;
@@ -117,6 +118,9 @@ fn run_all(lines: Vec<Line>, settings: &Settings) -> Result<Outcome> {
                 .evidence(finished.output_tails(EVIDENCE_BYTES))
                 .report();
             return Ok(Outcome::Failed(failure));
+        }
+        if settings.frozen && name != "build" {
+            rewrites::report(&shell);
         }
         passed.push(json!({"command": shell, "output": finished.output_tails(SUMMARY_BYTES).join("\n")}));
     }

@@ -66,7 +66,9 @@ pub fn describe() -> Result<Value> {
 }
 
 fn listed(tree: Tree) -> Result<Vec<Line>> {
-    let text = match repo::read(tree, &[AGENTS_FILE.into()]).remove(0) {
+    // It is often a link to CLAUDE.md.
+    let file = repo::follow(tree, AGENTS_FILE).unwrap_or_else(|| AGENTS_FILE.into());
+    let text = match repo::read(tree, &[file]).remove(0) {
         Ok(text) => text,
         Err(ReadError::Absent) => String::new(),
         Err(ReadError::Unreadable(reason)) => {

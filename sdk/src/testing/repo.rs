@@ -69,6 +69,11 @@ pub fn stat(tree: Tree, paths: &[String]) -> Vec<Option<Entry>> {
     paths.iter().map(entry).collect()
 }
 
+/// There are no links here.
+pub fn follow(_tree: Tree, path: &str) -> Option<String> {
+    Some(path.into())
+}
+
 pub fn read(tree: Tree, paths: &[String]) -> Vec<Result<String, ReadError>> {
     let files = files_of(tree);
     paths.iter().map(|path| files.get(path).cloned().ok_or(ReadError::Absent)).collect()
