@@ -149,6 +149,18 @@ fn a_flood_and_a_child_that_ignores_signals_end_in_a_failure() {
 }
 
 #[test]
+fn a_ctrl_c_that_reaches_git_first_still_aborts_the_run() {
+    let shop = shop();
+    shop.agent("echo a >a.txt", "[commands]\ntest = 'true'");
+    let git = r#"case "$*" in *" commit-tree "*) kill -INT $$ ;; esac; PATH=${PATH#*:} exec git "$@""#;
+    shop.write_at("../bin/git", format!("#!/bin/sh\n{git}"));
+    shop.call("sh", &["-c", &format!("chmod +x ../bin/git; PATH=$HOME/bin:$PATH {BINARY} task x --validate --commit")]);
+    shop.report("status").is("ABORTED");
+    shop.report("resume").is("CLEAN");
+    assert_eq!(shop.git("show HEAD:a.txt"), "a");
+}
+
+#[test]
 fn a_kill_leaves_no_secret_behind_and_resume_ends_what_escaped() {
     let shop = shop();
     let line =

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, bail};
 
 use crate::process::orphans::{self, Will};
+use crate::process::{INTERRUPTED, STOP_SIGNALS};
 
 /// What a git hook inherits, and what would point a child's git at the user's repository.
 const HOOK_VARIABLES: &[&str] = &[
@@ -166,8 +167,12 @@ impl Git {
             }
             child.wait_with_output()
         })?;
+        let name = self.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+        if let Some(signal) = output.status.signal() {
+            STOP_SIGNALS.iter().any(|stop| *stop as i32 == signal).then(|| INTERRUPTED.cancel());
+            bail!("git {name} was ended by {}", output.status);
+        }
         if !output.status.code().is_some_and(|code| good_codes.contains(&code)) {
-            let name = self.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
             let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
             bail!("git {name} failed: {}", String::from_utf8_lossy(said).trim_end());
         }

@@ -6,9 +6,11 @@ pub mod orphans;
 use std::collections::VecDeque;
 use std::io;
 use std::process::Stdio;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use nix::sys::signal::Signal;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::{Instant, sleep_until};
@@ -16,12 +18,15 @@ use tokio_util::sync::CancellationToken;
 
 pub use group::Group;
 
+pub const STOP_SIGNALS: [Signal; 3] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP];
 pub const MAX_STREAM_BYTES: usize = 4 << 20;
 /// A grandchild that left the group may hold the pipes open for ever.
 const DRAIN: Duration = Duration::from_millis(250);
 /// How long a process that has given its result may take to exit.
 const LINGER: Duration = Duration::from_secs(5);
 
+/// Stops every run. Ctrl-C reaches git too, and git's death may be seen before our own signal is.
+pub static INTERRUPTED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 static HAS_OUTPUT: AtomicBool = AtomicBool::new(false);
 
 pub fn note_output() {

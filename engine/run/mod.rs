@@ -29,6 +29,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::budget::Spent;
 use crate::cache::prune;
+use crate::process::{self, INTERRUPTED, STOP_SIGNALS};
 use crate::report::Report;
 use crate::sandbox::Sandbox;
 use crate::store::Store;
@@ -77,7 +78,7 @@ impl Run {
         Arc::new(Self {
             id: journal.id.clone(),
             plan,
-            cancel: parent.as_ref().map_or_else(CancellationToken::new, |parent| parent.cancel.child_token()),
+            cancel: parent.as_ref().map_or(&*INTERRUPTED, |parent| &parent.cancel).child_token(),
             spent: Mutex::new(spent),
             parent,
             sandbox,
@@ -128,15 +129,15 @@ impl Run {
     }
 
     async fn listen(self: &Arc<Self>) -> Result<()> {
-        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-            let (mut signal, cancel) = (signal(kind)?, self.cancel.clone());
-            tokio::spawn(async move { signal.recv().await.map(|()| cancel.cancel()) });
+        for stop in STOP_SIGNALS {
+            let mut signal = signal(SignalKind::from_raw(stop as i32))?;
+            tokio::spawn(async move { signal.recv().await.map(|()| INTERRUPTED.cancel()) });
         }
         let run = Arc::downgrade(self);
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(HEARTBEAT).await;
-                run.upgrade().filter(|_| crate::process::take_sign_of_life()).inspect(|run| run.journal.touch());
+                run.upgrade().filter(|_| process::take_sign_of_life()).inspect(|run| run.journal.touch());
             }
         });
         Ok(())
