@@ -103,7 +103,7 @@ fn a_failed_command_is_mended_and_a_fix_that_weakens_a_test_parks() {
     let (shop, origin) = topic(&format!("{}rm bad.txt", review("")), "[commands]\nlint = 'test ! -e bad.txt'");
     shop.commit("chore: oops", "--- bad.txt\nx");
     shop.report("push").is("CLEAN").has("COMMAND_FAILED", "state=fixed");
-    assert_eq!(origin.git("log -1 --format=%s topic"), "fix: mend what the lint step found");
+    assert_eq!(origin.git("log -1 --format=%s topic"), "chore: mend what the lint step found");
 
     let (shop, _) =
         topic(&format!("{}sed -i 's/^test(/test.skip(/' test/*", review("")), "[commands]\ntest = 'grep skip test/*'");

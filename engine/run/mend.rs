@@ -54,7 +54,9 @@ pub fn mend(run: &Run, hold: &Hold, order: Option<&FixOrder>) -> Result<Result<T
         (Ok(_), None) => Ok(Err(Some("the agent changed nothing when it was asked to mend this".into()))),
         (Ok(_), Some(tree)) => {
             let cause = Cause::Fix { step: step.id.clone(), failure, before: run.tip()?.head };
-            keep::commit(run, tree, Some(&format!("fix: mend what the {} step found", step.id)), cause).map(Ok)
+            // A `fix` is asked for a regression test. What a command found, that command would find again.
+            let prefix = if step.grant.agent { "fix" } else { "chore" };
+            keep::commit(run, tree, Some(&format!("{prefix}: mend what the {} step found", step.id)), cause).map(Ok)
         }
     }
 }
