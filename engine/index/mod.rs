@@ -54,7 +54,8 @@ impl Index {
         globs: &Globs,
     ) -> Result<Vec<MatchedFile>> {
         let hashes: Vec<_> = words.iter().map(|word| words::hash(word, how)).collect();
-        let look_up = |anchor: &Anchor| hashes.iter().map(|&word| anchor.postings(word)).collect::<Option<Vec<_>>>();
+        let look_up =
+            |anchor: &Anchor| hashes.par_iter().map(|&word| anchor.postings(word)).collect::<Option<Vec<_>>>();
         let mut anchor = self.anchor()?;
         let postings = match look_up(&anchor) {
             Some(postings) => postings,
@@ -69,7 +70,7 @@ impl Index {
         for (word, postings) in (0..).zip(postings) {
             hits.extend(postings.into_iter().map(|it| (it.file as usize, Hit { word, count: it.count.into() })));
         }
-        hits.sort_by_key(|hit| hit.0);
+        hits.par_sort_by_key(|hit| hit.0);
         let drift = anchor.snapshot(snapshot).differences(snapshot)?;
         let mut matched: Vec<MatchedFile> = hits
             .chunk_by(|a, b| a.0 == b.0)

@@ -5,6 +5,11 @@ fn last(text: &str, mark: u8) -> Option<usize> {
     text.bytes().rposition(|byte| byte == mark)
 }
 
+/// Quicker than splitting at a `char`, for the same reason.
+pub fn split(text: &str, mark: char) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    text.split([mark])
+}
+
 pub fn name(path: &str) -> &str {
     last(path, b'/').map_or(path, |slash| &path[slash + 1..])
 }
@@ -26,7 +31,7 @@ pub fn extension(path: &str) -> &str {
 }
 
 pub fn folders(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    folder(path).split('/').filter(|part| !part.is_empty())
+    split(folder(path), '/').filter(|part| !part.is_empty())
 }
 
 /// The folders that hold a path, innermost first and the root last.

@@ -1,11 +1,11 @@
 //! Evidence that a test or doc has to do with a changed file: shared history and shared words.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
-use tidegate_sdk::repo::{self, Commit, Matching, Tree};
+use tidegate_sdk::repo::{self, Commit, MatchedFile, Matching, Tree};
 
 use crate::change::File;
-use crate::roles::among;
 use crate::{paths, words};
 
 const MAX_COMMITS: u32 = 60;
@@ -69,9 +69,11 @@ impl CoChange {
 }
 
 pub fn significant(text: &str) -> Vec<String> {
-    let telling =
-        |term: &String| term.len() > 1 && !among(FILLER, term) && !term.starts_with(|c: char| c.is_ascii_digit());
-    words::distinct(words::terms(text).into_iter().filter(telling))
+    static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
+    let mut terms = words::terms(text);
+    terms
+        .retain(|term| term.len() > 1 && !FILLERS.contains(&**term) && !term.starts_with(|c: char| c.is_ascii_digit()));
+    if terms.len() > 1 { words::distinct(terms) } else { terms }
 }
 
 /// What a change is about, as weighted words.
@@ -107,39 +109,32 @@ impl Topic {
         }
     }
 
-    /// How well each wanted file's words match, from 0 to 1. Rare words count most.
-    pub fn matches(&self, globs: &[String], wanted: impl Fn(&str) -> bool) -> BTreeMap<String, f32> {
-        let mut scores: Vec<(String, f32)> = Vec::new();
+    /// How well the words of each of the sorted `paths` match, from 0 to 1. Rare words count most.
+    pub fn matches(&self, paths: &[String], globs: &[String]) -> Vec<Option<f32>> {
+        let mut scores = vec![None; paths.len()];
         let mut population = 1;
         for (weights, matching) in [(&self.terms, Matching::Part), (&self.names, Matching::Exact)] {
             let (query, weights): (Vec<String>, Vec<f32>) =
                 weights.iter().map(|(word, weight)| (word.clone(), *weight)).unzip();
-            let mut files = repo::search(Tree::Head, &query, matching, globs);
-            files.retain(|file| wanted(&file.path));
+            let files = positioned(repo::search(Tree::Head, &query, matching, globs), paths);
             population = files.len().max(population);
             let mut holders = vec![0.0_f32; query.len()];
-            files.iter().flat_map(|file| &file.hits).for_each(|hit| holders[hit.word as usize] += 1.0);
-            let usual = files.iter().map(|file| file.vocabulary as f32).sum::<f32>() / files.len().max(1) as f32;
+            files.iter().flat_map(|it| &it.1.hits).for_each(|hit| holders[hit.word as usize] += 1.0);
+            let usual = files.iter().map(|it| it.1.vocabulary as f32).sum::<f32>() / files.len().max(1) as f32;
             // Okapi BM25.
             let worth =
                 |(weight, held): (&f32, &f32)| weight * (1.0 + (population as f32 - held + 0.5) / (held + 0.5)).ln();
             let worths: Vec<f32> = weights.iter().zip(&holders).map(worth).collect();
-            for file in files {
+            for (at, file) in files {
                 let damping = 1.2 * (0.4 + 0.6 * file.vocabulary as f32 / usual);
                 let score =
                     |hit: &repo::Hit| worths[hit.word as usize] * hit.count as f32 / (hit.count as f32 + damping);
-                scores.push((file.path, file.hits.iter().map(score).sum()));
+                *scores[at].get_or_insert(0.0) += file.hits.iter().map(score).sum::<f32>();
             }
         }
-        // Both searches answer in order, so this is one merge.
-        scores.sort_by(|a, b| a.0.cmp(&b.0));
-        scores.dedup_by(|later, first| {
-            let same = later.0 == first.0;
-            first.1 += if same { later.1 } else { 0.0 };
-            same
-        });
-        let best = scores.iter().map(|it| it.1).fold(f32::MIN_POSITIVE, f32::max);
-        scores.into_iter().map(|(path, score)| (path, score / best)).collect()
+        let best = scores.iter().flatten().copied().fold(f32::MIN_POSITIVE, f32::max);
+        scores.iter_mut().flatten().for_each(|score| *score /= best);
+        scores
     }
 
     /// How much of a file's name the topic covers, from 0 to 1.
@@ -152,4 +147,16 @@ impl Topic {
             terms.iter().filter_map(|term| self.terms.get(term)).map(|weight| (weight / 2.0).min(1.0)).sum();
         covered / terms.len().max(1) as f32
     }
+}
+
+/// The files that are among the sorted `paths`, each with its position there.
+fn positioned(files: Vec<MatchedFile>, paths: &[String]) -> Vec<(usize, MatchedFile)> {
+    let mut next = 0;
+    let locate = |file: MatchedFile| {
+        // A search answers in order, and a common word is in one file after another.
+        let at = if paths.get(next) == Some(&file.path) { next } else { paths.binary_search(&file.path).ok()? };
+        next = at + 1;
+        Some((at, file))
+    };
+    files.into_iter().filter_map(locate).collect()
 }

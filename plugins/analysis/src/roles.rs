@@ -103,7 +103,7 @@ fn within(path: &str, list: &str) -> bool {
 }
 
 fn is_generated(name: &str) -> bool {
-    let mut inner_parts = name.split('.').skip(1).zip(name.split('.').skip(2)).map(|pair| pair.0);
+    let mut inner_parts = paths::split(name.rsplit_once(['.']).map_or("", |it| it.0), '.').skip(1);
     inner_parts.any(|part| among("min pb generated gen", part))
         || name.contains('_') && ["_pb2", "_generated.", "_gen.go"].iter().any(|it| name.contains(it))
 }
@@ -145,7 +145,7 @@ pub fn role(path: &str) -> Role {
 
 fn test_role(path: &str, folders: Folders, is_code: bool) -> Option<Role> {
     let (name, stem) = (paths::name(path), paths::stem(path));
-    let infix = name.split('.').skip(1).any(|part| among("test tests spec test-d tst e2e e2e-spec cy", part));
+    let infix = paths::split(name, '.').skip(1).any(|part| among("test tests spec test-d tst e2e e2e-spec cy", part));
     let affix = stem.starts_with("test_") || ["_test", "_tests", "_spec"].iter().any(|end| stem.ends_with(end));
     let class = (stem.ends_with("Test") || stem.ends_with("Tests"))
         && among("java kt cs php swift scala", paths::extension(path));
@@ -182,13 +182,13 @@ pub fn is_test_side(path: &str) -> bool {
 
 /// A test that only the type checker runs.
 pub fn is_type_test(path: &str) -> bool {
-    let marked = paths::name(path).split('.').any(|part| among("test-d tst spec-d", part));
+    let marked = paths::split(paths::name(path), '.').any(|part| matches!(part, "test-d" | "tst" | "spec-d"));
     marked || within(path, "types test-dts test-d") && is_test_side(path)
 }
 
 /// A test that drives a browser.
 pub fn is_end_to_end(path: &str) -> bool {
-    let marked = path.split(['/', '.']).any(|part| among("e2e playwright cypress cy", part));
+    let marked = path.split(['/', '.']).any(|part| matches!(part, "e2e" | "playwright" | "cypress" | "cy"));
     marked && is_test_side(path)
 }
 

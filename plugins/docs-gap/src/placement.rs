@@ -1,6 +1,6 @@
 //! Which existing pages cover some changed code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tidegate_analysis::change::File;
 use tidegate_analysis::relevance::{CoChange, Topic};
@@ -33,7 +33,7 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
     let mut best: BTreeMap<String, Page> = BTreeMap::new();
     for (file, history) in files.iter().zip(CoChange::of(files, docs::describes_product)) {
         let topic = Topic::of(file);
-        let wording = topic.matches(&docs::globs(), docs::describes_product);
+        let wording = topic.matches(docs.all(), &docs::globs());
         let names: Vec<String> =
             file.present_symbols().filter(|it| it.exported).take(10).map(|it| it.name.clone()).collect();
         let subjects = file.parsed_messages().flat_map(|it| {
@@ -43,22 +43,21 @@ pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -
         let mentions = docs.naming(&names);
         let own: Vec<(&str, &Mention)> =
             names.iter().zip(&mentions).flat_map(|(name, all)| all.iter().map(move |it| (name.as_str(), it))).collect();
-        let candidates =
-            wording.keys().chain(history.shares.keys()).chain(own.iter().chain(peers).map(|it| &it.1.path));
-        for path in words::distinct(candidates)
-            .into_iter()
-            .filter(|it| docs.all().binary_search(it).is_ok() && !docs::is_about_the_past(it))
-        {
+        let pages = docs.all();
+        let tied = history.shares.keys().chain(own.iter().chain(peers).map(|it| &it.1.path));
+        let worded = (0..pages.len()).filter(|at| wording[*at].is_some());
+        let candidates: BTreeSet<usize> =
+            worded.chain(tied.filter_map(|path| pages.binary_search(path).ok())).collect();
+        for (path, wording) in candidates.into_iter().map(|at| (&pages[at], wording[at])) {
+            if docs::is_about_the_past(path) {
+                continue;
+            }
             let share = |all: &[(&str, &Mention)]| {
                 let here = all.iter().filter(|it| it.1.path == *path).count() as f32;
                 here / words::distinct(all.iter().map(|it| it.0)).len().max(1) as f32
             };
             let (history_share, title) = (history.share(path), topic.names_file(path));
-            let score = 3.0 * history_share
-                + 2.5 * wording.get(path).unwrap_or(&0.0)
-                + 1.5 * title
-                + share(&own)
-                + share(peers);
+            let score = 3.0 * history_share + 2.5 * wording.unwrap_or(0.0) + 1.5 * title + share(&own) + share(peers);
             let naming = own.iter().chain(peers).find(|it| it.1.path == *path);
             let mut evidence: Vec<String> =
                 naming.map(|(name, it)| format!("{path}:{} names `{name}`.", it.lines[0])).into_iter().collect();

@@ -1,5 +1,6 @@
 //! How well a test's name fits a changed file and its commit message.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use tidegate_analysis::change::File;
@@ -23,13 +24,13 @@ pub fn subject(path: &str) -> String {
 
 pub struct TestName<'a> {
     folder: &'a str,
-    subject: String,
+    subject: Cow<'a, str>,
     pub terms: Vec<String>,
 }
 
 impl<'a> TestName<'a> {
-    pub fn of(path: &'a str) -> Self {
-        let subject = subject(path);
+    pub fn of(path: &'a str, known_subject: Option<&'a String>) -> Self {
+        let subject = known_subject.map_or_else(|| subject(path).into(), Cow::from);
         Self { folder: paths::folder(path), terms: significant(&subject), subject }
     }
 }

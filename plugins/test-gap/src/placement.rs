@@ -1,6 +1,6 @@
 //! Which test file a missing test belongs in.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use tidegate_analysis::change::File;
@@ -36,7 +36,8 @@ pub struct Placer {
 struct Clues {
     history: CoChange,
     topic: Topic,
-    wording: BTreeMap<String, f32>,
+    /// For each test of the suite.
+    wording: Vec<Option<f32>>,
 }
 
 /// Each from 0 to 1.
@@ -119,7 +120,7 @@ impl Placer {
     fn clues(&mut self, file: &File, suite: &Suite) -> Option<Rc<Clues>> {
         if self.clues.len() < MAX_WEIGHED_FILES && !self.clues.contains_key(file.path()) {
             let topic = Topic::of(file);
-            let wording = topic.matches(&suite.globs, is_unit_test);
+            let wording = topic.matches(&suite.paths, &suite.globs);
             let history = CoChange::of(&[file], is_unit_test).pop().unwrap_or_default();
             self.clues.insert(file.path().into(), Rc::new(Clues { history, topic, wording }));
         }
@@ -139,18 +140,21 @@ fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<
         let strongest = usage.entry(path).or_default();
         *strongest = strongest.max(0.6_f32.powi(*hops as i32) / crowd.sqrt());
     }
-    let clued =
-        clues.iter().flat_map(|it| it.wording.keys().chain(it.history.shares.keys().filter(|it| suite.has(it))));
-    let unclued = suite.named_after(file.path()).chain(usage.keys().copied());
-    let mut tests: Vec<(&str, bool)> =
-        clued.map(|it| (it.as_str(), true)).chain(unclued.map(|it| (it, false))).collect();
+    // Each path, with its place in the suite if clues lead to it.
+    let mut tests: Vec<(&str, Option<usize>)> = Vec::new();
+    if let Some(Clues { wording, history, .. }) = clues {
+        let worded = (0..wording.len()).filter(|at| wording[*at].is_some());
+        let clued = worded.chain(history.shares.keys().filter_map(|path| suite.position(path)));
+        tests.extend(clued.map(|at| (suite.paths[at].as_str(), Some(at))));
+    }
+    tests.extend(suite.named_after(file.path()).chain(usage.keys().copied()).map(|path| (path, None)));
     tests.sort_by_key(|it| it.0);
     tests.dedup_by_key(|it| it.0);
 
     let mut names = Names::of(file);
     let (depth, only_types) = (paths::folders(file.path()).count().max(1) as f32, file.changes_only_types());
-    let weigh = |(path, clued): (&'a str, bool)| {
-        let (test, clues) = (TestName::of(path), clues.filter(|_| clued));
+    let weigh = |(path, clued): (&'a str, Option<usize>)| {
+        let (test, clues) = (TestName::of(path, clued.map(|at| &suite.subjects[at])), clued.and(clues));
         let (name, named) = names.compare(&test);
         let signs = Signs {
             name,
@@ -158,7 +162,7 @@ fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<
             usage: usage.get(path).copied().unwrap_or(0.0),
             imports: 0.0,
             history: clues.map_or(0.0, |it| it.history.share(path)),
-            wording: clues.and_then(|it| it.wording.get(path).copied()).unwrap_or(0.0),
+            wording: clues.and_then(|it| it.wording[clued?]).unwrap_or(0.0),
             topic: clues.map_or(0.0, |it| it.topic.covers(&test.terms)),
             nearness: paths::shared_depth(file.path(), path) as f32 / depth,
             sort: f32::from(u8::from(roles::is_type_test(path) == only_types)),

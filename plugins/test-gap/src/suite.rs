@@ -14,6 +14,8 @@ const MAX_ENDINGS: usize = 16;
 
 pub struct Suite {
     pub paths: Vec<String>,
+    /// What each path is named for.
+    pub subjects: Vec<String>,
     /// They match every test, and as few other files as name endings can tell apart.
     pub globs: Vec<String>,
     by_subject: HashMap<String, Vec<usize>>,
@@ -26,7 +28,8 @@ impl Suite {
         let mut paths = repo::files(Tree::Head, &family);
         paths.retain(|path| is_unit_test(path));
         let mut by_subject: HashMap<String, Vec<usize>> = HashMap::with_capacity(paths.len());
-        paths.iter().enumerate().for_each(|(at, path)| by_subject.entry(subject(path)).or_default().push(at));
+        let subjects: Vec<String> = paths.iter().map(|path| subject(path)).collect();
+        subjects.iter().enumerate().for_each(|(at, subject)| by_subject.entry(subject.clone()).or_default().push(at));
         let mut endings = BTreeSet::new();
         endings.extend(paths.iter().map(|path| &paths::name(path)[paths::stem(path).len()..]));
         let globs = match endings.len() {
@@ -35,11 +38,11 @@ impl Suite {
             }
             _ => family,
         };
-        Self { paths, globs, by_subject, styles: OnceCell::new() }
+        Self { paths, subjects, globs, by_subject, styles: OnceCell::new() }
     }
 
-    pub fn has(&self, path: &String) -> bool {
-        self.paths.binary_search(path).is_ok()
+    pub fn position(&self, path: &str) -> Option<usize> {
+        self.paths.binary_search_by_key(&path, String::as_str).ok()
     }
 
     pub fn named_after(&self, source: &str) -> impl Iterator<Item = &str> {
