@@ -24,6 +24,8 @@ impl<T> Default for Memo<T> {
 
 impl<T: Clone> Memo<T> {
     pub fn get_or(&self, make: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+        // Whoever is making the value may need the pool, and would wait for ever for a worker that waits here.
+        assert!(rayon::current_thread_index().is_none(), "a worker of the pool must be given this value");
         let mut slot = self.0.locked();
         match &*slot {
             Some(value) => Ok(value.clone()),

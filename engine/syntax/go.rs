@@ -80,7 +80,7 @@ impl Language for Go {
         None
     }
 
-    fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>> {
+    fn resolver<'a>(&self, files: &'a Files, _: &[(String, String)]) -> Result<Resolver<'a>> {
         let mut modules = Vec::new();
         for manifest in files.matching(&["**/go.mod"])? {
             let text = files.snapshot.text(&manifest)?.unwrap_or_default();

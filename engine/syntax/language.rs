@@ -58,7 +58,7 @@ pub trait Language: Sync {
     /// Records what a named node declares, imports, calls or tests. The result only lets `?` end it early.
     fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()>;
 
-    fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>>;
+    fn resolver<'a>(&self, files: &'a Files, imports: &[(String, String)]) -> Result<Resolver<'a>>;
 }
 
 pub static ALL: &[&dyn Language] = &[

@@ -78,7 +78,7 @@ pub fn resolve(files: &Files, imports: &[(String, String)]) -> Result<Vec<Vec<St
     let mut resolvers = BTreeMap::new();
     for language in imports.iter().filter_map(|(from, _)| language::of_path(from)) {
         if !resolvers.contains_key(language.name()) {
-            resolvers.insert(language.name(), language.resolver(files)?);
+            resolvers.insert(language.name(), language.resolver(files, imports)?);
         }
     }
     let resolve_one = |(from, specifier): &(String, String)| match language::of_path(from) {

@@ -69,7 +69,7 @@ impl Language for Python {
         None
     }
 
-    fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>> {
+    fn resolver<'a>(&self, files: &'a Files, _: &[(String, String)]) -> Result<Resolver<'a>> {
         let manifests = files.matching(&["**/pyproject.toml", "**/setup.py"])?;
         let mut projects: Vec<String> = manifests.iter().map(|path| folder_of(path).into()).collect();
         projects.sort_by_key(String::len);

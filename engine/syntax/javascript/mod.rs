@@ -113,8 +113,8 @@ impl Language for Dialect {
         }
     }
 
-    fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>> {
-        resolve::resolver(files)
+    fn resolver<'a>(&self, files: &'a Files, imports: &[(String, String)]) -> Result<Resolver<'a>> {
+        resolve::resolver(files, imports)
     }
 }
 

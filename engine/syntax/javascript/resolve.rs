@@ -3,14 +3,12 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 use serde_json::Value;
 
 use crate::git::snapshot::Snapshot;
-use crate::sync::Memo;
 use crate::syntax::Files;
 use crate::syntax::language::Resolver;
 use crate::wit::repo::EntryKind;
@@ -19,8 +17,9 @@ const EXTENSIONS: [&str; 11] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".
 /// Folders that a build fills from `src`, and that are seldom committed.
 const BUILD_FOLDERS: [&str; 6] = ["dist", "lib", "build", "out", "esm", "cjs"];
 
-pub fn resolver<'a>(files: &'a Files) -> Result<Resolver<'a>> {
-    let packages = Memo::default();
+pub fn resolver<'a>(files: &'a Files, imports: &[(String, String)]) -> Result<Resolver<'a>> {
+    let may_name_a_package = imports.iter().any(|(_, it)| !it.starts_with('.') && !it.starts_with("node:"));
+    let packages = if may_name_a_package { workspace_packages(files)? } else { HashMap::new() };
     let oxc = ResolverGeneric::new_with_file_system(SnapshotFs(Some(files.snapshot.clone())), options());
     let without_tsconfig = oxc.clone_with_options(ResolveOptions { tsconfig: None, ..options() });
     Ok(Box::new(move |from, specifier| {
@@ -32,14 +31,11 @@ pub fn resolver<'a>(files: &'a Files) -> Result<Resolver<'a>> {
             _ if specifier.is_empty() || specifier.starts_with("node:") => None,
             _ if specifier.starts_with('.') => importer.parent().and_then(|folder| from_folder(folder, specifier)),
             _ => match oxc.resolve_file(&importer, specifier).ok().and_then(|it| inside(it.path())) {
-                None => {
-                    let packages = packages.get_or(|| workspace_packages(files).map(Arc::new))?;
-                    unbuilt_candidates(&packages, from, specifier).and_then(|(folder, candidates)| {
-                        let folder = Path::new("/").join(folder);
-                        from_folder(&folder, specifier)
-                            .or_else(|| candidates.iter().find_map(|it| from_folder(&folder, it)))
-                    })
-                }
+                None => unbuilt_candidates(&packages, from, specifier).and_then(|(folder, candidates)| {
+                    let folder = Path::new("/").join(folder);
+                    from_folder(&folder, specifier)
+                        .or_else(|| candidates.iter().find_map(|it| from_folder(&folder, it)))
+                }),
                 found => found,
             },
         };

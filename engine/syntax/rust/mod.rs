@@ -75,7 +75,7 @@ impl Language for Rust {
         }
     }
 
-    fn resolver<'a>(&self, files: &'a Files) -> Result<Resolver<'a>> {
+    fn resolver<'a>(&self, files: &'a Files, _: &[(String, String)]) -> Result<Resolver<'a>> {
         resolve::resolver(files)
     }
 }
