@@ -132,8 +132,12 @@ impl Anchor {
         &self.header.paths[start as usize..self.header.path_ends[index] as usize]
     }
 
+    pub fn file_count(&self) -> usize {
+        self.header.path_ends.len()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        (0..self.header.path_ends.len()).map(|index| self.path(index))
+        (0..self.file_count()).map(|index| self.path(index))
     }
 
     pub fn vocabulary(&self, index: usize) -> u32 {

@@ -54,8 +54,7 @@ impl Index {
         globs: &Globs,
     ) -> Result<Vec<MatchedFile>> {
         let hashes: Vec<_> = words.iter().map(|word| words::hash(word, how)).collect();
-        let look_up =
-            |anchor: &Anchor| hashes.par_iter().map(|&word| anchor.postings(word)).collect::<Option<Vec<_>>>();
+        let look_up = |anchor: &Anchor| hashes.iter().map(|&word| anchor.postings(word)).collect::<Option<Vec<_>>>();
         let mut anchor = self.anchor()?;
         let postings = match look_up(&anchor) {
             Some(postings) => postings,
@@ -66,16 +65,21 @@ impl Index {
             }
         };
 
+        let drift = anchor.snapshot(snapshot).differences(snapshot)?;
+        let mut verdicts = vec![None; anchor.file_count()];
+        let mut is_wanted = |file: usize| {
+            *verdicts[file]
+                .get_or_insert_with(|| globs.admits(anchor.path(file)) && !drifted(&drift, anchor.path(file)))
+        };
         let mut hits: Vec<(usize, Hit)> = Vec::new();
         for (word, postings) in (0..).zip(postings) {
-            hits.extend(postings.into_iter().map(|it| (it.file as usize, Hit { word, count: it.count.into() })));
+            let all = postings.into_iter().map(|it| (it.file as usize, Hit { word, count: it.count.into() }));
+            hits.extend(all.filter(|hit| is_wanted(hit.0)));
         }
-        hits.par_sort_by_key(|hit| hit.0);
-        let drift = anchor.snapshot(snapshot).differences(snapshot)?;
+        hits.sort_by_key(|hit| hit.0);
         let mut matched: Vec<MatchedFile> = hits
             .chunk_by(|a, b| a.0 == b.0)
             .map(|hits| (hits[0].0, hits))
-            .filter(|&(file, _)| globs.admits(anchor.path(file)) && !drifted(&drift, anchor.path(file)))
             .map(|(file, hits)| MatchedFile {
                 path: anchor.path(file).into(),
                 vocabulary: anchor.vocabulary(file),

@@ -55,6 +55,7 @@ struct Folders {
     tests: bool,
     test_data: bool,
     test_support: bool,
+    types: bool,
     docs: bool,
     examples: bool,
     tooling: bool,
@@ -89,6 +90,7 @@ impl Folders {
             test_support: paths::folders(path).any(|it| {
                 among("fixtures fixture testdata snapshots mocks helpers support utils", it.trim_matches('_'))
             }),
+            types: within(path, "types test-dts test-d"),
             docs: outside_source("docs doc documentation website"),
             examples: outside_source("examples example samples demo demos playground sandbox"),
             tooling: top.starts_with('.') && top != ".tidegate"
@@ -145,11 +147,13 @@ pub fn role(path: &str) -> Role {
 
 fn test_role(path: &str, folders: Folders, is_code: bool) -> Option<Role> {
     let (name, stem) = (paths::name(path), paths::stem(path));
-    let infix = paths::split(name, '.').skip(1).any(|part| among("test tests spec test-d tst e2e e2e-spec cy", part));
+    let infix = paths::split(name, '.')
+        .skip(1)
+        .any(|part| matches!(part, "test" | "tests" | "spec" | "test-d" | "tst" | "e2e" | "e2e-spec" | "cy"));
     let affix = stem.starts_with("test_") || ["_test", "_tests", "_spec"].iter().any(|end| stem.ends_with(end));
     let class = (stem.ends_with("Test") || stem.ends_with("Tests"))
         && among("java kt cs php swift scala", paths::extension(path));
-    if is_code && !folders.test_data && (infix || affix || class || among("tests.rs tests.py", name)) {
+    if is_code && !folders.test_data && (infix || affix || class || matches!(name, "tests.rs" | "tests.py")) {
         return Some(Role::Test);
     }
     if !folders.test_data && !folders.tests {
@@ -183,7 +187,7 @@ pub fn is_test_side(path: &str) -> bool {
 /// A test that only the type checker runs.
 pub fn is_type_test(path: &str) -> bool {
     let marked = paths::split(paths::name(path), '.').any(|part| matches!(part, "test-d" | "tst" | "spec-d"));
-    marked || within(path, "types test-dts test-d") && is_test_side(path)
+    marked || Folders::of(path).types && is_test_side(path)
 }
 
 /// A test that drives a browser.

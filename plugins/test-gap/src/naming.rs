@@ -5,17 +5,17 @@ use std::collections::HashMap;
 
 use tidegate_analysis::change::File;
 use tidegate_analysis::relevance::significant;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::{paths, words};
 
 /// What a file is named for: `test_cart.py`, `cart.spec.ts` and `cart/index.ts` are all about the cart.
 pub fn subject(path: &str) -> String {
     let bare = |name: &str| {
         let mut terms = words::terms(name);
-        terms.retain(|term| !roles::among("test spec", term));
+        terms.retain(|term| term != "test" && term != "spec");
         terms.join("-")
     };
     let own = bare(paths::stem(path));
-    if own.is_empty() || roles::among("index mod init main lib", &own) {
+    if own.is_empty() || matches!(own.as_str(), "index" | "mod" | "init" | "main" | "lib") {
         bare(paths::module_name(&paths::join(paths::folder(path), "index")))
     } else {
         own
