@@ -79,10 +79,9 @@ impl Index {
         hits.sort_by_key(|hit| hit.0);
         let mut matched: Vec<MatchedFile> = hits
             .chunk_by(|a, b| a.0 == b.0)
-            .map(|hits| (hits[0].0, hits))
-            .map(|(file, hits)| MatchedFile {
-                path: anchor.path(file).into(),
-                vocabulary: anchor.vocabulary(file),
+            .map(|hits| MatchedFile {
+                path: anchor.path(hits[0].0).into(),
+                vocabulary: anchor.vocabulary(hits[0].0),
                 hits: hits.iter().map(|hit| hit.1).collect(),
             })
             .collect();

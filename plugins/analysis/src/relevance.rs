@@ -73,6 +73,7 @@ pub fn significant(text: &str) -> Vec<String> {
     let mut terms = words::terms(text);
     terms
         .retain(|term| term.len() > 1 && !FILLERS.contains(&**term) && !term.starts_with(|c: char| c.is_ascii_digit()));
+    // Most file names have one term, and there are thousands of them.
     if terms.len() > 1 { words::distinct(terms) } else { terms }
 }
 

@@ -43,7 +43,7 @@ const RECORD_FOLDERS: &str =
 const HOUSE_RULES: &str = "agents claude gemini code_of_conduct code-of-conduct contributing governance license licence security \
     sponsors maintainers authors codeowners support pull_request_template";
 
-/// Whether a space-separated list has the word.
+/// Whether a space-separated list has the word. It scans the list, so what runs for every path uses `matches!`.
 pub fn among(list: &str, word: &str) -> bool {
     !word.is_empty() && list.as_bytes().split(|byte| *byte == b' ').any(|item| item == word.as_bytes())
 }

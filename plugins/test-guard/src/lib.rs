@@ -31,7 +31,8 @@ impl Step for TestGuard {
         let (mut after, _) = side(Tree::Head, Status::Deleted, |file| &file.path);
         // Tests may follow the code that they test, but not a failure of that code.
         let changes_code = files.iter().any(|file| roles::role(&file.path) == Role::Source);
-        let doubt = if changes_code && branch::fixes() == 0 { Priority::Medium } else { Priority::High };
+        let unless_mending = if branch::fixes() == 0 { Priority::Medium } else { Priority::High };
+        let doubt = if changes_code { unless_mending } else { Priority::High };
 
         for focused in
             after.iter().filter(|it| it.focused && before.iter().all(|old| !old.focused || old.name != it.name))
@@ -89,8 +90,7 @@ impl Step for TestGuard {
             }
         }
         for file in files.iter().filter(|file| configures_a_runner(&file.path)) {
-            let message = "This sets which tests run, and how.".into();
-            changed(&file.path, if branch::fixes() == 0 { Priority::Medium } else { Priority::High }, message).report();
+            changed(&file.path, unless_mending, "This sets which tests run, and how.".into()).report();
         }
         Ok(Outcome::Passed)
     }
@@ -98,7 +98,7 @@ impl Step for TestGuard {
 
 fn configures_a_runner(path: &str) -> bool {
     let is_for_one = roles::among("jest vitest playwright .mocharc pytest .pytest tox nextest", paths::stem(path));
-    is_for_one && roles::role(path) != Role::Source && roles::role(path) != Role::Doc
+    is_for_one && !matches!(roles::role(path), Role::Source | Role::Doc)
 }
 
 /// What a runner finds a test file by: its top folder, and the end of its name.

@@ -69,9 +69,10 @@ fn report_recipes(dir: &str, called: &[&str]) {
         let mut targets: Vec<&str> = called.to_vec();
         let mut at = 0;
         while let Some(&target) = targets.get(at) {
-            let ([old, new], seen) = ([&before, &after].map(|text| rule(text, target)), targets.clone());
+            let [old, new] = [&before, &after].map(|text| rule(text, target));
             let needed = old.first().and_then(|head| head.split_once(':')).map_or("", |it| it.1);
-            targets.extend(needed.split_whitespace().filter(|name| !seen.contains(name)));
+            let unseen: Vec<&str> = needed.split_whitespace().filter(|name| !targets.contains(name)).collect();
+            targets.extend(unseen);
             // A line more checks no less, and another source file among the prerequisites is everyday work.
             if let Some(lost) = old.iter().find(|line| !new.iter().any(|kept| keeps(kept, line))) {
                 altered(&file, &format!("The change alters the rule `{target}`, which judges it."))
