@@ -75,7 +75,7 @@ fn post_commit_runs_all_twelve_stories_without_an_agent() {
     assert_has(&report.artifact("post-commit-state.json"), &[report.text("head")]);
     assert_eq!(
         report.artifact(&format!("prd-post-commit-{:.7}.json", report.text("head"))),
-        shop.read(".git/tidegate/prd-active.json")
+        shop.read(".git/tidegate/latest/prd-active.json")
     );
     assert_eq!(shop.state(), before);
 }

@@ -19,6 +19,7 @@ mod in_ci;
 mod languages;
 mod links;
 mod manual;
+mod nothing_lost;
 mod pipelines;
 mod plugins;
 mod proof;

@@ -11,6 +11,8 @@ use crate::paths;
 use crate::wit::process::Finished;
 
 const ARTIFACTS: &str = "artifacts";
+/// A pipeline chooses the names in this folder, so it holds nothing else of ours.
+const LATEST: &str = "latest";
 pub const LOGS: &str = "logs";
 const MAX_LOG_CHARS: usize = 4000;
 /// Of each stream of each command.
@@ -23,8 +25,9 @@ impl Run {
         for (name, text) in artifacts {
             let text = self.mask(&text)?;
             put_file(&folder, &name, Some(text.as_bytes()))?;
-            if self.plan.pipeline.deliver.latest.contains(&name) {
-                put_file(&self.plan.repo.state_dir(), &name, Some(text.as_bytes()))?;
+            // An analysis may follow a stranger's rules, so it leaves nothing outside its own run's folder.
+            if self.plan.analysis_only.is_none() && self.plan.pipeline.deliver.latest.contains(&name) {
+                put_file(&self.plan.repo.state_dir().join(LATEST), &name, Some(text.as_bytes()))?;
             }
         }
         self.emit(Event::ArtifactsWritten { folder });
