@@ -67,7 +67,13 @@ pub fn keep(run: &Run, tip: &Tip) -> Result<()> {
 
 /// For work that has landed.
 pub fn release(run: &Run) {
-    if untouched_branch(run).is_some_and(|name| run.plan.repo.git().args(["branch", "-D", &name]).run().is_err()) {
+    let request = &run.plan.request;
+    // A commit on a detached HEAD is on no other branch.
+    let is_only_ref = request.branch.is_none() && request.task.as_ref().is_some_and(|task| task.options.commit);
+    if !is_only_ref
+        && let Some(name) = untouched_branch(run)
+        && run.plan.repo.git().args(["branch", "-D", &name]).run().is_err()
+    {
         return;
     }
     let files = run.report().handover.map(|handover| handover.files).unwrap_or_default();

@@ -34,7 +34,7 @@ pub fn tidy(repo: &Repo, store: &Store, report: &Report) -> Result<Option<String
     {
         return Ok(Some(format!("Kept {}: {reason}.", worktree.display())));
     }
-    let merged = is_merged(repo, branch) && repo.git().args(["branch", "-D", "--", branch]).run().is_ok();
+    let merged = is_merged(repo, report) && repo.git().args(["branch", "-D", "--", branch]).run().is_ok();
     if repo.commit_id(&format!("refs/heads/{branch}")).is_err() {
         store.set_flag(&report.run, Flag::Delivered, false)?;
     }
@@ -51,9 +51,7 @@ pub fn tidy_unwanted(repo: &Repo, store: &Store) -> Result<()> {
         let report = store.report(&row.id)?;
         let has_worktree = report.handover.as_ref().and_then(|it| it.worktree.as_ref()).is_some_and(|it| it.exists());
         let is_old = u128::from(report.silent_ms()) > KEPT_FOR.as_millis();
-        if has_worktree
-            && (is_old || report.status != Status::Aborted && report.branch().is_some_and(|it| is_merged(repo, it)))
-        {
+        if has_worktree && (is_old || report.status != Status::Aborted && is_merged(repo, &report)) {
             tidy(repo, store, &report)?;
         }
     }
@@ -113,8 +111,22 @@ fn why_keep(repo: &Repo, worktree: &Path, is_artifact: impl Fn(&str) -> bool) ->
     Ok(has_submodules.then(|| "it has submodules, which may hold commits of their own".into()))
 }
 
-/// Whether a branch has nothing that `HEAD` lacks, under the same ids or others.
-fn is_merged(repo: &Repo, branch: &str) -> bool {
-    let compared = repo.git().args(["cherry", "HEAD", &format!("refs/heads/{branch}")]).text();
-    compared.is_ok_and(|lines| lines.lines().all(|line| line.starts_with('-')))
+/// Whether the current branch, or the one that the run began on, has all that the run's branch has.
+/// A detached `HEAD` does not count, since nothing holds its commits once it moves.
+fn is_merged(repo: &Repo, report: &Report) -> bool {
+    let Some(branch) = report.branch() else { return false };
+    let began_on = report.planned.as_ref().and_then(|planned| planned.request.branch.clone());
+    for holder in [repo.branch(), began_on].into_iter().flatten() {
+        if holder != branch && holds_all_of(repo, &holder, branch).unwrap_or(false) {
+            return true;
+        }
+    }
+    false
+}
+
+/// A commit counts under its own id or as a copy. A merge has no copies, so only its own id will do.
+fn holds_all_of(repo: &Repo, holder: &str, branch: &str) -> Result<bool> {
+    let range = format!("refs/heads/{holder}...refs/heads/{branch}");
+    let lacking = repo.git().args(["rev-list", "--right-only", "--cherry-pick", &range, "--"]).text()?;
+    Ok(lacking.is_empty())
 }
