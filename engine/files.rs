@@ -1,9 +1,12 @@
 //! Reading and writing files on disk.
 
-use std::io::{ErrorKind, Read};
+use std::fs::{Metadata, Permissions};
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 pub fn read_limited(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -29,16 +32,14 @@ pub fn read_folder(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     Ok(files)
 }
 
-/// Writes or deletes a file under `root`, never through a link.
+/// Writes a file under `root` whole or not at all, or deletes it. It never goes through a link.
 pub fn put_file(root: &Path, path: &str, content: Option<&[u8]>) -> Result<()> {
     crate::paths::check_relative(path)?;
     let linked = Path::new(path).ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink());
     ensure!(!linked, "cannot write {path}: it is, or leads through, a symbolic link");
     let file = root.join(path);
     let done = match content {
-        Some(content) => {
-            std::fs::create_dir_all(file.parent().unwrap_or(root)).and_then(|()| std::fs::write(&file, content))
-        }
+        Some(content) => write_whole(&file, content),
         None => std::fs::remove_file(&file)
             .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }),
     };
@@ -54,13 +55,46 @@ pub fn replace_file(file: &Path, content: &[u8]) -> Result<()> {
     Ok(partial.persist(file).map(drop)?)
 }
 
-/// Replaces one of the user's files, whole or not at all, and keeps its mode.
+/// Replaces one of the user's files, whole or not at all. If it is a link, what it leads to is replaced.
 pub fn rewrite_file(file: &Path, text: &str) -> Result<()> {
+    let real = file.canonicalize().unwrap_or_else(|_| file.into());
+    if let Ok(metadata) = real.metadata() {
+        ensure!(!metadata.permissions().readonly(), "it is read-only");
+    }
+    Ok(write_whole(&real, text.as_bytes())?)
+}
+
+/// Writes beside the file and then renames, so that a full disk or a kill leaves the old content.
+fn write_whole(file: &Path, content: &[u8]) -> std::io::Result<()> {
     let folder = file.parent().unwrap_or(file);
     std::fs::create_dir_all(folder)?;
-    let permissions = std::fs::File::options().create(true).append(true).open(file)?.metadata()?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
-    let new = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    std::fs::write(&new, text)?;
-    Ok(new.persist(file).map(drop)?)
+    // The umask narrows this, as for any new file.
+    let mut partial = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    if let Ok(old) = file.metadata() {
+        partial.as_file().set_permissions(old.permissions())?;
+    }
+    partial.write_all(content)?;
+    partial.persist(file)?;
+    Ok(())
+}
+
+/// What changes whenever a file is written or replaced, and is read without opening it.
+#[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    mode: u32,
+    modified_ns: i64,
+}
+
+impl Stamp {
+    /// None if nothing is there. A link is not followed.
+    pub fn at(path: &Path) -> Option<Self> {
+        path.symlink_metadata().ok().as_ref().map(Self::of)
+    }
+
+    pub fn of(file: &Metadata) -> Self {
+        let modified_ns = file.mtime().wrapping_mul(1_000_000_000).wrapping_add(file.mtime_nsec());
+        Self { inode: file.ino(), size: file.size(), mode: file.mode(), modified_ns }
+    }
 }

@@ -1,6 +1,7 @@
 //! The user's work, the agent's work and tidegate's own state survive.
 
 use crate::support::shop::*;
+use crate::support::{BINARY, Repo, eventually};
 
 #[test]
 fn no_name_from_a_pipeline_replaces_a_file_of_ours() {
@@ -39,4 +40,60 @@ fn a_task_that_lands_on_a_detached_head_keeps_its_branch() {
     shop.git("switch --quiet --detach");
     shop.report("task x --commit").is("CLEAN");
     assert_ne!(shop.git("for-each-ref --contains HEAD"), "");
+}
+
+/// An agent that changes one file and adds another, while the user has an edit in the first.
+fn shop_with_an_unsaved_edit(more_work: &str) -> Repo {
+    let shop = shop();
+    shop.agent(&format!("sed -i 1s/a/agent/ list.txt; {more_work}"), "");
+    shop.commit("add", "--- list.txt\na\nb\nc\nd\ne");
+    shop.write("--- list.txt\na\nb\nc\nd\nmine");
+    shop
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_full_disk_a_task_lands_whole_or_not_at_all() {
+    let mut seen = Vec::new();
+    for free_kb in [2500, 9000] {
+        let shop = shop_with_an_unsaved_edit("yes data | head -n 800000 >a-data.txt");
+        let script = format!(
+            "mkdir ../small; mount -t tmpfs -o size=$(($(du -sk . | cut -f1) + {free_kb}))k none ../small; \
+             cp -a . ../small/shop; cd ../small/shop; {BINARY} task x --commit >/dev/null; \
+             echo $(cat list.txt) $(cat a-data.txt | wc -l) $(git status --porcelain)"
+        );
+        seen.push(shop.call("unshare", &["-rm", "sh", "-c", &script]).ok());
+    }
+    assert_eq!(seen, ["a b c d mine 0 M list.txt", "agent b c d mine 800000 M list.txt"]);
+}
+
+#[test]
+fn a_task_that_is_killed_while_it_lands_is_finished() {
+    for moment in ["read-tree -m", "update-ref"] {
+        let shop = shop_with_an_unsaved_edit("echo new >new.txt");
+        let real = which::which("git").unwrap();
+        let killer = format!(
+            "{} \"$@\" || exit\ncase \"$*\" in *'{moment}'*) if mkdir $HOME/killed; then kill -9 $PPID; fi;; esac",
+            real.display()
+        );
+        shop.put_on_path(shop.script("../bin/git", &killer).parent().unwrap());
+        assert_eq!(shop.tidegate("task x --commit").code, -1);
+        eventually(|| shop.has("new.txt") && !shop.has(".git/tidegate-update.json"));
+        shop.report("resume").is("CLEAN");
+        assert_eq!(shop.read("list.txt"), "agent\nb\nc\nd\nmine\n");
+        assert_eq!(shop.git("status --porcelain"), " M list.txt");
+    }
+}
+
+#[test]
+fn an_ignored_file_or_folder_in_the_way_is_never_overwritten() {
+    for mine in ["out", "out/notes.txt"] {
+        let shop = shop();
+        shop.agent("echo agent >out", "");
+        shop.write_at(mine, "mine");
+        shop.git("config core.excludesFile .git/mine");
+        shop.write_at(".git/mine", "out");
+        shop.report("task x --commit").is("NEEDS_ATTENTION").ended("merge", "failed", "out");
+        assert_eq!(shop.read(mine), "mine");
+    }
 }

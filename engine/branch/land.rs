@@ -1,29 +1,26 @@
 //! Bringing a task's work to where the task began, around whatever the user has lying there.
 
 use std::fs::File;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use git2::{Oid, RepositoryState};
-use tempfile::TempDir;
+use anyhow::{Context, Result, ensure};
+use git2::Oid;
 
-use super::commit::NewCommit;
-use super::replay::{self, Replay};
+use super::replay::Replay;
 use super::{Cause, Tip, conflict};
 use crate::git::Repo;
-use crate::git::cli::Git;
-use crate::git::snapshot::Snapshot;
-use crate::git::subject::copy_index;
+use crate::git::index_copy::IndexCopy;
 use crate::paths;
 use crate::run::Run;
 use crate::run::events::Event;
 use crate::run::plan::Request;
 use crate::tasks::Task;
 use crate::wit::branch::Obstacle;
+use crate::workspace::update::{self, HeadMove};
 
 /// The commit that a task's work has to go on top of now. Without `commit`, that is the working tree.
 pub fn ground(repo: &Repo, request: &Request, task: &Task) -> Result<Oid> {
+    update::finish_interrupted(repo)?;
     let place = request.branch.as_ref().map_or("HEAD".into(), |branch| format!("refs/heads/{branch}"));
     let committed = repo.commit_id(&place).context("a task needs a commit to start from")?;
     if task.options.commit {
@@ -67,7 +64,7 @@ pub fn land(run: &Run, step: &str) -> Result<Result<Option<Tip>, Obstacle>> {
         let landed = if task.options.commit {
             commit(repo, request, base, head, turn)
         } else {
-            uncommitted(repo, request, base, head, turn)
+            into_checkout(repo, request, base, head, HeadMove::None)
         };
         if let Err(error) = landed {
             return Ok(Err(Obstacle::Refused(format!("your checkout cannot take the work as it stands: {error:#}"))));
@@ -83,98 +80,10 @@ fn commit(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid, turn: File)
         let update = ["fetch", "--quiet", "--no-write-fetch-head", ".", &format!("{head}:refs/heads/{branch}")];
         return repo.git().args(update).uninterruptible(turn).run();
     }
-    check_place(repo, request)?;
-    let Err(refusal) = fast_forward(repo, head).uninterruptible(turn.try_clone()?).run() else { return Ok(()) };
-    ensure!(repo.commit_id("HEAD")? == base, refusal);
-
-    // The user has edits in the same files. They stay, and stay uncommitted.
-    let staged = IndexCopy::of(repo)?.as_commit(base)?;
-    let (new_staged, files) = (merged(repo, base, staged, head)?, FileUpdate::prepare(repo, base, head)?);
-    let stage =
-        |from: Oid, to: Oid| repo.git().args(["read-tree", "-m", "-i", &from.to_string(), &to.to_string()]).run();
-    stage(staged, new_staged)?;
-    files.write(turn).inspect_err(|_| drop(stage(new_staged, staged)))?;
-    repo.git().args(["update-ref", "-m", "tidegate: task", "HEAD", &head.to_string(), &base.to_string()]).run()
+    into_checkout(repo, request, base, head, HeadMove::Follow("tidegate: task"))
 }
 
-pub fn fast_forward(repo: &Repo, to: Oid) -> Git {
-    repo.git().args(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", &to.to_string()])
-}
-
-fn uncommitted(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid, turn: File) -> Result<()> {
-    check_place(repo, request)?;
-    FileUpdate::prepare(repo, base, head)?.write(turn)
-}
-
-fn check_place(repo: &Repo, request: &Request) -> Result<()> {
+fn into_checkout(repo: &Arc<Repo>, request: &Request, base: Oid, head: Oid, head_move: HeadMove) -> Result<()> {
     ensure!(repo.branch() == request.branch, "it is on another branch now");
-    ensure!(repo.with(|git| Ok(git.state()))? == RepositoryState::Clean, "a merge or a rebase is unfinished");
-    Ok(())
-}
-
-fn merged(repo: &Repo, base: Oid, users: Oid, head: Oid) -> Result<Oid> {
-    match replay::merge_trees(repo, Some(base), users, head)? {
-        Ok(tree) => Ok(tree),
-        Err(conflict) => bail!("your own edits conflict with it in {}", conflict.paths.join(", ")),
-    }
-}
-
-/// A change to the checkout's files alone, merged with the edits that they have.
-struct FileUpdate<'a> {
-    copy: IndexCopy<'a>,
-    from: Oid,
-    to: Oid,
-}
-
-impl<'a> FileUpdate<'a> {
-    fn prepare(repo: &'a Arc<Repo>, base: Oid, head: Oid) -> Result<Self> {
-        let touched = Snapshot::of_commit(repo, Some(base))?.differences(&Snapshot::of_commit(repo, Some(head))?)?;
-        let copy = IndexCopy::of(repo)?;
-        copy.take_in(touched.iter().map(|it| it.path.as_str()))?;
-        let from = copy.as_commit(base)?;
-        Ok(Self { to: merged(repo, base, from, head)?, from, copy })
-    }
-
-    /// git checks first that no file has changed again.
-    fn write(&self, turn: File) -> Result<()> {
-        self.copy
-            .git()
-            .args(["read-tree", "-m", "-u", &self.from.to_string(), &self.to.to_string()])
-            .uninterruptible(turn)
-            .run()
-    }
-}
-
-/// The user's index, to change without touching theirs.
-struct IndexCopy<'a> {
-    repo: &'a Repo,
-    file: PathBuf,
-    _folder: TempDir,
-}
-
-impl<'a> IndexCopy<'a> {
-    fn of(repo: &'a Repo) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        Ok(Self { repo, file: copy_index(repo, folder.path())?, _folder: folder })
-    }
-
-    fn git(&self) -> Git {
-        self.repo.git().with_index(&self.file)
-    }
-
-    /// Records these files as they are on disk.
-    fn take_in<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<()> {
-        let checkout = self.repo.checkout()?;
-        let files = paths.filter(|path| !checkout.join(path).symlink_metadata().is_ok_and(|it| it.is_dir()));
-        let update =
-            ["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z", "--stdin"];
-        self.git().args(update).stdin(files.map(|path| format!("{path}\0")).collect::<String>()).run()
-    }
-
-    fn as_commit(&self, parent: Oid) -> Result<Oid> {
-        let tree = self.git().args(["write-tree", "--missing-ok"]).text().context("is a merge unfinished?")?;
-        let message = b"Uncommitted work, as a task found it\n";
-        NewCommit { tree: self.repo.oid(&tree)?, parents: &[parent], message, author_of: None }
-            .create_unsigned(self.repo)
-    }
+    update::bring_in(repo, base, head, head_move)
 }

@@ -17,6 +17,7 @@ use crate::run::RUN_VARIABLE;
 use crate::run::journal::Journal;
 use crate::run::plan::{Plan, Request};
 use crate::store::Store;
+use crate::workspace::update;
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -37,6 +38,9 @@ pub enum Hook {
     /// The pre-receive hook of the remote `tidegate`
     #[command(hide = true)]
     Receive,
+    /// Finish an update of the checkout that a kill cut short
+    #[command(hide = true)]
+    FinishUpdate,
 }
 
 #[derive(Args)]
@@ -66,6 +70,7 @@ impl Hook {
                 say_uninstalled("post-commit", git_hook::uninstall(&*repo()?)?)
             }
             Self::Receive => say(push_remote::receive(&repo()?, &std::io::read_to_string(std::io::stdin())?)?),
+            Self::FinishUpdate => update::finish_interrupted(&*repo()?).map(|()| 0),
             Self::Stop => Ok(agent_hook::stop()),
             Self::SessionStart => Ok(agent_hook::session_start()),
             Self::PostCommit

@@ -159,7 +159,7 @@ pub fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Runs(runs) => runs.execute(&*repo()?),
         Command::Logs(logs) => logs.execute(&*repo()?),
         Command::Report(report) => report.execute(),
-        Command::Apply(apply) => apply.execute(&*repo()?),
+        Command::Apply(apply) => apply.execute(&repo()?),
         Command::Resume(resume) => resume.execute(&repo()?),
         Command::Abort(abort) => abort.execute(&*repo()?),
         Command::Clean => steer::clean(&repo()?),

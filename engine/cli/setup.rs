@@ -1,6 +1,6 @@
 //! `init`, `doctor`, `schema` and `completions`.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -11,6 +11,7 @@ use schemars::transform::RecursiveTransform;
 use super::hook::{self, Gate};
 use super::{Arguments, Listing, confirm, print, say};
 use crate::config::{AgentName, Config};
+use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::subject::Target;
 use crate::hooks::agent_settings::Host;
@@ -77,8 +78,7 @@ impl Init {
             say([format!("{CONFIG_FILE} is there already, and is left as it is.{}", advice.unwrap_or_default())])?;
         } else {
             let text = starter::text(&project, &installed, self.choose_agent(&installed, may_ask)?);
-            let written = std::fs::File::create_new(file).and_then(|mut file| file.write_all(text.as_bytes()));
-            written.with_context(|| format!("cannot write {CONFIG_FILE}"))?;
+            put_file(checkout, CONFIG_FILE, Some(text.as_bytes()))?;
             say([format!("Wrote {CONFIG_FILE}.")])?;
         }
         warm_cache(repo, &sandbox)?;

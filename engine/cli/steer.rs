@@ -23,7 +23,7 @@ pub struct Apply {
 }
 
 impl Apply {
-    pub fn execute(self, repo: &Repo) -> Result<u8> {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let store = Store::open(repo)?;
         let id = match &self.run {
             Some(typed) => store.find(Some(typed))?,

@@ -4,6 +4,7 @@
 pub mod cli;
 pub mod compare;
 pub mod history;
+pub mod index_copy;
 pub mod snapshot;
 pub mod subject;
 pub mod text;

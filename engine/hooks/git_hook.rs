@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::launcher::{SHEBANG, launches, write_launcher, write_script};
+use crate::files::rewrite_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::paths::shell_word;
@@ -174,7 +175,7 @@ fn add_to_script(file: &Path, is_sourced: bool) -> Result<()> {
         && (is_sourced || is_shell && metadata.permissions().mode() & 0o100 != 0)
     {
         // At the top, since the script may well end in `exit` or `exec`.
-        Ok(std::fs::write(file, format!("{first}{block}{}", &text[first.len()..]))?)
+        rewrite_file(file, &format!("{first}{block}{}", &text[first.len()..]))
     } else {
         let aside = file.with_added_extension(SET_ASIDE);
         ensure!(aside.symlink_metadata().is_err(), "{} is in the way", aside.display());
@@ -199,7 +200,7 @@ fn add_to_lefthook(file: &Path) -> Result<()> {
         );
     }
     let (start, rest) = text.split_at(if text.starts_with("---\n") { 4 } else { 0 });
-    Ok(std::fs::write(file, format!("{start}{BEGIN}{HOOK}:\n  commands:\n{}{END}{rest}", job("    ")))?)
+    rewrite_file(file, &format!("{start}{BEGIN}{HOOK}:\n  commands:\n{}{END}{rest}", job("    ")))
 }
 
 fn remove_block(file: &Path) -> Result<bool> {
@@ -213,7 +214,7 @@ fn remove_block(file: &Path) -> Result<bool> {
     match rest.as_str() {
         SHEBANG | "" if aside.symlink_metadata().is_ok() => std::fs::rename(aside, file)?,
         SHEBANG | "" => std::fs::remove_file(file)?,
-        _ => std::fs::write(file, rest)?,
+        _ => rewrite_file(file, &rest)?,
     }
     Ok(true)
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::files::rewrite_file;
 use crate::paths::shell_word;
 
 pub const SHEBANG: &str = "#!/bin/sh\n";
@@ -27,7 +28,6 @@ pub fn launches(launcher: &Path) -> bool {
 }
 
 pub fn write_script(file: &Path, text: &str) -> Result<()> {
-    std::fs::create_dir_all(file.parent().unwrap_or(file))?;
-    std::fs::write(file, text)?;
+    rewrite_file(file, text)?;
     Ok(std::fs::set_permissions(file, PermissionsExt::from_mode(0o755))?)
 }

@@ -41,12 +41,20 @@ impl Will {
     }
 
     pub fn remove(file: &Path) -> Self {
-        let command = format!("rm -f -- {};", paths::shell_word(&file.to_string_lossy()));
-        // The watchdog reads lines.
-        Self::new(if command.contains('\n') { String::new() } else { command })
+        Self::new(format!("rm -f -- {};", paths::shell_word(&file.to_string_lossy())))
+    }
+
+    /// The watchdog has no environment, so this brings what git needs.
+    pub fn run_tidegate(folder: &Path, arguments: &str) -> Self {
+        let word = |text: &std::ffi::OsStr| paths::shell_word(&text.to_string_lossy());
+        let [path, home] = ["PATH", "HOME"].map(|name| word(&std::env::var_os(name).unwrap_or_default()));
+        let program = word(std::env::current_exe().unwrap_or_default().as_os_str());
+        Self::new(format!("PATH={path} HOME={home} {program} -C {} {arguments};", word(folder.as_os_str())))
     }
 
     fn new(command: String) -> Self {
+        // The watchdog reads lines.
+        let command = if command.contains('\n') { String::new() } else { command };
         prepare();
         tell('+', &command);
         Self(command)

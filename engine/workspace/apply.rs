@@ -1,26 +1,30 @@
 //! Bringing a run's commits onto the current branch. A conflict leaves the checkout as it was.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail, ensure};
 use git2::Oid;
 
-use crate::branch::land;
+use super::update::{self, HeadMove};
 use crate::branch::replay::{Replay, commits};
 use crate::git::Repo;
 
+const REFLOG_ENTRY: &str = "tidegate: apply";
 const UNCHANGED: &str = "your checkout cannot take the commits as it stands, so nothing was changed";
 
 /// Replays `from..to` onto `HEAD`, and gives how many commits that made.
-pub fn replay_onto_head(repo: &Repo, from: Oid, to: Oid) -> Result<usize> {
-    repo.checkout()?;
+pub fn replay_onto_head(repo: &Arc<Repo>, from: Oid, to: Oid) -> Result<usize> {
+    update::finish_interrupted(repo)?;
     let head = repo.commit_id("HEAD")?;
     let tip =
         replayed(repo, head, &commits(repo, &[to], &[from, head])?, &format!("cherry-pick {from:.12}..{to:.12}"))?;
-    land::fast_forward(repo, tip).run().context(UNCHANGED)?;
+    update::bring_in(repo, head, tip, HeadMove::Follow(REFLOG_ENTRY)).context(UNCHANGED)?;
     Ok(commits(repo, &[tip], &[head])?.len())
 }
 
 /// Moves a branch that was at `pushed` to what the gate made of that, with what it has gained since on top.
-pub fn take_over(repo: &Repo, branch: &str, pushed: Oid, checked: Oid) -> Result<usize> {
+pub fn take_over(repo: &Arc<Repo>, branch: &str, pushed: Oid, checked: Oid) -> Result<usize> {
+    update::finish_interrupted(repo)?;
     ensure!(repo.branch().as_deref() == Some(branch), "the run is for {branch}\nhint: switch to that branch first");
     let head = repo.commit_id("HEAD")?;
     if repo.is_ancestor(checked, head)? {
@@ -36,8 +40,7 @@ pub fn take_over(repo: &Repo, branch: &str, pushed: Oid, checked: Oid) -> Result
         &commits(repo, &[head], &[pushed])?,
         &format!("rebase --onto {checked:.12} {pushed:.12}"),
     )?;
-    let switch = ["switch", "--quiet", "--no-overwrite-ignore", "--force-create", branch, &tip.to_string()];
-    repo.git().args(switch).run().context(UNCHANGED)?;
+    update::bring_in(repo, head, tip, HeadMove::Follow(REFLOG_ENTRY)).context(UNCHANGED)?;
     Ok(commits(repo, &[checked], &[head])?.len())
 }
 

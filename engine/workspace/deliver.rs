@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::update::Update;
 use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
@@ -27,8 +28,7 @@ pub fn deliver(run: &Run, deliveries: &[&Delivery]) -> Result<()> {
     if run.plan.request.in_place || subject.head_id.is_none() {
         let edited = edited_by_user(run, &files)?;
         if edited.is_empty() {
-            let checkout = run.plan.repo.checkout()?;
-            files.iter().try_for_each(|(path, content)| write_in_place(checkout, path, content.as_deref()))?;
+            write_in_place(&run.plan.repo, &files)?;
             run.emit(Event::HandedOver(handover));
             return Ok(());
         }
@@ -104,11 +104,15 @@ fn edited_by_user(run: &Run, files: &Edits) -> Result<Vec<String>> {
     Ok(edited)
 }
 
-/// git may have given the checkout other line ends than it stores.
-fn write_in_place(checkout: &Path, path: &str, content: Option<&str>) -> Result<()> {
-    let original = std::fs::read_to_string(checkout.join(path)).unwrap_or_default();
-    let content = content.map(|content| crate::git::text::styled_like(&original, content));
-    put_file(checkout, path, content.as_deref().map(str::as_bytes))
+fn write_in_place(repo: &Repo, files: &Edits) -> Result<()> {
+    let mut update = Update::begin(repo)?;
+    for (path, content) in files {
+        // git may have given the checkout other line ends than it stores.
+        let original = std::fs::read_to_string(repo.checkout()?.join(path)).unwrap_or_default();
+        let content = content.as_ref().map(|content| crate::git::text::styled_like(&original, content));
+        update.put(path, content.as_deref().map(str::as_bytes))?;
+    }
+    update.commit()
 }
 
 /// An earlier attempt's branch and folder are never reused, since they may hold work.

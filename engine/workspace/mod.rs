@@ -7,3 +7,4 @@ pub mod deliver;
 pub mod dependencies;
 pub mod edits;
 pub mod secrets;
+pub mod update;

@@ -1,0 +1,45 @@
+//! A copy of the user's index, to change without touching theirs.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use git2::Oid;
+use tempfile::TempDir;
+
+use super::Repo;
+use super::cli::Git;
+use super::subject::copy_index;
+
+pub struct IndexCopy<'a> {
+    repo: &'a Repo,
+    file: PathBuf,
+    _folder: TempDir,
+}
+
+impl<'a> IndexCopy<'a> {
+    pub fn of(repo: &'a Repo) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        Ok(Self { repo, file: copy_index(repo, folder.path())?, _folder: folder })
+    }
+
+    pub fn git(&self) -> Git {
+        self.repo.git().with_index(&self.file)
+    }
+
+    /// Records these files as they are on disk.
+    pub fn take_in<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<()> {
+        let checkout = self.repo.checkout()?;
+        let files = paths.filter(|path| !checkout.join(path).symlink_metadata().is_ok_and(|it| it.is_dir()));
+        let update =
+            ["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z", "--stdin"];
+        self.git().args(update).stdin(files.map(|path| format!("{path}\0")).collect::<String>()).run()
+    }
+
+    /// The commit is never shared, so it is unsigned and needs no identity of the user's.
+    pub fn as_commit(&self, parent: Oid) -> Result<Oid> {
+        let tree = self.git().args(["write-tree", "--missing-ok"]).text().context("is a merge unfinished?")?;
+        let git = self.repo.git().config("user.name=tidegate").config("user.email=tidegate@example.invalid");
+        let commit = git.args(["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree, "-p", &parent.to_string()]);
+        self.repo.oid(&commit.text()?)
+    }
+}
