@@ -97,3 +97,28 @@ fn an_ignored_file_or_folder_in_the_way_is_never_overwritten() {
         assert_eq!(shop.read(mine), "mine");
     }
 }
+
+#[test]
+fn the_files_of_a_repository_that_the_agent_started_are_part_of_its_work() {
+    for more in ["", "git -C web add .; git -C web commit -qm start; git add web; git commit -qm web"] {
+        let shop = shop();
+        shop.agent(&format!("git init -q web; git init -q web/inner; echo a >web/a.txt; echo b >web/inner/b.txt; {more}\ntrue"), "");
+        shop.report("task x --commit").is("CLEAN");
+        assert_eq!(shop.git("show --format= --name-only"), "web/a.txt\nweb/inner/b.txt");
+    }
+}
+
+#[test]
+fn an_ignored_file_is_committed_if_the_work_needs_it_and_else_is_named_and_kept() {
+    let shop = shop();
+    shop.commit("chore: ignore", "--- .gitignore\nlib/\ndist\nnode_modules");
+    let work = "--- src/lib/rates.js\nexport {};\n--- src/lib/notes.md\nmy notes\n--- dist/app.js\nbuilt\n\
+                --- node_modules/x/index.js\nx\n--- src/app.js\nimport './lib/rates.js';\nimport '../dist/app.js';";
+    shop.agent(&shop.writes("implement", work), "");
+    let report = shop.report("task x --commit");
+    assert_eq!(shop.git("show --format= --name-only"), "src/app.js\nsrc/lib/rates.js");
+    let named: Vec<_> = report.all("EDIT_REFUSED").iter().map(|finding| finding["path"].as_str().unwrap()).collect();
+    assert_eq!(named, ["dist/app.js", "src/lib/notes.md"]);
+    let patch = shop.read(&format!(".git/tidegate/runs/{}/logs/implement-1-agent.patch", report.text("run")));
+    assert!(patch.contains("+my notes"), "{patch}");
+}

@@ -247,7 +247,7 @@ fn an_edit_that_cannot_be_committed_faithfully_is_dropped_and_named() {
     shop.commit("chore: filter", "--- .gitattributes\n*.secret filter=crypt");
     shop.git("config filter.crypt.clean rev");
     shop.write_at(".git/info/exclude", "local.txt");
-    assert_eq!(shop.report("task x --commit").all("EDIT_REFUSED").len(), 2);
+    assert_eq!(shop.report("task x --commit").all("EDIT_REFUSED").len(), 3);
     assert_eq!(shop.git("show --format= --name-only"), "b.txt");
 }
 

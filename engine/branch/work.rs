@@ -14,7 +14,7 @@ use crate::globs::Globs;
 use crate::run::Run;
 use crate::wit::agent::{AgentError, Prompt, Reply};
 use crate::workspace::bench::{Bench, Purpose};
-use crate::workspace::edits::AgentEdit;
+use crate::workspace::edits::{AgentEdit, AgentEdits};
 
 pub struct Work {
     pub answer: Result<Reply, AgentError>,
@@ -40,7 +40,7 @@ pub fn ask(run: &Run, step: &str, subject: &Subject, prompt: &Prompt) -> Result<
     let Some(before) = before else {
         return Ok(Work { answer: Err(answer.err().context("no agent ran")?.error), tree: None });
     };
-    let (mut changes, patch) = bench.edits_since(&before)?;
+    let AgentEdits { edits: mut changes, patch } = bench.edits_since(&before, repo.checkout.as_deref())?;
     run.log_file(step, "agent.patch", &patch)?;
 
     let (scope, filters) = (Globs::new(&prompt.scope)?, local_filters(repo, &bench)?);
@@ -81,6 +81,7 @@ fn check(
     change: &AgentEdit,
 ) -> Result<()> {
     let path = change.path();
+    change.check_not_ignored()?;
     run.plan.check_editable(&subject.base, &path)?;
     ensure!(!change.is_submodule(), "{path} is a repository of its own");
     ensure!(scope.admits(&path), "{path} is outside what it was asked to edit");

@@ -183,8 +183,8 @@ pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[
     std::fs::create_dir_all(objects.join("info"))?;
     std::fs::write(objects.join("info/alternates"), repo.common_dir.join("objects").as_os_str().as_encoded_bytes())?;
     let git = || repo.git().with_index(&index).env("GIT_OBJECT_DIRECTORY", objects).config("core.compression=0");
-    if worktree {
-        git().args(["add", "--all", "--sparse"]).run().context("cannot read the working tree")?;
+    if worktree && git().args(["add", "--all", "--sparse"]).run().is_err() {
+        add_all_but_nested_repositories(git).context("cannot read the working tree")?;
     }
     let is_ignored = |path: &&&str| {
         let exists = repo.checkout.as_ref().is_some_and(|root| root.join(path).exists());
@@ -197,6 +197,17 @@ pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[
         git().args(["write-tree", "--missing-ok"]).text().context("cannot read the index; is a merge unfinished?")?;
     repo.add_objects(objects)?;
     repo.oid(&tree)
+}
+
+/// `git add` gives up on a nested repository that has no commit yet.
+fn add_all_but_nested_repositories(git: impl Fn() -> cli::Git) -> Result<()> {
+    git().args(["add", "--update", "--sparse"]).run()?;
+    let mut new_files = git().args(["ls-files", "-z", "--others", "--exclude-standard"]).fields()?;
+    new_files.retain(|path| !path.ends_with('/'));
+    if !new_files.is_empty() {
+        git().args(["add", "--sparse"]).paths(new_files).run()?;
+    }
+    Ok(())
 }
 
 /// Copies the user's index into a folder.

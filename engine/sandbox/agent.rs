@@ -61,11 +61,11 @@ impl Host {
             before = bench.mark()?;
             Ok(())
         })?;
-        let left = bench.edits_since(&before);
+        let left = bench.edits_since(&before, self.run.plan.repo.checkout.as_deref());
         let name = if answer.is_ok() { "agent.patch" } else { "unfinished.patch" };
-        left.iter().try_for_each(|(_, patch)| self.run.log_file(&self.step.id, name, patch))?;
+        left.iter().try_for_each(|left| self.run.log_file(&self.step.id, name, &left.patch))?;
         let (text, edits) = match answer {
-            Ok(text) => (text, left?.0),
+            Ok(text) => (text, left?.edits),
             Err(failure) => return Ok(Err(failure.error)),
         };
         let scope = Globs::new(&prompt.scope)?;
@@ -96,6 +96,7 @@ impl Host {
         edit: &AgentEdit,
     ) -> anyhow::Result<Option<String>> {
         let path = &edit.path();
+        edit.check_not_ignored()?;
         self.check_write(granted, path)?;
         ensure!(scope.admits(path), "{path} is outside what it was asked to edit");
         workspace::check_regular(draft, path)?;

@@ -1,5 +1,7 @@
 //! What an agent or a command did on a bench.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 
 use super::bench::Bench;
@@ -13,11 +15,24 @@ pub struct AgentEdit {
     /// As git writes it. All zeros if it was deleted.
     mode: String,
     id: String,
+    /// git ignores it, and the rest of the work does not need it.
+    is_ignored: bool,
+}
+
+pub struct AgentEdits {
+    pub edits: Vec<AgentEdit>,
+    /// The same, for the run's logs.
+    pub patch: String,
 }
 
 impl AgentEdit {
     pub fn path(&self) -> String {
         String::from_utf8_lossy(&self.path).into()
+    }
+
+    pub fn check_not_ignored(&self) -> Result<()> {
+        anyhow::ensure!(!self.is_ignored, "git ignores {}", self.path());
+        Ok(())
     }
 
     pub fn is_submodule(&self) -> bool {
@@ -42,14 +57,20 @@ impl Bench {
         self.git().arg("write-tree").text()
     }
 
-    /// All that differs from a mark, whether or not it was committed, and the same as a patch.
-    pub fn edits_since(&self, mark: &str) -> Result<(Vec<AgentEdit>, String)> {
-        let now = self.mark()?;
+    /// All that differs from a mark, whether or not it was committed. `checkout` is the user's.
+    pub fn edits_since(&self, mark: &str, checkout: Option<&Path>) -> Result<AgentEdits> {
+        let _ = std::fs::remove_file(self.root.join(".git/index.lock"));
+        self.dissolve_nested_repositories(mark)?;
+        let visible = self.mark()?;
+        let added_text = self.git().args(["diff-tree", "-r", "-p", "--unified=0", mark, &visible]).text()?;
+        let left_out = self.add_ignored_files(&added_text, checkout)?;
+        let now = self.git().arg("write-tree").text()?;
         let listed = self.git().args(["diff-tree", "-r", "-z", "--no-renames", mark, &now]).bytes()?;
         let fields: Vec<&[u8]> = listed.split(|byte| *byte == 0).collect();
         let edit = |[line, path]: &[&[u8]; 2]| {
             let [_, mode, _, id, _] = str::from_utf8(line).ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?;
-            Some(AgentEdit { path: path.to_vec(), mode: mode.into(), id: id.into() })
+            let is_ignored = left_out.contains(&*String::from_utf8_lossy(path));
+            Some(AgentEdit { path: path.to_vec(), mode: mode.into(), id: id.into(), is_ignored })
         };
         let mut edits: Vec<AgentEdit> = fields.as_chunks().0.iter().filter_map(edit).collect();
         let mut patch = self.git().args(["diff-tree", "-r", "-p", "--binary", mark, &now]).text()? + "\n";
@@ -60,10 +81,10 @@ impl Bench {
             let inside = git().args(["diff-index", "--cached", "-p", "--binary"]).args(prefixes).arg("HEAD").text()?;
             if !inside.is_empty() {
                 patch += &(inside + "\n");
-                edits.push(AgentEdit { path: path.into(), mode: "160000".into(), id: String::new() });
+                edits.push(AgentEdit { path: path.into(), mode: "160000".into(), id: String::new(), is_ignored: false });
             }
         }
-        Ok((edits, patch))
+        Ok(AgentEdits { edits, patch })
     }
 
     /// Each committed file that has changed since it was shown, with its patch.

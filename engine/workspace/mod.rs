@@ -6,5 +6,6 @@ pub mod clean;
 pub mod deliver;
 pub mod dependencies;
 pub mod edits;
+mod hidden_files;
 pub mod secrets;
 pub mod update;
