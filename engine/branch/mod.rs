@@ -1,5 +1,6 @@
 //! The branch that a task or a push works on: its commits, and how they leave it.
 
+pub mod address;
 pub mod commit;
 mod conflict;
 pub mod keep;

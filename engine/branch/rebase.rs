@@ -123,7 +123,7 @@ fn copy_key(copy: Oid) -> String {
 
 /// Where the user's branch has been, if it is that branch which is pushed.
 fn past_tips(repo: &Repo, push: &Push) -> Result<Vec<Oid>> {
-    let name = format!("refs/heads/{}", push.branch);
+    let name = format!("refs/heads/{}", push.local_branch());
     let listed = repo.git().args(["rev-list", "--walk-reflogs", &name, "--"]).text().unwrap_or_default();
     listed.lines().skip_while(|id| *id != push.commit).map(|id| repo.oid(id)).collect()
 }

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
+use super::address::without_login;
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::hooks::push_remote;
@@ -11,7 +12,11 @@ use crate::hooks::push_remote;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Push {
     pub remote: String,
+    /// Its name on the remote.
     pub branch: String,
+    /// Its name here, where that is another.
+    #[serde(default)]
+    pub local_name: Option<String>,
     /// The user's commit.
     pub commit: String,
     pub base_branch: String,
@@ -32,7 +37,13 @@ pub struct Heads {
 impl Push {
     pub fn fetch(repo: &Repo, branch: &str, commit: Oid, intent: Option<String>) -> Result<Self> {
         let remote = remote_of(repo, branch)?;
-        let heads = heads(repo, &remote, branch)?;
+        let mut remote_name = name_on_remote(repo, &remote, branch);
+        let mut heads = heads(repo, &remote, &remote_name)?;
+        // A branch made from the default one tracks it, and is still not meant to be pushed there.
+        if remote_name != branch && remote_name == heads.base_branch {
+            remote_name = branch.into();
+            heads = self::heads(repo, &remote, branch)?;
+        }
         let base_branch = heads.base_branch;
         ensure!(
             base_branch != branch,
@@ -41,13 +52,18 @@ impl Push {
         ensure!(!repo.is_ancestor(commit, heads.base)?, "{branch} has nothing that {remote}/{base_branch} lacks");
         Ok(Self {
             remote,
-            branch: branch.into(),
+            local_name: (remote_name != branch).then(|| branch.into()),
+            branch: remote_name,
             commit: commit.to_string(),
             base_branch,
             base: heads.base.to_string(),
             remote_tip: heads.branch.map(|id| id.to_string()),
             intent: intent.filter(|intent| !intent.trim().is_empty()),
         })
+    }
+
+    pub fn local_branch(&self) -> &str {
+        self.local_name.as_ref().unwrap_or(&self.branch)
     }
 
     pub fn line_of_work(&self) -> String {
@@ -58,15 +74,18 @@ impl Push {
         heads(repo, &self.remote, &self.branch)
     }
 
-    /// As the user wrote it, but for any login.
-    pub fn url(&self, repo: &Repo) -> Result<String> {
-        Ok(without_login(&repo.git().args(["config", &format!("remote.{}.url", self.remote)]).text()?))
-    }
 }
 
-fn without_login(url: &str) -> String {
-    let login = url.split_once("://").and_then(|it| it.1.split('/').next()?.rsplit_once('@')).map(|it| it.0);
-    login.map_or_else(|| url.into(), |login| url.replacen(&format!("{login}@"), "", 1))
+/// What `git push` would call the branch there.
+fn name_on_remote(repo: &Repo, remote: &str, branch: &str) -> String {
+    let setting = |key: &str| repo.git().args(["config", key]).text().unwrap_or_default();
+    let by_refspec = repo.git().args(["for-each-ref", "--format=%(push:remoteref)", &format!("refs/heads/{branch}")]);
+    let mut name = by_refspec.text().unwrap_or_default();
+    let follows_upstream = ["upstream", "tracking"].contains(&setting("push.default").as_str());
+    if name.is_empty() && follows_upstream && setting(&format!("branch.{branch}.remote")) == remote {
+        name = setting(&format!("branch.{branch}.merge"));
+    }
+    name.strip_prefix("refs/heads/").unwrap_or(branch).into()
 }
 
 /// Where `git push` would send the branch.

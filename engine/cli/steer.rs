@@ -42,7 +42,7 @@ impl Apply {
             .context("the run has no commit")?;
         let (start, end) = (repo.oid(start)?, repo.commit_id(&format!("refs/heads/{branch}"))?);
         let made = match &planned.request.push {
-            Some(push) => apply::take_over(repo, &push.branch, start, end)?,
+            Some(push) => apply::take_over(repo, push.local_branch(), start, end)?,
             None => apply::replay_onto_head(repo, start, end)?,
         };
         store.set_flag(&id, Flag::Unseen, false)?;

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Run, answers};
 use crate::agent;
+use crate::branch::address;
 use crate::branch::remote::Push;
 use crate::pipeline::Step;
 
@@ -30,8 +31,9 @@ impl Run {
         let config = &self.plan.config.push;
         let [poll_ms, checks_timeout_ms, no_checks_timeout_ms] =
             [config.poll, config.checks_timeout, config.no_checks_timeout].map(|span| span.as_millis() as u64);
+        let urls = address::of_remote(&self.plan.repo, &push.remote)?;
         let facts = json!({
-            "branch": push.branch, "base_branch": push.base_branch, "url": push.url(&self.plan.repo)?,
+            "branch": push.branch, "base_branch": push.base_branch, "url": urls.last(), "urls": urls,
             "intent": push.intent, "is_pushed": self.report().published == Some(self.tip()?.head),
             "forge": config.forge, "ignore_checks": config.ignore_checks, "poll_ms": poll_ms,
             "checks_timeout_ms": checks_timeout_ms, "no_checks_timeout_ms": no_checks_timeout_ms,

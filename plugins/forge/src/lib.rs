@@ -14,6 +14,7 @@ use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::{Outcome, Result, Step, report};
 
 use checks::{Check, Standing};
+use remote::NoForge;
 
 const PULL_REQUEST: &str = "pull-request";
 const CALL_MS: u64 = 120_000;
@@ -39,7 +40,8 @@ enum Action {
 struct Push {
     branch: String,
     base_branch: String,
-    url: String,
+    /// Where a push really goes, then the address as the user wrote it.
+    urls: Vec<String>,
     is_pushed: bool,
     forge: Option<String>,
     ignore_checks: Vec<String>,
@@ -72,7 +74,8 @@ impl Step for ForgeStep {
         let forge = match remote::forge(&push) {
             Ok(_) if !push.is_pushed => return Ok(Outcome::Skipped("the branch was not pushed".into())),
             Ok(forge) => forge,
-            Err(reason) => return Ok(Outcome::Skipped(reason)),
+            Err(NoForge::UnknownAlias(reason)) if push.is_pushed => return Ok(report::could_not_check(&reason)),
+            Err(NoForge::UnknownAlias(reason) | NoForge::NotOne(reason)) => return Ok(Outcome::Skipped(reason)),
         };
         match (action, report::outputs::<PullRequest>(PULL_REQUEST)?.pop()) {
             (Action::Pr, _) => {
