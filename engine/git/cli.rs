@@ -19,7 +19,6 @@ const HOOK_VARIABLES: &[&str] = &[
     "GIT_AUTHOR_DATE",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_CONFIG_COUNT",
     "GIT_CONFIG_PARAMETERS",
     "GIT_DIR",
     "GIT_EDITOR",
@@ -72,8 +71,7 @@ impl Git {
     pub fn at(folder: &Path) -> Self {
         #[expect(clippy::disallowed_methods, reason = "the one place where git is started")]
         let mut command = Command::new("git");
-        command.arg("-C").arg(folder).arg("--literal-pathspecs");
-        command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
+        command.arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
         Self { command, arguments: Vec::new(), input: None, hooks: false, lock: None, is_spared: false, is_tied: false }
     }
 
@@ -120,7 +118,7 @@ impl Git {
         self.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin(list)
     }
 
-    /// Leaves the user's hook settings in force.
+    /// Runs the user's hooks, in which git behaves as it usually does. Paths are then not taken literally.
     pub fn with_hooks(self) -> Self {
         Self { hooks: true, ..self }
     }
@@ -152,7 +150,8 @@ impl Git {
 
     fn output(mut self, good_codes: &[i32]) -> Result<(bool, Vec<u8>)> {
         if !self.hooks {
-            self = self.config("core.hooksPath=/dev/null");
+            self = self.config("core.hooksPath=/dev/null").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
+            self.command.arg("--literal-pathspecs");
         }
         let idle = self.lock.take().map_or_else(Stdio::null, Stdio::from);
         let stdin = if self.input.is_some() { Stdio::piped() } else { idle };
@@ -202,7 +201,8 @@ mod tests {
     fn every_variable_that_git_calls_local_is_dropped() {
         let local = Git::at(Path::new("/")).args(["rev-parse", "--local-env-vars"]).text().unwrap();
         assert!(local.contains("GIT_DIR"));
-        for name in local.lines() {
+        // git never sets this one itself: it holds the user's own settings, such as a login for the remote.
+        for name in local.lines().filter(|name| *name != "GIT_CONFIG_COUNT") {
             assert!(HOOK_VARIABLES.contains(&name), "{name}");
         }
     }

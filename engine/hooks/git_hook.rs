@@ -18,9 +18,13 @@ const HOOK: &str = "post-commit";
 const BEGIN: &str = "# tidegate begin\n";
 const END: &str = "# tidegate end\n";
 const CALL: &str = r#"tidegate_hook="$(git rev-parse --git-common-dir)/tidegate/post-commit"; [ ! -x "$tidegate_hook" ] || "$tidegate_hook" </dev/null || true"#;
+/// The part of the call that reads the same however a file quotes it.
+const LAUNCHER: &str = "--git-common-dir)/tidegate/post-commit";
 /// Where a hook that is no shell script waits while ours calls it.
 const SET_ASIDE: &str = "before-tidegate";
-const LEFTHOOK_LOCAL: &str = "lefthook-local.yml";
+/// lefthook reads only the first local file that it finds, so a new one would hide the user's.
+const LEFTHOOK_NAMES: [&str; 3] = ["lefthook-local", ".lefthook-local", ".config/lefthook-local"];
+const LEFTHOOK_FORMATS: [&str; 5] = ["yml", "yaml", "json", "jsonc", "toml"];
 /// Forwarded even if a shared hooks folder does not have them yet.
 const USUAL_HOOKS: [&str; 9] = [
     "pre-commit",
@@ -50,7 +54,7 @@ pub fn install(repo: &Repo) -> Result<Vec<String>> {
         folder = forward_to(repo, &folder)?;
     }
     let file = our_place(repo.checkout()?, &folder);
-    if file.ends_with(LEFTHOOK_LOCAL) {
+    if lefthook_files(repo.checkout()?).contains(&file) {
         add_to_lefthook(&file)
     } else {
         add_to_script(&file, folder.ends_with(".husky/_"))
@@ -74,7 +78,7 @@ pub fn check(repo: &Repo) -> Result<bool> {
     }
     let folder = hooks_folder(checkout)?;
     let (hook, ours) = (folder.join(HOOK), our_place(checkout, &folder));
-    let is_called = std::fs::read_to_string(&ours).is_ok_and(|text| text.contains(CALL));
+    let is_called = std::fs::read_to_string(&ours).is_ok_and(|text| text.contains(LAUNCHER));
     ensure!(is_called, "it will not fire: {} does not call it\n{AGAIN}", ours.display());
     ensure!(
         which::which(&hook).is_ok(),
@@ -96,12 +100,8 @@ pub fn uninstall(repo: &Repo) -> Result<bool> {
     let (checkout, forwarders) = (repo.checkout()?, repo.state_dir().join("hooks"));
     let folder = hooks_folder(checkout)?;
     let mut found = std::fs::remove_file(repo.state_dir().join(HOOK)).is_ok();
-    for file in [
-        folder.join(HOOK),
-        folder.join(format!("{HOOK}.legacy")),
-        checkout.join(".husky").join(HOOK),
-        checkout.join(LEFTHOOK_LOCAL),
-    ] {
+    let scripts = [folder.join(HOOK), folder.join(format!("{HOOK}.legacy")), checkout.join(".husky").join(HOOK)];
+    for file in scripts.into_iter().chain(lefthook_files(checkout)) {
         found |= remove_block(&file).with_context(|| format!("cannot restore {}", file.display()))?;
     }
     if folder == forwarders {
@@ -121,10 +121,19 @@ fn our_place(checkout: &Path, folder: &Path) -> PathBuf {
         // pre-commit runs this first, and leaves it alone when it reinstalls itself.
         folder.join(format!("{HOOK}.legacy"))
     } else if existing.contains("call_lefthook") {
-        checkout.join(LEFTHOOK_LOCAL)
+        let possible = lefthook_files(checkout);
+        possible.iter().find(|file| file.exists()).unwrap_or(&possible[0]).clone()
     } else {
         folder.join(HOOK)
     }
+}
+
+fn lefthook_files(checkout: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for format in LEFTHOOK_FORMATS {
+        files.extend(LEFTHOOK_NAMES.map(|name| checkout.join(format!("{name}.{format}"))));
+    }
+    files
 }
 
 fn hooks_folder(checkout: &Path) -> Result<PathBuf> {
@@ -190,8 +199,11 @@ fn add_to_script(file: &Path, is_sourced: bool) -> Result<()> {
 fn add_to_lefthook(file: &Path) -> Result<()> {
     let text = if file.exists() { std::fs::read_to_string(file)? } else { String::new() };
     let job = |indent: &str| format!("{indent}tidegate:\n{indent}  run: '{CALL}'\n");
-    if text.contains(BEGIN) || text.contains(CALL) {
+    if text.contains(BEGIN) || text.contains(LAUNCHER) {
         return Ok(());
+    }
+    if file.extension().is_some_and(|format| format != "yml" && format != "yaml") {
+        bail!("it is not YAML\nhint: add a `{HOOK}` command to it that runs this, and install again:\n{CALL}");
     }
     if text.lines().any(|line| line.starts_with(&format!("{HOOK}:"))) {
         bail!(
