@@ -1,7 +1,10 @@
 //! Running one request with `bru`, where that is both wanted and harmless.
 
 use serde_json::Value;
+use tidegate_analysis::paths;
 use tidegate_analysis::roles::among;
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::{Result, report};
 
@@ -28,6 +31,9 @@ pub fn try_out(collection: &Collection, request: &Request) -> Result<std::result
             request.method
         )));
     }
+    if may_be_redirected(collection, request) {
+        return Ok(Ok("It was not sent, since a script of the collection sets its URL.".into()));
+    }
     let file = format!("./{}", request.path.strip_prefix(&format!("{}/", collection.root)).unwrap_or(&request.path));
     let (setting, report) = (format!("{variable}={base}"), format!("{}/{REPORT}", process::scratch_dir()));
     // Another environment could hold the credentials of production.
@@ -37,7 +43,11 @@ pub fn try_out(collection: &Collection, request: &Request) -> Result<std::result
         ["bru", "run", &file, "--env-var", &setting, "--reporter-json", &report, "--reporter-skip-all-headers"];
     let command = Command::new(arguments.into_iter().chain(local.into_iter().flat_map(|name| ["--env", name])))
         .dir(&collection.root);
-    let command = Command { timeout_ms: Some(TIMEOUT_MS), ..command };
+    // A folder's, a request's or a script's variable outranks `--env-var`, so the host is written out.
+    let text = repo::text(Tree::Draft, &request.path).unwrap_or_default();
+    let placeholder = request.url.split_inclusive("}}").next().unwrap_or_default();
+    let edits = vec![Edit { path: request.path.clone(), text: Some(text.replace(placeholder, &base)) }];
+    let command = Command { timeout_ms: Some(TIMEOUT_MS), edits, ..command };
     let run = || process::run(&command).map_err(|why| format!("{why}; install @usebruno/cli, or unset `servers.api`"));
     let mut finished = run()?;
     for _ in 1..TRIES {
@@ -48,6 +58,16 @@ pub fn try_out(collection: &Collection, request: &Request) -> Result<std::result
     Ok(judge(&finished)
         .map(|status| format!("Sent to {base}: it answered {status}."))
         .map_err(|why| format!("Sent to {base}, but {why}, so it is not delivered.")))
+}
+
+/// Whether the request, or a folder above it, has a script that could send it to another host.
+fn may_be_redirected(collection: &Collection, request: &Request) -> bool {
+    let mut files = vec![request.path.clone()];
+    for folder in paths::ancestors(&request.path) {
+        let names = ["folder", "collection", "opencollection"];
+        files.extend(names.map(|name| paths::join(folder, &format!("{name}.{}", collection.format.extension()))));
+    }
+    repo::read(Tree::Draft, &files).iter().flatten().any(|text| text.contains("setUrl"))
 }
 
 /// bru exits with 0 for a file that it skipped, a script that threw, and a request that checks nothing.
