@@ -66,7 +66,7 @@ fn a_downloaded_step_is_pinned_and_runs_offline() {
 #[test]
 fn what_is_no_step_of_this_interface_is_refused_and_installs_nothing() {
     let (shop, mut newer) = (shop(), test_step("misbehave"));
-    let versions: Vec<usize> = (0..newer.len()).filter(|at| newer[*at..].starts_with(b"@0.1.1")).collect();
+    let versions: Vec<usize> = (0..newer.len()).filter(|at| newer[*at..].starts_with(b"@0.1.2")).collect();
     versions.into_iter().for_each(|at| newer[at + 3] = b'7');
     let cases: [(&[u8], &[&str]); 3] = [
         (&newer, &["version 0.7.1", "rebuild it"]),
@@ -163,7 +163,7 @@ fn a_cached_result_equals_a_fresh_one_after_any_edits() {
 #[test]
 fn a_step_built_for_the_first_version_of_the_interface_still_runs() {
     let (shop, mut older) = (shop(), test_step("sql-migrations"));
-    let versions: Vec<usize> = (0..older.len()).filter(|at| older[*at..].starts_with(b"@0.1.1")).collect();
+    let versions: Vec<usize> = (0..older.len()).filter(|at| older[*at..].starts_with(b"@0.1.2")).collect();
     assert!(!versions.is_empty());
     versions.into_iter().for_each(|at| older[at + 5] = b'0');
     shop.write_at("step.wasm", older);

@@ -34,7 +34,7 @@ impl Resume {
         let stored = store.report(&id)?;
         let has_delivered = stored.handover.is_some() && stored.reason.is_none() && !stored.works_on_a_branch();
         if matches!(stored.status, Status::Clean | Status::NeedsAttention)
-            || stored.status == Status::Error && has_delivered
+            || matches!(stored.status, Status::Error | Status::Incomplete) && has_delivered
         {
             return self.output.show(&stored);
         }

@@ -124,6 +124,7 @@ impl Report {
             Some(Ending::Finished) if any(StepStatus::Failed) || self.findings.iter().any(outcome::blocks) => {
                 (Status::NeedsAttention, None)
             }
+            Some(Ending::Finished) if any(StepStatus::Unchecked) => (Status::Incomplete, None),
             Some(Ending::Finished) => (Status::Clean, None),
         };
     }

@@ -25,7 +25,10 @@ pub fn render(report: &Report) -> String {
             step.outcome.reason.as_deref().unwrap_or_default(),
         ));
     }
-    let level = if matches!(report.status, Status::Error | Status::Aborted) { "error" } else { "notice" };
+    for caveat in report.caveats() {
+        lines.push(command("warning", &[("title", caveat.title)], &caveat.items.join("\n")));
+    }
+    let level = if matches!(report.status, Status::Error | Status::Aborted | Status::Incomplete) { "error" } else { "notice" };
     let verdict = format!("{}\n{}", human::plain_verdict(report), report.reason.as_deref().unwrap_or_default());
     lines.push(command(level, &[("title", "tidegate")], verdict.trim()));
     lines.concat()

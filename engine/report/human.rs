@@ -49,6 +49,10 @@ pub fn render(report: &Report, detailed: bool) -> String {
         lines
     }));
     sections.push(more(report.findings.len(), limit(MAX_FINDINGS), "finding").into_iter().collect());
+    for caveat in report.caveats() {
+        let rows = caveat.items.iter().take(limit(MAX_CHANGES)).flat_map(|item| indented("  ", PLAIN, item));
+        sections.push(titled(caveat.title, rows.chain(more(caveat.items.len(), limit(MAX_CHANGES), "item")).collect()));
+    }
 
     if detailed
         || !report.findings.is_empty()
@@ -121,7 +125,7 @@ fn tasks(report: &Report) -> Vec<String> {
 pub fn status_style(status: Status) -> Style {
     match status {
         Status::Clean => GREEN,
-        Status::Parked | Status::Running => YELLOW,
+        Status::Incomplete | Status::Parked | Status::Running => YELLOW,
         Status::NeedsAttention | Status::Error | Status::Aborted => RED,
     }
 }
@@ -159,6 +163,11 @@ pub fn tallies(report: &Report) -> Vec<String> {
             (files, _) => format!("{}, no gaps", counted(files, "file")),
         });
     }
+    let unchecked = steps_with(StepStatus::Unchecked);
+    if unchecked > 0 {
+        notes.push(format!("{} unchecked", counted(unchecked, "step")));
+    }
+    notes.extend(report.tests().map(|tests| tests.counts()));
     let unread = report.changes.iter().filter(|file| file.not_analysed.is_some()).count();
     notes.extend((unread > 0).then(|| format!("{} not fully analysed", counted(unread, "file"))));
     notes.push(if report.audit.is_some() { counted(report.steps.len(), "commit") } else { duration(report.ms) });
@@ -237,14 +246,14 @@ fn steps(report: &Report, detailed: bool) -> Vec<String> {
         let style = match outcome.status {
             StepStatus::Passed => GREEN,
             StepStatus::Failed | StepStatus::Error => RED,
-            StepStatus::Parked | StepStatus::Running => YELLOW,
+            StepStatus::Unchecked | StepStatus::Parked | StepStatus::Running => YELLOW,
             StepStatus::Skipped | StepStatus::Pending => DIM,
         };
         let timed = (outcome.status == StepStatus::Passed)
             .then(|| if outcome.cached { "cached".into() } else { duration(outcome.ms) });
         let note = outcome.reason.as_deref().and_then(|it| it.lines().next()).map(String::from).or(timed);
         let (status, note) =
-            (paint(style, format!("{:7}", outcome.status.name())), note.map(|it| paint(DIM, format!("({it})"))));
+            (paint(style, format!("{:9}", outcome.status.name())), note.map(|it| paint(DIM, format!("({it})"))));
         let words = [paint(PLAIN, &planned.title)].into_iter().chain(note).filter(|it| !it.is_empty());
         format!("  {status}  {:width$}  {}", planned.id, words.collect::<Vec<_>>().join(" "))
     };
@@ -302,7 +311,8 @@ fn handover(report: &Report) -> Vec<String> {
     if report.status == Status::Parked {
         lines.push(format!("Answer it:  tidegate respond {} approve|fix|skip", report.run));
     }
-    if report.status == Status::Aborted || report.status == Status::Error && report.works_on_a_branch() {
+    let can_be_tried_again = matches!(report.status, Status::Error | Status::Incomplete) && report.works_on_a_branch();
+    if report.status == Status::Aborted || can_be_tried_again {
         lines.push(format!("Go on with it:  tidegate resume {}", report.run));
     }
     lines

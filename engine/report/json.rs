@@ -14,6 +14,7 @@ pub fn name(value: impl serde::Serialize) -> String {
 
 pub fn value(report: &Report) -> Value {
     let (handover, milestone) = (report.handover.as_ref(), report.milestone());
+    let tests = report.tests();
     json!({
         "version": VERSION,
         "run": report.run,
@@ -29,6 +30,9 @@ pub fn value(report: &Report) -> Value {
         "changes": report.changes.iter().map(change).collect::<Value>(),
         "findings": report.findings.iter().map(finding).collect::<Value>(),
         "steps": report.whole_steps().iter().map(|it| step(report, it)).collect::<Value>(),
+        "tests": tests.as_ref().map(|it| json!({"passed": it.passed, "failed": it.failed, "skipped": it.skipped})),
+        "older_failures": tests.as_ref().map_or(&[][..], |it| &it.older_failures),
+        "flaky": tests.as_ref().map_or(&[][..], |it| &it.flaky),
         "tasks": report.tasks,
         "audit": report.audit,
         "agent_calls": report.agent_usage.len(),
@@ -94,6 +98,7 @@ fn step(report: &Report, StepRow { planned, outcome, started_ms }: &StepRow) -> 
         "needs": planned.needs,
         "status": outcome.status,
         "reason": outcome.reason,
+        "unchecked": outcome.gathered.unchecked,
         "cached": outcome.cached,
         "started_ms": started_ms,
         "ms": outcome.ms,

@@ -5,14 +5,14 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::terminal::printable_lines;
-use super::{Report, Status, StepRow};
+use super::{Report, Status, StepRow, TestSummary};
 use crate::run::outcome::{self, StepStatus};
 use crate::wit::report::{RecordedFinding, State};
 
 pub fn render(report: &Report) -> String {
     let (mut steps, mut findings) = (TestSuite::new("steps"), TestSuite::new("findings"));
     steps.add_test_cases(report.steps.iter().map(|it| step(report, it)));
-    if !matches!(report.status, Status::Clean | Status::NeedsAttention) {
+    if !matches!(report.status, Status::Clean | Status::NeedsAttention | Status::Incomplete) {
         let status = TestCaseStatus::non_success(NonSuccessKind::Error);
         steps.add_test_case(case(
             report.pipeline(),
@@ -21,6 +21,11 @@ pub fn render(report: &Report) -> String {
             report.reason.as_deref().unwrap_or(report.status.name()),
             "",
         ));
+    }
+    let mut notes: Vec<String> = report.tests().iter().map(TestSummary::counts).collect();
+    notes.extend(report.caveats().iter().map(|caveat| format!("{}:\n{}", caveat.title, caveat.items.join("\n"))));
+    if !notes.is_empty() {
+        steps.set_system_out(text(&notes.join("\n")));
     }
     findings.add_test_cases(report.findings.iter().map(finding));
     let mut whole = quick_junit::Report::new(text(&format!("tidegate {}", report.pipeline())));
@@ -32,7 +37,7 @@ fn step(report: &Report, StepRow { planned, outcome, .. }: &StepRow) -> TestCase
     let status = match outcome.status {
         StepStatus::Passed => TestCaseStatus::success(),
         StepStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        StepStatus::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
+        StepStatus::Error | StepStatus::Unchecked => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ => TestCaseStatus::skipped(),
     };
     let mut case = case(report.pipeline(), &planned.id, status, outcome.reason.as_deref().unwrap_or_default(), "");

@@ -32,6 +32,13 @@ pub fn render(report: &Report) -> String {
     rest.extend(
         (findings.len() > MAX_ROWS).then(|| format!("And {}.", counted(findings.len() - MAX_ROWS, "more finding"))),
     );
+    for caveat in report.caveats() {
+        let mut lines: Vec<String> = caveat.items.iter().take(MAX_ROWS).cloned().collect();
+        if caveat.items.len() > MAX_ROWS {
+            lines.push(format!("And {} more.", caveat.items.len() - MAX_ROWS));
+        }
+        rest.push(format!("### {}\n\n{}", caveat.title, block(&lines.join("\n"))));
+    }
     rest.extend(report.branch().map(|branch| format!("The gate's commits are on {}.", inline(branch))));
     let steps = report.whole_steps().into_iter().filter(|it| it.outcome.status == StepStatus::Skipped).take(MAX_ROWS);
     let steps: Vec<_> = steps

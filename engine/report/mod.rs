@@ -46,6 +46,8 @@ pub enum Format {
 pub enum Status {
     Clean,
     NeedsAttention,
+    /// Nothing blocking is open, but a check that applies could not be made.
+    Incomplete,
     Error,
     Aborted,
     Parked,
@@ -75,11 +77,35 @@ pub struct Milestone {
     pub watch: bool,
 }
 
+/// How the tests ended. Each name is a file's path and a case's name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TestSummary {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    pub older_failures: Vec<String>,
+    pub flaky: Vec<String>,
+}
+
+impl TestSummary {
+    pub fn counts(&self) -> String {
+        format!("tests: {} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+    }
+}
+
+/// A list of what a verdict leaves open, which every form of report shows.
+pub struct Caveat {
+    pub title: &'static str,
+    pub items: Vec<String>,
+}
+
 impl Status {
     pub fn name(self) -> &'static str {
         match self {
             Self::Clean => "CLEAN",
             Self::NeedsAttention => "NEEDS_ATTENTION",
+            Self::Incomplete => "INCOMPLETE",
             Self::Error => "ERROR",
             Self::Aborted => "ABORTED",
             Self::Parked => "PARKED",
@@ -93,6 +119,7 @@ impl Status {
             Self::NeedsAttention => 1,
             Self::Error | Self::Aborted => 2,
             Self::Parked | Self::Running => 3,
+            Self::Incomplete => 4,
         }
     }
 }
@@ -160,6 +187,26 @@ impl Report {
         self.steps.iter().filter(|step| matches!(step.outcome.status, StepStatus::Failed | StepStatus::Error))
     }
 
+    pub fn tests(&self) -> Option<TestSummary> {
+        self.output(outcome::TEST_SUMMARY).map(|it| it.0)
+    }
+
+    /// What went unchecked, and the failures that do not block.
+    pub fn caveats(&self) -> Vec<Caveat> {
+        let mut unchecked = Vec::new();
+        for StepRow { outcome, .. } in &self.steps {
+            unchecked.extend(outcome.gathered.unchecked.iter().map(|reason| format!("{}: {reason}", outcome.id)));
+        }
+        let tests = self.tests().unwrap_or_default();
+        let mut caveats = vec![
+            Caveat { title: "Unchecked", items: unchecked },
+            Caveat { title: "Failing without this change too", items: tests.older_failures },
+            Caveat { title: "Failed once, then passed", items: tests.flaky },
+        ];
+        caveats.retain(|caveat| !caveat.items.is_empty());
+        caveats
+    }
+
     /// Whether it is a task, a file of them or a push.
     pub fn works_on_a_branch(&self) -> bool {
         self.planned.as_ref().is_some_and(|planned| planned.request.task.is_some() || planned.request.push.is_some())
@@ -225,9 +272,12 @@ impl Report {
             let decides = |it: &&StepRow| {
                 matches!(it.outcome.status, StepStatus::Error | StepStatus::Failed | StepStatus::Running)
             };
+            let unchecked = self.parts_of(id).find(|part| part.outcome.status == StepStatus::Unchecked);
+            let has_own_trouble = matches!(outcome.status, StepStatus::Failed | StepStatus::Error | StepStatus::Unchecked);
+            let deciding = self.parts_of(id).find(decides).or(if has_own_trouble { None } else { unchecked });
             if self.parked_at.as_ref() == Some(id) {
                 Arc::make_mut(&mut outcome).status = StepStatus::Parked;
-            } else if let Some(part) = self.parts_of(id).find(decides) {
+            } else if let Some(part) = deciding {
                 let reason = part.outcome.reason.as_ref().map(|reason| format!("{}: {reason}", part.planned.id));
                 outcome = Arc::new(StepOutcome::new(id, part.outcome.status, reason));
             }

@@ -20,6 +20,12 @@ pub fn render(report: &Report) -> String {
     let troubles =
         broken.map(|step| format!("{}: {}", step.planned.id, step.outcome.reason.as_deref().unwrap_or_default()));
     let notes = troubles.chain(report.reason.clone()).map(|text| json!({"level": "error", "message": message(&text)}));
+    let mut notes: Vec<Value> = notes.collect();
+    for caveat in report.caveats() {
+        let text = format!("{}:\n{}", caveat.title, caveat.items.join("\n"));
+        notes.push(json!({"level": "warning", "message": message(&text)}));
+    }
+    notes.extend(report.tests().map(|tests| json!({"level": "note", "message": message(&tests.counts())})));
     let run = json!({
         "tool": {"driver": {
             "name": "tidegate",
@@ -28,7 +34,7 @@ pub fn render(report: &Report) -> String {
         }},
         "invocations": [{
             "executionSuccessful": matches!(report.status, Status::Clean | Status::NeedsAttention),
-            "toolExecutionNotifications": notes.collect::<Value>(),
+            "toolExecutionNotifications": notes,
         }],
         "results": findings.into_iter().map(result).collect::<Value>(),
     });

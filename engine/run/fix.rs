@@ -46,7 +46,8 @@ pub fn standard(attempts: &mut Attempts) -> Result<()> {
         attempts.again()?;
     }
 
-    let passes = attempts.outcome == Outcome::Passed;
+    // An edit that only stops the check from running has mended nothing.
+    let passes = attempts.outcome == Outcome::Passed && attempts.host().gathered.unchecked.is_empty();
     let last = &mut attempts.host().gathered;
     let has = |gathered: &Gathered, id: &str| gathered.findings.iter().any(|found| found.id == id);
     let gone: Vec<_> = first.0.findings.iter().filter(|found| !has(last, &found.id)).cloned().collect();

@@ -14,12 +14,16 @@ use crate::wit::report::{ClassifiedFile, Priority, RecordedFinding, State, StepR
 pub const BRIEF: &str = "brief";
 pub const MILESTONE: &str = "milestone";
 pub const REFLECTION: &str = "reflection";
+pub const TEST_SUMMARY: &str = "test-summary";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum StepStatus {
     Passed,
     Failed,
+    /// It applies, and could not check.
+    Unchecked,
+    /// It does not apply, or was turned off.
     Skipped,
     Error,
     /// Only ever shown: what the step itself gave stands once it is answered.
@@ -33,6 +37,7 @@ impl StepStatus {
         match self {
             Self::Passed => "passed",
             Self::Failed => "failed",
+            Self::Unchecked => "unchecked",
             Self::Skipped => "skipped",
             Self::Error => "error",
             Self::Parked => "parked",
@@ -71,6 +76,9 @@ pub struct Gathered {
     pub artifacts: BTreeMap<String, String>,
     #[serde(default)]
     pub moved: Option<Move>,
+    /// For each check that could not be made, why not.
+    #[serde(default)]
+    pub unchecked: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

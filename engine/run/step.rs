@@ -77,7 +77,7 @@ pub fn run(
     let is_late = attempts.host().command_timed_out || returned.is_err() && attempts.host().time_left().is_zero();
     let outcome = conclude(run, step, gathered, returned.map(|()| attempts.outcome))?;
     key.iter().try_for_each(|key| reuse::record(run, key, &outcome))?;
-    Ok(StepOutcome { timed_out: is_late && outcome.blocks, ..outcome })
+    Ok(StepOutcome { timed_out: is_late && outcome.status != StepStatus::Passed, ..outcome })
 }
 
 fn wants_fixing(host: &Host, outcome: &Outcome) -> bool {
@@ -89,13 +89,16 @@ fn wants_fixing(host: &Host, outcome: &Outcome) -> bool {
 
 fn conclude(run: &Run, step: &Step, mut gathered: Gathered, returned: Result<Outcome>) -> Result<StepOutcome> {
     let (status, reason) = match returned {
+        Ok(Outcome::Passed | Outcome::Skipped(_)) if !gathered.unchecked.is_empty() => {
+            (StepStatus::Unchecked, Some(gathered.unchecked.join("\n")))
+        }
         Ok(Outcome::Passed) => (StepStatus::Passed, None),
         Ok(Outcome::Failed(reason)) => (StepStatus::Failed, Some(reason)),
         Ok(Outcome::Skipped(reason)) => (StepStatus::Skipped, Some(reason)),
         Err(error) => (StepStatus::Error, Some(format!("{error:#}"))),
     };
     run.write_artifacts(std::mem::take(&mut gathered.artifacts))?;
-    if status != StepStatus::Passed {
+    if !matches!(status, StepStatus::Passed | StepStatus::Unchecked) {
         // Nothing is delivered, so nothing was closed.
         gathered.settlements.retain(|settlement| settlement.state != State::Fixed);
         (gathered.edits, gathered.deliveries) = Default::default();
@@ -116,7 +119,8 @@ fn mask(run: &Run, gathered: &mut Gathered) -> Result<()> {
     let findings = gathered.findings.iter_mut().map(|found| &mut found.finding);
     let texts = findings.flat_map(|it| it.evidence.iter_mut().chain([&mut it.message, &mut it.advice, &mut it.key]));
     let settled = gathered.settlements.iter_mut().flat_map(|settlement| &mut settlement.evidence);
-    for text in texts.chain(settled).chain(gathered.classified.iter_mut().map(|file| &mut file.reason)) {
+    let reasons = gathered.classified.iter_mut().map(|file| &mut file.reason).chain(&mut gathered.unchecked);
+    for text in texts.chain(settled).chain(reasons) {
         *text = run.mask(text)?;
     }
     Ok(())

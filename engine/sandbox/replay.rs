@@ -56,6 +56,7 @@ calls! {
     EarlierOutputs => report::earlier_outputs(name: String);
     EarlierSteps => report::earlier_steps();
     Artifact => report::artifact(name: String, text: String);
+    Unchecked => report::unchecked(reason: String);
     Param => report::param(name: String);
     Recall => report::recall();
     FindingsSoFar => report::findings_so_far();

@@ -73,6 +73,17 @@ impl report::Host for Guest {
         })
     }
 
+    fn unchecked(&mut self, reason: String) -> Result<()> {
+        self.observe(Call::Unchecked(reason.clone()), |host| {
+            host.charge(reason.len())?;
+            ensure!(!reason.trim().is_empty(), "it called something unchecked without a reason");
+            if !host.gathered.unchecked.contains(&reason) {
+                host.gathered.unchecked.push(reason);
+            }
+            Ok(())
+        })
+    }
+
     fn artifact(&mut self, name: String, text: String) -> Result<()> {
         self.observe(Call::Artifact(name.clone(), text.clone()), |host| {
             host.charge(name.len() + text.len())?;

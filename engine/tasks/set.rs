@@ -165,11 +165,13 @@ impl<'a> Set<'a> {
         let (status, stage) = match own.status {
             report::Status::Clean => (StepStatus::Passed, "done"),
             report::Status::NeedsAttention | report::Status::Parked => (StepStatus::Failed, "failed"),
+            report::Status::Incomplete => (StepStatus::Unchecked, "unchecked"),
             report::Status::Error => (StepStatus::Error, "error"),
             report::Status::Aborted | report::Status::Running => (StepStatus::Pending, "stopped"),
         };
         let broken = own.broken_steps().next();
-        let reason = own.reason.clone().or_else(|| broken?.outcome.reason.clone());
+        let unchecked: Vec<String> = own.outcomes().iter().flat_map(|it| it.gathered.unchecked.clone()).collect();
+        let reason = own.reason.clone().or_else(|| broken?.outcome.reason.clone()).or(unchecked.first().cloned());
         match status {
             StepStatus::Pending => {}
             StepStatus::Passed => {
@@ -178,6 +180,7 @@ impl<'a> Set<'a> {
             _ => self.record(entry, Status::Failed, &own.run, reason.clone(), None)?,
         }
         let mut ended = StepOutcome { ms: own.ms, ..StepOutcome::new(&entry.id, status, reason) };
+        ended.gathered.unchecked = unchecked;
         let open = own.findings.iter().filter(|found| found.state == State::Open);
         let of_task = |it: &RecordedFinding| RecordedFinding {
             id: format!("{}/{}", entry.id, it.id),

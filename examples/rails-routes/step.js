@@ -2,8 +2,8 @@
 // Tells test-gap, docs-gap and bruno which Rails routes a change adds and removes.
 // It reads one declaration to a line, and skips routes whose paths are computed.
 
-import * as repo from "tidegate:step/repo@0.1.1";
-import * as report from "tidegate:step/report@0.1.1";
+import * as repo from "tidegate:step/repo@0.1.2";
+import * as report from "tidegate:step/report@0.1.2";
 
 /** Each action's method, whether it is on one record, and its path's end. @type {[string, string, boolean, string][]} */
 const ACTIONS = [

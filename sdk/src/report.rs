@@ -3,12 +3,37 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Result;
+use crate::{Outcome, Result};
 pub use crate::bindings::tidegate::step::report::*;
 #[cfg(not(target_arch = "wasm32"))]
 pub use crate::testing::report::{
-    add_finding, artifact, classified_files, classify, earlier_findings, earlier_outputs, log, param, set_output,
+    add_finding, artifact, classified_files, classify, earlier_findings, earlier_outputs, log, param, set_output, unchecked,
 };
+
+/// What to return from a step that applies, and could check nothing.
+pub fn could_not_check(reason: &str) -> Outcome {
+    unchecked(reason);
+    Outcome::Passed
+}
+
+/// How the tests ended, for the run's report. Each name is a file's path and a case's name.
+#[derive(Default, Serialize)]
+pub struct TestSummary {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// The cases that fail without the change too.
+    pub older_failures: Vec<String>,
+    /// The cases that failed once, and then passed.
+    pub flaky: Vec<String>,
+}
+
+impl TestSummary {
+    /// The report shows the last one that any step gave.
+    pub fn report(&self) -> Result<()> {
+        output("test-summary", self)
+    }
+}
 
 /// Hands a value to the steps that need this one.
 pub fn output<T: Serialize>(name: &str, value: &T) -> Result<()> {

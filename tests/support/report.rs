@@ -16,6 +16,7 @@ impl Report {
             "CLEAN" => 0,
             "NEEDS_ATTENTION" => 1,
             "ERROR" | "ABORTED" => 2,
+            "INCOMPLETE" => 4,
             _ => 3,
         };
         assert_eq!(ran.code, exit, "{}", ran.stderr);

@@ -30,6 +30,7 @@ pub fn render(report: &Report, repo: Option<&std::sync::Arc<Repo>>) -> Result<St
     page["change_count"] = report.changes.len().into();
     page["changes"].as_array_mut().into_iter().for_each(|changes| changes.truncate(MAX_CHANGES));
     page["tallies"] = human::tallies(report).into();
+    page["caveats"] = report.caveats().iter().map(|it| json!({"title": it.title, "lines": it.items})).collect();
     page["steps"] = report.steps.iter().map(|step| timed(report, step)).collect();
     page["graph"] = graph::lay_out(&report.steps);
     page["diff"] = json!(sources.as_ref().map(|sources| sources.delivered(report)).transpose()?);

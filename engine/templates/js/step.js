@@ -1,8 +1,8 @@
 // @ts-check
 // Finds new lines that are marked as not to be merged.
 
-import * as repo from "tidegate:step/repo@0.1.1";
-import * as report from "tidegate:step/report@0.1.1";
+import * as repo from "tidegate:step/repo@0.1.2";
+import * as report from "tidegate:step/report@0.1.2";
 
 // In two parts, so that this line is not itself marked.
 const DEFAULT_MARKERS = ["DO NOT " + "MERGE"];

@@ -70,7 +70,7 @@ pub fn progress(steps: &[StepResult], hash: &str) -> String {
 /// The run in Ralph's PRD format.
 pub fn prd(steps: &[StepResult], hash: &str) -> String {
     let story = |step: &StepResult| {
-        let status = if matches!(step.status.as_str(), "error" | "failed") { "open" } else { "done" };
+        let status = if matches!(step.status.as_str(), "error" | "failed" | "unchecked") { "open" } else { "done" };
         json!({"id": step.id, "title": step.title, "status": status, "dependsOn": step.needs, "description": reason(step), "acceptanceCriteria": []})
     };
     let own = json!({

@@ -34,6 +34,7 @@ impl Step for Summary {
         let status = match () {
             () if any_step("error") || !unaccounted.is_empty() => "ERROR",
             () if any_step("failed") || findings.iter().any(blocks) => "NEEDS_ATTENTION",
+            () if any_step("unchecked") => "INCOMPLETE",
             () => "CLEAN",
         };
 

@@ -50,6 +50,8 @@ pub struct Reported {
     /// The error's text, if it gave one.
     pub outcome: Option<Result<Outcome, String>>,
     pub findings: Vec<Finding>,
+    /// Why each check that could not be made was not.
+    pub unchecked: Vec<String>,
     pub classified: Vec<ClassifiedFile>,
     /// JSON, by name.
     pub outputs: Files,

@@ -36,6 +36,10 @@ pub fn artifact(name: &str, text: &str) {
     CURRENT.with_borrow_mut(|(_, reported)| reported.artifacts.insert(name.into(), text.into()));
 }
 
+pub fn unchecked(reason: &str) {
+    CURRENT.with_borrow_mut(|(_, reported)| reported.unchecked.push(reason.into()));
+}
+
 pub fn param(_name: &str) -> Option<String> {
     None
 }
