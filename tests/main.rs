@@ -7,6 +7,7 @@ mod api_collection;
 mod audit;
 mod authoring;
 mod checkers;
+mod checkpoint;
 mod classification;
 mod commands;
 mod delivery;

@@ -12,6 +12,7 @@ use crate::git::Repo;
 use crate::git::index_copy::IndexCopy;
 use crate::paths;
 use crate::run::Run;
+use crate::run::checkpoint::Cleared;
 use crate::run::events::Event;
 use crate::run::plan::Request;
 use crate::tasks::Task;
@@ -37,7 +38,7 @@ pub fn ground(repo: &Repo, request: &Request, task: &Task) -> Result<Oid> {
 }
 
 /// Lands the tip, or gives the tip that has to be checked first because the ground has moved.
-pub fn land(run: &Run, step: &str) -> Result<Result<Option<Tip>, Obstacle>> {
+pub fn land(run: &Run, step: &str, _: Cleared) -> Result<Result<Option<Tip>, Obstacle>> {
     let (repo, request, tip) = (&run.plan.repo, &run.plan.request, run.tip()?);
     let task = request.task.as_ref().context("only a task has a place to merge into")?;
     let turn = run.take_turn()?;

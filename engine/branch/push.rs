@@ -4,12 +4,13 @@ use anyhow::{Context, Result};
 
 use super::{outgoing, remote};
 use crate::run::Run;
+use crate::run::checkpoint::Cleared;
 use crate::run::events::Event;
 use crate::wit::branch::Obstacle;
 
 const MAX_LISTED: &str = "--max-count=20";
 
-pub fn push(run: &Run) -> Result<Result<(), Obstacle>> {
+pub fn push(run: &Run, _: Cleared) -> Result<Result<(), Obstacle>> {
     let (repo, tip) = (&run.plan.repo, run.tip()?);
     let push = run.plan.request.push.as_ref().context("only `tidegate push` has a remote to push to")?;
     let (head, live) = (tip.head(repo)?, push.heads(repo)?.branch);

@@ -31,14 +31,16 @@ pub enum Action {
     Pause,
 }
 
-impl Action {
-    /// It takes work out of the gate's hands.
-    pub fn publishes(self) -> bool {
-        matches!(self, Self::Merge | Self::Push)
-    }
-}
-
 impl Grant {
+    /// It may take work out of the gate's hands.
+    pub fn publishes(&self) -> bool {
+        self.branch.contains(&Action::Merge) || self.branch.contains(&Action::Push)
+    }
+
+    pub fn runs_commands(&self) -> bool {
+        !self.run.is_empty() || !self.commands.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -75,15 +75,14 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
     if steps.is_empty() {
         bail!("{top} has no steps, so it would check nothing\nhint: add a [[step]] with an `id`, and `run` or `uses`");
     }
-    if pipeline.on == On::Branch {
-        order::before_publishing(&mut steps);
-    } else if let Some(step) = steps.iter().find(|step| step.needs_a_branch()) {
+    let is_on_branch = pipeline.on == On::Branch;
+    if !is_on_branch && let Some(step) = steps.iter().find(|step| step.needs_a_branch()) {
         let message = format!("step `{}` has a key that works only on a run's own branch", step.id.0);
         return Err(step
             .id
             .1
             .error(&message, "`redo`, `reuse`, `last_fix` and `grant.branch` are for `task` and `push`"));
-    } else if pipeline.parks {
+    } else if !is_on_branch && pipeline.parks {
         bail!("{top} has `park`, which works only on a run's own branch");
     }
     for step in order::by_needs(steps)? {

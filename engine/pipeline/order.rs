@@ -39,6 +39,16 @@ pub fn by_needs(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
             return Err(place.error(&format!("step `{}` needs `{need}`, but no step has that id", step.id.0), &hint));
         }
     }
+    let mut ordered = sorted(waiting)?;
+    let publishers: Vec<String> = ordered.iter().filter(|step| publishes(step)).map(|step| step.id.0.clone()).collect();
+    for publisher in publishers {
+        wait_for_all_others(&mut ordered, &publisher);
+        ordered = sorted(ordered)?;
+    }
+    Ok(ordered)
+}
+
+fn sorted(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
     let (mut ordered, mut placed) = (Vec::new(), HashSet::new());
     while !waiting.is_empty() {
         let ready = waiting.iter().position(|step| step.needs.iter().all(|need| placed.contains(&need.0)));
@@ -49,22 +59,30 @@ pub fn by_needs(mut waiting: Vec<MergedStep>) -> Result<Vec<MergedStep>> {
     Ok(ordered)
 }
 
-/// Has the step that merges or pushes wait for each step that does not wait for it, so that none is passed by.
-pub fn before_publishing(steps: &mut [MergedStep]) {
-    let publishes = |step: &MergedStep| step.grant.iter().flat_map(|it| &it.0.branch).any(|action| action.publishes());
-    let Some(at) = steps.iter().position(publishes) else { return };
-    let mut later = vec![steps[at].id.0.clone()];
-    let follows = |step: &MergedStep, later: &[String]| {
-        let leads_here = |other: &MergedStep| other.before.iter().chain(&other.part_of).any(|id| id.0 == step.id.0);
-        step.needs.iter().any(|need| later.contains(&need.0))
-            || steps.iter().any(|it| later.contains(&it.id.0) && leads_here(it))
-    };
-    while let Some(step) = steps.iter().find(|step| !later.contains(&step.id.0) && follows(step, &later)) {
-        later.push(step.id.0.clone());
+fn publishes(step: &MergedStep) -> bool {
+    step.grant.as_ref().is_some_and(|grant| grant.0.publishes())
+}
+
+/// Has a step that merges or pushes need each step that does not need it. `steps` is in running order.
+fn wait_for_all_others(steps: &mut [MergedStep], publisher: &str) {
+    let mut later = HashSet::from([publisher]);
+    for step in steps.iter() {
+        if step.needs.iter().any(|need| later.contains(need.0.as_str())) {
+            later.insert(&step.id.0);
+        }
     }
-    let is_missing = |step: &&MergedStep| !step.built_in && step.part_of.is_none() && !later.contains(&step.id.0);
-    let missing: Vec<_> = steps.iter().filter(is_missing).map(|step| step.id.clone()).collect();
-    steps[at].needs.extend(missing);
+    let (mut needed, mut missing) = (HashSet::new(), Vec::new());
+    for step in steps.iter().rev().filter(|step| step.id.0 == publisher || !later.contains(step.id.0.as_str())) {
+        needed.extend(step.needs.iter().map(|need| need.0.as_str()));
+    }
+    for step in steps.iter() {
+        if !later.contains(step.id.0.as_str()) && !needed.contains(step.id.0.as_str()) {
+            missing.push(step.id.clone());
+        }
+    }
+    if let Some(step) = steps.iter_mut().find(|step| step.id.0 == publisher) {
+        step.needs.extend(missing);
+    }
 }
 
 /// Each waiting step needs another, so following needs from any of them must come round.

@@ -47,7 +47,7 @@ pub fn step(rules: &Rules, step: MergedStep) -> Result<Step> {
     }
     let by_default = match () {
         _ if grant.agent || step.fix_rounds > 0 || !grant.branch.is_empty() => AGENT_TIMEOUT,
-        _ if grant.run.is_empty() && grant.commands.is_empty() => ANALYSIS_TIMEOUT,
+        _ if !grant.runs_commands() => ANALYSIS_TIMEOUT,
         _ => COMMAND_TIMEOUT,
     };
     let needs_no_check = step.built_in || step.run.is_some() && step.with.is_empty();

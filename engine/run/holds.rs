@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Run;
+use super::{Run, checkpoint};
 use super::outcome::{self, StepOutcome, StepStatus};
 use crate::pipeline::Step;
 use crate::wit::report::{RecordedFinding, State};
@@ -36,5 +36,11 @@ pub fn keeps_waiting(run: &Run, step: &Step, earlier: &[Arc<StepOutcome>]) -> bo
     let is_stale = |it: &Arc<StepOutcome>| {
         it.gathered.moved.is_some() || step.part_of.is_none() && !it.gathered.deliveries.is_empty()
     };
-    earlier.iter().any(is_stale) || !step.always && first(run, earlier).is_some()
+    if earlier.iter().any(is_stale) {
+        return true;
+    }
+    if step.grant.publishes() {
+        return checkpoint::clear(&run.plan.pipeline, step, earlier).is_err();
+    }
+    !step.always && first(run, earlier).is_some()
 }

@@ -1,6 +1,7 @@
 //! One run of a pipeline.
 
 pub mod answers;
+pub mod checkpoint;
 mod children;
 pub mod events;
 mod fix;

@@ -9,7 +9,7 @@ use super::events::{Ending, Event};
 use super::holds::{self, Hold};
 use super::outcome::{StepOutcome, StepStatus};
 use super::schedule::{self, Done};
-use super::{Run, answers, mend};
+use super::{Run, answers, checkpoint, mend};
 use crate::branch::{Cause, Move, Tip, commit, keep, rebase};
 use crate::pipeline::Reuse;
 
@@ -119,7 +119,12 @@ fn close(run: &Run, ending: Ending) -> Ending {
     let reason = match holds::first(run, &report.outcomes()) {
         Some(hold) if hold.has_failed => format!("step {} failed", hold.step.id),
         Some(hold) if !hold.findings.is_empty() => format!("step {} has a blocking finding", hold.step.id),
-        _ => "the run ended before it".into(),
+        _ => {
+            let pipeline = &run.plan.pipeline;
+            let publisher = pipeline.steps.iter().find(|step| step.grant.publishes());
+            let refusal = publisher.and_then(|step| checkpoint::clear(pipeline, step, &report.outcomes()).err());
+            refusal.unwrap_or_else(|| "the run ended before it".into())
+        }
     };
     for waiting in report.steps.iter().filter(|step| step.outcome.status == StepStatus::Pending) {
         let skipped = StepOutcome::new(&waiting.planned.id, StepStatus::Skipped, Some(reason.clone()));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use tokio::runtime::Handle;
 use wasmtime::Result;
 
@@ -10,7 +10,7 @@ use super::Guest;
 use super::host::Host;
 use crate::branch::{Move, land, push, rebase, work};
 use crate::pipeline::grant::Action;
-use crate::run::outcome;
+use crate::run::checkpoint::{self, Cleared};
 use crate::wit::agent::{AgentError, Prompt, Reply};
 use crate::wit::branch::Obstacle;
 
@@ -42,7 +42,7 @@ impl crate::wit::branch::Host for Guest {
 
     fn merge(&mut self) -> Result<Result<bool, Obstacle>> {
         self.act(Action::Merge, |host| {
-            Ok(land::land(&host.run, &host.step.id)?.map(|tip| {
+            Ok(land::land(&host.run, &host.step.id, host.pass_checkpoint()?)?.map(|tip| {
                 host.gathered.moved = tip.map(Move::To);
                 host.gathered.moved.is_none()
             }))
@@ -50,7 +50,7 @@ impl crate::wit::branch::Host for Guest {
     }
 
     fn push(&mut self) -> Result<Result<(), Obstacle>> {
-        self.act(Action::Push, |host| push::push(&host.run))
+        self.act(Action::Push, |host| push::push(&host.run, host.pass_checkpoint()?))
     }
 
     fn pause(&mut self, ms: u64) -> Result<()> {
@@ -62,20 +62,19 @@ impl crate::wit::branch::Host for Guest {
     }
 }
 
+impl Host {
+    fn pass_checkpoint(&self) -> anyhow::Result<Cleared> {
+        self.run.check_recorded()?;
+        checkpoint::clear(&self.run.plan.pipeline, &self.step, &self.earlier)
+            .map_err(|refusal| anyhow!("it tried to share work that has not passed: {refusal}"))
+    }
+}
+
 impl Guest {
     fn act<T>(&mut self, action: Action, act: impl FnOnce(&mut Host) -> anyhow::Result<T>) -> Result<T> {
         self.serve(|host| {
             host.step.grant.check_branch(action)?;
             ensure!(host.gathered.moved.is_none(), "it went on with a branch that it had already moved");
-            if action.publishes() {
-                host.run.check_recorded()?;
-                // A pipeline could otherwise get past a check with `always`.
-                let is_held = outcome::findings(&host.earlier).iter().any(outcome::blocks);
-                ensure!(
-                    !is_held && host.earlier.iter().all(|it| !it.blocks),
-                    "it tried to share work that has not passed"
-                );
-            }
             host.waited_outside = true;
             act(host)
         })
