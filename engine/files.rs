@@ -88,11 +88,6 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// None if nothing is there. A link is not followed.
-    pub fn at(path: &Path) -> Option<Self> {
-        path.symlink_metadata().ok().as_ref().map(Self::of)
-    }
-
     pub fn of(file: &Metadata) -> Self {
         let modified_ns = file.mtime().wrapping_mul(1_000_000_000).wrapping_add(file.mtime_nsec());
         Self { inode: file.ino(), size: file.size(), mode: file.mode(), modified_ns }

@@ -87,7 +87,10 @@ impl Attempt<'_> {
     ) -> Result<Output, Failure> {
         let program = command.as_std().get_program().to_string_lossy().into_owned();
         let mut partial = Vec::new();
-        let on_output = |piece: &[u8]| {
+        let on_output = |stream: process::Stream, piece: &[u8]| {
+            if stream == process::Stream::Stderr {
+                return false;
+            }
             let mut done = false;
             for part in piece.split_inclusive(|byte| *byte == b'\n') {
                 partial.extend(part.iter().take(process::MAX_STREAM_BYTES.saturating_sub(partial.len())));

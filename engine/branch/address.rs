@@ -9,7 +9,7 @@ use crate::paths::shell_word;
 pub fn of_remote(repo: &Repo, remote: &str) -> Result<Vec<String>> {
     let written = repo.git().args(["config", &format!("remote.{remote}.url")]).text()?;
     let rewritten = repo.git().args(["remote", "get-url", "--push", "--", remote]).text()?;
-    let mut addresses = vec![rewritten.clone(), written];
+    let mut addresses = [rewritten.clone(), written];
     if let Some(alias) = ssh_host(&rewritten)
         && let Some(real) = host_behind(repo, alias)
     {

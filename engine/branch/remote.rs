@@ -73,7 +73,6 @@ impl Push {
     pub fn heads(&self, repo: &Repo) -> Result<Heads> {
         heads(repo, &self.remote, &self.branch)
     }
-
 }
 
 /// What `git push` would call the branch there.

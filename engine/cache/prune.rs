@@ -21,7 +21,7 @@ pub fn count_written(bytes: u64) {
 }
 
 /// Measuring takes far longer than a check does, so most runs only add to a tally.
-pub fn when_due(root: &Path, limits: &CacheConfig, has_time: bool) {
+pub fn facts_when_due(root: &Path, limits: &CacheConfig) {
     let (tally, written) = (root.join("written"), WRITTEN.swap(0, Ordering::Relaxed));
     if written > 0 {
         let before: u64 = std::fs::read_to_string(&tally).ok().and_then(|it| it.trim().parse().ok()).unwrap_or(0);
@@ -31,9 +31,12 @@ pub fn when_due(root: &Path, limits: &CacheConfig, has_time: bool) {
         let _ = file.and_then(|file| file.write_all_at(format!("{:<20}", total.unwrap_or(0)).as_bytes(), 0));
         total.is_none().then(|| facts(root, limits));
     }
-    let stamp = root.join("benches/measured");
-    if has_time && stamp.metadata().map_or(true, |it| age(&it) > BENCH_CHECK_EVERY) && File::create(stamp).is_ok() {
-        benches(root, limits);
+}
+
+pub fn benches_when_due(copies: &Path, limits: &CacheConfig) {
+    let stamp = copies.join("measured");
+    if stamp.metadata().map_or(true, |it| age(&it) > BENCH_CHECK_EVERY) && File::create(stamp).is_ok() {
+        benches(copies, limits);
     }
 }
 
@@ -55,15 +58,21 @@ pub fn facts(root: &Path, limits: &CacheConfig) -> u64 {
 }
 
 /// Gives the bytes freed. A bench that is in use stays.
-pub fn benches(root: &Path, limits: &CacheConfig) -> u64 {
-    let locks = entries(&root.join("benches")).flat_map(|(repository, _)| entries(&repository));
+pub fn benches(copies: &Path, limits: &CacheConfig) -> u64 {
+    let locks = entries(copies).flat_map(|(repository, _)| entries(&repository));
     let mut all: Vec<_> = locks.filter(|(path, _)| path.extension().is_some_and(|it| it == "lock")).collect();
     all.sort_by_key(|(_, lock)| age(lock));
     let (mut kept, mut freed) = (0, 0);
     for (path, lock) in all {
         let (bench, mut used) = (path.with_extension(""), 0);
         walk(&bench, &mut |_, file| used += size(file));
-        let is_unwanted = kept + used > bytes(limits.copies_max_mb) || age(&lock) > BENCH_KEPT_FOR;
+        // The folder may be one that the user chose, and hold other things.
+        let Ok(objects) = std::fs::read_to_string(bench.join(".git/objects/info/alternates")) else { continue };
+        if !bench.join(".git/tidegate-placed").exists() {
+            continue;
+        }
+        let has_no_repository = !Path::new(&objects).exists();
+        let is_unwanted = has_no_repository || kept + used > bytes(limits.copies_max_mb) || age(&lock) > BENCH_KEPT_FOR;
         let held = File::open(path).ok().filter(|lock| is_unwanted && lock.try_lock().is_ok());
         // Its git directory first, so that a bench which is half gone is never taken for a whole one.
         let remove =

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::print;
 use crate::git::{Repo, text};
 use crate::hooks::session::Session;
+use crate::hooks::starting_errors;
 use crate::hooks::stop::{self, Answer};
 use crate::report::terminal::printable;
 use crate::run::RUN_VARIABLE;
@@ -27,7 +28,11 @@ struct Payload {
 }
 
 pub fn session_start() -> u8 {
-    in_session(|repo, mut session, _| session.begin(repo).map(|_| ALLOW))
+    in_session(|repo, mut session, _| {
+        session.begin(repo)?;
+        starting_errors::record_in_background(repo, &session)?;
+        Ok(ALLOW)
+    })
 }
 
 pub fn stop() -> u8 {

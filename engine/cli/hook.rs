@@ -9,7 +9,8 @@ use super::{Output, agent_hook, gate, repo, say};
 use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::hooks::agent_settings::{self, Host};
-use crate::hooks::{background, git_hook, post_commit, push_remote, trust};
+use crate::hooks::session::Session;
+use crate::hooks::{background, git_hook, post_commit, push_remote, starting_errors, trust};
 use crate::pipeline;
 use crate::report::terminal::printable;
 use crate::rules::Rules;
@@ -41,6 +42,9 @@ pub enum Hook {
     /// Finish an update of the checkout that a kill cut short
     #[command(hide = true)]
     FinishUpdate,
+    /// Run the checkers on the tree that a session started with
+    #[command(hide = true)]
+    RecordStart { session: String },
 }
 
 #[derive(Args)]
@@ -71,6 +75,10 @@ impl Hook {
             }
             Self::Receive => say(push_remote::receive(&repo()?, &std::io::read_to_string(std::io::stdin())?)?),
             Self::FinishUpdate => update::finish_interrupted(&*repo()?).map(|()| 0),
+            Self::RecordStart { session } => {
+                let repo = repo()?;
+                starting_errors::record(&repo, &Session::open(&repo, &session)?).map(|()| 0)
+            }
             Self::Stop => Ok(agent_hook::stop()),
             Self::SessionStart => Ok(agent_hook::session_start()),
             Self::PostCommit

@@ -14,7 +14,7 @@ use crate::report::Status;
 use crate::report::terminal::counted;
 use crate::rules::Rules;
 use crate::store::{Flag, Store};
-use crate::workspace::{apply, clean};
+use crate::workspace::{apply, clean, copies};
 
 #[derive(Args)]
 pub struct Apply {
@@ -62,7 +62,8 @@ pub fn clean(repo: &Arc<Repo>) -> Result<u8> {
         lines.extend(clean::tidy(repo, &store, &store.report(&row.id)?)?);
     }
     let limits = Config::load(&Rules::local(repo)?)?.cache;
-    let freed = repo.cache.root().map_or(0, |root| prune::facts(root, &limits) + prune::benches(root, &limits));
+    let freed = repo.cache.root().map_or(0, |root| prune::facts(root, &limits))
+        + copies::folder(repo).map_or(0, |folder| prune::benches(&folder, &limits));
     lines.extend((freed > 0).then(|| format!("Freed {} MB of the cache.", freed.div_ceil(1 << 20))));
     say(if lines.is_empty() { vec!["There is nothing to clean.".into()] } else { lines })
 }

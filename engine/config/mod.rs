@@ -99,8 +99,27 @@ pub struct Servers {
 pub struct EnvConfig {
     /// Globs for the untracked `.env*` files that commands get. By default, all but production ones.
     pub files: Option<Vec<String>>,
+    /// Ignored files and folders that tests need, by their paths. A private copy gets its own copy of each.
+    pub copy: Vec<LocalPath>,
     /// Folders to search for programs before `PATH`.
     pub path: Vec<PathBuf>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub struct LocalPath(pub String);
+
+impl TryFrom<String> for LocalPath {
+    type Error = anyhow::Error;
+
+    fn try_from(written: String) -> Result<Self> {
+        let path = written.trim_start_matches("./").trim_end_matches('/');
+        crate::paths::check_relative(path)?;
+        anyhow::ensure!(!path.contains('*'), "`{path}` is a glob: name each file, or the folder that holds them");
+        anyhow::ensure!(!crate::paths::is_env_file(path), "`{path}` is an environment file, which `env.files` lends");
+        Ok(Self(path.into()))
+    }
 }
 
 impl EnvConfig {

@@ -39,7 +39,8 @@ impl<'a> IndexCopy<'a> {
     pub fn as_commit(&self, parent: Oid) -> Result<Oid> {
         let tree = self.git().args(["write-tree", "--missing-ok"]).text().context("is a merge unfinished?")?;
         let git = self.repo.git().config("user.name=tidegate").config("user.email=tidegate@example.invalid");
-        let commit = git.args(["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree, "-p", &parent.to_string()]);
+        let commit =
+            git.args(["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree, "-p", &parent.to_string()]);
         self.repo.oid(&commit.text()?)
     }
 }

@@ -90,6 +90,11 @@ impl Subject {
         Ok(snapshot)
     }
 
+    /// Has `head` be the same files as `base`, whatever the checkout holds by now.
+    pub fn leave_unchanged(&self) {
+        self.head.set((self.base.clone(), None));
+    }
+
     /// The change in a few words.
     pub fn title(&self) -> Result<String> {
         let Some(head) = self.head_id else {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -37,9 +38,15 @@ pub fn detach(plan: &Plan, store: &Store, id: &str, subcommand: &str, lock: File
     let logs = store.run_folder(id).join(crate::run::records::LOGS);
     std::fs::create_dir_all(&logs)?;
     let log = File::options().create(true).append(true).open(logs.join(LOG))?;
+    let child = spawn(plan.repo.home(), &[subcommand, id, "--detached"], &lock, log)?;
+    Liveness::name_holder(&lock, child)
+}
+
+/// Starts another tidegate at low priority, and gives its process id.
+pub fn spawn(folder: &Path, arguments: &[&str], lock: &File, log: File) -> Result<u32> {
     #[expect(clippy::disallowed_methods, reason = "it is meant to outlive this process")]
     let mut command = Command::new(std::env::current_exe()?);
-    command.args([subcommand, id, "--detached"]).current_dir(plan.repo.home());
+    command.args(arguments).current_dir(folder);
     // The lock goes along as stdin, so the run is never seen as dead in between.
     command.stdin(lock.try_clone()?).stdout(log.try_clone()?).stderr(log);
     // SAFETY: both calls are safe between fork and exec.
@@ -51,7 +58,7 @@ pub fn detach(plan: &Plan, store: &Store, id: &str, subcommand: &str, lock: File
     }
     let child = command.spawn()?.id();
     orphans::spare(child);
-    Liveness::name_holder(&lock, child)
+    Ok(child)
 }
 
 /// In the detached process: takes over the run's lock.

@@ -8,6 +8,7 @@ pub mod post_commit;
 pub mod push_remote;
 pub mod pushes;
 pub mod session;
+pub mod starting_errors;
 pub mod stop;
 pub mod trust;
 pub mod watch;

@@ -1,5 +1,6 @@
 //! What is kept about one agent session in one checkout.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,11 +8,14 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::config::Config;
 use crate::files::replace_file;
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::git::subject::write_uncommitted;
-use crate::rules::{CONFIG_FILE, RULES_FOLDER};
+use crate::rules::{CONFIG_FILE, RULES_FOLDER, Rules};
+use crate::wit::process::Finished;
+use crate::workspace::untracked::Untracked;
 
 const RECORD: &str = "session.json";
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
@@ -23,6 +27,23 @@ pub struct Start {
     pub tree: String,
     /// Holds what of the tree is in no commit.
     objects: PathBuf,
+    /// A digest of what was installed.
+    #[serde(default)]
+    pub dependencies: Option<u64>,
+}
+
+/// What the agent was sent back for.
+#[derive(Serialize, Deserialize)]
+pub struct Block {
+    pub tree: String,
+    pub files_with_errors: Vec<String>,
+}
+
+/// The step parameter `blocked`.
+#[derive(Serialize)]
+pub struct SinceBlock {
+    pub with_errors: Vec<String>,
+    pub edited: Vec<String>,
 }
 
 impl Start {
@@ -30,16 +51,48 @@ impl Start {
         repo.add_objects(&self.objects)?;
         Ok(Snapshot::of_tree(repo, Some(repo.oid(&self.tree)?)))
     }
+
+    /// Takes the lock that is held while the checkers run on this tree, unless another process has it.
+    pub fn claim_recording(&self) -> Option<File> {
+        let lock = File::create(self.objects.with_file_name("recording.lock")).ok()?;
+        lock.try_lock().is_ok().then_some(lock)
+    }
+
+    pub fn is_being_recorded(&self) -> bool {
+        let lock = File::open(self.objects.with_file_name("recording.lock"));
+        lock.is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
+    /// What a command gave on this tree.
+    pub fn result(&self, command: &[u8]) -> Option<Finished> {
+        serde_json::from_slice(&std::fs::read(self.result_file(command)).ok()?).ok()
+    }
+
+    pub fn keep_result(&self, command: &[u8], finished: &Finished) -> Result<()> {
+        replace_file(&self.result_file(command), &serde_json::to_vec(finished)?)
+    }
+
+    fn result_file(&self, command: &[u8]) -> PathBuf {
+        self.objects.with_file_name(format!("result-{:032x}.json", xxhash_rust::xxh3::xxh3_128(command)))
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
     pub start: Option<Start>,
-    /// The last tree in which the checkers found nothing.
-    pub clean_tree: Option<String>,
+    /// The tree and its surroundings, as the session found them.
+    pub first_state: Option<String>,
+    /// The same, when the checkers last found nothing.
+    pub clean_state: Option<String>,
     /// In a row.
     pub blocks: u32,
+    /// The first of those.
+    pub block: Option<Block>,
+    /// The last stop was allowed only because the agent had had its tries.
+    pub has_given_up: bool,
+    #[serde(skip)]
+    pub id: String,
     #[serde(skip)]
     pub folder: PathBuf,
 }
@@ -50,7 +103,7 @@ impl Session {
         let folder = repo.state_dir().join(format!("sessions/{key:032x}"));
         std::fs::create_dir_all(folder.join("objects"))?;
         let record = std::fs::read(folder.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Ok(Self { folder, ..record.unwrap_or_default() })
+        Ok(Self { id: id.into(), folder, ..record.unwrap_or_default() })
     }
 
     pub fn save(&self) -> Result<()> {
@@ -58,13 +111,16 @@ impl Session {
     }
 
     /// Hosts announce a session again when it is resumed or compacted, and the first record stands.
-    pub fn begin(&mut self, repo: &Repo) -> Result<Start> {
+    pub fn begin(&mut self, repo: &Arc<Repo>) -> Result<Start> {
         self.folder.parent().into_iter().for_each(forget_old_sessions);
         if let Some(start) = &self.start {
             return Ok(start.clone());
         }
         let commit = repo.commit_id("HEAD").ok().map(|id| id.to_string());
-        let start = Start { commit, tree: self.tree_now(repo)?, objects: self.folder.join("objects") };
+        let (tree, untracked) = (self.tree_now(repo)?, Untracked::of(repo)?);
+        self.first_state = Some(state(repo, &tree, &untracked));
+        let dependencies = Some(untracked.dependencies_digest());
+        let start = Start { commit, tree, objects: self.folder.join("objects"), dependencies };
         self.start = Some(start.clone());
         self.save().map(|()| start)
     }
@@ -73,6 +129,13 @@ impl Session {
     pub fn tree_now(&self, repo: &Repo) -> Result<String> {
         Ok(write_uncommitted(repo, &self.folder.join("objects"), true, &[CONFIG_FILE, RULES_FOLDER])?.to_string())
     }
+}
+
+/// All that a checker's result can rest on.
+pub fn state(repo: &Arc<Repo>, tree: &str, untracked: &Untracked) -> String {
+    // Rules that cannot be read are reported by the run.
+    let config = Rules::local(repo).and_then(|rules| Config::load(&rules)).unwrap_or_default();
+    format!("{tree} {}", untracked.surroundings_digest(&config.env))
 }
 
 fn forget_old_sessions(sessions: &Path) {

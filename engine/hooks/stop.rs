@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::session::Session;
+use super::session::{self, Block, Session, SinceBlock};
+use super::starting_errors;
 use crate::git::Repo;
+use crate::git::snapshot::Snapshot;
 use crate::report::terminal::{counted, printable};
 use crate::report::{self, Report};
 use crate::run::Run;
@@ -15,9 +17,11 @@ use crate::run::outcome::{self, StepStatus};
 use crate::run::plan::{Plan, Request};
 use crate::sandbox::Sandbox;
 use crate::store::Store;
-use crate::wit::report::{RecordedFinding, State};
+use crate::wit::report::{Priority, RecordedFinding, State};
+use crate::workspace::untracked::Untracked;
 
-const PIPELINE: &str = "stop";
+pub const PIPELINE: &str = "stop";
+const MAX_NOTES: usize = 5;
 const MAX_BLOCKS: u32 = 3;
 /// Claude Code moves feedback of over 10,000 characters into a file.
 const MAX_FEEDBACK_BYTES: usize = 8000;
@@ -38,14 +42,18 @@ struct Verdict {
 
 /// `was_blocked` is the host's word that some Stop hook has already sent the agent back.
 pub fn answer(repo: &Arc<Repo>, mut session: Session, was_blocked: bool) -> Result<Answer> {
-    if was_blocked && session.blocks == 0 {
-        return Ok(Answer::Allow(None));
-    }
+    // With no start on record, or with the tries used up, a block on top of another hook's could go round for ever.
+    let may_block = !was_blocked || session.blocks > 0 || session.start.is_some() && !session.has_given_up;
     let Verdict { errors, notes } = judge(repo, &mut session).unwrap_or_else(|error| Verdict {
         errors: vec![format!("The checks could not run: {error:#}")],
         notes: Vec::new(),
     });
-    session.blocks = if errors.is_empty() { 0 } else { (session.blocks + 1) % (MAX_BLOCKS + 1) };
+    session.has_given_up = !errors.is_empty() && (!may_block || session.blocks == MAX_BLOCKS);
+    if errors.is_empty() || session.has_given_up {
+        (session.blocks, session.block) = (0, None);
+    } else {
+        session.blocks += 1;
+    }
     // A block that was not counted could repeat for ever.
     session.save()?;
     if errors.is_empty() {
@@ -56,10 +64,7 @@ pub fn answer(repo: &Arc<Repo>, mut session: Session, was_blocked: bool) -> Resu
     std::fs::write(&log, &all)?;
     if session.blocks == 0 {
         let (count, first) = (counted(errors.len(), "error"), all.lines().next().unwrap_or_default());
-        let told = format!(
-            "tidegate: {count} unresolved after {MAX_BLOCKS} tries, listed in {}. First: {first:.300}",
-            log.display()
-        );
+        let told = format!("tidegate: {count} unresolved, listed in {}. First: {first:.300}", log.display());
         return Ok(Answer::Allow(Some(told)));
     }
     let shown = &all[..all.floor_char_boundary(MAX_FEEDBACK_BYTES)];
@@ -69,19 +74,32 @@ pub fn answer(repo: &Arc<Repo>, mut session: Session, was_blocked: bool) -> Resu
 
 fn judge(repo: &Arc<Repo>, session: &mut Session) -> Result<Verdict> {
     let (started, tree) = (Instant::now(), session.tree_now(repo)?);
-    if session.clean_tree.iter().chain(session.start.as_ref().map(|start| &start.tree)).any(|known| *known == tree) {
+    let state = Some(session::state(repo, &tree, &Untracked::of(repo)?));
+    if state == session.first_state || state == session.clean_state {
         return Ok(Verdict::default());
     }
+    // In case the first recording was cut short.
+    starting_errors::record_in_background(repo, session)?;
     let request = Request { session: session.start.clone().map(Box::new), quiet: true, ..Request::new(repo, PIPELINE) };
     let mut plan = Plan::new(repo, request)?;
     // The rest is for ending commands, and answering.
     plan.deadline = started.checked_add(plan.config.stop.timeout.mul_f64(0.9));
+    if let Some(block) = &session.block {
+        let files = |tree: &str| anyhow::Ok(Snapshot::of_tree(repo, Some(repo.oid(tree)?)));
+        let edited = files(&block.tree)?.differences(&files(&tree)?)?.into_iter().map(|file| file.path).collect();
+        plan.blocked = Some(SinceBlock { with_errors: block.files_with_errors.clone(), edited });
+    }
     let (stage, sandbox) = (plan.stage.clone(), Sandbox::silent(repo)?);
     plan.check_steps(&sandbox)?;
     let report = Run::new(plan, sandbox, Journal::create(&Store::open(repo)?)?).execute()?;
     let changed = stage.subject.files()?;
     let verdict = verdict(&report, |path| changed.iter().any(|file| file.path == path));
-    session.clean_tree = (verdict.errors.is_empty() && verdict.notes.is_empty()).then_some(tree);
+    session.clean_state = if verdict.errors.is_empty() && verdict.notes.is_empty() { state } else { None };
+    if !verdict.errors.is_empty() {
+        let block = session.block.get_or_insert(Block { tree, files_with_errors: Vec::new() });
+        let blocking = report.findings.iter().filter(|found| outcome::blocks(found));
+        block.files_with_errors.extend(blocking.map(|found| found.finding.path.clone()));
+    }
     Ok(verdict)
 }
 
@@ -102,12 +120,30 @@ fn verdict(report: &Report, is_changed: impl Fn(&str) -> bool) -> Verdict {
     let errors =
         report.reason.iter().cloned().chain(reasons).chain(blocking.iter().map(|found| describe(found))).collect();
 
-    let unchecked = (!late.is_empty()).then(|| format!("Unchecked, for lack of time: {}.", late.join(", ")));
-    let lesser = others.first().map(|first| {
-        let (count, kind) = (counted(others.len(), "finding"), &first.finding.kind);
-        format!("Not blocking: {count}, such as {kind} in {}; see `tidegate report {}`.", place(first), report.run)
-    });
-    Verdict { errors, notes: unchecked.into_iter().chain(lesser).collect() }
+    let mut notes = Vec::new();
+    if !late.is_empty() {
+        notes.push(format!("Unchecked, for lack of time: {}.", late.join(", ")));
+    }
+    for outcome in outcomes().filter(|outcome| !outcome.timed_out) {
+        for reason in &outcome.gathered.unchecked {
+            notes.push(format!("Unchecked by {}: {:.600}", outcome.id, reason.replace('\n', " ")));
+        }
+    }
+    let (warnings, hints): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|found| found.finding.priority != Priority::Low);
+    for found in warnings.iter().take(MAX_NOTES) {
+        notes.push(format!("{} in {}: {}", found.finding.kind, place(found), found.finding.message));
+    }
+    let rest: Vec<_> = warnings.iter().skip(MAX_NOTES).chain(&hints).collect();
+    if let Some(first) = rest.first() {
+        let (count, kind) = (counted(rest.len(), "finding"), &first.finding.kind);
+        notes.push(format!(
+            "Not blocking: {count}, such as {kind} in {}; see `tidegate report {}`.",
+            place(first),
+            report.run
+        ));
+    }
+    Verdict { errors, notes }
 }
 
 fn place(RecordedFinding { finding, .. }: &RecordedFinding) -> String {

@@ -92,13 +92,19 @@ impl Tail {
     }
 }
 
-/// Runs a command to its end. `has_result` sees each piece of stdout, and says when the process is done.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Runs a command to its end. `has_result` sees each piece of output, and says when the process is done.
 pub async fn run(
     mut command: Command,
     input: Option<&[u8]>,
     limits: Limits,
     cancel: &CancellationToken,
-    mut has_result: impl FnMut(&[u8]) -> bool,
+    mut has_result: impl FnMut(Stream, &[u8]) -> bool,
 ) -> io::Result<Output> {
     command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
     let (mut group, stdin, mut stdout, mut stderr) = Group::spawn(command)?;
@@ -120,13 +126,14 @@ pub async fn run(
         let ended = tokio::select! {
             read = stdout.read_buf(&mut out), if open[0] => {
                 open[0] = read? > 0;
-                if has_result(&out) && ending.is_none() && limit.1 != Ending::Lingered {
+                if has_result(Stream::Stdout, &out) && ending.is_none() && limit.1 != Ending::Lingered {
                     limit = (limit.0.min(Instant::now() + LINGER), Ending::Lingered);
                 }
                 None
             }
             read = stderr.read_buf(&mut err), if open[1] => {
                 open[1] = read? > 0;
+                has_result(Stream::Stderr, &err);
                 None
             }
             status = group.wait(), if ending.is_none() => Some(status?.code().map_or(Ending::Signalled, Ending::Exited)),

@@ -28,7 +28,8 @@ pub fn render(report: &Report) -> String {
     for caveat in report.caveats() {
         lines.push(command("warning", &[("title", caveat.title)], &caveat.items.join("\n")));
     }
-    let level = if matches!(report.status, Status::Error | Status::Aborted | Status::Incomplete) { "error" } else { "notice" };
+    let level =
+        if matches!(report.status, Status::Error | Status::Aborted | Status::Incomplete) { "error" } else { "notice" };
     let verdict = format!("{}\n{}", human::plain_verdict(report), report.reason.as_deref().unwrap_or_default());
     lines.push(command(level, &[("title", "tidegate")], verdict.trim()));
     lines.concat()

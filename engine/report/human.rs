@@ -223,7 +223,11 @@ fn steps(report: &Report, detailed: bool) -> Vec<String> {
     let unfinished = matches!(report.status, Status::Running | Status::Aborted);
     if !detailed && !unfinished && !report.works_on_a_branch() {
         let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
-        for step in report.steps.iter().filter(|step| step.outcome.status == StepStatus::Skipped) {
+        for step in report
+            .steps
+            .iter()
+            .filter(|step| step.outcome.status == StepStatus::Skipped && step.planned.part_of.is_none())
+        {
             let reason = step.outcome.reason.as_deref().unwrap_or_default();
             match reasons.iter_mut().find(|it| it.0 == reason) {
                 Some((_, ids)) => ids.push(&step.planned.id),

@@ -273,7 +273,8 @@ impl Report {
                 matches!(it.outcome.status, StepStatus::Error | StepStatus::Failed | StepStatus::Running)
             };
             let unchecked = self.parts_of(id).find(|part| part.outcome.status == StepStatus::Unchecked);
-            let has_own_trouble = matches!(outcome.status, StepStatus::Failed | StepStatus::Error | StepStatus::Unchecked);
+            let has_own_trouble =
+                matches!(outcome.status, StepStatus::Failed | StepStatus::Error | StepStatus::Unchecked);
             let deciding = self.parts_of(id).find(decides).or(if has_own_trouble { None } else { unchecked });
             if self.parked_at.as_ref() == Some(id) {
                 Arc::make_mut(&mut outcome).status = StepStatus::Parked;

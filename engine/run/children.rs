@@ -74,7 +74,7 @@ impl Run {
         let mut command = self.wrapped("env");
         command.arg("-0").current_dir(self.plan.repo.home());
         let running =
-            process::run(command, None, Limits { total: WRAPPER_TIMEOUT, idle: None }, &self.cancel, |_| false);
+            process::run(command, None, Limits { total: WRAPPER_TIMEOUT, idle: None }, &self.cancel, |_, _| false);
         let output = running.await.map_err(|error| anyhow!(process::start_failure(wrapper, &error)))?;
         ensure!(output.ending == Ending::Exited(0), "`push.wrapper` failed: {:.600}", output.stderr.trim());
         let is_added =

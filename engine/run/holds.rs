@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Run, checkpoint};
 use super::outcome::{self, StepOutcome, StepStatus};
+use super::{Run, checkpoint};
 use crate::pipeline::Step;
 use crate::wit::report::{RecordedFinding, State};
 

@@ -3,6 +3,7 @@
 pub mod answers;
 pub mod checkpoint;
 mod children;
+mod command_log;
 pub mod events;
 mod fix;
 pub mod holds;
@@ -18,6 +19,7 @@ mod rounds;
 mod schedule;
 mod stage;
 pub mod step;
+mod surroundings;
 pub mod tip;
 
 use std::fs::File;
@@ -38,7 +40,8 @@ use crate::sync::Memo;
 use crate::tasks;
 use crate::workspace::bench::Bench;
 use crate::workspace::secrets::Secrets;
-use crate::workspace::{clean, deliver};
+use crate::workspace::untracked::Untracked;
+use crate::workspace::{clean, copies, deliver};
 use events::{Ending, Event};
 use journal::Journal;
 use outcome::{Delivery, StepOutcome};
@@ -66,6 +69,10 @@ pub struct Run {
     /// Held from a task's first try at merging, so that no other gets in between.
     turn: Mutex<Option<File>>,
     rules_bench: OnceLock<Bench>,
+    /// Steps take turns in it, so that the dependencies are copied once.
+    pub older_bench: Mutex<Option<Bench>>,
+    untracked: Memo<Arc<Untracked>>,
+    surroundings: Memo<String>,
 }
 
 impl Run {
@@ -89,6 +96,9 @@ impl Run {
             position: Mutex::default(),
             turn: Mutex::default(),
             rules_bench: OnceLock::new(),
+            older_bench: Mutex::default(),
+            untracked: Memo::default(),
+            surroundings: Memo::default(),
         })
     }
 
@@ -124,9 +134,19 @@ impl Run {
         let plan = &self.plan;
         let is_leisurely = plan.analysis_only.is_none()
             && plan.pipeline.steps.iter().any(|step| step.grant.writes() || step.grant.agent);
-        plan.repo.cache.root().inspect(|root| prune::when_due(root, &plan.config.cache, is_leisurely));
-        // What cannot be tidied now is named by `clean`.
-        let _ = self.store().ok().filter(|_| is_leisurely).map(|store| clean::tidy_unwanted(&plan.repo, store));
+        if let Some(root) = plan.repo.cache.root() {
+            prune::facts_when_due(root, &plan.config.cache);
+        }
+        if !is_leisurely {
+            return;
+        }
+        if let Some(folder) = copies::folder(&plan.repo) {
+            prune::benches_when_due(&folder, &plan.config.cache);
+        }
+        if let Ok(store) = self.store() {
+            // What cannot be tidied now is named by `clean`.
+            let _ = clean::tidy_unwanted(&plan.repo, store);
+        }
     }
 
     async fn listen(self: &Arc<Self>) -> Result<()> {
@@ -151,10 +171,10 @@ impl Run {
         if self.plan.is_on_branch() {
             self.go_to_tip()?;
             self.prepare_children().await?;
-            return rounds::run(self, finished).await;
+            return rounds::run(self, reuse::still_valid(self, finished)?).await;
         }
         let outcomes = schedule::run_steps(self, finished).await;
-        if !self.cancel.is_cancelled() {
+        if !self.cancel.is_cancelled() && !self.plan.records_start {
             self.deliveries(&outcomes).and_then(|all| deliver::deliver(self, &all)).context("cannot deliver")?;
         }
         Ok(Ending::Finished)

@@ -47,7 +47,7 @@ async fn run_command(run: &Run, line: &str, report: &Report) {
     command.env("TIDEGATE_SUMMARY", human::plain_verdict(report));
     let json = format!("{:#}\n", json::value(report));
     let limits = Limits { total: TIMEOUT, idle: None };
-    match process::run(command, Some(json.as_bytes()), limits, &CancellationToken::new(), |_| false).await {
+    match process::run(command, Some(json.as_bytes()), limits, &CancellationToken::new(), |_, _| false).await {
         Ok(output) if output.ending == Ending::Exited(0) => {}
         Ok(output) => eprintln!("warning: the notify command failed: {}", printable(output.stderr.trim())),
         Err(error) => eprintln!("warning: {}", process::start_failure("sh", &error)),

@@ -16,6 +16,13 @@ impl Run {
             ("run", "") => Some(self.id.clone()),
             ("pipeline", "") => Some(plan.pipeline.name.clone()),
             ("session", "") => request.session.as_ref().map(|start| start.tree.clone()),
+            ("recording", "") => plan.records_start.then(String::new),
+            ("blocked", "") => plan.blocked.as_ref().map(serde_json::to_string).transpose()?,
+            ("borrowed", "") if step.grant.runs_commands() => Some(json!(self.borrowed()?).to_string()),
+            ("surroundings", "") if step.grant.runs_commands() => Some(self.surroundings()?),
+            ("differs-from-checkout", "") if step.grant.runs_commands() => {
+                Some(json!(self.differs_from_checkout()?).to_string())
+            }
             ("step", "") => Some(step.id.clone()),
             ("agent", "") => agent::is_configured(plan).then(String::new),
             ("fixes", "") => Some(self.report().fixes().len().to_string()),

@@ -76,6 +76,10 @@ pub struct Plan {
     /// Every step's time ends by then.
     pub deadline: Option<Instant>,
     pub task_file: Option<TaskFile>,
+    /// Only commands on a session's starting tree are run, so that their results are kept.
+    pub records_start: bool,
+    /// What the agent has done since the Stop hook last sent it back.
+    pub blocked: Option<session::SinceBlock>,
 }
 
 impl Plan {
@@ -129,6 +133,8 @@ impl Plan {
             stage: Stage::new(subject)?,
             analysis_only,
             deadline: None,
+            records_start: false,
+            blocked: None,
         })
     }
 

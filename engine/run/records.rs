@@ -1,22 +1,21 @@
 //! The files that a run leaves in its folder: artifacts and logs.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::Run;
+use super::command_log::CommandLog;
 use super::events::Event;
 use crate::files::{put_file, read_folder};
 use crate::paths;
-use crate::wit::process::Finished;
 
 const ARTIFACTS: &str = "artifacts";
 /// A pipeline chooses the names in this folder, so it holds nothing else of ours.
 const LATEST: &str = "latest";
 pub const LOGS: &str = "logs";
 const MAX_LOG_CHARS: usize = 4000;
-/// Of each stream of each command.
-const MAX_LOGGED_BYTES: usize = 1 << 20;
 
 impl Run {
     pub(super) fn write_artifacts(&self, artifacts: BTreeMap<String, String>) -> Result<()> {
@@ -48,18 +47,18 @@ impl Run {
     pub fn log_file(&self, step: &str, name: &str, text: &str) -> Result<()> {
         let Some(folder) = self.journal.folder().filter(|_| !text.trim().is_empty()) else { return Ok(()) };
         let folder = folder.join(LOGS);
-        let name = (1..).map(|number| format!("{step}-{number}-{name}")).find(|name| !folder.join(name).exists());
-        put_file(&folder, &name.unwrap_or_default(), Some(self.mask(text)?.as_bytes()))
+        put_file(&folder, &free_name(&folder, step, name), Some(self.mask(text)?.as_bytes()))
     }
 
-    pub fn log_output(&self, step: &str, argv: &[String], finished: &Finished) -> Result<()> {
-        let streams = [&finished.stdout, &finished.stderr];
-        if streams.iter().all(|stream| stream.is_empty()) {
-            return Ok(());
-        }
-        let [stdout, stderr] =
-            streams.map(|text| &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_LOGGED_BYTES))..]);
+    pub fn command_log(&self, step: &str, argv: &[String]) -> Result<CommandLog> {
+        let folder = self.journal.folder().map(|folder| folder.join(LOGS));
+        let path = folder.map(|folder| folder.join(free_name(&folder, step, "command.log")));
         let line = argv.iter().map(|word| paths::shell_word(word)).collect::<Vec<_>>().join(" ");
-        self.log_file(step, "command.log", &format!("$ {line}\n{stdout}{stderr}"))
+        Ok(CommandLog::new(path, line, self.secrets()?))
     }
+}
+
+fn free_name(folder: &Path, step: &str, name: &str) -> String {
+    let mut names = (1..).map(|number| format!("{step}-{number}-{name}"));
+    names.find(|name| !folder.join(name).exists()).unwrap_or_default()
 }

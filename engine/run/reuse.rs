@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Run;
 use super::outcome::{self, StepOutcome, StepStatus};
+use super::schedule::Done;
 use crate::git::snapshot::Snapshot;
 use crate::pipeline::{Reuse, Step};
 use crate::rules::{RULES_FOLDER, Rules};
@@ -31,8 +32,21 @@ pub fn key(run: &Run, step: &Step, earlier: &[Arc<StepOutcome>]) -> Result<Optio
     let rule_files = [Some(RULES_FOLDER), plan.pipeline.guardrails.as_deref()].into_iter().flatten();
     let rule_ids = rule_files.map(|path| Ok(rules.entry(path)?.map(|entry| entry.id.to_string())));
     let how = json!([step.id, step.component.sha256, step.settings, plan.config, plan.request.agents]);
-    let all = json!([run.line_of_work(), how, rule_ids.collect::<Result<Vec<_>>>()?, judged]);
+    let surroundings = if step.grant.runs_commands() { Some(run.surroundings()?) } else { None };
+    let all = json!([run.line_of_work(), how, surroundings, rule_ids.collect::<Result<Vec<_>>>()?, judged]);
     Ok(Some(crate::pipeline::component::digest(all.to_string().as_bytes())))
+}
+
+/// A run may be taken up days later. Its commands then run again, unless all that they rested on is the same.
+pub fn still_valid(run: &Run, mut finished: Done) -> Result<Done> {
+    let before = run.store()?.swap(&format!("surroundings/{}", run.id), &run.surroundings()?)?;
+    if before != Some(run.surroundings()?) && run.report().published.is_none() {
+        // What a step has written and proven is on the branch by now.
+        for step in run.plan.pipeline.steps.iter().filter(|step| step.grant.runs_commands() && !step.grant.writes()) {
+            finished.remove(&step.id);
+        }
+    }
+    Ok(finished)
 }
 
 pub fn find(run: &Run, key: &str) -> Result<Option<StepOutcome>> {

@@ -35,12 +35,15 @@ pub struct Host {
     pub command_timed_out: bool,
     /// In a standard fix loop, the step is shown the draft as `head`.
     pub judges_draft: bool,
+    /// How often the step has been started, counting the rounds of its fix loop.
+    pub(super) attempts: u32,
     /// None where the step cannot be cached.
     pub(super) trace: Option<Trace>,
     pub(super) trace_bytes: usize,
     pub(super) id_counts: BTreeMap<String, u32>,
     pub(super) bench: Option<Bench>,
     pub(super) scratch: Option<TempDir>,
+    pub(super) support: Option<TempDir>,
     deadline: Instant,
     pub(super) waited_outside: bool,
     reported_bytes: usize,
@@ -54,6 +57,7 @@ impl Host {
             command_timed_out: false,
             trace: step.grant.is_empty().then(Vec::new),
             trace_bytes: 0,
+            attempts: 0,
             judges_draft: false,
             stage: run.stage_for(&step),
             run,
@@ -65,6 +69,7 @@ impl Host {
             id_counts: BTreeMap::new(),
             bench: None,
             scratch: None,
+            support: None,
             waited_outside: false,
             reported_bytes: 0,
         }
@@ -74,6 +79,7 @@ impl Host {
     pub fn start_over(&mut self) {
         self.gathered = Gathered { edits: std::mem::take(&mut self.gathered.edits), ..Gathered::default() };
         self.id_counts.clear();
+        self.attempts += 1;
         self.fix_request = None;
     }
 

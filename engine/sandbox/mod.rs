@@ -6,6 +6,7 @@ mod compile;
 mod fixes;
 pub mod host;
 pub mod inspect;
+mod older_tree;
 mod process;
 pub mod replay;
 mod repo;

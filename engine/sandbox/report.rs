@@ -94,7 +94,10 @@ impl report::Host for Guest {
     }
 
     fn param(&mut self, name: String) -> Result<Option<String>> {
-        self.observe(Call::Param(name.clone()), |host| host.run.param(&host.step, &name))
+        self.observe(Call::Param(name.clone()), |host| match name.as_str() {
+            "round" if host.attempts > 1 => Ok(Some(host.attempts.to_string())),
+            _ => host.run.param(&host.step, &name),
+        })
     }
 
     fn findings_so_far(&mut self) -> Result<Vec<RecordedFinding>> {

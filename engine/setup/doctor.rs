@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::{AGENTS, Project};
 use crate::branch::commit;
 use crate::config::{self, AgentName, Config};
 use crate::git::Repo;
+use crate::git::subject::Target;
 use crate::hooks::agent_settings::{self, Host};
 use crate::hooks::{git_hook, post_commit, push_remote, trust};
 use crate::rules::Rules;
+use crate::run::Run;
+use crate::run::journal::Journal;
+use crate::run::outcome::StepStatus;
+use crate::run::plan::{Plan, Request};
 use crate::sandbox::{Sandbox, inspect};
 use crate::store::Store;
 use crate::{agent, pipeline};
@@ -60,7 +65,7 @@ pub fn examine(repo: &Arc<Repo>, sandbox: Arc<Sandbox>) -> Result<Vec<Verdict>> 
         ("cache", patient.cache()),
     ];
     if is_readable {
-        all.extend([("commands", patient.commands()), ("agent", patient.agent())]);
+        all.extend([("commands", patient.commands()), ("tests", patient.tests()), ("agent", patient.agent())]);
     }
     all.extend([
         ("post-commit hook", patient.post_commit()),
@@ -129,7 +134,14 @@ impl Patient<'_> {
                     .env("PATH", self.path())
                     .output()
             };
-            if let Some(program) = program.filter(|it| ask_shell(it).is_ok_and(|said| !said.status.success())) {
+            let is_the_projects_own = |name: &str| {
+                let folder = self.repo.home().join(&command.dir);
+                ["node_modules/.bin", ".venv/bin", "venv/bin"].iter().any(|bin| folder.join(bin).join(name).exists())
+            };
+            if let Some(program) = program
+                .filter(|name| !is_the_projects_own(name))
+                .filter(|it| ask_shell(it).is_ok_and(|said| !said.status.success()))
+            {
                 bail!(
                     "`{}` needs {program}, which is not on PATH\nhint: install it, or add its folder to `env.path`",
                     command.shell
@@ -138,6 +150,24 @@ impl Patient<'_> {
         }
         let lines: Vec<&str> = project.commands.iter().map(|command| command.shell.as_str()).collect();
         Ok(ok(format!("{} (from {})", lines.join("; "), project.source)))
+    }
+
+    /// Only a test that has passed in a private copy shows that the gates can run tests here.
+    fn tests(&self) -> Finding {
+        let Ok(head) = self.repo.commit_id("HEAD") else { return Ok((Health::Off, "there is no commit yet".into())) };
+        let target = Some(Target::Revision(format!("{head}..{head}")));
+        let request = Request { target, quiet: true, ..Request::new(self.repo, "sample") };
+        let report = Run::new(Plan::new(self.repo, request)?, self.sandbox.clone(), Journal::unrecorded()).execute()?;
+        let outcome = &report.steps.first().context("the pipeline `sample` has no step")?.outcome;
+        let reason = outcome.reason.clone().or(report.reason.clone()).unwrap_or_default();
+        match outcome.status {
+            StepStatus::Passed => Ok(ok(format!(
+                "passed in a private copy: {}",
+                report.required_output::<Vec<String>>("sample")?.join("; ")
+            ))),
+            StepStatus::Skipped => Ok((Health::Off, reason)),
+            _ => bail!(reason),
+        }
     }
 
     fn path(&self) -> std::ffi::OsString {

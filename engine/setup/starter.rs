@@ -12,7 +12,7 @@ pub fn text(project: &Project, installed: &[AgentName], chosen: Option<AgentName
     lines.push(match () {
         () if project.commands.is_empty() => "# No command was found. These are run to validate a change.".into(),
         () if project.can_be_pinned => format!("# From {}. These are run to validate a change.", project.source),
-        () => format!("# Until one is set here, they come from {}.", project.source),
+        () => format!("# These come from {}. A key that is set here replaces the command of its name.", project.source),
     });
     lines.push("[commands]".into());
     let off = if project.can_be_pinned { "" } else { "# " };

@@ -17,7 +17,8 @@ pub use liveness::Liveness;
 pub use runs::Flag;
 
 /// Each brings the store from the version that is its index to the next.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("migration-2.sql"), include_str!("migration-3.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("schema.sql"), include_str!("migration-2.sql"), include_str!("migration-3.sql")];
 const FILE: &str = "store.sqlite";
 /// The extension of a file that has the store checked whole when it is next opened.
 const SUSPECT: &str = "suspect";

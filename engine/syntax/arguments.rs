@@ -69,7 +69,8 @@ impl<'t> Walk<'t> {
     pub fn dotted(&self, node: Node) -> Option<String> {
         let (text, role) = (self.text(node), self.role(node));
         let plain = text.len() <= MAX_CODE_BYTES && !text.contains(['(', '[', '"', '\'']);
-        let is_name = matches!(role, Role::Variable | Role::Member) || matches!(text, "this" | "self" | "super");
+        let is_name = matches!(role, Role::Variable | Role::Member)
+            || matches!(text, "this" | "self" | "super" | "import" | "import.meta");
         (is_name || role == Role::Path && plain)
             .then(|| text.replace("::", ".").replace(|c: char| c.is_whitespace() || c == '?', ""))
     }

@@ -7,13 +7,14 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use git2::Oid;
 use tempfile::TempDir;
 
-use super::{clean, dependencies};
+use super::copies;
 use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
@@ -25,15 +26,15 @@ use crate::wit::repo::EntryKind;
 
 /// Lists the files put in by hand, which git may ignore and so not clean.
 const PLACED: &str = ".git/tidegate-placed";
-/// Lists what was there when a setup had ended.
-const INSTALLED: &str = ".git/tidegate-installed";
+/// Says which files the last command ran on, and in which process.
+const SHOWN: &str = ".git/tidegate-shown";
+
+static PROCESS_START: LazyLock<SystemTime> = LazyLock::new(SystemTime::now);
 
 /// Agents and commands never share a bench, so an agent meets no secret and cannot tamper with a test's tools.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Commands,
-    /// Commands whose pass lets work out, so that nothing an earlier command built may help them.
-    Gate,
     Agent,
     /// The programs that a push's rules name, as the default branch has them.
     Rules,
@@ -44,10 +45,22 @@ pub enum Purpose {
 pub struct Bench {
     pub root: PathBuf,
     purpose: Purpose,
-    /// The files that it was last shown with, and that differ from its commit.
-    pub(super) edited: Mutex<Vec<String>>,
+    pub(super) state: Mutex<LeaseState>,
     _lock: File,
     _temporary: Option<TempDir>,
+}
+
+#[derive(Default)]
+pub(super) struct LeaseState {
+    /// The files that it was last shown with, and that differ from its commit.
+    pub edited: Vec<String>,
+    pub has_borrowed: bool,
+}
+
+/// How much `git clean` takes away.
+struct Cleaning {
+    ignored_too: bool,
+    kept: Vec<String>,
 }
 
 /// Takes the lent files away again when dropped.
@@ -63,9 +76,7 @@ impl Drop for Loan {
 
 impl Bench {
     pub fn lease(repo: &Repo, purpose: Purpose) -> Result<Self> {
-        // Inside the checkout, tools would find the checkout's dependencies by looking upwards.
-        let outside = |root: &&Path| repo.checkout.as_ref().is_none_or(|checkout| !root.starts_with(checkout));
-        let shared = repo.cache.root().filter(outside).map(|root| root.join("benches").join(repo.cache_name()));
+        let shared = copies::folder(repo).map(|folder| folder.join(repo.cache_name()));
         if let Some(Ok(bench)) = shared.map(|folder| Self::first_free(&folder, purpose)) {
             return Ok(bench);
         }
@@ -78,7 +89,6 @@ impl Bench {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         let name = match purpose {
             Purpose::Commands => "commands",
-            Purpose::Gate => "gate",
             Purpose::Agent => "agent",
             Purpose::Rules => "rules",
             Purpose::OlderState => "older",
@@ -87,10 +97,7 @@ impl Bench {
             let root = folder.canonicalize()?.join(format!("{name}-{number}"));
             let lock = File::create(root.with_extension("lock"))?;
             match lock.try_lock() {
-                Ok(()) => {
-                    return Self { root, purpose, edited: Mutex::default(), _lock: lock, _temporary: None }
-                        .without_leftovers();
-                }
+                Ok(()) => return Ok(Self { root, purpose, state: Mutex::default(), _lock: lock, _temporary: None }),
                 Err(std::fs::TryLockError::WouldBlock) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -98,42 +105,38 @@ impl Bench {
         unreachable!("some number is free")
     }
 
-    /// A gate's bench keeps only what is installed.
-    fn without_leftovers(self) -> Result<Self> {
-        let listed = |name: &str| std::fs::read_to_string(self.root.join(name)).unwrap_or_default();
-        let installed = listed(INSTALLED);
-        let kept = installed.split_terminator('\0').map(|path| format!("/{}", path.replace('[', "\\[")));
-        let kept = kept.chain(clean::REPLACEABLE.map(String::from)).map(|pattern| format!("--exclude={pattern}"));
-        let is_swept =
-            self.purpose != Purpose::Gate || self.git().args(["clean", "--quiet", "-ffdx"]).args(kept).run().is_ok();
-        if !is_swept && self.root.exists() {
-            std::fs::remove_dir_all(&self.root)?;
-        }
-        Ok(self)
-    }
-
     /// Makes the bench's files those of a snapshot of the subject.
+    ///
+    /// What commands built stays only while the same process shows the same files, so nothing stale can pass a test.
     pub fn show(&self, subject: &Subject, files: &Snapshot) -> Result<()> {
         let commit = if files.tree == subject.base.tree {
             subject.base_id.or(subject.head_id)
         } else {
             subject.head_id.or(subject.base_id)
         };
+        let content = xxhash_rust::xxh3::xxh3_64(&crate::cache::encode(&*files.edits));
+        let shown = format!("{:?} {:?} {content:x}", *PROCESS_START, files.tree);
+        let is_as_before = std::fs::read_to_string(self.root.join(SHOWN)).is_ok_and(|before| before == shown);
+        let cleaning = match self.purpose {
+            Purpose::Agent => Cleaning { ignored_too: true, kept: Vec::new() },
+            _ => Cleaning { ignored_too: !is_as_before, kept: self.kept_patterns() },
+        };
         let reset = || {
-            for path in std::fs::read_to_string(self.root.join(PLACED)).unwrap_or_default().split_terminator('\0') {
-                put_file(&self.root, path, None)?;
+            for path in self.placed() {
+                put_file(&self.root, &path, None)?;
             }
-            check_out(&subject.repo, &self.root, commit, self.purpose)
+            check_out(&subject.repo, &self.root, commit, self.purpose, &cleaning)
         };
         // Whatever a killed run or an agent left, a new bench mends it.
         reset().or_else(|_| {
             let _ = std::fs::remove_dir_all(&self.root);
+            self.state.locked().has_borrowed = false;
             reset().context("cannot make a private copy of the repository")
         })?;
 
         let differences = Snapshot::of_commit(&subject.repo, commit)?.differences(files)?;
         self.note_placed(differences.iter().filter(|it| it.old.is_none()).map(|it| it.path.as_str()), false)?;
-        *self.edited.locked() = differences.iter().map(|it| it.path.clone()).collect();
+        self.state.locked().edited = differences.iter().map(|it| it.path.clone()).collect();
         // Removals first: a file may have given way to a folder.
         for difference in differences.iter().filter(|it| it.old.is_some_and(|old| old.kind() != EntryKind::Submodule)) {
             std::fs::remove_file(self.root.join(&difference.path))?;
@@ -150,10 +153,7 @@ impl Bench {
                 std::os::unix::fs::symlink(&*String::from_utf8_lossy(&target), &file)?;
             }
         }
-        if self.purpose == Purpose::OlderState {
-            dependencies::borrow(&subject.repo, &self.root)?;
-        }
-        Ok(())
+        Ok(std::fs::write(self.root.join(SHOWN), shown)?)
     }
 
     /// Puts files in, where the bench has none of that name, for as long as the loan is held.
@@ -172,31 +172,9 @@ impl Bench {
         Ok(list.write_all(paths.map(|path| format!("{path}\0")).collect::<String>().as_bytes())?)
     }
 
-    fn setup_stamp(&self, dir: &str) -> PathBuf {
-        self.root.join(format!(".git/tidegate-setup-{:x}", xxhash_rust::xxh3::xxh3_64(dir.as_bytes())))
-    }
-
-    pub fn is_set_up(&self, dir: &str, key: &str) -> bool {
-        std::fs::read_to_string(self.setup_stamp(dir)).is_ok_and(|stamp| stamp == key)
-    }
-
-    pub fn forget_setup(&self, dir: &str) {
-        let _ = std::fs::remove_file(self.setup_stamp(dir));
-    }
-
-    /// Also keeps the folders that the setup made from being cleaned away.
-    pub fn record_setup(&self, dir: &str, key: &str) -> Result<()> {
-        let placed = std::fs::read_to_string(self.root.join(PLACED)).unwrap_or_default();
-        let made = self.git().args(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]).fields()?;
-        let folders =
-            made.iter().filter(|it| it.ends_with('/') && !placed.split('\0').any(|path| path.starts_with(*it)));
-        let ignored = self.git().args(["ls-files", "-z", "--others", "--directory"]).bytes()?;
-        File::options().create(true).append(true).open(self.root.join(INSTALLED))?.write_all(&ignored)?;
-        let exclude = self.root.join(".git/info/exclude");
-        let kept: String = folders.map(|folder| format!("/{}\n", folder.replace('[', "\\["))).collect();
-        std::fs::create_dir_all(self.root.join(".git/info"))?;
-        std::fs::write(&exclude, std::fs::read_to_string(&exclude).unwrap_or_default() + &kept)?;
-        Ok(std::fs::write(self.setup_stamp(dir), key)?)
+    pub(super) fn placed(&self) -> Vec<String> {
+        let list = std::fs::read_to_string(self.root.join(PLACED)).unwrap_or_default();
+        list.split_terminator('\0').map(String::from).collect()
     }
 
     pub(super) fn submodules(&self) -> Result<Vec<(String, String)>> {
@@ -213,7 +191,7 @@ fn git_in(root: &Path) -> Git {
     Git::at(root).env("GIT_DIR", root.join(".git")).env("GIT_WORK_TREE", root).config("core.safecrlf=false")
 }
 
-fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, purpose: Purpose) -> Result<()> {
+fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, purpose: Purpose, cleaning: &Cleaning) -> Result<()> {
     if !root.join(".git/objects/info/alternates").exists() {
         std::fs::create_dir_all(root)?;
         Git::at(root).args(["init", "--quiet", "--template=", repo.format_flag()]).run()?;
@@ -235,8 +213,9 @@ fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, purpose: Purpose) ->
         Some(commit) => git_in(root).args(["checkout", "--quiet", "--force", "--detach", &commit.to_string()]).run()?,
         None => git_in(root).args(["read-tree", "--empty"]).run()?,
     }
-    git_in(root).args(["clean", "--quiet", if purpose == Purpose::Agent { "-ffdx" } else { "-ffd" }]).run()?;
-    check_out_submodules(repo, root, purpose)
+    let clean = git_in(root).args(["clean", "--quiet", if cleaning.ignored_too { "-ffdx" } else { "-ffd" }]);
+    clean.args(cleaning.kept.iter().map(|pattern| format!("--exclude={pattern}"))).run()?;
+    check_out_submodules(repo, root, purpose, cleaning)
 }
 
 /// Each one's pinned commit and path.
@@ -248,13 +227,13 @@ fn submodules(root: &Path) -> Result<Vec<(String, String)>> {
 }
 
 /// Fills each submodule that the user has filled, from the user's copy and without the network.
-fn check_out_submodules(repo: &Repo, root: &Path, purpose: Purpose) -> Result<()> {
+fn check_out_submodules(repo: &Repo, root: &Path, purpose: Purpose, cleaning: &Cleaning) -> Result<()> {
     for (pinned, path) in &submodules(root)? {
         if let Some(theirs) = repo.checkout.as_ref().map(|it| it.join(path)).filter(|it| it.join(".git").exists()) {
             let submodule = Repo::discover(&theirs)?;
-            check_out(&submodule, &root.join(path), Some(submodule.oid(pinned)?), purpose).with_context(|| {
-                format!("the submodule {path} lacks the commit {pinned:.7}; run `git submodule update`")
-            })?;
+            check_out(&submodule, &root.join(path), Some(submodule.oid(pinned)?), purpose, cleaning).with_context(
+                || format!("the submodule {path} lacks the commit {pinned:.7}; run `git submodule update`"),
+            )?;
         }
     }
     Ok(())

@@ -60,7 +60,7 @@ impl Bench {
     /// All that differs from a mark, whether or not it was committed. `checkout` is the user's.
     pub fn edits_since(&self, mark: &str, checkout: Option<&Path>) -> Result<AgentEdits> {
         let _ = std::fs::remove_file(self.root.join(".git/index.lock"));
-        self.dissolve_nested_repositories(mark)?;
+        self.dissolve_nested_repositories(mark).context("cannot read the agent's private copy")?;
         let visible = self.mark()?;
         let added_text = self.git().args(["diff-tree", "-r", "-p", "--unified=0", mark, &visible]).text()?;
         let left_out = self.add_ignored_files(&added_text, checkout)?;
@@ -81,7 +81,12 @@ impl Bench {
             let inside = git().args(["diff-index", "--cached", "-p", "--binary"]).args(prefixes).arg("HEAD").text()?;
             if !inside.is_empty() {
                 patch += &(inside + "\n");
-                edits.push(AgentEdit { path: path.into(), mode: "160000".into(), id: String::new(), is_ignored: false });
+                edits.push(AgentEdit {
+                    path: path.into(),
+                    mode: "160000".into(),
+                    id: String::new(),
+                    is_ignored: false,
+                });
             }
         }
         Ok(AgentEdits { edits, patch })
@@ -90,8 +95,8 @@ impl Bench {
     /// Each committed file that has changed since it was shown, with its patch.
     pub fn rewritten(&self) -> Result<Vec<(String, String)>> {
         let diff = || self.git().args(["diff", "--no-renames", "--no-color", "--no-ext-diff", "--ignore-submodules"]);
-        let (mut paths, edited) = (diff().args(["--name-only", "-z", "HEAD"]).fields()?, self.edited.locked());
-        paths.retain(|path| !edited.contains(path));
+        let (mut paths, state) = (diff().args(["--name-only", "-z", "HEAD"]).fields()?, self.state.locked());
+        paths.retain(|path| !state.edited.contains(path));
         paths.into_iter().map(|path| diff().args(["HEAD", "--", &path]).text().map(|patch| (path, patch))).collect()
     }
 

@@ -21,14 +21,16 @@ impl Bench {
         let submodules = std::fs::read_to_string(self.root.join(".gitmodules")).unwrap_or_default();
         let is_submodule = |folder: &str| submodules.contains(&format!("= {}\n", folder.trim_end_matches('/')));
         // The agent may have staged one, which records a commit id in place of its files.
-        let added = self.git().args(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", mark]).fields()?;
+        let added =
+            self.git().args(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", mark]).fields()?;
         for path in added.iter().filter(|path| self.root.join(path).join(".git").exists() && !is_submodule(path)) {
             self.git().args(["update-index", "--force-remove", "--", path]).run()?;
         }
         loop {
             // Of all folders, git lists only those that are repositories.
             let untracked = self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).fields()?;
-            let nested: Vec<&String> = untracked.iter().filter(|path| path.ends_with('/') && !is_submodule(path)).collect();
+            let nested: Vec<&String> =
+                untracked.iter().filter(|path| path.ends_with('/') && !is_submodule(path)).collect();
             if nested.is_empty() {
                 return Ok(());
             }
@@ -90,7 +92,9 @@ fn is_named_in(patch: &str, path: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name);
     let is_entry_file = ["index", "__init__", "mod"].contains(&stem);
     for line in patch.lines().filter(|line| line.starts_with('+') && !line.starts_with("+++")) {
-        let has_word = |wanted: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').any(|word| word == wanted);
+        let has_word = |wanted: &str| {
+            line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').any(|word| word == wanted)
+        };
         if line.contains(name) || !folder.is_empty() && has_word(folder) && (is_entry_file || has_word(stem)) {
             return true;
         }

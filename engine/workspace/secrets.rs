@@ -53,6 +53,10 @@ impl Secrets {
         self.lendable.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.patterns_len() == 0
+    }
+
     pub fn mask(&self, text: &str) -> String {
         self.values.replace_all(text, &vec![MASK; self.values.patterns_len()])
     }

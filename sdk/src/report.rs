@@ -3,12 +3,13 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Outcome, Result};
 pub use crate::bindings::tidegate::step::report::*;
 #[cfg(not(target_arch = "wasm32"))]
 pub use crate::testing::report::{
-    add_finding, artifact, classified_files, classify, earlier_findings, earlier_outputs, log, param, set_output, unchecked,
+    add_finding, artifact, classified_files, classify, earlier_findings, earlier_outputs, log, param, set_output,
+    unchecked,
 };
+use crate::{Outcome, Result};
 
 /// What to return from a step that applies, and could check nothing.
 pub fn could_not_check(reason: &str) -> Outcome {

@@ -40,7 +40,8 @@ pub fn bring_in(repo: &Arc<Repo>, old: Oid, new: Oid, head: HeadMove) -> Result<
 
     let touched = differences(repo, old, repo.tree_of(new)?)?;
     // Stamped before they are read, so that an edit in between is noticed.
-    let stamps: HashMap<_, _> = touched.iter().map(|file| (&file.path, file_stamp(&checkout.join(&file.path)))).collect();
+    let stamps: HashMap<_, _> =
+        touched.iter().map(|file| (&file.path, file_stamp(&checkout.join(&file.path)))).collect();
     index.take_in(touched.iter().map(|file| file.path.as_str()))?;
     let on_disk = index.as_commit(old)?;
     let wanted = merged(repo, old, on_disk, new)?;
