@@ -52,7 +52,9 @@ once() {
 }
 
 make_venv() {
-    python3 -m venv . && bin/pip install --quiet --requirement requirements.txt
+    python3 -m venv . && bin/pip install --quiet --requirement requirements.txt &&
+        # The tests that install a project's dependencies have no registry, so they take these.
+        bin/pip download --quiet --dest wheels colorama pytest six
 }
 
 # Unpacks Debian's registry server. With package lists of its own, that needs no root.
@@ -82,7 +84,9 @@ install_test_tools() {
     need python3 python=3.11
     need go go-nocgo
     once tests/tools/package.json "$TOOLS/npm" npm install --no-audit --no-fund --no-package-lock --loglevel=error
+    once tests/tools/older/package.json "$TOOLS/npm-older" npm install --no-audit --no-fund --no-package-lock --loglevel=error
     once tests/tools/requirements.txt "$TOOLS/venv" make_venv
+    need golangci-lint golangci-lint
     need oras oras
     # Debian's is too old for `pr checks --json`.
     from_conda gh gh

@@ -96,8 +96,7 @@ fn environment_files_reach_the_tests_and_nothing_else() {
     report.is("CLEAN").delivers(&["test/cart.test.js"]);
     assert_has(&shop.prompt("fix", 1), &["PAY_TOKEN=***"]);
     assert!(!shop.read("../saw").contains(".env"));
-    let places =
-        [report.text("worktree"), ".git", "../prompts", "../.cache/tidegate/facts", "../.cache/tidegate/benches"];
+    let places = [report.text("worktree"), ".git", "../prompts", "../.cache/tidegate/facts", "../copies"];
     assert_eq!(shop.call("grep", &[&["-rlF", "--exclude-dir=agent-*", SECRET], &places[..]].concat()).stdout, "");
 }
 

@@ -115,3 +115,16 @@ fn a_script_error_is_not_a_pass_though_bru_exits_with_0() {
         .has("API_COLLECTION_GAP", "state=deferred")
         .delivers(&[]);
 }
+
+#[test]
+fn a_request_goes_to_the_configured_host_whatever_its_folder_says() {
+    let [configured, other] = [(); 2].map(|()| Server::start(|_| json(200, "{}")));
+    let folder = format!(
+        "--- api/health/folder.bru\nmeta {{\n  name: health\n}}\n\nvars:pre-request {{\n  host: {}\n}}\n",
+        other.url
+    );
+    let shop = serving(&format!("{BRU}{folder}--- tidegate.toml\n[servers]\napi = '{}'\n", configured.url));
+    let report = shop.gate("feat: move", &APP.replace("/health", "/status"));
+    assert_has(&shop.delivered(&report, "api/health/check.bru"), &["{{host}}/status"]);
+    assert_eq!((configured.seen().len(), other.seen().len()), (1, 0));
+}

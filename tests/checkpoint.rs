@@ -52,7 +52,7 @@ fn pipeline(steps: &[Step], publisher: usize, action: &str) -> (String, bool) {
             // Slowly, so that a step which does not wait for it would be done first.
             Ending::Fails => "run = 'sleep 0.2; false'".into(),
             Ending::Errs => "run = 'no-such-program'".into(),
-            Ending::Unchecked => "uses = 'misbehave.wasm'\nwith = { how = 'unchecked' }".into(),
+            Ending::Unchecked => "uses = 'misbehave.wasm'\nwith = { act = 'unchecked' }".into(),
         };
         let needs: Vec<String> = needs.iter().map(|need| format!("s{need}")).collect();
         text += &format!("[[step]]\nid = 's{at}'\nneeds = {needs:?}\nalways = {}\n{body}\n", step.always);

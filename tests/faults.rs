@@ -64,13 +64,13 @@ fn the_cache_keeps_to_its_limits() {
     let files: String = (0..400).map(|it| format!("--- src/f{it}.js\nexport const f{it} = {it};\n")).collect();
     let size = || files_under(shop.home.join(".cache/tidegate/facts")).len() * 4096;
     let unlimited = shop.gate("feat: many", &format!("{files}{FIX}"));
-    assert!(size() > 1 << 20 && shop.has("../.cache/tidegate/benches"));
+    assert!(size() > 1 << 20 && shop.has("../copies"));
     std::fs::remove_dir_all(shop.home.join(".cache/tidegate/facts")).unwrap();
     shop.write_at("../.config/tidegate/config.toml", "[cache]\nmax_mb = 1\ncopies_max_mb = 0");
     assert_eq!(shop.report("check").list("findings").len(), unlimited.list("findings").len());
     assert!(size() <= 1 << 20);
     assert_has(&shop.tidegate("clean").ok(), &["Freed"]);
-    assert!(files_under(shop.home.join(".cache/tidegate/benches")).iter().all(|it| it.metadata().unwrap().len() == 0));
+    assert!(files_under(shop.home.join("copies")).iter().all(|it| !it.ends_with("src/cart.js")));
 }
 
 #[test]
@@ -123,6 +123,24 @@ fn a_store_of_format_1_opens_whole() {
     shop.agent("echo a >a.txt", "");
     shop.report("task x").is("CLEAN");
     assert_has(&shop.prompt("implement", 1), &["Sign: Edit the files"]);
+}
+
+#[test]
+fn a_store_of_format_2_opens_whole() {
+    let dump = include_str!("fixtures/store-format-2.sql");
+    let shop = with_stored(dump);
+    assert_eq!(shop.tidegate("runs").ok().lines().count(), 4);
+    shop.report("report 38f60ec0").is("NEEDS_ATTENTION").has("REGRESSION_GAP", "path=src/cart.js");
+    assert_eq!(shop.report("report 200f11eb").list("tasks").len(), 2);
+    shop.report("report 67be387f").is("PARKED").ended("test", "parked", "");
+    let store = rusqlite::Connection::open(shop.root.join(STORE)).unwrap();
+    for table in ["runs", "events", "memory", "passes", "agent_calls"] {
+        let rows: u32 = store.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap();
+        assert_eq!(rows as usize, dump.matches(&format!("INSERT INTO \"{table}\"")).count(), "{table}");
+    }
+    shop.agent("echo a >a.txt", "");
+    shop.report("task x").is("CLEAN");
+    assert_has(&shop.prompt("implement", 1), &["Sign: "]);
 }
 
 #[test]

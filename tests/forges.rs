@@ -127,3 +127,22 @@ fn gitlab_gets_a_merge_request_and_its_red_job_is_mended() {
     assert_has(&forge.body(), &["\\/merge", "CHECK_FAILED"]);
     assert_eq!(forge.server.seen().iter().filter(|it| it.line.starts_with("POST")).count(), 1);
 }
+
+#[test]
+fn a_forge_is_found_behind_an_ssh_alias_and_a_short_address() {
+    for url in ["git@work:acme/shop.git", "short:shop.git"] {
+        let (shop, _) = topic(&review(""), QUICK);
+        let _forge = Forge::github(&shop, needs_widget());
+        // It knows the alias, and serves the bare repository in place of connecting.
+        let ssh = r#"[ $1 = -G ] && exec echo hostname github.localhost
+            for last; do :; done; exec git $(echo "${last%% *}" | cut -c5-) $HOME/origin.git"#;
+        shop.set_env("GIT_SSH_COMMAND", shop.script("../ssh", ssh).to_str().unwrap())
+            .set_env("GIT_SSH_VARIANT", "simple");
+        shop.git("config url.git@work:acme/.insteadOf short:");
+        shop.git(&format!("remote set-url origin {url}"));
+        assert_eq!(shop.report("push").is("CLEAN").text("outcome"), "checks-passed");
+
+        shop.script("../ssh", &ssh.replace("github.localhost", "$2"));
+        shop.report("push").is("INCOMPLETE").ended("pr", "unchecked", "`work`");
+    }
+}

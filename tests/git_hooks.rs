@@ -78,6 +78,22 @@ fn lefthook() {
 }
 
 #[test]
+fn lefthooks_local_file_is_not_hidden_by_ours() {
+    for local in [".lefthook-local.yml", "lefthook-local.yaml"] {
+        let shop = shop();
+        shop.commit(
+            "chore: lefthook",
+            "--- lefthook.yml\npost-commit:\n  commands:\n    theirs:\n      run: echo >> ../theirs",
+        );
+        shop.write_at(local, "pre-commit:\n  commands:\n    mine:\n      run: 'true'\n");
+        shop.put_on_path(&npm_bin()).call("lefthook", &["install"]).ok();
+        assert_chains(&shop, &["lefthook.yml", local]);
+        shop.tidegate("hook install post-commit").ok();
+        assert_has(&shop.call("lefthook", &["dump"]).ok(), &["mine", "tidegate"]);
+    }
+}
+
+#[test]
 fn pre_commit() {
     let shop = shop();
     let hook = "{id: theirs, name: theirs, entry: sh -c 'echo >> ../theirs', language: system, stages: [post-commit], always_run: true}";

@@ -11,6 +11,8 @@ mod checkpoint;
 mod classification;
 mod commands;
 mod delivery;
+mod dependencies;
+mod disarming;
 mod doc_gaps;
 mod docs_loop;
 mod faults;
@@ -21,6 +23,7 @@ mod languages;
 mod links;
 mod manual;
 mod nothing_lost;
+mod older_errors;
 mod pipelines;
 mod plugins;
 mod proof;
@@ -45,6 +48,8 @@ mod support;
 mod task;
 mod task_files;
 mod test_gaps;
+mod validation;
+mod verdicts;
 
 #[test]
 fn every_test_file_is_registered() {

@@ -102,7 +102,12 @@ fn an_ignored_file_or_folder_in_the_way_is_never_overwritten() {
 fn the_files_of_a_repository_that_the_agent_started_are_part_of_its_work() {
     for more in ["", "git -C web add .; git -C web commit -qm start; git add web; git commit -qm web"] {
         let shop = shop();
-        shop.agent(&format!("git init -q web; git init -q web/inner; echo a >web/a.txt; echo b >web/inner/b.txt; {more}\ntrue"), "");
+        shop.agent(
+            &format!(
+                "git init -q web; git init -q web/inner; echo a >web/a.txt; echo b >web/inner/b.txt; {more}\ntrue"
+            ),
+            "",
+        );
         shop.report("task x --commit").is("CLEAN");
         assert_eq!(shop.git("show --format= --name-only"), "web/a.txt\nweb/inner/b.txt");
     }

@@ -69,7 +69,7 @@ fn what_is_no_step_of_this_interface_is_refused_and_installs_nothing() {
     let versions: Vec<usize> = (0..newer.len()).filter(|at| newer[*at..].starts_with(b"@0.1.2")).collect();
     versions.into_iter().for_each(|at| newer[at + 3] = b'7');
     let cases: [(&[u8], &[&str]); 3] = [
-        (&newer, &["version 0.7.1", "rebuild it"]),
+        (&newer, &["version 0.7.2", "rebuild it"]),
         (b"\0asm\x0d\x00\x01\x00", &["does not export `describe`"]),
         (b"text", &["not a WebAssembly component"]),
     ];

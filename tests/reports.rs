@@ -97,7 +97,7 @@ fn the_page_works_in_a_browser_on_a_phone_and_in_the_dark() {
         assert!(view["all"].as_u64() > Some(3) && view["surprises"] == serde_json::json!([]), "{view:#}");
         assert_eq!(
             ["fixed", "none", "nodes", "planted", "overflow"].map(|key| view[key].as_u64().unwrap()),
-            [1, 0, 13, 0, 0]
+            [1, 0, 14, 0, 0]
         );
     }
     assert_ne!(seen["phone"]["background"], seen["desktop"]["background"]);

@@ -57,6 +57,72 @@ fn jest() {
 }
 
 #[test]
+fn mocha() {
+    proves_only_a_telling_test(
+        || node_project(r#""test": "c8 --check-coverage mocha --reporter spec --bail test/""#),
+        "--- src/cart.js\nexports.total = (price, count) => price + count;\n",
+        "--- test/cart.js\nconst assert = require('assert');\nconst { total } = require('../src/cart');\ndescribe('total', () => {\n  it('sums', () => assert.equal(total(2, 2), 4));\n//MORE\n});\n",
+        "  it('counts', () => assert.equal(total(2, COUNT), DUE));",
+    );
+}
+
+#[test]
+fn bun_test() {
+    proves_only_a_telling_test(
+        || node_project(r#""test": "bun test""#),
+        "--- src/cart.ts\nexport const total = (price: number, count: number) => price + count\n",
+        "--- test/cart.test.ts\nimport { describe, expect, it } from 'bun:test'\nimport { total } from '../src/cart'\ndescribe('total', () => {\n  it('sums', () => expect(total(2, 2)).toBe(4))\n//MORE\n})\n",
+        "  it('counts', () => expect(total(2, COUNT)).toBe(DUE))",
+    );
+}
+
+#[test]
+fn unittest() {
+    proves_only_a_telling_test(
+        || Repo::with("--- setup.cfg\n[metadata]"),
+        "--- cart.py\ndef total(price, count):\n    return price + count\n",
+        "--- tests/test_cart.py\nimport unittest\nfrom cart import total\n\n\nclass Total(unittest.TestCase):\n    def test_sums(self):\n        self.assertEqual(total(2, 2), 4)\n\n//MORE\n",
+        "    def test_counts(self):\n        with self.subTest():\n            self.assertEqual(total(2, COUNT), DUE)",
+    );
+}
+
+#[test]
+fn django() {
+    let project = || {
+        let manage = "import os, sys\nfrom django.core.management import execute_from_command_line\n\
+                      os.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nexecute_from_command_line(sys.argv)";
+        let settings = "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}";
+        let repo =
+            Repo::with(&format!("--- manage.py\n{manage}\n--- settings.py\n{settings}\n--- shop/__init__.py\n# shop"));
+        repo.put_on_path(&tools().join("venv/bin"));
+        repo
+    };
+    proves_only_a_telling_test(
+        project,
+        "--- shop/cart.py\ndef total(price, count):\n    return price + count\n",
+        "--- shop/tests.py\nfrom django.test import TestCase\nfrom shop.cart import total\n\n\nclass Total(TestCase):\n    def test_sums(self):\n        self.assertEqual(total(2, 2), 4)\n\n//MORE\n",
+        "    def test_counts(self):\n        self.assertEqual(total(2, COUNT), DUE)",
+    );
+}
+
+#[test]
+fn a_runner_that_gives_only_an_exit_status_proves_a_test_and_finds_a_broken_one() {
+    let runner = "--- package.json\n{\"scripts\": {\"test\": \"eslint . && sh run.sh\"}}\n--- run.sh\nfor file in test/*.js; do node $file || exit; done\n";
+    let test = |more: &str| {
+        format!("--- test/cart.js\nconst {{ equal }} = require('assert'), {{ total }} = require('../src/cart');\nconst test = (name, run) => run();\ntest('sums', () => assert.equal(total(2, 2), 4));\n{more}").replace("{ equal }", "assert")
+    };
+    let source = |sign: &str| format!("--- src/cart.js\nexports.total = (price, count) => price {sign} count;\n");
+    for (row, state) in [("3), 6", "fixed"), ("2), 4", "open")] {
+        let repo = Repo::with(&format!("{runner}{}{}", source("+"), test("")));
+        repo.agent(&repo.writes("tests", &test(&format!("test('counts', () => assert.equal(total(2, {row}));"))), "");
+        let report = repo.gate("fix: multiply", &source("*"));
+        assert!(report.has("REGRESSION_GAP", &format!("state={state}")).0["tests"].is_null());
+        repo.gate("refactor: tidy", &source("-")).has("BROKEN_TEST", "state=open");
+        repo.gate("refactor: more", &source("/")).ended("PC04", "unchecked", "sh run.sh");
+    }
+}
+
+#[test]
 fn pytest() {
     let project = || {
         let repo = Repo::with("--- pyproject.toml\n[project]\nname = 'shop'\n--- src/shop/__init__.py\n# shop");
@@ -158,39 +224,17 @@ fn the_owning_script_is_used_and_running_no_test_is_not_a_pass() {
     assert!(shop.has("../script"));
 
     let shop = shop::shop_with_good_agent("", "[commands]\ntest = 'echo \"<testsuite/>\" > $TIDEGATE_JUNIT'");
-    shop.gate("fix: count quantity", FIX).is("NEEDS_ATTENTION").ended("PC04", "skipped", "no test ran").delivers(&[]);
+    shop.gate("fix: count quantity", FIX).is("NEEDS_ATTENTION").ended("PC04", "unchecked", "ran no test").delivers(&[]);
 }
 
 #[test]
-fn a_missing_runner_is_an_error() {
+fn a_missing_runner_is_unchecked() {
     let shop = shop::shop();
     shop.keep_on_path(&["git", "sh"]);
     shop.gate("fix: count quantity", &format!("{FIX}{}", cart_test(NEW_CASE)))
-        .is("ERROR")
-        .ended("PC04", "error", "`npm` is not installed")
+        .is("INCOMPLETE")
+        .ended("PC04", "unchecked", "node: not found")
         .ended("PC11", "passed", "");
-}
-
-#[test]
-fn workspaces_are_installed_in_the_copy_and_only_when_the_lock_file_changes() {
-    let repo = Repo::with(
-        "--- package.json\n{\"name\": \"root\", \"workspaces\": [\"packages/*\"], \"scripts\": {\"postinstall\": \"echo >> $HOME/installs\", \"test\": \"node --test\"}}\n--- .gitignore\nnode_modules\n\
-         --- packages/core/package.json\n{\"name\": \"@x/core\", \"version\": \"1.0.0\"}\n--- packages/core/index.js\nexports.one = () => 1;\n\
-         --- test/app.test.js\nconst { one } = require('@x/core');\nrequire('node:test')('one', () => require('assert').equal(one(), 1));",
-    );
-    repo.call("npm", &["install", "--no-audit", "--ignore-scripts"]).ok();
-    repo.git("add package-lock.json");
-    repo.gate("refactor: same", "--- packages/core/index.js\nexports.one = () => 2 - 1;").is("CLEAN");
-    // The checkout is mended, so only a copy that resolves to itself can see the breakage.
-    repo.commit("refactor: break", "--- packages/core/index.js\nexports.one = () => 2;");
-    repo.write("--- packages/core/index.js\nexports.one = () => 1;");
-    repo.report("run post-commit").has("BROKEN_TEST", "state=open");
-    assert_eq!(repo.read("../installs").lines().count(), 1);
-    repo.gate(
-        "chore: lock",
-        &format!("--- package-lock.json\n{}", repo.read("package-lock.json").replace("\"root\"", " \"root\"")),
-    );
-    assert!(repo.read("../installs").lines().count() > 1);
 }
 
 #[test]

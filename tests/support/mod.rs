@@ -94,7 +94,7 @@ impl Repo {
     }
 
     pub fn init(flags: &[&str]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = tempfile::Builder::new().prefix("tidegate-test-").tempdir().unwrap();
         let home = folder.path().canonicalize().unwrap();
         let rustup =
             std::env::var("RUSTUP_HOME").unwrap_or_else(|_| format!("{}/.rustup", std::env::var("HOME").unwrap()));
@@ -102,6 +102,7 @@ impl Repo {
             ("HOME", home.to_str().unwrap()),
             ("PATH", &std::env::var("PATH").unwrap()),
             ("RUSTUP_HOME", &rustup),
+            ("TIDEGATE_COPIES", &format!("{}/copies", home.display())),
             ("LANG", "C.UTF-8"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("npm_config_offline", "true"),
@@ -142,6 +143,17 @@ impl Repo {
     pub fn put_on_path(&self, folder: &Path) -> &Self {
         let path = format!("{}:{}", folder.display(), self.env.borrow()["PATH"]);
         self.set_env("PATH", path)
+    }
+
+    /// Gives the checkout these of the installed JavaScript tools, as a package manager would.
+    pub fn install_node_tools(&self, tools_folder: &str, packages: &[&str]) -> &Self {
+        let installed = tools().join(tools_folder).join("node_modules");
+        std::fs::create_dir_all(self.root.join("node_modules")).unwrap();
+        for name in [".bin"].iter().chain(packages) {
+            std::os::unix::fs::symlink(installed.join(name), self.root.join("node_modules").join(name)).unwrap();
+        }
+        self.write_at(".git/info/exclude", "node_modules\n");
+        self
     }
 
     /// Lets scripts and other tools find the binary under test.

@@ -14,6 +14,17 @@ export function total(items) {
 }
 ";
 
+/// A change that makes the shop's one test fail.
+pub const BREAKAGE: &str = "--- src/cart.js
+export function total(items) {
+  return items.reduce((sum, item) => sum - item.price, 0);
+}
+";
+
+pub const PY_CART: &str = "def total(price, count):\n    return price * count\n";
+pub const PY_BROKEN: &str = "def total(price, count):\n    return price + count\n";
+pub const PY_TEST: &str = "from cart import total\n\n\ndef test_three():\n    assert total(2, 3) == 6\n";
+
 pub const TEST_HEAD: &str = r#"import assert from "node:assert/strict";
 import test from "node:test";
 import { total } from "../src/cart.js";
@@ -63,6 +74,13 @@ pub fn files() -> String {
 
 pub fn shop() -> Repo {
     Repo::with(&files())
+}
+
+/// A Python project, with pytest on `PATH`.
+pub fn python_shop(more: &str) -> Repo {
+    let shop = Repo::with(&format!("--- cart.py\n{PY_CART}--- test_cart.py\n{PY_TEST}{more}"));
+    shop.put_on_path(&super::tools().join("venv/bin"));
+    shop
 }
 
 /// With an agent that answers the fix with a test which proves it.

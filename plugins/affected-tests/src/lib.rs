@@ -10,7 +10,7 @@ impl Step for AffectedTests {
     type Settings = NoSettings;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        report::output("paths", &affected::tests(&Change::load()?)).map(|()| Outcome::Passed)
+        report::output("paths", &affected::select(&Change::load()?).tests).map(|()| Outcome::Passed)
     }
 }
 

@@ -37,6 +37,29 @@ pub struct Modules {
     origins: HashMap<Origin, Rc<Vec<Origin>>>,
 }
 
+/// Who imports whom, among some files and all that they load.
+pub struct Importers {
+    by_target: HashMap<String, Vec<String>>,
+    files: BTreeSet<String>,
+}
+
+impl Importers {
+    pub fn files(&self) -> &BTreeSet<String> {
+        &self.files
+    }
+
+    /// Those of `files` that are among `changed`, or load any of them, directly or not.
+    pub fn dependents(&self, changed: &[String], files: &[String]) -> Vec<String> {
+        let mut affected: BTreeSet<&String> = changed.iter().collect();
+        let mut frontier: Vec<&String> = changed.iter().collect();
+        while let Some(path) = frontier.pop() {
+            frontier
+                .extend(self.by_target.get(path).into_iter().flatten().filter(|importer| affected.insert(importer)));
+        }
+        files.iter().filter(|path| affected.contains(path)).cloned().collect()
+    }
+}
+
 impl Modules {
     pub fn new(tree: Tree) -> Self {
         Self { tree, loaded: HashMap::new(), origins: HashMap::new() }
@@ -192,8 +215,8 @@ impl Modules {
         words::distinct(files)
     }
 
-    /// Those of `files` that load any of `changed`, directly or not.
-    pub fn dependents(&mut self, changed: &[String], files: &[String]) -> Vec<String> {
+    /// Follows every import from these files.
+    pub fn importers(&mut self, files: &[String]) -> Importers {
         let mut importers: HashMap<String, Vec<String>> = HashMap::new();
         let (mut seen, mut frontier): (BTreeSet<String>, _) = (files.iter().cloned().collect(), files.to_vec());
         while !frontier.is_empty() {
@@ -205,12 +228,7 @@ impl Modules {
                 }
             }
         }
-        let (mut affected, mut frontier): (BTreeSet<&String>, Vec<_>) =
-            (changed.iter().collect(), changed.iter().collect());
-        while let Some(path) = frontier.pop() {
-            frontier.extend(importers.get(path).into_iter().flatten().filter(|importer| affected.insert(importer)));
-        }
-        files.iter().filter(|path| affected.contains(path)).cloned().collect()
+        Importers { by_target: importers, files: seen }
     }
 
     /// All that the files use, directly or not, and the files themselves.

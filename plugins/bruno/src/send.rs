@@ -3,9 +3,9 @@
 use serde_json::Value;
 use tidegate_analysis::paths;
 use tidegate_analysis::roles::among;
+use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
-use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::{Result, report};
 
 use crate::collection::Collection;

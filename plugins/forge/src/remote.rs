@@ -37,7 +37,8 @@ fn forge_named_in(host: &str) -> Option<&'static str> {
 
 fn api_host(host: &str) -> &str {
     let bare = host.trim_start_matches("altssh.").trim_start_matches("ssh.");
-    let is_name_for = |public: &&str| bare.strip_prefix(*public).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']));
+    let is_name_for =
+        |public: &&str| bare.strip_prefix(*public).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']));
     PUBLIC_HOSTS.into_iter().find(is_name_for).unwrap_or(host)
 }
 

@@ -6,17 +6,17 @@ use tidegate_analysis::failures::{self, Failure};
 use tidegate_analysis::kinds::{EXPECTATION_CHANGED, STALE_TEST};
 use tidegate_analysis::message::Intent;
 use tidegate_analysis::{paths, roles, words};
+use tidegate_runners::baseline::{self, Failing};
+use tidegate_runners::{Results, declared};
 use tidegate_sdk::Result;
 use tidegate_sdk::agent::{self, Prompt};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
 use tidegate_sdk::workspace::{self, Edit};
 
-use crate::baseline::{self, Failing};
 use crate::trial::{RUNS, Trial};
 use crate::written::{Side, Written};
 
-const BROKEN_TEST: &str = "BROKEN_TEST";
 const MAX_SHOWN: usize = 10;
 const MAX_EDIT_LINES: usize = 20;
 
@@ -54,7 +54,7 @@ pub fn settle_and_deliver(trial: &Trial) -> Result<()> {
     trial.kept().filter_map(|file| changed_expectation(trial, file)).for_each(|finding| drop(finding.report()));
     deliver(trial);
     // A refused extra is not worth a call once every gap is closed.
-    if !still_broken.is_empty() || !unmet.is_empty() && !trial.files.is_empty() {
+    if trial.baseline.can_run_tests() && (!still_broken.is_empty() || !unmet.is_empty() && !trial.files.is_empty()) {
         agent::request_fix(&feedback(trial, &unmet, &still_broken)?);
     }
     Ok(())
@@ -84,11 +84,25 @@ fn line_is_gone(file: &Written, line: u32) -> bool {
 }
 
 fn is_mended(trial: &Trial, failing: &Failing) -> bool {
-    let still_fails = |after: &tidegate_runners::Results| {
-        baseline::fails(after, &failing.case)
-            || failing.case.name.is_empty() && after.failures().any(|it| it.0.file == failing.case.file)
+    let (Some(after), file) = (&trial.after, &failing.case.file) else { return false };
+    if failing.persists(after) {
+        return false;
+    }
+    if failing.case.name.is_empty() {
+        return after.any_passed() && after.failures().all(|(case, _)| case.file != *file);
+    }
+    // A case that no longer runs is not mended. One that was renamed or deleted has been vetted as that.
+    let cases = declared::cases(Tree::Draft, file);
+    let Some(table) = declared::case_named(&cases, &failing.case.name) else {
+        return after.passed(&failing.case) || trial.kept().any(|written| written.path() == file);
     };
-    trial.after.as_ref().is_some_and(|after| !still_fails(after))
+    let rows = |results: &Results| {
+        results
+            .of_file(file)
+            .filter(|(case, _)| results.ran(case) && declared::case_named(&cases, &case.name) == Some(table))
+            .count()
+    };
+    after.passed(&failing.case) || rows(after) >= rows(&trial.baseline.results).max(1)
 }
 
 /// The lines that left and came, for the reviewer.
@@ -99,8 +113,10 @@ fn shown_edit(file: &Written) -> String {
             .as_ref()
             .map(|side| words::lines(&side.text, range.start, range.end.saturating_sub(1)))
             .unwrap_or_default();
+        let before = file.before.as_ref().map_or("", |side| side.text.as_str());
+        let is_gone = |line: &str| kept.matches(line).count() < before.matches(line).count();
         text.lines()
-            .filter(|line| (sign == '+') == kept.contains(line))
+            .filter(|line| if sign == '+' { kept.contains(line) } else { is_gone(line) })
             .map(|line| format!("{sign} {}", line.trim()))
             .collect()
     };
@@ -115,30 +131,18 @@ fn shown_edit(file: &Written) -> String {
 fn report_broken_tests<'a>(trial: &'a Trial) -> Vec<&'a Failing> {
     let product: Vec<&Written> = trial.kept().filter(|file| Trial::edits_product(file)).collect();
     let failing: Vec<&Failing> = trial.baseline.broken_by_commit().collect();
-    for path in words::distinct(failing.iter().map(|it| &it.case.file)) {
-        let own: Vec<&&Failing> = failing.iter().filter(|it| it.case.file == *path).collect();
+    for own in baseline::by_file(trial.baseline) {
+        let path = &own[0].case.file;
         let stale = trial
             .gaps
             .iter()
             .find(|gap| gap.finding.kind == STALE_TEST && gap.finding.path == *path && gap.finding.priority.blocks());
-        if stale.is_some() && product.is_empty() {
+        let finding = baseline::broken_test(&own);
+        let mended = own.iter().all(|failing| is_mended(trial, failing));
+        // The stale test's own finding has the evidence of its repair.
+        if stale.is_some() && mended && product.is_empty() {
             continue;
         }
-        let names: Vec<&str> =
-            own.iter().map(|it| if it.case.name.is_empty() { path } else { &it.case.name }.as_str()).collect();
-        let side = Side::read(Tree::Head, path);
-        let line = side.as_ref().and_then(|side| Some(side.cases()[side.case_named(names[0])?].line));
-        let finding = Finding::new(
-            BROKEN_TEST,
-            Priority::High,
-            path,
-            format!("{} fails on this commit, and did not on its parent.", words::listed(&names)),
-        );
-        let finding = Finding {
-            line,
-            ..finding.suggest(path).evidence([own[0].said.lines().take(12).collect::<Vec<_>>().join("\n")])
-        };
-        let mended = own.iter().all(|failing| is_mended(trial, failing));
         if mended && !product.is_empty() {
             let edits = product.iter().map(|file| format!("It passes with the agent's fix. {}", shown_edit(file)));
             finding
@@ -148,7 +152,7 @@ fn report_broken_tests<'a>(trial: &'a Trial) -> Vec<&'a Failing> {
                 .report();
             continue;
         }
-        let id = finding.advice("Mend the code, or the test if the change was meant.").report();
+        let id = finding.report();
         if mended {
             let edit = trial.kept().filter(|file| file.before.is_some()).map(shown_edit);
             report::settle(
@@ -189,7 +193,22 @@ fn changed_expectation(trial: &Trial, file: &Written) -> Option<Finding> {
             .is_none_or(|it| it.test_at(*line).is_some() || !roles::is_test_side(file.path()) || it.tests.is_empty())
     };
     let mut removed = file.diff.hunks.iter().flat_map(|hunk| hunk.old_range()).filter(is_expectation);
-    let line = removed.find(|line| !kept.contains(&tokens(&words::lines(&before.text, *line, *line))))?;
+    // Another case may have the very same line, so a line is looked for in its own case.
+    let is_kept = |line: u32| {
+        let old = before.outline.as_ref().and_then(|outline| outline.test_at(line));
+        let successor = (0..file.cases().len()).find(|at| old.is_some() && file.original(*at) == old);
+        let wanted = tokens(&words::lines(&before.text, line, line));
+        match (successor, old, &file.after) {
+            (Some(at), ..) if file.dropped.contains(&at) => true,
+            (Some(at), Some(old), Some(after)) => {
+                let [old, new] =
+                    [before.source_of(old), after.source_of(&file.cases()[at])].map(|source| tokens(&source));
+                wanted.is_empty() || new.matches(&wanted).count() >= old.matches(&wanted).count()
+            }
+            _ => wanted.is_empty() || kept.matches(&wanted).count() >= tokens(&before.text).matches(&wanted).count(),
+        }
+    };
+    let line = removed.find(|line| !is_kept(*line))?;
     let message = "The agent changed what a test expects, though the commit declares no change of behaviour.";
     let finding =
         Finding::new(EXPECTATION_CHANGED, Priority::High, file.path(), message).line(line).evidence([shown_edit(file)]);

@@ -1,86 +1,147 @@
 //! Runs the tests that a change affects, and keeps a written test only if it is proven.
 
-mod baseline;
 mod conclude;
 mod mutants;
 mod proof;
 mod record;
+mod sample;
 mod trial;
 mod vet;
 mod written;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tidegate_analysis::change::Change;
 use tidegate_analysis::failures;
 use tidegate_analysis::kinds::TEST_GAPS;
-use tidegate_runners::{Suite, affected};
+use tidegate_runners::Tester;
+use tidegate_runners::baseline::{Baseline, CANNOT_RUN, Plan};
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::report::{self, State};
+use tidegate_sdk::report::{self, Priority, State};
 use tidegate_sdk::{Outcome, Result, Step};
 
-use baseline::Baseline;
 use trial::Trial;
+
+/// The output in which the run before the writing hands on its results.
+const BASELINE: &str = "tests-baseline";
 
 struct ProveTests;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 struct Settings {
     /// The artifact to record the results in.
     artifact: Option<String>,
     /// Run nothing unless a test was written, since a later step runs them all.
-    #[serde(default)]
     only_written: bool,
+    /// Only run the affected tests, and only if an agent is about to write more, so that it is not paid in vain.
+    before_writing: bool,
+    /// Only run one of the project's test files, to see that tests can run at all.
+    sample: bool,
+}
+
+/// Kept between rounds of the fix loop, in which the commit does not change.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    run: Option<String>,
+    head: Option<String>,
+    baseline: Baseline,
 }
 
 impl Step for ProveTests {
     type Settings = Settings;
 
-    const GRANT: &str =
-        r#"{ agent = true, write = ["**/*.test.*"], write_changed = true, run = [["npm"], ["sh", "-c"]] }"#;
+    const GRANT: &str = r#"{ agent = true, write = ["**/*.test.*"], write_changed = true, run = [["sh", "-c"]] }"#;
 
     fn run(settings: Settings) -> Result<Outcome> {
+        if settings.sample {
+            return sample::run();
+        }
+        if settings.before_writing {
+            return run_before_writing();
+        }
         let record = |text: &str| {
             settings.artifact.iter().for_each(|name| report::artifact(name, &format!("# Test results\n\n{text}")))
         };
         let (change, edits) = (Change::load()?, repo::compare(Tree::Head, Tree::Draft));
-        let (affected, unowned): (Vec<String>, Vec<String>) =
-            affected::tests(&change).into_iter().partition(|test| Suite::of(test).is_some());
-        let mut affected: Vec<String> = affected.into_iter().filter(|test| !trial::is_browser_test(test)).collect();
-        if (affected.is_empty() || settings.only_written) && edits.is_empty() {
+        let mut tester = Tester::default();
+        let is_left_to_later = settings.only_written && edits.is_empty();
+        let mut baseline = if is_left_to_later { Baseline::default() } else { baseline(&mut tester, &change, &edits)? };
+        let has_nothing_to_say =
+            baseline.results.cases.is_empty() && baseline.failing.is_empty() && baseline.unchecked.is_empty();
+        if has_nothing_to_say && edits.is_empty() {
             for id in report::outputs::<Vec<String>>("tests-tried")?.concat() {
                 report::settle(&id, State::Deferred, &["Not closed: the agent wrote no test.".into()]);
             }
             let reason = if settings.only_written {
                 "no test was written"
-            } else if unowned.is_empty() {
-                "no test reaches the change"
             } else {
-                "no known runner owns the affected tests; set `commands.test`"
+                "there is no test that the change could affect"
             };
             record(&format!("No test was run: {reason}.\n"));
             return Ok(Outcome::Skipped(reason.into()));
         }
-        let edited_tests = edits.iter().filter(|edit| written::holds_tests(&edit.path) && trial::can_run(&edit.path));
-        affected.extend(edited_tests.map(|edit| edit.path.clone()).filter(|path| repo::exists(Tree::Head, path)));
-        affected.sort();
-        affected.dedup();
+        if settings.only_written {
+            // The later step judges the commit that holds what was written.
+            baseline.unchecked.clear();
+        }
 
         let gaps = report::open_findings(&TEST_GAPS);
-        let baseline = Baseline::measure(affected)?;
-        let mut trial = Trial::new(&change, &gaps, &baseline, edits);
-        trial.hold()?;
+        let mut trial = Trial::new(&change, &gaps, &baseline, edits, tester);
+        trial.hold();
         conclude::settle_and_deliver(&trial)?;
         failures::hand_on(&trial.failures)?;
+        baseline.report(trial.after.as_ref().unwrap_or(&baseline.results))?;
         record(&record::markdown(&trial));
-        Ok(match baseline.results.counts() {
-            [0, 0, _] if trial.kept().next().is_none() && baseline.results.broken.is_empty() => {
-                Outcome::Skipped("no test ran, so nothing is shown to pass".into())
-            }
-            _ => Outcome::Passed,
-        })
+        if has_nothing_to_say && trial.kept().next().is_none() {
+            return Ok(Outcome::Skipped("the project has no test, and none that was written is kept".into()));
+        }
+        Ok(Outcome::Passed)
     }
+}
+
+fn run_before_writing() -> Result<Outcome> {
+    let has_gap = report::open_findings(&TEST_GAPS).iter().any(|gap| gap.finding.priority != Priority::Low);
+    if !has_gap || report::param("agent").is_none() {
+        return Ok(Outcome::Skipped("no test is to be written".into()));
+    }
+    let (change, mut tester) = (Change::load()?, Tester::default());
+    let baseline = Plan::new(&mut tester, &change).measure(&mut tester, &change);
+    if !baseline.can_run_tests() {
+        report::output(CANNOT_RUN, &baseline.unchecked.join("\n"))?;
+    }
+    report::output(BASELINE, &baseline)?;
+    Ok(Outcome::Passed)
+}
+
+/// How the affected tests stand on the commit, with any other test file that was edited.
+fn baseline(tester: &mut Tester, change: &Change, edits: &[repo::ChangedFile]) -> Result<Baseline> {
+    let (run, head) = (report::param("run"), repo::current_change().head);
+    let remembered = report::recall().and_then(|json| serde_json::from_str::<Remembered>(&json).ok());
+    // A resumed run may find things mended, so only a later round of the same attempt takes the earlier word.
+    let is_later_round = report::param("round").is_some();
+    let mut baseline = match (remembered, report::outputs::<Baseline>(BASELINE)?.pop()) {
+        (Some(kept), _) if is_later_round && (&kept.run, &kept.head) == (&run, &head) => kept.baseline,
+        (_, Some(handed_on)) => handed_on,
+        _ => Plan::new(tester, change).measure(tester, change),
+    };
+    tester.set_thorough(baseline.is_thorough);
+
+    let mut others: Vec<String> = edits.iter().map(|edit| edit.path.clone()).collect();
+    others.retain(|path| {
+        !baseline.files.contains(path)
+            && repo::exists(Tree::Head, path)
+            && written::holds_tests(path)
+            && trial::can_run(path)
+    });
+    if !others.is_empty() {
+        baseline.add(tester, others);
+    }
+    let kept = Remembered { run, head, baseline };
+    if !edits.is_empty() || kept.baseline.broken_by_commit().next().is_some() {
+        report::remember(&serde_json::to_string(&kept)?);
+    }
+    Ok(kept.baseline)
 }
 
 tidegate_sdk::export_step!(ProveTests);

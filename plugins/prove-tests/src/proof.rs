@@ -3,8 +3,7 @@
 use tidegate_analysis::change::{File, full_name};
 use tidegate_analysis::kinds::ROUTE;
 use tidegate_analysis::{paths, roles, words};
-use tidegate_runners::Case;
-use tidegate_sdk::Result;
+use tidegate_runners::{Case, Results};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, SymbolChange};
 use tidegate_sdk::workspace::Edit;
@@ -32,8 +31,8 @@ const ABSENCE: [&str; 9] = [
 pub type Witness = (Case, String);
 
 /// The cases among `candidates` that notice the change behind a gap.
-pub fn witnesses(trial: &Trial, gap: &Finding, candidates: &[Case]) -> Result<Vec<Witness>> {
-    let Some(file) = trial.change.file(&gap.path) else { return Ok(Vec::new()) };
+pub fn witnesses(trial: &Trial, gap: &Finding, candidates: &[Case]) -> Vec<Witness> {
+    let Some(file) = trial.change.file(&gap.path) else { return Vec::new() };
     let symbol = file.present_symbols().find(|symbol| Some(full_name(symbol)) == gap.symbol);
     let new_routes = file.symbols(SymbolChange::Added).filter(|symbol| symbol.kind == ROUTE).count();
     // Without its code a new function is merely absent, and one route's test says nothing of another's.
@@ -44,14 +43,14 @@ pub fn witnesses(trial: &Trial, gap: &Finding, candidates: &[Case]) -> Result<Ve
     });
     if is_new.is_none() && file.diff.status != Status::Added {
         report::log(&format!("taking back the change to {}", file.path()));
-        let results = trial.run(candidates, vec![reverted(trial, file)], Some(TIMEOUT_MS))?;
+        let results = run_on_wrong_code(trial, candidates, reverted(trial, file));
         let failed: Vec<(&Case, &str)> =
             candidates.iter().filter_map(|case| Some((case, results.failure(case)?))).collect();
         let real = failed.iter().filter(|(_, said)| !lacks_a_new_name(file, said));
         let found: Vec<Witness> =
             real.map(|(case, _)| ((*case).clone(), format!("with the change to {} taken back", file.path()))).collect();
         if !found.is_empty() || candidates.iter().all(|case| results.passed(case)) {
-            return Ok(found);
+            return found;
         }
     }
     by_mutants(trial, file, is_new.or(symbol), is_new.is_some(), candidates)
@@ -63,7 +62,7 @@ fn by_mutants(
     symbol: Option<&ChangedSymbol>,
     only_there: bool,
     candidates: &[Case],
-) -> Result<Vec<Witness>> {
+) -> Vec<Witness> {
     let later = repo::compare(Tree::Head, Tree::Draft).into_iter().find(|it| it.path == file.path());
     let outline = Side::read(Tree::Draft, file.path()).and_then(|side| side.outline);
     // The agent may have added tests above these lines.
@@ -94,8 +93,7 @@ fn by_mutants(
         }
         report::log(&format!("trying {}", mutant.description));
         let text = with_current_tests(trial, file.path(), mutant.text);
-        let results =
-            trial.run(&waiting, vec![Edit { path: file.path().into(), text: Some(text) }], Some(TIMEOUT_MS))?;
+        let results = run_on_wrong_code(trial, &waiting, Edit { path: file.path().into(), text: Some(text) });
         found.extend(
             waiting
                 .into_iter()
@@ -103,7 +101,23 @@ fn by_mutants(
                 .map(|case| (case, format!("with {}", mutant.description))),
         );
     }
-    Ok(found)
+    found
+}
+
+fn run_on_wrong_code(trial: &Trial, cases: &[Case], wrong: Edit) -> Results {
+    let results = trial.run(cases, vec![wrong.clone()], Some(TIMEOUT_MS));
+    if !cases.iter().any(|case| case.is_whole_run() && results.failure(case).is_some()) {
+        return results;
+    }
+    // An exit status does not say which test failed, so the run must pass without the written ones.
+    let unwritten = trial.files.iter().filter(|file| file.path() != wrong.path);
+    let mut edits: Vec<Edit> = unwritten
+        .map(|file| Edit { path: file.path().into(), text: file.before.as_ref().map(|side| side.text.clone()) })
+        .collect();
+    edits.push(wrong);
+    let everything: Vec<Case> =
+        cases.iter().chain(trial.baseline.results.cases.keys().filter(|case| case.is_whole_run())).cloned().collect();
+    if trial.run(&everything, edits, Some(TIMEOUT_MS)).has_trouble() { Results::default() } else { results }
 }
 
 /// A mutant is made from the draft, whose inline tests may since have been dropped.

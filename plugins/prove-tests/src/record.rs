@@ -2,8 +2,8 @@
 
 use tidegate_analysis::plan::{code, escaped, or_none};
 use tidegate_runners::Results;
+use tidegate_runners::baseline::Blame;
 
-use crate::baseline::Blame;
 use crate::trial::Trial;
 
 pub fn markdown(trial: &Trial) -> String {
@@ -27,6 +27,7 @@ pub fn markdown(trial: &Trial) -> String {
         ("Affected test files", trial.baseline.files.iter().map(|path| format!("- {}\n", code(path))).collect()),
         ("Broken by the commit", failing(Blame::Commit)),
         ("Failing on the parent too (these do not block)", failing(Blame::Older)),
+        ("Could not be compared with the parent", failing(Blame::Unknown)),
         ("Failed once, then passed", failing(Blame::Flaky)),
         (
             "Proven",

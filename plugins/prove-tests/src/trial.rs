@@ -1,5 +1,6 @@
 //! Sifting what the agent wrote, until only what is proven is left.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use tidegate_analysis::change::{self, Change};
@@ -7,14 +8,13 @@ use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_analysis::kinds::STALE_TEST;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::words;
-use tidegate_runners::{Case, Ground, Results, Runner, Suite};
-use tidegate_sdk::Result;
+use tidegate_runners::baseline::Baseline;
+use tidegate_runners::{Case, Ground, Results, Runner, Suites, Tester};
 use tidegate_sdk::repo::{ChangedFile, Tree};
 use tidegate_sdk::report::{self, RecordedFinding};
 use tidegate_sdk::syntax::TestCase;
 use tidegate_sdk::workspace::Edit;
 
-use crate::baseline::{self, Baseline};
 use crate::proof::{self, Witness};
 use crate::vet;
 use crate::written::{self, Side, Written};
@@ -34,14 +34,18 @@ pub struct Trial<'a> {
     pub failures: Vec<Failure>,
     /// Of the affected and the kept tests, with all that is kept in place.
     pub after: Option<Results>,
+    tester: RefCell<Tester>,
 }
 
 pub fn is_browser_test(path: &str) -> bool {
-    Suite::of(path).is_some_and(|suite| suite.runner == Runner::Playwright)
+    Suites::new(Tree::Head).runner_of(path) == Some(Runner::Playwright)
 }
 
 pub fn can_run(path: &str) -> bool {
-    Suite::of(path).is_some_and(|suite| suite.runner != Runner::Playwright || suite.starts_its_server())
+    Suites::new(Tree::Head)
+        .of(path)
+        .first()
+        .is_some_and(|suite| suite.runner != Runner::Playwright || suite.starts_its_server())
 }
 
 impl<'a> Trial<'a> {
@@ -50,6 +54,7 @@ impl<'a> Trial<'a> {
         gaps: &'a [RecordedFinding],
         baseline: &'a Baseline,
         edits: Vec<ChangedFile>,
+        tester: Tester,
     ) -> Self {
         let files = edits.into_iter().map(Written::read).collect();
         Self {
@@ -61,23 +66,24 @@ impl<'a> Trial<'a> {
             proofs: BTreeMap::new(),
             failures: Vec::new(),
             after: None,
+            tester: RefCell::new(tester),
         }
     }
 
-    pub fn hold(&mut self) -> Result<()> {
+    pub fn hold(&mut self) {
         (0..self.files.len()).for_each(|at| self.vet(at));
-        let candidates = self.first_run()?;
+        let candidates = self.first_run();
         for gap in self.gaps.iter().filter(|gap| gap.finding.kind != STALE_TEST) {
             let in_browser = gap.finding.suggested_path.as_deref().is_some_and(roles::is_end_to_end);
             let suited: Vec<Case> =
                 candidates.iter().filter(|case| !in_browser || is_browser_test(&case.file)).cloned().collect();
             if !suited.is_empty() {
-                let found = proof::witnesses(self, &gap.finding, &suited)?;
+                let found = proof::witnesses(self, &gap.finding, &suited);
                 self.proofs.insert(&gap.id, found);
             }
         }
-        self.drop_unnoticing(&candidates)?;
-        self.confirm()
+        self.drop_unnoticing(&candidates);
+        self.confirm();
     }
 
     pub fn kept(&self) -> impl Iterator<Item = &Written> {
@@ -98,18 +104,18 @@ impl<'a> Trial<'a> {
     }
 
     /// Runs the files of these cases, with only what is still in the running in place.
-    pub fn run(&self, cases: &[Case], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Result<Results> {
+    pub fn run(&self, cases: &[Case], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
         self.run_files(&words::distinct(cases.iter().map(|case| case.file.clone())), extra, timeout_ms)
     }
 
-    fn run_files(&self, files: &[String], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Result<Results> {
+    fn run_files(&self, files: &[String], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
         let sifted = self
             .files
             .iter()
             .filter(|file| (file.refused || !file.dropped.is_empty()) && extra.iter().all(|it| it.path != file.path()));
         let edits =
             sifted.map(|file| Edit { path: file.path().into(), text: file.text() }).chain(extra.clone()).collect();
-        tidegate_runners::run(files, &Ground { tree: Tree::Draft, edits, timeout_ms })
+        self.tester.borrow_mut().run(files, &Ground { timeout_ms, ..Ground::with(Tree::Draft, edits) })
     }
 
     pub fn source_of(&self, case: &Case) -> Option<String> {
@@ -196,20 +202,20 @@ impl<'a> Trial<'a> {
     }
 
     /// The new and edited cases that pass.
-    fn first_run(&mut self) -> Result<Vec<Case>> {
+    fn first_run(&mut self) -> Vec<Case> {
         self.refuse_emptied();
         let paths = self.kept_tests();
         if paths.is_empty() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         report::log("running the written tests");
-        let (results, mut candidates) = (self.run_files(&paths, Vec::new(), None)?, Vec::new());
+        let (results, mut candidates) = (self.run_files(&paths, Vec::new(), None), Vec::new());
         for at in (0..self.files.len())
             .filter(|at| paths.iter().any(|path| path == self.files[*at].path()))
             .collect::<Vec<_>>()
         {
             let (path, fresh) = (self.files[at].path().to_string(), self.files[at].fresh());
-            if let Some(said) = results.broken.get(&path) {
+            if let Some(said) = results.trouble(&path) {
                 self.refuse(at, Fault::TestFails, format!("{path} does not load or finish.\n{said}"));
                 continue;
             }
@@ -221,8 +227,9 @@ impl<'a> Trial<'a> {
                     .and_then(|side| side.case_named(&case.name))
                     .filter(|it| fresh.contains(it));
                 ran.extend(index.filter(|_| results.passed(case) || results.failure(case).is_some()));
-                // A runner may report tests of other files under this one.
-                let is_new = !self.baseline.results.cases.keys().any(|known| known.name == case.name);
+                // A JUnit report may not say which file a case is in.
+                let is_new =
+                    case.is_whole_run() || !self.baseline.results.cases.keys().any(|known| known.name == case.name);
                 match (results.failure(case).filter(|_| index.is_some() || is_new), index) {
                     (Some(said), Some(index)) => self.drop_case(
                         at,
@@ -247,7 +254,7 @@ impl<'a> Trial<'a> {
         }
         self.refuse_emptied();
         candidates.retain(|case| self.is_live(case));
-        Ok(candidates)
+        candidates
     }
 
     pub fn is_live(&self, case: &Case) -> bool {
@@ -260,16 +267,16 @@ impl<'a> Trial<'a> {
         })
     }
 
-    fn drop_unnoticing(&mut self, candidates: &[Case]) -> Result<()> {
+    fn drop_unnoticing(&mut self, candidates: &[Case]) {
         let noticed: Vec<Case> = self.proofs.values().flatten().map(|witness| witness.0.clone()).collect();
         let repaired: Vec<Case> = candidates
             .iter()
-            .filter(|case| !noticed.contains(case) && baseline::fails(&self.baseline.results, case))
+            .filter(|case| !noticed.contains(case) && self.baseline.results.fails(case))
             .cloned()
             .collect();
         let undone = self.change.sources().map(|file| proof::reverted(self, file));
         let on_parent =
-            if repaired.is_empty() { Results::default() } else { self.run(&repaired, undone.collect(), None)? };
+            if repaired.is_empty() { Results::default() } else { self.run(&repaired, undone.collect(), None) };
         for case in candidates {
             let Some(at) = self.files.iter().position(|file| file.path() == case.file) else { continue };
             let file = &self.files[at];
@@ -306,15 +313,14 @@ impl<'a> Trial<'a> {
             self.refuse(at, Fault::TestNeverRan, format!("No new test in {} ran.", self.files[at].path()));
         }
         self.refuse_emptied();
-        Ok(())
     }
 
     /// What is left must pass every time, and break nothing.
-    fn confirm(&mut self) -> Result<()> {
+    fn confirm(&mut self) {
         for round in 0..RUNS {
             let own = self.kept_tests();
             if self.kept().next().is_none() {
-                return Ok(());
+                return;
             }
             report::log(&format!("confirming, run {} of {RUNS}", round + 1));
             let others = self
@@ -323,7 +329,10 @@ impl<'a> Trial<'a> {
                 .iter()
                 .filter(|path| round == 0 || self.baseline.broken_by_commit().any(|it| it.case.file == **path));
             let paths = words::distinct(own.iter().chain(others).cloned());
-            let results = self.run_files(&paths, Vec::new(), None)?;
+            let results = self.run_files(&paths, Vec::new(), None);
+            let has_new_crash = |case: &Case| {
+                results.crash_of(&case.file).is_some() && self.baseline.results.crash_of(&case.file).is_none()
+            };
             let was_failing = |case: &Case| {
                 self.baseline
                     .failing
@@ -346,13 +355,14 @@ impl<'a> Trial<'a> {
                 !was_failing(case) || own.contains(&case.file) && !self.baseline.results.cases.contains_key(case)
             });
             let lost: Vec<Case> = words::distinct(
-                must_pass.chain(witnesses).chain(newly_failing).filter(|case| !results.passed(case)).cloned(),
+                must_pass
+                    .chain(witnesses)
+                    .chain(newly_failing)
+                    .filter(|case| !results.passed(case) || has_new_crash(case))
+                    .cloned(),
             );
             for case in &lost {
-                let said = results
-                    .failure(case)
-                    .or(results.broken.get(&case.file).map(String::as_str))
-                    .unwrap_or("It no longer runs.");
+                let said = results.failure(case).or(results.trouble(&case.file)).unwrap_or("It no longer runs.");
                 let (fault, verb) = if self.baseline.results.passed(case) {
                     (Fault::TestWeakened, "passed before, and does not now")
                 } else {
@@ -366,10 +376,10 @@ impl<'a> Trial<'a> {
                     self.refuse(at, fault, format!("The test \"{}\" in {} {verb}.\n{said}", case.name, case.file))
                 });
             }
-            let mends_something = self
-                .baseline
-                .broken_by_commit()
-                .any(|it| paths.contains(&it.case.file) && !baseline::fails(&results, &it.case));
+            let mends_something = self.baseline.broken_by_commit().any(|it| {
+                (round > 0 || paths.contains(&it.case.file) || results.of_file(&it.case.file).next().is_some())
+                    && !it.persists(&results)
+            });
             let is_repair = |file: &Written| {
                 Self::edits_product(file)
                     || !written::holds_tests(file.path()) && file.before.is_some() && own.is_empty()
@@ -381,14 +391,13 @@ impl<'a> Trial<'a> {
             }
             self.after.get_or_insert(results);
         }
-        Ok(())
     }
 
     /// Each time that this is reached a file has been refused, so it ends.
-    fn confirm_again(&mut self) -> Result<()> {
+    fn confirm_again(&mut self) {
         self.after = None;
         self.refuse_emptied();
-        self.confirm()
+        self.confirm();
     }
 
     fn drop_case(&mut self, at: usize, case: usize, fault: Fault, detail: String) {

@@ -41,20 +41,7 @@ impl Side {
 
     /// The index of the case in the source that a runner reported under this name.
     pub fn case_named(&self, reported: &str) -> Option<usize> {
-        let reported = reported.rsplit_once(" #").filter(|it| it.1.parse::<u32>().is_ok()).map_or(reported, |it| it.0);
-        let parts: Vec<&str> = reported.split(" > ").collect();
-        let likeness = |case: &TestCase| {
-            let in_suites = case.suites.iter().filter(|suite| parts.contains(&suite.as_str())).count();
-            let is_leaf = reported == case.name || reported.ends_with(&format!(" > {}", case.name));
-            let is_parent = parts.iter().any(|part| part.split('[').next() == Some(&case.name));
-            // A table's rows fill in `%s`, `$name` or `{}`.
-            let fixed: Vec<&str> = case.name.split(' ').filter(|word| !word.contains(['%', '$', '{'])).collect();
-            let fills_in = case.name.contains(['%', '$', '{'])
-                && fixed.iter().all(|word| parts.last().is_some_and(|leaf| leaf.contains(word)));
-            let rank = [is_leaf, is_parent, fills_in].iter().position(|holds| *holds)?;
-            Some((std::cmp::Reverse(rank), in_suites, fixed.len()))
-        };
-        self.cases().iter().enumerate().filter_map(|(at, case)| Some((likeness(case)?, at))).max().map(|best| best.1)
+        tidegate_runners::declared::case_named(self.cases(), reported)
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tidegate_analysis::kinds::{E2E_GAP, STALE_TEST};
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::{paths, words};
-use tidegate_runners::Suite;
+use tidegate_runners::{Runner, Suites};
 use tidegate_sdk::Result;
 use tidegate_sdk::agent::Prompt;
 use tidegate_sdk::repo::{self, Tree};
@@ -71,7 +71,7 @@ fn conventions(test: &str) -> Value {
     json!({
         "path": test,
         "exists": exists,
-        "runner": Suite::of(test).map(|suite| suite.runner.name()),
+        "runner": Suites::new(Tree::Head).runner_of(test).map(Runner::name),
         "sample_path": sample,
         "sample": sample.as_ref().map(|path| excerpt(path, start(path), start(path) + MAX_SAMPLE_LINES)),
     })

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use tidegate_analysis::failures::{self, Failure, Fault};
 use tidegate_analysis::kinds::{E2E_GAP, INTEGRATION_GAP, REGRESSION_GAP, STALE_TEST, UNIT_GAP};
 use tidegate_analysis::{fixes, roles};
-use tidegate_runners::Suite;
+use tidegate_runners::Suites;
+use tidegate_runners::baseline::CANNOT_RUN;
 use tidegate_sdk::agent::{self, AgentError};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, RecordedFinding, State};
@@ -43,9 +44,17 @@ impl Step for WriteTests {
             return Ok(Outcome::Skipped("no test is missing".into()));
         }
         // Nobody is paid to write a test that could not be run.
-        let (runnable, unrunnable): (Vec<_>, Vec<_>) =
-            gaps.into_iter().partition(|gap| gap.finding.suggested_path.as_deref().and_then(Suite::of).is_some());
-        let no_runner = "no known test runner would run the test; set `commands.test` to a command that writes JUnit";
+        if !report::outputs::<String>(CANNOT_RUN)?.is_empty() {
+            let reason = "the project's tests cannot be run, so a new one could not be proven";
+            gaps.iter().for_each(|gap| report::settle(&gap.id, State::Open, &[format!("Not written: {reason}.")]));
+            return Ok(Outcome::Skipped(reason.into()));
+        }
+        let mut suites = Suites::new(Tree::Head);
+        let has_runner = |gap: &RecordedFinding| {
+            gap.finding.suggested_path.as_ref().is_some_and(|path| suites.runner_of(path).is_some())
+        };
+        let (runnable, unrunnable): (Vec<_>, Vec<_>) = gaps.into_iter().partition(has_runner);
+        let no_runner = "no known command would run the test; set `commands.test`";
         unrunnable.iter().for_each(|gap| report::settle(&gap.id, State::Open, &[format!("Not written: {no_runner}.")]));
 
         let mended = fixes::apply(&runnable, roles::is_test_side);

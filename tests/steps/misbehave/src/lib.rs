@@ -32,6 +32,7 @@ impl Step for Misbehave {
             "flood-findings" => forever(|| say("again".into())),
             "flood-log" => forever(|| report::log("again")),
             "say" => say(on),
+            "unchecked" => report::unchecked("there was nothing to check with"),
             "read" => say(repo::text(Tree::Head, &on).unwrap_or_else(|| "nothing".into())),
             "output" => report::output("word", &on)?,
             "repeat-outputs" => report::outputs("word")?.into_iter().for_each(say),

@@ -1,0 +1,53 @@
+//! Node's own runner.
+
+use tidegate_analysis::paths;
+use tidegate_sdk::process;
+
+use super::own_paths;
+use crate::Results;
+use crate::shell::{self, Word, quote};
+use crate::suite::{Job, REPORT};
+
+const SWITCHES: [&str; 3] = ["--watch", "--experimental-test-coverage", "--test-update-snapshots"];
+const OPTIONS: [&str; 5] = [
+    "--test-reporter",
+    "--test-reporter-destination",
+    "--test-coverage-lines",
+    "--test-coverage-branches",
+    "--test-coverage-functions",
+];
+
+pub fn run(job: &Job) -> Result<Results, String> {
+    let mut own = shell::without_flags(&job.suite.arguments, &SWITCHES, &OPTIONS);
+    let mut files = Vec::new();
+    if let Some(left_out) = job.left_out {
+        let mut narrowed = own_paths::narrow(job, &own, left_out);
+        if !narrowed.names_unknown_paths {
+            narrowed.files.retain(|file| narrowed.had_paths || is_found_by_default(file));
+            if narrowed.files.is_empty() {
+                return Ok(Results::default());
+            }
+            own = narrowed.arguments;
+            files.extend(narrowed.files.iter().map(|file| format!("./{file}")));
+        }
+    }
+    // Before the project's arguments, since Node takes all that follows a path for a path.
+    let mut words = shell::without_flags(&job.suite.start.words, &SWITCHES, &OPTIONS);
+    let reporter = process::support_file("node-reporter.mjs", include_str!("../support/node-reporter.mjs"));
+    for (name, destination) in [("spec", "stdout"), (&reporter, &job.report)] {
+        words.push(Word::written(&quote(&format!("--test-reporter={name}"))));
+        words.push(Word::written(&quote(&format!("--test-reporter-destination={destination}"))));
+    }
+    words.extend(own);
+    let finished = job.start(&[], &words, &files)?;
+    Ok(job.checked(Results::from_lines(finished.scratch_file(REPORT).unwrap_or_default(), &finished.root), &finished))
+}
+
+/// Node runs any file that it is given, so its rule for finding them is applied here.
+fn is_found_by_default(file: &str) -> bool {
+    let name = paths::name(file).rsplit_once('.').map_or(file, |(name, _)| name);
+    paths::folders(file).any(|folder| folder == "test")
+        || name == "test"
+        || name.starts_with("test-")
+        || [".test", "-test", "_test"].iter().any(|end| name.ends_with(end))
+}
