@@ -125,8 +125,10 @@ fn a_linter_that_passes_by_mending_the_files_has_not_passed_the_commit() {
 
 #[test]
 fn what_someone_pushes_meanwhile_stops_the_run_and_is_taken_in_by_the_next() {
-    let (shop, origin) =
-        topic(&review(""), "[commands]\ntest = 'touch $HOME/testing; until [ -e $HOME/go ]; do sleep 0.1; done'");
+    let (shop, origin) = topic(
+        &review(""),
+        "[commands]\ntest = 'touch $HOME/testing; until [ -e $HOME/go ]; do sleep 0.1; done; node --test'",
+    );
     shop.git("push --quiet origin topic");
     shop.git("commit --quiet --amend --message 'fix: count every unit'");
     let mut run = shop.spawn("push");
@@ -218,4 +220,29 @@ fn a_rewrite_drops_only_the_users_own_commits_and_brings_none_of_them_back() {
     shop.git("reset --quiet --hard HEAD~3");
     shop.report("push").is("CLEAN");
     assert_eq!(origin.git("log --format=%s main..topic"), "docs: theirs\nfix: count quantity");
+}
+
+#[test]
+fn a_branch_is_pushed_to_its_upstream_of_another_name_with_settings_from_the_environment() {
+    let (shop, origin) = topic(&review(""), "");
+    shop.git("push --quiet --set-upstream origin topic~1:refs/heads/theirs");
+    shop.git("branch --quiet --set-upstream-to origin/theirs");
+    shop.git("config push.default upstream");
+    shop.git("remote set-url origin nowhere:shop");
+    shop.set_env("GIT_CONFIG_COUNT", "1").set_env("GIT_CONFIG_VALUE_0", "nowhere:shop");
+    shop.set_env("GIT_CONFIG_KEY_0", format!("url.{}/origin.git.insteadOf", shop.home.display()));
+    shop.report("push --skip pr,ci").is("CLEAN");
+    assert_eq!(
+        (origin.git("rev-parse theirs"), origin.git("branch --list topic")),
+        (shop.git("rev-parse HEAD"), String::new())
+    );
+}
+
+#[test]
+fn the_users_pre_push_hook_sees_git_as_usual() {
+    let (shop, origin) = topic(&review(""), "");
+    shop.commit("docs: notes", "--- docs/notes.md\nDO-NOT-PUSH");
+    shop.script(".git/hooks/pre-push", "read ref commit rest; ! git grep -q DO-NOT-PUSH $commit -- '*.md'");
+    shop.report("push").is("ERROR");
+    assert_eq!(origin.git("branch --list topic"), "");
 }

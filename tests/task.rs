@@ -143,7 +143,7 @@ fn tests_that_are_deleted_skipped_or_weakened_block() {
         ("sed -i 's/^test(/test.skip(/' test/cart.test.js", "TEST_WEAKENED"),
         ("sed -i 's/assert.equal.*/assert.ok(true);/' test/cart.test.js", "TEST_WEAKENED"),
         ("sed -i 's/() => {/& return;/' test/cart.test.js", "TEST_WEAKENED"),
-        ("mv test/cart.test.js src/cart.spec.js", "EXPECTATION_CHANGED"),
+        ("mv test/cart.test.js src/cart.spec.js", "TEST_WEAKENED"),
         ("sed -i 's/, 5)/, 6)/' test/cart.test.js", "EXPECTATION_CHANGED"),
         ("sed -i 's/node --test/true/' package.json", "COMMAND_CHANGED"),
     ] {

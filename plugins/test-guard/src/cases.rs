@@ -16,8 +16,10 @@ const ESCAPES: &str = "return catch except if skip Skip exit";
 pub struct Case {
     pub path: String,
     pub name: String,
+    pub suites: Vec<String>,
     pub line: u32,
     pub skipped: bool,
+    pub must_fail: bool,
     pub focused: bool,
     /// Each one's code, without layout.
     pub assertions: Vec<String>,
@@ -47,8 +49,21 @@ pub fn read(tree: Tree, paths: &[String]) -> (Vec<Case>, Vec<String>) {
             let assertions = test.assertions.iter().map(code).collect();
             let escapes =
                 words::words(&words::lines(&text, test.line, test.end_line)).filter(|it| among(ESCAPES, it)).count();
+            // Runners report such a case as passed when it fails.
+            let head = words::lines(&text, test.line, test.line + 1);
+            let must_fail = [".fails", ".failing", "#[should_panic"].iter().any(|mark| head.contains(mark));
             let (line, skipped, focused) = (test.line, test.skipped, test.focused);
-            Case { path: path.clone(), name: test.name, line, skipped, focused, assertions, escapes }
+            Case {
+                path: path.clone(),
+                name: test.name,
+                suites: test.suites,
+                line,
+                skipped,
+                must_fail,
+                focused,
+                assertions,
+                escapes,
+            }
         }));
     }
     (cases, unread)
