@@ -23,7 +23,8 @@ pub fn configured(config: &str) -> Repo {
 fn it_blocks_three_times_in_a_row_then_tells_the_user() {
     let shop = configured(GREP);
     shop.commit("feat: new", "--- src/new.js\nBROKEN");
-    assert_eq!(hook(&shop, "stop", true).ok(), "");
+    // Another hook has sent the agent back, so this one only tells.
+    assert_has(&hook(&shop, "stop", true).ok(), &["1 error unresolved"]);
     for active in [false, true, true] {
         hook(&shop, "stop", active).refused(&["src/new.js:1", "BROKEN"]);
     }

@@ -17,6 +17,8 @@ struct Settings {
 impl Step for Checker {
     type Settings = Settings;
 
+    const GRANT: &str = r#"{ run = [["sh", "-c"]] }"#;
+
     fn run(settings: Settings) -> Result<Outcome> {
         tidegate_checkers::check(settings.tool)
     }

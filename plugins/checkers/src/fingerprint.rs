@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tidegate_analysis::{paths, roles};
 use tidegate_sdk::repo::{self, Matching, Tree};
+use tidegate_sdk::report;
 
 use crate::projects::Project;
 
@@ -21,7 +22,8 @@ pub fn of(tree: Tree, project: &Project, all: &[Project], tool_version: &str) ->
             || may_be_imported(path) && !is_in(&unused, path)
     });
     let mut hasher = DefaultHasher::new();
-    (&project.config, tool_version, &files).hash(&mut hasher);
+    // Dependencies, generated code and submodules are in no tree.
+    (&project.config, tool_version, &files, report::param("surroundings")).hash(&mut hasher);
     repo::stat(tree, &files).iter().flatten().for_each(|entry| entry.id.hash(&mut hasher));
     hasher.finish()
 }

@@ -2,10 +2,18 @@
 
 use tidegate_analysis::paths;
 use tidegate_analysis::roles::among;
+use tidegate_runners::packages::{self, MANIFEST};
 use tidegate_sdk::repo::{self, Tree};
 
 /// What is in these is not the repository's own code, or is broken on purpose.
 const NOT_PROJECTS: &str = "node_modules vendor third_party fixtures __fixtures__ testdata";
+
+/// Where a project says which tools it runs.
+const AUTOMATION: [&str; 3] = [
+    "{Makefile,GNUmakefile,justfile,Justfile,Taskfile.yml,.pre-commit-config.yaml,lefthook.yml,.gitlab-ci.yml}",
+    ".github/workflows/*",
+    "scripts/*lint*",
+];
 
 #[derive(Default)]
 pub struct Project {
@@ -37,15 +45,59 @@ pub fn with_file(name: &str, family: &'static str) -> Vec<Project> {
     own.map(|config| Project { dir: paths::folder(&config).into(), config, family }).collect()
 }
 
-pub fn typescript() -> Vec<Project> {
-    with_file("tsconfig.json", "js").into_iter().flat_map(configs_that_hold_files).collect()
+/// The same, with one for each folder.
+pub fn with_file_once(name: &str, family: &'static str) -> Vec<Project> {
+    let mut found = with_file(name, family);
+    found.dedup_by(|a, b| a.dir == b.dir);
+    found
+}
+
+/// For a tool that finds the settings of the folders below by itself.
+pub fn outermost(mut all: Vec<Project>) -> Vec<Project> {
+    all.sort_by_key(|project| project.dir.len());
+    let mut kept: Vec<Project> = Vec::new();
+    for project in all {
+        if !kept.iter().any(|outer| paths::is_under(&project.config, &outer.dir)) {
+            kept.push(project);
+        }
+    }
+    kept
+}
+
+pub fn depending_on(package: &str) -> Vec<Project> {
+    let mut found = with_file(MANIFEST, "js");
+    found.retain(|project| {
+        packages::manifest(Tree::Head, &project.dir).is_some_and(|it| packages::depends_on(&it, package))
+    });
+    found
+}
+
+/// Those that vue-tsc checks, or else those that tsc does. tsc cannot read Vue's and Svelte's components.
+pub fn typescript(with_vue: bool) -> Vec<Project> {
+    let (vue, svelte) = (depending_on("vue-tsc"), depending_on("svelte-check"));
+    let mut found: Vec<Project> =
+        with_file("tsconfig.json", "js").into_iter().flat_map(configs_that_hold_files).collect();
+    found.retain(|project| {
+        let uses_vue = vue.iter().any(|package| paths::is_under(&project.config, &package.dir));
+        uses_vue == with_vue && !svelte.iter().any(|package| package.dir == project.dir)
+    });
+    found
+}
+
+fn references(project: &Project) -> Vec<String> {
+    let text: String = project.config_text().split_whitespace().collect();
+    text.split("\"path\":\"").skip(1).filter_map(|rest| paths::resolve(&project.dir, rest.split('"').next()?)).collect()
+}
+
+/// Whether a TypeScript project refers to one in another folder.
+pub fn builds_on_others(project: &Project) -> bool {
+    references(project).iter().any(|path| !path.ends_with(".json") || paths::folder(path) != project.dir)
 }
 
 /// On a configuration that only refers to others, as Vite's does, `tsc --noEmit` checks nothing and passes.
 fn configs_that_hold_files(project: Project) -> Vec<Project> {
     let text: String = project.config_text().split_whitespace().collect();
-    let references =
-        text.split("\"path\":\"").skip(1).filter_map(|rest| paths::resolve(&project.dir, rest.split('"').next()?));
+    let references = references(&project).into_iter();
     // One that names a folder is a project in its own right.
     let named = references.filter(|path| path.ends_with(".json") && paths::name(path) != "tsconfig.json");
     let mut found: Vec<_> =
@@ -55,9 +107,41 @@ fn configs_that_hold_files(project: Project) -> Vec<Project> {
     found
 }
 
-pub fn eslint() -> Vec<Project> {
-    let mut found = with_file("{eslint.config.*,.eslintrc,.eslintrc.*}", "js");
-    found.dedup_by(|a, b| a.dir == b.dir);
+/// The lines of the project's CI and task files that run a tool.
+fn automation_lines(tool: &str) -> Vec<String> {
+    let texts = repo::read(Tree::Head, &repo::files(Tree::Head, &AUTOMATION.map(String::from)));
+    let lines = texts.iter().flatten().flat_map(|text| text.lines());
+    lines.filter(|line| line.contains(tool) && !line.trim_start().starts_with('#')).map(String::from).collect()
+}
+
+pub fn clippy() -> Vec<Project> {
+    let mut found = cargo();
+    if !found.is_empty() && automation_lines("cargo clippy").is_empty() {
+        found.retain(|project| {
+            project.has("{clippy.toml,.clippy.toml}") || project.config_text().contains("lints.clippy]")
+        });
+    }
+    found
+}
+
+pub fn denies_warnings() -> bool {
+    automation_lines("cargo clippy")
+        .iter()
+        .any(|line| ["-D warnings", "-Dwarnings", "--deny warnings"].iter().any(|flag| line.contains(flag)))
+}
+
+pub fn gofmt() -> Vec<Project> {
+    let found = outermost(go());
+    let is_run =
+        !found.is_empty() && ["gofmt", "go fmt", "go-fmt"].iter().any(|name| !automation_lines(name).is_empty());
+    if is_run { found } else { Vec::new() }
+}
+
+/// Each module that has settings, in its folder or above.
+pub fn golangci_lint() -> Vec<Project> {
+    let settings = with_file(".golangci.{yml,yaml,toml,json}", "go");
+    let mut found = go();
+    found.retain(|module| settings.iter().any(|it| paths::is_under(&module.config, &it.dir)));
     found
 }
 

@@ -1,0 +1,138 @@
+//! The Stop hook never blames an agent for older errors, and never hides new ones behind them.
+
+use crate::stop_hook::{GREP, configured, hook};
+use crate::support::{Repo, assert_has, eventually, tools};
+
+pub const TSCONFIG: &str = r#"{"compilerOptions": {"strict": true, "types": [], "module": "preserve"}}"#;
+
+fn start_session(repo: &Repo) {
+    hook(repo, "session-start", false).ok();
+    eventually(|| repo.call("sh", &["-c", "ls .git/tidegate/sessions/*/recorded"]).code == 0);
+}
+
+fn typescript(files: &str) -> Repo {
+    let repo = Repo::with(&format!("--- tsconfig.json\n{TSCONFIG}\n--- a.ts\nexport {{}};\n{files}"));
+    repo.install_node_tools("npm", &[]);
+    repo
+}
+
+#[test]
+fn the_start_is_checked_once_and_no_stop_waits_for_it_past_its_time() {
+    let wait = "[ -z \"$TIDEGATE_COPY\" ] || { echo >>$HOME/starts; until [ -e $HOME/go ]; do sleep 0.1; done; }";
+    let shop = configured(&format!("[stop]\ntimeout = '4s'\n[commands]\ntypecheck = '{wait}; ! grep -rn BROKEN src'"));
+    shop.commit("feat: old", "--- src/old.js\nBROKEN");
+    hook(&shop, "session-start", false).ok();
+    shop.write("--- src/new.js\nfine");
+    assert_has(&hook(&shop, "stop", false).ok(), &["Unchecked", "src/old.js", "still being checked"]);
+    shop.write_at("../go", "");
+    start_session(&shop);
+    shop.write("--- src/new.js\nBROKEN");
+    let feedback = hook(&shop, "stop", false).stderr;
+    assert!(feedback.contains("src/new.js:1") && feedback.contains("OLDER_ERROR in src/old.js"), "{feedback}");
+    assert_eq!(shop.read("../starts"), "\n");
+}
+
+#[test]
+fn an_upgraded_dependency_or_an_edited_submodule_does_not_make_new_errors_look_old() {
+    let library = Repo::with("--- index.d.ts\nexport declare const rate: number;");
+    for folder in ["node_modules/money", "money"] {
+        let repo = typescript(&format!(
+            "--- a.ts\nimport {{ rate }} from './{folder}/index';\nexport const a: number = rate;"
+        ));
+        repo.git(&format!("-c protocol.file.allow=always submodule --quiet add {} money", library.root.display()));
+        repo.git("commit --quiet --message money");
+        repo.write("--- node_modules/money/index.d.ts\nexport declare const rate: number;");
+        start_session(&repo);
+        repo.write(&format!("--- {folder}/index.d.ts\nexport declare const rate: string;"));
+        hook(&repo, "stop", false).refused(&["a.ts:2", "TS2322"]);
+    }
+}
+
+#[test]
+fn the_older_tree_writes_nothing_into_the_users_dependencies() {
+    let shop = configured(
+        "[commands]\ntypecheck = 'cp schema.txt node_modules/@db/client/schema.txt && ! grep -rn BROKEN src'",
+    );
+    shop.commit("feat: schema", "--- .gitignore\nnode_modules\n--- schema.txt\nold");
+    shop.write("--- node_modules/@db/client/schema.txt\nmine");
+    start_session(&shop);
+    assert_eq!(shop.read("node_modules/@db/client/schema.txt"), "mine\n");
+}
+
+#[test]
+fn an_older_error_hides_no_later_part_of_a_command() {
+    let scripts = r#"{"scripts": {"check": "tsc --noEmit && prettier --check '*.js' && node --check tool.js"}}"#;
+    let repo = typescript(&format!(
+        "--- package.json\n{scripts}\n--- tidegate.toml\n[commands]\ntypecheck = 'npm run check'\n--- old.ts\nexport const old: number = '';\n--- ugly.js\nlet  a\n--- tool.js\n1;"
+    ));
+    start_session(&repo);
+    repo.write("--- tool.js\n2;");
+    assert_has(&hook(&repo, "stop", false).ok(), &["2 findings", "OLDER_ERROR"]);
+    repo.write("--- new.js\nlet  b");
+    hook(&repo, "stop", false).refused(&["[warn] new.js"]);
+    repo.write("--- new.js\n--- tool.js\nreturn await 1;\nlet tool;\nlet tool;");
+    hook(&repo, "stop", true).refused(&["tool.js"]);
+}
+
+#[test]
+fn a_tool_that_gives_up_on_both_trees_is_unchecked() {
+    for (files, edit, words) in [
+        ("--- .eslintrc.json\n{}\n--- a.js\n1;", "--- a.js\n2;", "eslint.config"),
+        ("--- go.mod\nmodule a\n\ngo 1.99\n--- a.go\npackage a", "--- a.go\npackage a\n\nvar A int = \"\"", "1.99"),
+        ("--- mypy.ini\n[mypy]\n--- old.py\ndef (\n--- a.py\na = 1", "--- a.py\na: int = ''", "old.py"),
+        (
+            "--- tsconfig.json\n{}\n--- old.ts\nlet = = 1;\n--- a.ts\n1;",
+            "--- a.ts\nexport const a: number = '';",
+            "old.ts",
+        ),
+    ] {
+        let repo = Repo::with(files);
+        repo.install_node_tools("npm", &[]).put_on_path(&tools().join("venv/bin"));
+        start_session(&repo);
+        repo.write(edit);
+        assert_has(&hook(&repo, "stop", false).ok(), &["Unchecked", words]);
+        repo.report("status").is("INCOMPLETE");
+    }
+}
+
+#[test]
+fn a_pass_does_not_outlive_the_generated_code_that_it_read() {
+    let repo = typescript("--- .gitignore\ngenerated\n--- a.ts\nexport { id } from './generated/api';");
+    repo.write("--- generated/api.ts\nexport const id = 1;");
+    start_session(&repo);
+    repo.write("--- api.gql\nkey");
+    assert_eq!(hook(&repo, "stop", false).ok(), "");
+    repo.write("--- generated/api.ts\nexport const key = 1;");
+    hook(&repo, "stop", false).refused(&["a.ts:1"]);
+}
+
+#[test]
+fn the_user_hears_when_a_blocked_agent_silences_the_checker() {
+    let excluding = TSCONFIG.replacen('{', "{\"exclude\": [\"b.ts\"], ", 1);
+    for (answer, is_told) in [
+        ("--- b.ts\n// @ts-expect-error\nexport const b: number = '';".into(), true),
+        (format!("--- tsconfig.json\n{excluding}"), true),
+        ("--- b.ts\nexport const b: number = 1;".into(), false),
+    ] {
+        let repo = typescript("");
+        start_session(&repo);
+        repo.write("--- b.ts\nexport const b: number = '';");
+        hook(&repo, "stop", false).refused(&["b.ts:1"]);
+        repo.write(&answer);
+        assert_eq!(hook(&repo, "stop", true).ok().contains("CHECKER_SILENCED"), is_told, "{answer}");
+    }
+}
+
+#[test]
+fn work_done_for_another_stop_hook_is_checked_and_a_nested_repository_is_no_obstacle() {
+    let shop = configured(GREP);
+    shop.git("init --quiet scratch");
+    start_session(&shop);
+    shop.write("--- src/new.js\nBROKEN");
+    for _ in 0..3 {
+        hook(&shop, "stop", true).refused(&["src/new.js:1"]);
+    }
+    for _ in 0..2 {
+        assert_has(&hook(&shop, "stop", true).ok(), &["unresolved"]);
+    }
+}
