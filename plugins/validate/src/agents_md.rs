@@ -1,24 +1,30 @@
 //! The "Validation Commands" section of AGENTS.md, as people type it.
 
+use tidegate_runners::shell;
+
 const TITLE: &str = "validation commands";
 
 pub struct Listed {
     /// What stands before its colon. Empty if nothing does.
     pub label: String,
     pub command: String,
+    /// Counts the code blocks and headings before it.
+    block: usize,
 }
 
 /// In the order listed.
 pub fn commands(text: &str) -> Vec<Listed> {
     let (mut found, mut section_level, mut in_fence) = (Vec::new(), None, false);
     let mut lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+    let mut block = 0;
     while let Some(line) = lines.next() {
         let level = line.len() - line.trim_start_matches('#').len();
         if line.starts_with("```") || line.starts_with("~~~") {
             in_fence = !in_fence;
+            block += 1;
         } else if in_fence {
-            let bare = || Listed { label: String::new(), command: line.trim_start_matches("$ ").into() };
-            let mut listed = without_bullet(line).map_or_else(bare, read_item);
+            let bare = || Listed { label: String::new(), command: line.trim_start_matches("$ ").into(), block };
+            let mut listed = without_bullet(line).map_or_else(bare, |item| read_item(item, block));
             while listed.command.ends_with('\\') {
                 listed.command += &format!("\n{}", lines.next().unwrap_or_default());
             }
@@ -28,13 +34,50 @@ pub fn commands(text: &str) -> Vec<Listed> {
         } else if is_title(line) {
             section_level = Some(if level == 0 { usize::MAX } else { level });
         } else if level > 0 {
+            block += 1;
             section_level = section_level.filter(|section| level > *section);
         } else if section_level.is_some() {
-            found.extend(without_bullet(line).map(read_item));
+            found.extend(without_bullet(line).map(|item| read_item(item, block)));
         }
     }
     found.retain(|listed| !listed.command.is_empty());
-    found
+    carry_settings(found)
+}
+
+/// Each command has a shell of its own, so a line that only changes the folder or a variable goes before the later ones.
+fn carry_settings(all: Vec<Listed>) -> Vec<Listed> {
+    let (mut commands, mut settings) = (Vec::new(), String::new());
+    let mut block = None;
+    for listed in all {
+        if block.replace(listed.block) != Some(listed.block) {
+            settings.clear();
+        }
+        let is_setting = |part: &shell::Part| {
+            ["cd", "pushd", "popd", "export", "source", "."].contains(&part.words[0].text.as_str())
+                || part.words.iter().all(shell::Word::is_assignment)
+        };
+        match shell::split(&listed.command) {
+            Some(parts) if parts.iter().all(is_setting) => {
+                for part in parts {
+                    let line = shell::join(&part.words);
+                    // sh has none of these three.
+                    settings += &match line.split_once(' ') {
+                        Some(("source", file)) => format!(". {file}"),
+                        Some(("pushd", folder)) => format!("cd {folder}"),
+                        None if line == "popd" => "cd \"$OLDPWD\"".into(),
+                        _ => line,
+                    };
+                    settings += " && ";
+                }
+            }
+            Some(parts) if settings.is_empty() || parts.iter().all(|part| part.joint != shell::Joint::Other) => {
+                commands.push(Listed { command: format!("{settings}{}", listed.command), ..listed });
+            }
+            _ if settings.is_empty() => commands.push(listed),
+            _ => commands.push(Listed { command: format!("{settings}{{ {}\n}}", listed.command), ..listed }),
+        }
+    }
+    commands
 }
 
 fn is_title(line: &str) -> bool {
@@ -51,7 +94,7 @@ fn without_bullet(line: &str) -> Option<&str> {
 }
 
 /// Reads `name: command`, where either may be in backticks, or a command alone.
-fn read_item(item: &str) -> Listed {
+fn read_item(item: &str, block: usize) -> Listed {
     let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || " \u{a0}-_/:*`()".contains(c));
     let colon = item.match_indices(':').map(|it| it.0).find(|at| {
         let after = &item[at + 1..];
@@ -60,7 +103,7 @@ fn read_item(item: &str) -> Listed {
     let named = colon.filter(|at| is_name(&item[..*at]) && item[..*at].matches('`').count().is_multiple_of(2));
     let rest = named.map_or(item, |at| item[at + 1..].trim_start_matches('*'));
     let command = rest.split('`').nth(1).or(item.split('`').nth(1)).unwrap_or(rest).trim();
-    Listed { label: item[..named.unwrap_or(0)].into(), command: command.into() }
+    Listed { label: item[..named.unwrap_or(0)].into(), command: command.into(), block }
 }
 
 #[cfg(test)]
@@ -78,7 +121,7 @@ mod tests {
         }
 
         #[test]
-        fn listed_commands_come_back(listed in prop::collection::vec("[a-z]{1,8}( [a-z&|=./:-]{1,8}){0,3}", 1..6)) {
+        fn listed_commands_come_back(listed in prop::collection::vec("x[a-z]{1,8}( [a-z&|=./:-]{1,8}){0,3}", 1..6)) {
             let items: String = listed.iter().map(|command| format!("- check: `{command}`\n")).collect();
             prop_assert_eq!(commands(&format!("## Validation Commands\n\n{items}\n## Other\n- no: way\n")), listed);
         }
@@ -100,6 +143,16 @@ mod tests {
             );
             assert_eq!(commands(&text), ["npm run test:unit"], "{item}");
         }
+    }
+
+    #[test]
+    fn a_folder_or_a_variable_holds_for_the_rest_of_its_block() {
+        let text = "## Validation Commands\n```\ncd api # go there\nexport A=1\none\ntwo || x\n```\n```\ncd web && three\nfour\n```";
+        let carried = "cd api && export A=1 && ";
+        assert_eq!(
+            commands(text),
+            [&format!("{carried}one"), &format!("{carried}{{ two || x\n}}"), "cd web && three", "four"]
+        );
     }
 
     #[test]

@@ -5,10 +5,9 @@ use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
 
-use crate::sources::{self, Line};
+use crate::sources::{self, Line, RECIPE_FILES};
 
 const INTERPRETERS: &str = "sh bash zsh python python3 node ruby perl";
-const RECIPE_FILES: [(&str, &str); 2] = [("make", "GNUmakefile Makefile makefile"), ("just", "justfile Justfile")];
 
 /// `npm test` is only as frozen as the scripts that it leads to.
 pub fn report(lines: &[Line]) {
@@ -30,7 +29,7 @@ pub fn report(lines: &[Line]) {
             }
         }
         for name in reached.into_iter().filter(|name| before[name] != after[name]) {
-            let Some(old) = sources::script(&before, name) else { continue };
+            let Some(old) = before[name].as_str().filter(|old| !old.contains("no test specified")) else { continue };
             let message = format!("The change alters the `{name}` script, which judges it.");
             altered(&paths::join(dir, "package.json"), &message)
                 .symbol(name)
@@ -63,7 +62,7 @@ fn report_files(dir: &str, called: &[&str]) {
 
 /// The rules that `make TARGET` or `just TARGET` leads to.
 fn report_recipes(dir: &str, called: &[&str]) {
-    let files = RECIPE_FILES.iter().filter(|(program, _)| called.contains(program)).flat_map(|it| it.1.split(' '));
+    let files = RECIPE_FILES.iter().filter(|(program, _)| called.contains(program)).flat_map(|(_, files)| files);
     for file in files.map(|name| paths::join(dir, name)) {
         let [before, after] = [Tree::Base, Tree::Head].map(|tree| repo::text(tree, &file).unwrap_or_default());
         let mut targets: Vec<&str> = called.to_vec();
@@ -87,11 +86,15 @@ fn report_recipes(dir: &str, called: &[&str]) {
 }
 
 /// The line that names a target, and the indented ones under it.
-fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
+pub fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
     let is_indented = |line: &&str| line.starts_with(char::is_whitespace);
     let names_it = |line: &&str| {
         let head = line.split_once(':').filter(|it| !it.1.starts_with('=') && !is_indented(line));
-        head.is_some_and(|it| it.0.split_whitespace().any(|name| name == target))
+        head.is_some_and(|it| {
+            it.0.split_whitespace().any(|name| name.trim_start_matches('@') == target)
+                && !it.0.contains('#')
+                && !it.0.contains('=')
+        })
     };
     let mut lines = text.lines().filter(|line| !line.trim().is_empty()).skip_while(|line| !names_it(line));
     lines.next().into_iter().chain(lines.take_while(is_indented)).collect()

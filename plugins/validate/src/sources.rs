@@ -1,9 +1,11 @@
-//! Where a project's validation commands come from.
+//! Where a project states its validation commands, and what its stacks usually run.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 use tidegate_analysis::{paths, words};
 use tidegate_checkers::projects;
+use tidegate_runners::packages::{self, MANIFEST, Workspace};
+use tidegate_runners::{Runner, Suites, affected, shell};
 use tidegate_sdk::repo::{self, ReadError, Tree};
 use tidegate_sdk::{Result, report};
 
@@ -11,39 +13,67 @@ use crate::agents_md;
 
 const NAMES: [&str; 4] = ["test", "lint", "build", "typecheck"];
 const AGENTS_FILE: &str = "AGENTS.md";
-const MANIFEST: &str = "package.json";
-const PYTHON_MARKS: &str = "{pyproject.toml,setup.cfg,setup.py,pytest.ini}";
+const CONFIG_FILE: &str = "tidegate.toml";
+const USUAL: &str = "each stack's usual ones";
+const PYTHON_MARKS: &str = "{pyproject.toml,setup.cfg,setup.py,pytest.ini,requirements.txt,manage.py}";
+pub const RECIPE_FILES: [(&str, [&str; 3]); 2] =
+    [("make", ["GNUmakefile", "makefile", "Makefile"]), ("just", ["justfile", "Justfile", ".justfile"])];
+/// With one of these, a linter passes by rewriting the files.
+const REWRITING_FLAGS: [&str; 4] = ["--fix", "--write", "--apply", "--unsafe"];
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Line {
     /// Such as `test` or `lint`.
     pub name: String,
     pub shell: String,
     pub dir: String,
+    /// The file that states it.
+    pub source: String,
+    /// What AGENTS.md calls it.
+    #[serde(skip)]
+    label: String,
 }
 
 impl Line {
-    pub fn at_root(name: &str, shell: String) -> Self {
-        Self { name: name.into(), shell, dir: String::new() }
+    pub fn new(name: &str, shell: String, dir: &str, source: &str) -> Self {
+        Self { name: name.into(), shell, dir: dir.into(), source: source.into(), label: String::new() }
     }
 }
 
-/// Those that are `wanted`, from the first source that has any, and that source's name.
-pub fn stated(tree: Tree, wanted: &dyn Fn(&Line) -> bool) -> Result<(Vec<Line>, &'static str)> {
-    let configured = |name: &&str| Some(Line::at_root(name, report::param(&format!("commands.{name}"))?));
-    type Reader<'a> = &'a dyn Fn() -> Result<Vec<Line>>;
-    let sources: [(&str, Reader); 3] = [
-        ("tidegate.toml", &|| Ok(NAMES.iter().chain(&["e2e"]).filter_map(configured).collect())),
-        (AGENTS_FILE, &|| listed(tree)),
-        (MANIFEST, &|| scripts(tree, "")),
-    ];
-    for (source, read) in sources {
-        let lines: Vec<Line> = read()?.into_iter().filter(wanted).collect();
-        if !lines.is_empty() {
-            return Ok((lines, source));
+pub struct Commands {
+    pub lines: Vec<Line>,
+    /// The project says nothing of how it is checked, so the checkers that it configures are run too.
+    pub needs_checkers: bool,
+}
+
+/// A key of `[commands]` replaces the command of its name, and leaves the others.
+pub fn commands(tree: Tree) -> Result<Commands> {
+    let mut lines = listed(tree)?;
+    let is_listed = !lines.is_empty();
+    if !is_listed {
+        lines = by_convention(tree)?;
+    }
+    let needs_checkers = lines.iter().all(|line| line.source == USUAL || !line.dir.is_empty());
+    for name in NAMES.into_iter().chain(["e2e"]) {
+        let Some(shell) = report::param(&format!("commands.{name}")) else { continue };
+        let namesakes: Vec<usize> = (0..lines.len()).filter(|at| lines[*at].name == name).collect();
+        let replaced = match namesakes[..] {
+            [only] => Some(only),
+            _ if is_listed => namesakes.iter().copied().find(|at| words::parts(&lines[*at].label) == [name]),
+            _ => namesakes.first().copied(),
+        };
+        match replaced {
+            Some(at) => lines[at] = Line::new(name, shell, "", CONFIG_FILE),
+            None => lines.push(Line::new(name, shell, "", CONFIG_FILE)),
+        }
+        if !is_listed {
+            lines.retain(|line| line.name != name || line.source == CONFIG_FILE);
         }
     }
-    Ok((Vec::new(), ""))
+    if !is_listed {
+        lines.sort_by_key(|line| NAMES.iter().position(|name| *name == line.name).unwrap_or(NAMES.len()));
+    }
+    Ok(Commands { lines, needs_checkers })
 }
 
 pub fn describe() -> Result<Value> {
@@ -54,14 +84,17 @@ pub fn describe() -> Result<Value> {
         ("Go", "go.mod"),
         ("Rust", "Cargo.toml"),
     ];
-    let stacks: Vec<&str> =
-        marks.into_iter().filter(|it| !projects::with_file(it.1, "").is_empty()).map(|it| it.0).collect();
-    let (commands, source) = match stated(Tree::Head, &|_| true)? {
-        (lines, _) if lines.is_empty() => (usual()?, "each stack's usual ones"),
-        stated => stated,
-    };
+    let stacks: Vec<&str> = marks
+        .into_iter()
+        .filter(|(_, mark)| !projects::with_file(mark, "").is_empty())
+        .map(|(stack, _)| stack)
+        .collect();
+    let commands = commands(Tree::Head)?.lines;
+    let source = words::distinct(commands.iter().map(|line| line.source.as_str())).join(", ");
     // A configured type check would take the place of the other stacks' checkers.
-    let can_be_pinned = source == MANIFEST && stacks.iter().all(|stack| ["Node", "TypeScript"].contains(stack));
+    let can_be_pinned = source == MANIFEST
+        && commands.iter().all(|line| line.dir.is_empty())
+        && stacks.iter().all(|stack| ["Node", "TypeScript"].contains(stack));
     Ok(json!({"stacks": stacks, "commands": commands, "source": source, "can_be_pinned": can_be_pinned}))
 }
 
@@ -75,14 +108,49 @@ fn listed(tree: Tree) -> Result<Vec<Line>> {
             return Err(format!("cannot read {AGENTS_FILE}: {reason}\nhint: put the commands in tidegate.toml").into());
         }
     };
-    let named = |listed: agents_md::Listed| {
-        let name_in = |text: &str| {
-            let parts = words::parts(text);
-            NAMES.into_iter().find(|name| parts.iter().any(|part| part.contains(name)))
-        };
-        Line::at_root(name_in(&listed.label).or(name_in(&listed.command)).unwrap_or_default(), listed.command)
+    let name_in = |text: &str| {
+        let parts = words::parts(text);
+        ["e2e"].into_iter().chain(NAMES).find(|name| parts.iter().any(|part| part.contains(name)))
     };
-    Ok(agents_md::commands(&text).into_iter().map(named).collect())
+    let mut lines = Vec::new();
+    for listed in agents_md::commands(&text) {
+        let name = name_in(&listed.label).or(name_in(&listed.command)).unwrap_or_default();
+        lines.push(Line { label: listed.label, ..Line::new(name, listed.command, "", AGENTS_FILE) });
+    }
+    Ok(lines)
+}
+
+/// For each name, the root's script, recipe or tox environment. Tests that those leave out are added.
+fn by_convention(tree: Tree) -> Result<Vec<Line>> {
+    let mut lines = scripts(tree, "")?;
+    for line in recipes(tree, "").into_iter().chain(tox(tree)) {
+        if lines.iter().all(|known| known.name != line.name) {
+            lines.push(line);
+        }
+    }
+    let test_source = lines.iter().find(|line| line.name == "test").map(|line| line.source.clone());
+    match test_source.as_deref() {
+        // A package's script runs only its own stack, unless it leads to another's runner.
+        Some(MANIFEST) => {
+            let script = packages::expand(tree, "", "npm test").invocations;
+            let covered: Vec<String> = script
+                .iter()
+                .flat_map(|it| tidegate_runners::Suite::all_in(tree, &it.dir, &it.line()))
+                .filter_map(|it| Some(it.runner.family()?.into()))
+                .collect();
+            lines.extend(usual_tests(tree, &covered));
+        }
+        Some(_) => {}
+        None => {
+            lines.extend(usual_tests(tree, &[]));
+            let stated: Vec<String> =
+                lines.iter().filter(|line| line.source != USUAL).map(|line| line.name.clone()).collect();
+            for package in projects::with_file(MANIFEST, "js").iter().filter(|package| !package.dir.is_empty()) {
+                lines.extend(scripts(tree, &package.dir)?.into_iter().filter(|line| !stated.contains(&line.name)));
+            }
+        }
+    }
+    Ok(lines)
 }
 
 /// The `scripts` of a folder's package.json.
@@ -93,30 +161,99 @@ pub fn script_table(tree: Tree, dir: &str) -> Result<Value> {
     Ok(manifest["scripts"].clone())
 }
 
-/// `npm init` writes a test script that only fails.
-pub fn script<'a>(table: &'a Value, name: &str) -> Option<&'a str> {
-    table[name].as_str().filter(|script| !script.contains("no test specified"))
-}
-
 fn scripts(tree: Tree, dir: &str) -> Result<Vec<Line>> {
-    let (table, manager) = (script_table(tree, dir)?, tidegate_runners::package_manager(dir).1);
-    let line = |name: &str| Line { name: name.into(), shell: format!("{manager} run {name}"), dir: dir.into() };
-    Ok(NAMES.into_iter().filter(|name| script(&table, name).is_some()).map(line).collect())
-}
-
-/// What each stack that is there usually runs.
-pub fn usual() -> Result<Vec<Line>> {
-    let mut python = projects::with_file(PYTHON_MARKS, "py");
-    python.retain(|project| project.has("**/{test_*,*_test}.py"));
-    let pytest = "PATH=.venv/bin:$PATH python3 -m pytest";
-    let stacks = [(projects::cargo(), "cargo test --workspace"), (projects::go(), "go test ./..."), (python, pytest)];
+    let (manifest, manager) = (json!({"scripts": script_table(tree, dir)?}), Workspace::of(tree, dir).manager);
     let mut lines = Vec::new();
-    for (all, shell) in stacks {
-        let folders = words::distinct(all.into_iter().map(|project| project.dir));
-        lines.extend(folders.into_iter().map(|dir| Line { name: "test".into(), shell: shell.into(), dir }));
-    }
-    for package in projects::with_file(MANIFEST, "js") {
-        lines.extend(scripts(Tree::Head, &package.dir)?);
+    for name in NAMES.into_iter().filter(|name| packages::script(&manifest, name).is_some()) {
+        let mut shell = format!("{manager} run {name}");
+        if name == "lint" && rewrites_files(tree, dir, &shell) {
+            let others = ["lint:check", "lint:ci", "check:lint"]
+                .into_iter()
+                .filter(|other| packages::script(&manifest, other).is_some());
+            let checking =
+                others.map(|other| format!("{manager} run {other}")).find(|line| !rewrites_files(tree, dir, line));
+            shell = checking.unwrap_or_else(|| without_rewriting(tree, dir, &shell));
+        }
+        lines.push(Line::new(name, shell, dir, MANIFEST));
     }
     Ok(lines)
+}
+
+fn rewrites_files(tree: Tree, dir: &str, line: &str) -> bool {
+    let invocations = packages::expand(tree, dir, line).invocations;
+    invocations.iter().flat_map(|it| &it.words).any(|word| REWRITING_FLAGS.contains(&word.text.as_str()))
+}
+
+/// The script's own commands, made to report what they would have mended.
+fn without_rewriting(tree: Tree, dir: &str, line: &str) -> String {
+    let mut commands = Vec::new();
+    for mut invocation in packages::expand(tree, dir, line).invocations {
+        if invocation.words.iter().any(|word| word.program() == "prettier") {
+            invocation.words.push(shell::Word::written("--check"));
+        }
+        invocation.words = shell::without_flags(&invocation.words, &REWRITING_FLAGS, &["--fix-type"]);
+        let folder = paths::relative(dir, &invocation.dir);
+        commands.push(if folder.is_empty() {
+            invocation.line()
+        } else {
+            format!("(cd {} && {})", shell::quote(&folder), invocation.line())
+        });
+    }
+    commands.join(" && ")
+}
+
+/// The targets of a Makefile or a justfile that bear our names.
+fn recipes(tree: Tree, dir: &str) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (program, files) in RECIPE_FILES {
+        let Some((file, text)) = files.iter().find_map(|file| Some((file, repo::text(tree, &paths::join(dir, file))?)))
+        else {
+            continue;
+        };
+        for name in NAMES.into_iter().filter(|name| !crate::altered::rule(&text, name).is_empty()) {
+            lines.push(Line::new(name, format!("{program} {name}"), dir, file));
+        }
+    }
+    lines
+}
+
+fn tox(tree: Tree) -> Vec<Line> {
+    let settings = repo::read(tree, &["tox.ini", "tox.toml", "pyproject.toml"].map(String::from));
+    let text: String = settings.into_iter().flatten().collect();
+    let has_section =
+        |names: &[String]| text.lines().any(|line| names.iter().any(|name| line.trim() == format!("[{name}]")));
+    let mut lines = Vec::new();
+    if has_section(&["testenv", "env_run_base", "tool.tox.env_run_base"].map(String::from)) {
+        // `py` is the interpreter that is there. The whole list would need every version that the project supports.
+        lines.push(Line::new("test", "tox -e py".into(), "", "tox"));
+    }
+    for (name, environments) in [("lint", ["lint", "style", "flake8"]), ("typecheck", ["typecheck", "typing", "mypy"])]
+    {
+        let is_there =
+            |it: &&str| has_section(&[format!("testenv:{it}"), format!("env.{it}"), format!("tool.tox.env.{it}")]);
+        lines.extend(
+            environments.into_iter().find(is_there).map(|it| Line::new(name, format!("tox -e {it}"), "", "tox")),
+        );
+    }
+    lines
+}
+
+/// What each stack that is there usually runs, but for JavaScript and the `covered` families.
+fn usual_tests(tree: Tree, covered: &[String]) -> Vec<Line> {
+    let mut found: Vec<(&str, String, String)> = Vec::new();
+    found.extend(projects::cargo().into_iter().map(|project| ("rs", project.dir, "cargo test --workspace".into())));
+    found.extend(projects::go().into_iter().map(|project| ("go", project.dir, "go test ./...".into())));
+    let mut suites = Suites::detected(tree);
+    for test in affected::test_files(tree, Some("py")) {
+        let own = suites.of(&test).into_iter().find(|suite| suite.runner != Runner::Command);
+        found.extend(own.map(|suite| ("py", suite.dir().to_string(), suite.line())));
+    }
+    let mut lines = Vec::new();
+    for (_, dir, usual) in
+        words::distinct(found).into_iter().filter(|(family, ..)| !covered.iter().any(|it| it == family))
+    {
+        let own = recipes(tree, &dir).into_iter().find(|line| line.name == "test");
+        lines.push(own.unwrap_or_else(|| Line::new("test", usual, &dir, USUAL)));
+    }
+    lines
 }

@@ -1,0 +1,63 @@
+//! What a passing command does not show by itself: that tests ran, on this code, and were not let off by new settings.
+
+use tidegate_analysis::change::Change;
+use tidegate_analysis::kinds::EXPECTATION_CHANGED;
+use tidegate_analysis::roles::{self, Role};
+use tidegate_runners::baseline::{self, Plan};
+use tidegate_runners::{Tester, judges};
+use tidegate_sdk::process::{self, Command};
+use tidegate_sdk::report::{self, Finding, Priority};
+use tidegate_sdk::{Outcome, Result, branch, repo};
+
+use crate::EVIDENCE_BYTES;
+
+pub fn changes_code() -> bool {
+    repo::changed_files().iter().any(|file| matches!(roles::role(&file.path), Role::Source | Role::Test))
+}
+
+/// Runs the affected tests again, with a report of each case. `tester` has the test commands that have just passed.
+pub fn of_tests(tester: &mut Tester) -> Result<Outcome> {
+    let change = Change::load()?;
+    let mut plan = Plan::new(tester, &change);
+    if !tester.suites.states_a_known_runner() {
+        plan.check_loading(tester, &change).iter().for_each(|reason| report::unchecked(reason));
+        return Ok(Outcome::Passed);
+    }
+    // Which tests count is for the stated commands to say.
+    plan.unowned.clear();
+    let baseline = plan.measure(tester, &change);
+    baseline.report(&baseline.results)?;
+    let broken = baseline::by_file(&baseline);
+    for failing in &broken {
+        baseline::broken_test(failing).report();
+    }
+    if !broken.is_empty() {
+        return Ok(Outcome::Failed("a test that passed without the change does not pass with it".into()));
+    }
+    if !baseline.results.any_passed() && baseline.unchecked.is_empty() && changes_code() {
+        report::unchecked(
+            "The test command passed without running a test of the changed code.\nhint: add one, or set `commands.test`",
+        );
+    }
+    Ok(Outcome::Passed)
+}
+
+/// Runs a check that has just passed again, with the settings that the change altered put back.
+pub fn of_settings(shell: &str, command: Command) -> Result<()> {
+    let edits = judges::older_settings(&repo::changed_files());
+    let Some(first) = edits.first().map(|edit| edit.path.clone()) else { return Ok(()) };
+    report::log(&format!("{shell}, with the older settings"));
+    let paths: Vec<String> = edits.iter().map(|edit| edit.path.clone()).collect();
+    let finished = process::run(&Command { edits, ..command })?;
+    if !finished.succeeded() {
+        // New settings may be part of the work, but are no way to mend a failure.
+        let priority = if branch::fixes() == 0 { Priority::Medium } else { Priority::High };
+        let message = format!("`{shell}` passes only with the change to {}.", tidegate_analysis::words::listed(&paths));
+        Finding::new(EXPECTATION_CHANGED, priority, &first, message)
+            .symbol(shell)
+            .evidence(finished.output_tails(EVIDENCE_BYTES))
+            .advice("Unless the work calls for that, put the settings back and mend the code.")
+            .report();
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Which commands validate a project, and that none of them can hide a failure.
+
+use crate::support::shop::*;
+use crate::support::{Repo, assert_has, tools};
+
+fn commands(repo: &Repo) -> String {
+    let said = repo.tidegate("init").ok();
+    said.lines().find_map(|line| line.strip_prefix("Commands:")).unwrap().trim().into()
+}
+
+#[test]
+fn a_configured_key_replaces_only_the_command_of_its_name() {
+    let package = "--- package.json\n{\"scripts\": {\"build\": \"a\", \"lint\": \"b\", \"test\": \"c\"}}\n";
+    let listed =
+        "--- AGENTS.md\n## Validation Commands\n- schema: one\n- lint: two\n- unit tests: three\n- slow tests: four\n";
+    for (files, config, expected) in [
+        (package, "lint = 'mine'", "npm run test, mine, npm run build"),
+        (package, "e2e = 'mine'", "npm run test, npm run lint, npm run build, mine"),
+        (listed, "lint = 'mine'", "one, mine, three, four"),
+        (listed, "test = 'mine'", "one, two, three, four, mine"),
+    ] {
+        assert_eq!(commands(&Repo::with(&format!("{files}--- tidegate.toml\n[commands]\n{config}"))), expected);
+    }
+}
+
+#[test]
+fn make_just_and_tox_are_run() {
+    for (files, command) in [
+        ("--- Makefile\nCC := cc\n.PHONY: test\ntest:\n\ttest -e ok", "make test"),
+        ("--- justfile\n# test: them\ntest *flags:\n    test -e ok", "just test"),
+        (
+            "--- tox.ini\n[tox]\nno_package = true\n[testenv]\nallowlist_externals = test\ncommands = test -e ok",
+            "tox -e py",
+        ),
+    ] {
+        let repo = Repo::with(files);
+        repo.put_on_path(&tools().join("venv/bin"));
+        repo.report("run validate").has("COMMAND_FAILED", &format!("'symbol={command}'"));
+        repo.write("--- ok\nyes");
+        repo.report("run validate").is("CLEAN");
+    }
+}
+
+#[test]
+fn a_backend_beside_a_frontend_is_tested_too_and_a_linter_rewrites_nothing() {
+    let backend = format!(
+        "--- backend/requirements.txt\npytest\n--- backend/cart.py\n{PY_CART}--- backend/test_cart.py\n{PY_TEST}"
+    );
+    let manifest = "{\"scripts\": {\"test\": \"vitest\", \"lint\": \"eslint . --fix && prettier --write .\"}}";
+    for (place, expected) in [("", "npm run test, python3 -m pytest"), ("frontend/", "python3 -m pytest, npm run test")]
+    {
+        let repo = Repo::with(&format!("{backend}--- {place}package.json\n{manifest}"));
+        assert_eq!(commands(&repo), format!("{expected}, eslint . && prettier . --check"));
+    }
+}
+
+#[test]
+fn neither_a_cd_nor_a_pipe_hides_a_failure() {
+    for list in ["```sh\ncd api\nnpm test\n```", "- test: `cd api && npm test 2>&1 | tail -20`"] {
+        let shop = shop();
+        shop.write(&format!("--- AGENTS.md\n## Validation Commands\n{list}\n--- api/package.json\n{{\"scripts\": {{\"test\": \"test -e ok\"}}}}"));
+        shop.report("run validate").is("NEEDS_ATTENTION");
+        shop.write("--- api/ok\nyes");
+        shop.report("run validate").is("CLEAN");
+    }
+}
+
+#[test]
+fn code_that_no_test_ran_for_is_merged_and_pushed_only_when_asked() {
+    let repo = Repo::with("--- notes.txt\nx");
+    let origin = repo.start_topic();
+    repo.commit("feat: sums", "--- src/sum.zig\nfn sum( {");
+    let report = repo.report("push");
+    report.is("INCOMPLETE").ended("test", "unchecked", "--skip test").ended("push", "skipped", "could not check");
+    assert_eq!(origin.git("branch --list topic"), "");
+    repo.report("push --skip test").is("CLEAN");
+
+    let repo = Repo::with("--- package.json\n{\"scripts\": {\"test\": \"node --test\"}}");
+    repo.agent(&repo.writes("implement", CART), "");
+    let report = repo.report("task x --validate --commit");
+    assert_has(&repo.delivered(report.is("INCOMPLETE"), "src/cart.js"), &["total"]);
+    assert!(!repo.has("src/cart.js"));
+}
+
+#[test]
+fn a_pass_does_not_outlive_the_tool_or_the_local_files_that_it_rested_on() {
+    for change in ["echo 'exit 1' >>../bin/runner", "echo BAD=1 >.env"] {
+        let shop = shop();
+        shop.put_on_path(shop.script("../bin/runner", "! grep -s BAD .env || exit 1").parent().unwrap());
+        shop.commit(
+            "chore: configure",
+            "--- .gitignore\n.env\n--- tidegate.toml\n[commands]\ntest = 'runner'\nlint = 'sh $HOME/lint'",
+        );
+        shop.start_topic();
+        shop.commit("docs: more", "--- more.md\n# More");
+        shop.write_at("../lint", "exit 127");
+        shop.report("push").is("ERROR").ended("test", "passed", "");
+        shop.call("sh", &["-c", &format!("{change}; echo true >../lint")]).ok();
+        shop.report("resume").ended("test", "failed", "runner");
+        shop.report("push").ended("test", "failed", "runner");
+    }
+}
