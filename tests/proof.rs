@@ -191,3 +191,20 @@ fn a_deferred_gap_is_listed_until_it_is_closed() {
     shop.gate("test: discounts", "--- test/discount.test.js\nimport test from 'node:test';\nimport { applyDiscount } from '../src/discount.js';\ntest('x', () => { applyDiscount(1, 1); });");
     assert!(shop.report("status").list("deferred_earlier").is_empty());
 }
+
+#[test]
+fn an_older_case_that_stands_twice_is_not_taken_for_removed() {
+    let shop = shop();
+    shop.commit("test: again", &cart_test(OLD_CASE));
+    shop.agent(&shop.writes("tests", &cart_test(&format!("{OLD_CASE}{NEW_CASE}"))), "");
+    shop.gate("fix: count quantity", FIX).is("CLEAN").delivers(&["test/cart.test.js"]);
+}
+
+#[test]
+fn a_file_of_samples_among_the_tests_is_delivered_with_the_case_that_needs_it() {
+    let shop = shop();
+    let case = "import { three } from './samples.js';\ntest('three', () => assert.equal(total([three]), 6));";
+    let samples = "--- test/samples.js\nexport const three = { price: 2, quantity: 3 };\n";
+    shop.agent(&shop.writes("tests", &format!("{samples}{}", cart_test(case))), "");
+    shop.gate("fix: count quantity", FIX).is("CLEAN").delivers(&["test/cart.test.js", "test/samples.js"]);
+}

@@ -1,9 +1,7 @@
 //! Running one test file, to learn whether a private copy can run the project's tests.
 
-use tidegate_analysis::roles;
 use tidegate_runners::baseline::{CURE, Plan};
-use tidegate_runners::{Runner, Tester, affected, declared};
-use tidegate_sdk::repo::Tree;
+use tidegate_runners::{Runner, Tester, affected};
 use tidegate_sdk::{Outcome, Result, report};
 
 /// The first may need a service that the others do not.
@@ -12,12 +10,8 @@ const MAX_FILES: usize = 3;
 /// For each runner, gives a case that passed as the output `sample`.
 pub fn run() -> Result<Outcome> {
     let mut tester = Tester::default();
-    let mut files = affected::test_files(Tree::Head, None);
-    files.retain(|file| !roles::is_end_to_end(file) && !roles::is_type_test(file));
-    // The fewest cases first, but a file with none last.
-    files.sort_by_cached_key(|file| declared::cases(Tree::Head, file).len().wrapping_sub(1));
     let mut by_runner = std::collections::BTreeMap::<Runner, Vec<String>>::new();
-    for file in files {
+    for file in affected::quickest_first() {
         match tester.suites.runner_of(&file) {
             None | Some(Runner::Playwright) => {}
             Some(runner) => by_runner.entry(runner).or_default().push(file),

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use tidegate_analysis::change::{self, Change};
 use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_analysis::kinds::STALE_TEST;
-use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
+use tidegate_analysis::{roles, words};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::{Case, Ground, Results, Runner, Suites, Tester};
 use tidegate_sdk::repo::{ChangedFile, Tree};
@@ -158,10 +157,7 @@ impl<'a> Trial<'a> {
                 format!("It changes the product's code in {path}, though the commit broke no test."),
             );
         }
-        if roles::role(path) == Role::TestSupport
-            && !anything_broke
-            && file.diff.hunks.iter().any(|hunk| hunk.old_lines > 0)
-        {
+        if file.is_support() && !anything_broke && file.diff.hunks.iter().any(|hunk| hunk.old_lines > 0) {
             return self.refuse(at, Fault::TestWeakened, format!("It alters {path}, which other tests rely on."));
         }
         if !written::holds_tests(path) {
@@ -303,6 +299,7 @@ impl<'a> Trial<'a> {
         let idle = |file: &Written| {
             written::holds_tests(file.path())
                 && file.after.is_some()
+                && !file.is_support()
                 && !Self::edits_product(file)
                 && candidates.iter().all(|it| it.file != file.path())
         };
@@ -423,6 +420,7 @@ impl<'a> Trial<'a> {
             let only_rows = file.dropped.is_empty() && !file.cases().is_empty() && file.before.is_some();
             if written::holds_tests(file.path())
                 && readable
+                && !file.is_support()
                 && file.fresh().is_empty()
                 && !is_repair
                 && !only_rows
@@ -434,8 +432,7 @@ impl<'a> Trial<'a> {
                 }
             }
         }
-        let is_support = |file: &Written| roles::role(file.path()) == Role::TestSupport;
-        if self.kept().all(is_support) && self.baseline.broken_by_commit().next().is_none() {
+        if self.kept().all(Written::is_support) && self.baseline.broken_by_commit().next().is_none() {
             self.files.iter_mut().for_each(|file| file.refused = true);
         }
     }

@@ -1,7 +1,7 @@
 //! A test file as the agent left it, beside the commit's version.
 
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
+use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Part, TestCase};
 
@@ -78,15 +78,29 @@ impl Written {
         self.after.as_ref().map_or(&[], Side::cases)
     }
 
+    /// Whether tests rely on it. A file among them is a helper if it has no case, and is not named as a test.
+    pub fn is_support(&self) -> bool {
+        let is_parsed = self.after.as_ref().is_some_and(|side| side.outline.is_some());
+        let is_named_as_test =
+            words::parts(paths::name(self.path())).iter().any(|part| roles::among("test tests spec", part));
+        match roles::role(self.path()) {
+            Role::TestSupport => true,
+            Role::Test => is_parsed && !is_named_as_test && self.cases().is_empty() && self.old_cases().is_empty(),
+            _ => false,
+        }
+    }
+
     /// The commit's version of a case. Cases of one name are paired in order.
     pub fn original(&self, at: usize) -> Option<&TestCase> {
         let case = &self.cases()[at];
         let namesake = |other: &&TestCase| other.name == case.name && other.suites == case.suites;
-        let earlier = self.cases()[..at].iter().filter(namesake).count();
-        self.old_cases()
-            .iter()
-            .find(|old| namesake(old) && old.code_hash == case.code_hash)
-            .or_else(|| self.old_cases().iter().filter(namesake).nth(earlier))
+        let twin = |other: &&TestCase| namesake(other) && other.code_hash == case.code_hash;
+        let earlier = &self.cases()[..at];
+        let twins: Vec<&TestCase> = self.old_cases().iter().filter(twin).collect();
+        match twins.get(earlier.iter().filter(twin).count()).or(twins.last()) {
+            Some(old) => Some(old),
+            None => self.old_cases().iter().filter(namesake).nth(earlier.iter().filter(namesake).count()),
+        }
     }
 
     /// The new and edited cases that are still in the running. One that only holds such a case is not itself one.

@@ -75,6 +75,17 @@ pub fn test_files(tree: Tree, family: Option<&str>) -> Vec<String> {
     files
 }
 
+/// The test files that need no browser, quickest first, to go by their number of cases. One with none comes last.
+pub fn quickest_first() -> Vec<String> {
+    let mut files = test_files(Tree::Head, None);
+    files.retain(|file| !roles::is_end_to_end(file) && !roles::is_type_test(file));
+    files.sort_by_cached_key(|file| {
+        let cases = crate::declared::cases(Tree::Head, file).len();
+        (cases == 0, cases)
+    });
+    files
+}
+
 pub fn select(change: &Change) -> Selection {
     let relevant: Vec<&File> = change.files.iter().filter(|file| is_relevant(file)).collect();
     if relevant.is_empty() {

@@ -109,7 +109,7 @@ impl Results {
     }
 
     /// A file that an earlier runner has reported is not counted again.
-    pub(crate) fn merge(&mut self, mut other: Self) {
+    pub fn merge(&mut self, mut other: Self) {
         other.cases.retain(|case, _| self.of_file(&case.file).next().is_none());
         other.broken.retain(|file, _| self.of_file(file).next().is_none());
         self.cases.append(&mut other.cases);
