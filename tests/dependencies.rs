@@ -182,3 +182,15 @@ fn the_copy_is_under_no_dot_folder_wherever_the_cache_is() {
     assert!(place.starts_with("/var/tmp") && !place.to_str().unwrap().contains("/."), "{place:?}");
     std::fs::remove_dir_all(place.parent().unwrap()).unwrap();
 }
+
+#[test]
+fn a_package_that_the_checkout_has_yet_to_install_is_installed_in_the_copy() {
+    let repo = Repo::with(&format!(
+        "--- package.json\n{{\"dependencies\": {{\"core\": \"file:packages/core\"}}, \"scripts\": {{\"test\": \"node --test\"}}}}\n\
+         --- .gitignore\nnode_modules\n{CORE}--- packages/core/package.json\n{{\"name\": \"core\", \"version\": \"1.0.0\"}}\n\
+         --- test/app.test.js\nconst {{ one }} = require('core');\nrequire('node:test')('one', () => require('assert').equal(one(), 1));"
+    ));
+    repo.write("--- node_modules/other/index.js\n//");
+    sees_what_the_commit_broke(&repo, CORE, &CORE.replace("1;", "2;"));
+    assert!(!repo.has("node_modules/core"));
+}

@@ -1,6 +1,6 @@
 //! Proof with each real test runner.
 
-use crate::support::shop::{self, FIX, NEW_CASE, cart_test};
+use crate::support::shop::{self, FIX, NEW_CASE, PY_BROKEN, PY_CART, cart_test};
 use crate::support::{Repo, assert_has, tools};
 
 /// `tests` has `//MORE` where a case goes. The case's `COUNT` and `DUE` make it telling or not.
@@ -244,4 +244,13 @@ fn submodules_are_there_for_tests() {
     shop.git(&format!("-c protocol.file.allow=always submodule --quiet add {} lib", library.root.display()));
     shop.commit("test: use it", &cart_test("import '../lib/rate.js';"));
     assert_has(&shop.gate("fix: count quantity", FIX).artifact("pc-test-results.md"), &["| Before | 1 | 0 | 0 | 0 |"]);
+}
+
+#[test]
+fn a_unittest_class_that_is_generated_belongs_to_the_file_that_holds_it() {
+    let generated = "import unittest\nfrom cart import total\n\nnames = {'total': total, 'unittest': unittest}\n\
+        exec('class T(unittest.TestCase):\\n def test_three(self): self.assertEqual(total(2, 3), 6)', names)\n\
+        TestCase = names['T']";
+    let repo = Repo::with(&format!("--- cart.py\n{PY_CART}--- test_cart.py\n{generated}"));
+    repo.gate("refactor: tidy", &format!("--- cart.py\n{PY_BROKEN}")).has("BROKEN_TEST", "path=test_cart.py");
 }
