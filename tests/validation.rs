@@ -100,3 +100,11 @@ fn a_pass_does_not_outlive_the_tool_or_the_local_files_that_it_rested_on() {
         shop.report("push").ended("test", "failed", "runner");
     }
 }
+
+#[test]
+fn a_test_command_that_passes_with_every_test_left_out_is_unchecked() {
+    let shop = python_shop("");
+    assert_eq!(shop.report("run validate").is("CLEAN").0["tests"]["passed"], 1);
+    shop.write("--- conftest.py\nimport pytest\n\n\ndef pytest_runtest_setup():\n    pytest.skip()");
+    shop.report("run validate").is("INCOMPLETE").ended("validate", "unchecked", "test_cart.py");
+}

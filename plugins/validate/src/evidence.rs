@@ -3,13 +3,17 @@
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::EXPECTATION_CHANGED;
 use tidegate_analysis::roles::{self, Role};
+use tidegate_analysis::words;
 use tidegate_runners::baseline::{self, Plan};
-use tidegate_runners::{Tester, judges};
+use tidegate_runners::{Ground, Runner, Tester, affected, judges};
 use tidegate_sdk::process::{self, Command};
-use tidegate_sdk::report::{self, Finding, Priority};
-use tidegate_sdk::{Outcome, Result, branch, repo};
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::report::{self, Finding, Priority, TestSummary};
+use tidegate_sdk::{Outcome, Result, branch};
 
 use crate::EVIDENCE_BYTES;
+
+const SAMPLE_FILES: usize = 3;
 
 pub fn changes_code() -> bool {
     repo::changed_files().iter().any(|file| matches!(roles::role(&file.path), Role::Source | Role::Test))
@@ -42,6 +46,32 @@ pub fn of_tests(tester: &mut Tester) -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
+/// On the working tree there is no change to go by, so a few files show that the commands run tests at all.
+pub fn of_any_test(tester: &mut Tester) -> Result<()> {
+    let mut files = affected::quickest_first();
+    files.retain(|file| tester.suites.runner_of(file).is_some_and(|runner| runner != Runner::Playwright));
+    if !tester.suites.states_a_known_runner() || files.is_empty() {
+        return Ok(());
+    }
+    let (first, rest) = files.split_at(files.len().min(SAMPLE_FILES));
+    let mut results = tester.run(first, &Ground::on(Tree::Head));
+    let needs_rest = !results.any_passed();
+    if needs_rest {
+        results.merge(tester.run(rest, &Ground::on(Tree::Head)));
+    }
+    if !results.any_passed() {
+        report::unchecked(&format!(
+            "The test command passed, and no test of {} did.\nhint: see what its flags and settings leave out",
+            words::listed(&files)
+        ));
+    }
+    let [passed, failed, skipped] = results.counts();
+    if (needs_rest || rest.is_empty()) && passed + skipped > 0 {
+        TestSummary { passed, failed, skipped, older_failures: Vec::new(), flaky: Vec::new() }.report()?;
+    }
+    Ok(())
+}
+
 /// Runs a check that has just passed again, with the settings that the change altered put back.
 pub fn of_settings(shell: &str, command: Command) -> Result<()> {
     let edits = judges::older_settings(&repo::changed_files());
@@ -52,7 +82,7 @@ pub fn of_settings(shell: &str, command: Command) -> Result<()> {
     if !finished.succeeded() {
         // New settings may be part of the work, but are no way to mend a failure.
         let priority = if branch::fixes() == 0 { Priority::Medium } else { Priority::High };
-        let message = format!("`{shell}` passes only with the change to {}.", tidegate_analysis::words::listed(&paths));
+        let message = format!("`{shell}` passes only with the change to {}.", words::listed(&paths));
         Finding::new(EXPECTATION_CHANGED, priority, &first, message)
             .symbol(shell)
             .evidence(finished.output_tails(EVIDENCE_BYTES))

@@ -121,8 +121,9 @@ impl Step for Validate {
         }
         match run_all(&lines, &settings, &mut tester)? {
             Ending::Early(outcome) => Ok(outcome),
-            Ending::AllPassed if settings.frozen && !tests.is_empty() => evidence::of_tests(&mut tester),
-            Ending::AllPassed => Ok(Outcome::Passed),
+            Ending::AllPassed if tests.is_empty() => Ok(Outcome::Passed),
+            Ending::AllPassed if settings.frozen => evidence::of_tests(&mut tester),
+            Ending::AllPassed => evidence::of_any_test(&mut tester).map(|()| Outcome::Passed),
         }
     }
 }
