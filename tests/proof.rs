@@ -208,3 +208,18 @@ fn a_file_of_samples_among_the_tests_is_delivered_with_the_case_that_needs_it() 
     shop.agent(&shop.writes("tests", &format!("{samples}{}", cart_test(case))), "");
     shop.gate("fix: count quantity", FIX).is("CLEAN").delivers(&["test/cart.test.js", "test/samples.js"]);
 }
+
+#[test]
+fn a_row_may_be_put_before_others_though_that_renumbers_them() {
+    let table = |rows: &str| {
+        format!(
+            "--- test_cart.py\nimport pytest\nfrom cart import total\n\n\n@pytest.mark.parametrize('given, due', [\n{rows}])\ndef test_total(given, due):\n    assert total(*given) == due\n"
+        )
+    };
+    let (old, new) = ("    ((2, 2), 4),\n", "    ((2, 3), 6),\n");
+    for (rows, delivered) in [(format!("{new}{old}"), &["test_cart.py"][..]), (new.into(), &[])] {
+        let shop = python_shop(&format!("--- cart.py\n{PY_BROKEN}{}", table(old)));
+        shop.agent(&shop.writes("tests", &table(&rows)), "");
+        shop.gate("fix: multiply", &format!("--- cart.py\n{PY_CART}")).delivers(delivered);
+    }
+}

@@ -150,6 +150,17 @@ fn go_test() {
         "--- cart/cart_test.go\npackage cart\n\nimport \"testing\"\n\nfunc TestSums(t *testing.T) {\n\tif Total(2, 2) != 4 {\n\t\tt.Fail()\n\t}\n}\n//MORE\n",
         "func TestCounts(t *testing.T) {\n\tif got := Total(2, COUNT); got != DUE {\n\t\tt.Fatal(got)\n\t}\n}",
     );
+
+    // An import that only a dropped case used would keep the file from compiling.
+    let (repo, source) = (project(), "--- cart.go\npackage cart\n\nfunc Total(a, b int) int { return a + b }\n");
+    let case = |name: &str, wrong: &str| {
+        format!("\nfunc Test{name}(t *testing.T) {{\n\tif {wrong} {{\n\t\tt.Fatal(Total(0, 0))\n\t}}\n}}\n")
+    };
+    let (telling, idle) = (case("Three", "Total(2, 3) != 6"), case("Two", "strconv.Itoa(Total(2, 2)) != \"4\""));
+    let tests = format!("--- cart_test.go\npackage cart\n\nimport (\n\t\"strconv\"\n\t\"testing\"\n)\n{telling}{idle}");
+    repo.commit("feat: cart", source);
+    repo.agent(&repo.writes("tests", &tests), "");
+    repo.gate("fix: multiply", &source.replace('+', "*")).is("CLEAN").delivers(&["cart_test.go"]);
 }
 
 #[test]

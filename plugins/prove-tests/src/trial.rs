@@ -340,7 +340,8 @@ impl<'a> Trial<'a> {
                 self.kept().any(|file| {
                     file.path() == case.file
                         && !results.cases.contains_key(case)
-                        && file.old_cases().iter().any(|old| self.is_stale(file, old))
+                        && (file.old_cases().iter().any(|old| self.is_stale(file, old))
+                            || file.has_renumbered(case, &self.baseline.results, &results))
                 })
             };
             let must_pass =

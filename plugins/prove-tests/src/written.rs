@@ -2,6 +2,7 @@
 
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::{paths, words};
+use tidegate_runners::{Case, Results};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Part, TestCase};
 
@@ -155,6 +156,44 @@ impl Written {
                 take_out(group.line, group.end_line, String::new());
             }
         }
+        if roles::family(self.path()) == "go" && !self.dropped.is_empty() {
+            for line in self.unused_imports(&lines.concat()) {
+                lines[line as usize - 1].clear();
+            }
+        }
         Some(lines.concat())
+    }
+
+    /// The lines of the imports that were added only for cases since taken out. Go does not compile with them.
+    fn unused_imports(&self, text: &str) -> Vec<u32> {
+        let Some(Side { text: written, outline: Some(outline) }) = &self.after else { return Vec::new() };
+        let mut unused = Vec::new();
+        for import in outline.imports.iter().filter(|import| self.diff.adds_line(import.line)) {
+            let Some(binding) = import.bindings.first() else { continue };
+            let usage = format!("{}.", binding.alias);
+            let uses = |text: &str| {
+                let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+                code.flat_map(|line| line.match_indices(&usage).map(|(at, _)| &line[..at]))
+                    .any(|before| !before.ends_with(|c: char| c.is_alphanumeric() || "_./".contains(c)))
+            };
+            if uses(written) && !uses(text) {
+                unused.push(import.line);
+            }
+        }
+        unused
+    }
+
+    /// Whether a case that is no longer reported is a table's row which has only been given another number.
+    pub fn has_renumbered(&self, case: &Case, before: &Results, now: &Results) -> bool {
+        let (Some(old), Some(new)) = (&self.before, &self.after) else { return false };
+        let Some(table) = old.case_named(&case.name).map(|at| &old.cases()[at]) else { return false };
+        let count_rows = |side: &Side, results: &Results| {
+            let is_row = |row: &Case| side.case_named(&row.name).is_some_and(|at| side.cases()[at].name == table.name);
+            results.of_file(&case.file).filter(|(row, _)| results.passed(row) && is_row(row)).count()
+        };
+        let bare = |line: &str| line.trim().trim_end_matches(',').to_string();
+        let kept: Vec<String> = new.text.lines().map(bare).collect();
+        old.source_of(table).lines().all(|line| kept.contains(&bare(line)))
+            && count_rows(new, now) >= count_rows(old, before)
     }
 }
