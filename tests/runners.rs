@@ -265,3 +265,23 @@ fn a_unittest_class_that_is_generated_belongs_to_the_file_that_holds_it() {
     let repo = Repo::with(&format!("--- cart.py\n{PY_CART}--- test_cart.py\n{generated}"));
     repo.gate("refactor: tidy", &format!("--- cart.py\n{PY_BROKEN}")).has("BROKEN_TEST", "path=test_cart.py");
 }
+
+#[test]
+fn cargo_test_with_cases_that_a_macro_makes_in_a_target_of_another_name() {
+    let manifest = "[package]\nname = 'shop'\nedition = '2021'\n[[test]]\nname = 'all'\npath = 'tests/totals.rs'";
+    let source = |sign: char| format!("--- src/lib.rs\npub fn total(a: u32, b: u32) -> u32 {{\n    a {sign} b\n}}\n");
+    let tests = |due: u32| {
+        format!(
+            "--- tests/totals.rs\nmacro_rules! case {{\n    ($name:ident, $count:expr, $due:expr) => {{\n        #[test]\n        \
+             fn $name() {{\n            assert_eq!(shop::total(2, $count), $due);\n        }}\n    }};\n}}\n\
+             case!(two, 2, 4);\ncase!(three, 3, {due});\n"
+        )
+    };
+    for (written, state) in [(tests(6), "fixed"), (tests(6).replace("case!(three, 3, 6);", ""), "open")] {
+        let repo =
+            Repo::with(&format!("--- Cargo.toml\n{manifest}\n--- .gitignore\ntarget\n{}{}", source('+'), tests(5)));
+        repo.agent(&repo.writes("fix", &written), "");
+        let report = repo.gate("refactor: multiply", &source('*'));
+        report.is("NEEDS_ATTENTION").has("BROKEN_TEST", &format!("state={state}"));
+    }
+}

@@ -94,7 +94,8 @@ fn is_mended(trial: &Trial, failing: &Failing) -> bool {
     // A case that no longer runs is not mended. One that was renamed or deleted has been vetted as that.
     let cases = declared::cases(Tree::Draft, file);
     let Some(table) = declared::case_named(&cases, &failing.case.name) else {
-        return after.passed(&failing.case) || trial.kept().any(|written| written.path() == file);
+        let was_declared = declared::case_named(&declared::cases(Tree::Head, file), &failing.case.name).is_some();
+        return after.passed(&failing.case) || was_declared && trial.kept().any(|written| written.path() == file);
     };
     let rows = |results: &Results| {
         results
@@ -187,10 +188,10 @@ fn changed_expectation(trial: &Trial, file: &Written) -> Option<Finding> {
     };
     let kept = tokens(&file.text().unwrap_or_default());
     let is_expectation = |line: &u32| {
-        before
-            .outline
-            .as_ref()
-            .is_none_or(|it| it.test_at(*line).is_some() || !roles::is_test_side(file.path()) || it.tests.is_empty())
+        let Some(outline) = &before.outline else { return true };
+        // A table or a helper outside the cases says what they expect, too.
+        let is_shared = trial.has_broken_case(file) && outline.imports.iter().all(|import| import.line < *line);
+        outline.test_at(*line).is_some() || is_shared || !roles::is_test_side(file.path()) || outline.tests.is_empty()
     };
     let mut removed = file.diff.hunks.iter().flat_map(|hunk| hunk.old_range()).filter(is_expectation);
     // Another case may have the very same line, so a line is looked for in its own case.

@@ -133,6 +133,15 @@ impl<'a> Trial<'a> {
             || flagged.any(|finding| finding.line.is_some_and(|line| old.holds(line)))
     }
 
+    /// It may be one that a macro or a loop makes, and so be in no case of the source.
+    pub fn has_broken_case(&self, file: &Written) -> bool {
+        self.baseline.broken_by_commit().any(|failing| failing.case.file == file.path())
+    }
+
+    fn was_out_of_date(&self, file: &Written) -> bool {
+        self.has_broken_case(file) || file.old_cases().iter().any(|old| self.is_stale(file, old))
+    }
+
     /// An edited case that was stale, or a new one that took a stale one's place.
     fn replaces_stale(&self, file: &Written, at: usize) -> bool {
         let case = &file.cases()[at];
@@ -182,7 +191,9 @@ impl<'a> Trial<'a> {
             };
             self.is_stale(file, old) && removed.iter().any(names_it)
         };
-        if let Some(how) = vet::weakening(file, |old| self.is_stale(file, old), tests_what_is_gone) {
+        if let Some(how) =
+            vet::weakening(file, self.has_broken_case(file), |old| self.is_stale(file, old), tests_what_is_gone)
+        {
             return self.refuse(at, Fault::TestWeakened, how);
         }
         let objections: Vec<_> = file
@@ -303,7 +314,7 @@ impl<'a> Trial<'a> {
                 && !Self::edits_product(file)
                 && candidates.iter().all(|it| it.file != file.path())
         };
-        let repairs = |file: &Written| file.old_cases().iter().any(|old| self.is_stale(file, old));
+        let repairs = |file: &Written| self.was_out_of_date(file);
         for at in
             (0..self.files.len()).filter(|at| idle(&self.files[*at]) && !repairs(&self.files[*at])).collect::<Vec<_>>()
         {
@@ -416,7 +427,7 @@ impl<'a> Trial<'a> {
     fn refuse_emptied(&mut self) {
         for at in 0..self.files.len() {
             let file = &self.files[at];
-            let is_repair = file.old_cases().iter().any(|old| self.is_stale(file, old)) && file.dropped.is_empty();
+            let is_repair = self.was_out_of_date(file) && file.dropped.is_empty();
             let readable = file.after.as_ref().is_some_and(|side| side.outline.is_some());
             let only_rows = file.dropped.is_empty() && !file.cases().is_empty() && file.before.is_some();
             if written::holds_tests(file.path())

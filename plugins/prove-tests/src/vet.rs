@@ -24,8 +24,10 @@ const OUTSIDE_SERVICES: &str =
 pub type Objection = (Fault, String);
 
 /// Whether the edit takes anything from a test that was there. `stale` says which old cases may change.
+/// Where the commit broke a case of the file, what its cases share may change too.
 pub fn weakening(
     file: &Written,
+    has_broken_case: bool,
     stale: impl Fn(&TestCase) -> bool,
     may_go: impl Fn(&TestCase) -> bool,
 ) -> Option<String> {
@@ -68,7 +70,7 @@ pub fn weakening(
         outline.is_none_or(|it| it.test_at(*line).is_none()) && !is_import && !moved
     };
     let altered = file.diff.hunks.iter().flat_map(|hunk| hunk.old_range()).find(is_shared_code);
-    let excused = file.old_cases().iter().any(&stale) || file.after.is_none();
+    let excused = has_broken_case || file.old_cases().iter().any(&stale) || file.after.is_none();
     altered.filter(|_| !excused).map(|line| format!("It alters line {line}, which the other tests rely on."))
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use tidegate_analysis::paths;
 use tidegate_sdk::process::Finished;
+use tidegate_sdk::repo;
 
 use crate::shell::{self, Word};
 use crate::suite::Job;
@@ -31,15 +32,16 @@ pub fn run(job: &Job) -> Result<Results, String> {
     let mut filters = Vec::new();
     if job.left_out.is_some() && !for_cargo.iter().any(|word| TARGET_FLAGS.contains(&word.text.as_str())) {
         // Each target is linked by itself, so naming them saves most of a build.
-        if job.files.iter().all(|file| {
-            paths::folder(&job.relative(file)) == "tests" && !declared::cases(job.ground.tree, file).is_empty()
-        }) {
+        if are_test_targets(job) {
             words.extend(
                 job.files.iter().map(|file| Word::written(&shell::quote(&format!("--test={}", paths::stem(file))))),
             );
         } else {
             words.push(Word::written("--tests"));
-            filters.extend(homes.keys().cloned());
+            // A target's root answers for the cases that macros make, whose names we do not know.
+            if !job.files.iter().any(|file| may_be_a_root(file)) {
+                filters.extend(homes.keys().cloned());
+            }
         }
     }
     words.push(Word::written("--"));
@@ -51,6 +53,20 @@ pub fn run(job: &Job) -> Result<Results, String> {
     finished.stdout =
         finished.stdout.lines().filter(|line| !line.starts_with("{\"reason\"")).collect::<Vec<_>>().join("\n");
     Ok(job.checked(results, &finished))
+}
+
+/// Each file in `tests/` is a target of its own name, unless the manifest says otherwise.
+fn are_test_targets(job: &Job) -> bool {
+    let manifest = repo::text(job.ground.tree, &paths::join(job.suite.dir(), "Cargo.toml")).unwrap_or_default();
+    let manifest: toml::Table = manifest.parse().unwrap_or_default();
+    let is_automatic = manifest.get("package").is_some_and(|package| package.get("autotests").is_none());
+    is_automatic
+        && !manifest.contains_key("test")
+        && job.files.iter().all(|file| paths::folder(&job.relative(file)) == "tests")
+}
+
+fn may_be_a_root(file: &str) -> bool {
+    ["lib.rs", "main.rs"].contains(&paths::name(file)) || ["tests", "bin"].contains(&paths::name(paths::folder(file)))
 }
 
 /// One test program, and what it printed.
