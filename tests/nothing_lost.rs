@@ -127,3 +127,41 @@ fn an_ignored_file_is_committed_if_the_work_needs_it_and_else_is_named_and_kept(
     let patch = shop.read(&format!(".git/tidegate/runs/{}/logs/implement-1-agent.patch", report.text("run")));
     assert!(patch.contains("+my notes"), "{patch}");
 }
+
+#[test]
+fn an_edit_that_git_is_told_to_overlook_stays_and_a_private_file_stays_private() {
+    for mark in ["--skip-worktree", "--assume-unchanged"] {
+        for flag in ["--commit", "--no-commit"] {
+            let shop = shop_with_an_unsaved_edit("true");
+            shop.git(&format!("update-index {mark} list.txt"));
+            shop.call("chmod", &["600", "list.txt"]).ok();
+            shop.report(&format!("task x {flag}")).is("CLEAN");
+            assert_eq!(shop.read("list.txt"), "agent\nb\nc\nd\nmine\n");
+            assert_eq!(shop.call("stat", &["--format=%a", "list.txt"]).ok(), "600");
+            assert!(!shop.git("ls-files -v list.txt").starts_with('H'), "{mark} {flag}");
+        }
+    }
+}
+
+#[test]
+fn an_edit_after_a_kill_is_merged_with_the_work_that_was_landing() {
+    let shop = shop_with_an_unsaved_edit("true");
+    let real = which::which("git").unwrap();
+    let killer = format!(
+        "{} \"$@\" || exit\ncase \"$*\" in *'read-tree -m'*) if mkdir $HOME/killed; then echo later >>list.txt; kill -9 $PPID; fi;; esac",
+        real.display()
+    );
+    shop.put_on_path(shop.script("../bin/git", &killer).parent().unwrap());
+    assert_eq!(shop.tidegate("task x --commit").code, -1);
+    eventually(|| !shop.has(".git/tidegate-update.json"));
+    assert_eq!(shop.read("list.txt"), "agent\nb\nc\nd\nmine\nlater\n");
+}
+
+#[test]
+fn an_ignored_folder_among_the_sources_is_committed_if_the_code_needs_it() {
+    let shop = shop();
+    shop.commit("chore: ignore", "--- .gitignore\nout/");
+    shop.agent("mkdir src/out out; echo 1 | tee src/out/index.js out/index.js; echo 'import \"./out\"' >src/a.js", "");
+    shop.report("task x --commit").is("CLEAN");
+    assert_eq!(shop.git("ls-files *out/*"), "src/out/index.js");
+}

@@ -188,8 +188,11 @@ pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[
     std::fs::create_dir_all(objects.join("info"))?;
     std::fs::write(objects.join("info/alternates"), repo.common_dir.join("objects").as_os_str().as_encoded_bytes())?;
     let git = || repo.git().with_index(&index).env("GIT_OBJECT_DIRECTORY", objects).config("core.compression=0");
-    if worktree && git().args(["add", "--all", "--sparse"]).run().is_err() {
-        add_all_but_nested_repositories(git).context("cannot read the working tree")?;
+    if worktree {
+        super::index_copy::stop_overlooking(repo.checkout()?, git, |_| true)?;
+        if git().args(["add", "--all", "--sparse"]).run().is_err() {
+            add_all_but_nested_repositories(git).context("cannot read the working tree")?;
+        }
     }
     let is_ignored = |path: &&&str| {
         let exists = repo.checkout.as_ref().is_some_and(|root| root.join(path).exists());

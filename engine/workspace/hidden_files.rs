@@ -12,6 +12,7 @@ use crate::paths;
 
 /// Where builds and test runs usually write.
 const OUTPUT_FOLDERS: [&str; 9] = ["dist", "build", "out", "gen", "generated", "coverage", "tmp", ".cache", ".next"];
+const MANIFESTS: [&str; 5] = ["package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod"];
 /// An ignored folder with more files than this was filled by a tool.
 const MAX_WRITTEN_BY_HAND: usize = 200;
 
@@ -60,7 +61,7 @@ impl Bench {
             if inside.len() > MAX_WRITTEN_BY_HAND {
                 continue;
             }
-            let is_output = OUTPUT_FOLDERS.contains(&name) || checkout.is_some_and(|root| root.join(&entry).exists());
+            let is_output = self.is_output_folder(&entry) || checkout.is_some_and(|root| root.join(&entry).exists());
             for path in inside {
                 if !self.is_worth_keeping(&path) {
                     continue;
@@ -75,6 +76,15 @@ impl Bench {
             self.git().args(["add", "--force"]).paths(&files).run()?;
         }
         Ok(left_out)
+    }
+
+    /// Among the sources, a folder of such a name is as likely to be written by hand.
+    fn is_output_folder(&self, path: &str) -> bool {
+        let folder = self.root.join(path);
+        let is_in_a_project_root = folder
+            .parent()
+            .is_some_and(|above| above == self.root || MANIFESTS.iter().any(|name| above.join(name).exists()));
+        OUTPUT_FOLDERS.contains(&paths::file_name(path.trim_end_matches('/'))) && is_in_a_project_root
     }
 
     fn is_worth_keeping(&self, path: &str) -> bool {

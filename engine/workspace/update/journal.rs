@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{Stamp, replace_file};
+use crate::files::{Stamp, put_file, replace_file};
 use crate::git::Repo;
 
 #[derive(Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub struct Journal {
     pub new_files: PathBuf,
     pub files: Vec<FileChange>,
     pub commit: Option<CommitChange>,
+    /// A commit that has the files as they were found.
+    pub files_found: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +41,7 @@ pub struct CommitChange {
 
 impl Journal {
     pub fn new(new_files: PathBuf) -> Self {
-        Self { new_files, files: Vec::new(), commit: None }
+        Self { new_files, files: Vec::new(), commit: None, files_found: None }
     }
 
     pub fn file(repo: &Repo) -> PathBuf {
@@ -72,8 +74,10 @@ impl Journal {
         for file in self.files.iter().filter(|file| file.is_deleted && file.is_as_found(checkout)) {
             delete(checkout, &file.path).with_context(|| format!("cannot delete {}", file.path))?;
         }
-        for file in self.files.iter().filter(|file| !file.is_deleted && file.is_as_found(checkout)) {
-            self.move_in(checkout, &file.path).with_context(|| format!("cannot write {}", file.path))?;
+        for file in self.files.iter().filter(|file| !file.is_deleted) {
+            if file.is_as_found(checkout) || self.take_in_later_edit(repo, &file.path)? {
+                self.move_in(checkout, &file.path).with_context(|| format!("cannot write {}", file.path))?;
+            }
         }
         std::fs::remove_file(Self::file(repo))?;
         if self.commit.is_some() {
@@ -81,6 +85,31 @@ impl Journal {
             let _ = repo.git().args(["update-index", "-q", "--refresh"]).uninterruptible(lock.try_clone()?).run();
         }
         Ok(())
+    }
+
+    /// Merges what the user has done to a file since a kill into its new version, with markers where the two conflict.
+    /// False if the file is in place already, or cannot be merged.
+    fn take_in_later_edit(&self, repo: &Repo, path: &str) -> Result<bool> {
+        let (theirs, ours) = (repo.checkout()?.join(path), self.new_files.join(path));
+        let is_file = |file: &Path| file.symlink_metadata().is_ok_and(|found| found.is_file());
+        let Some(commit) = self.files_found.as_ref().filter(|_| is_file(&theirs) && is_file(&ours)) else {
+            return Ok(false);
+        };
+        // A file that is new on both sides has no common version.
+        let common =
+            repo.git().args(["cat-file", "--filters", &format!("{commit}:{path}")]).bytes().unwrap_or_default();
+        let versions = [common, std::fs::read(&theirs)?, std::fs::read(&ours)?];
+        if versions.iter().any(|content| content.contains(&0)) {
+            return Ok(false);
+        }
+        let [common, users, new] = versions.each_ref().map(|content| {
+            let mut input = git2::MergeFileInput::new();
+            input.content(content);
+            input
+        });
+        let merged = git2::merge_file(&common, &users, &new, None)?;
+        put_file(&self.new_files, path, Some(merged.content()))?;
+        Ok(true)
     }
 
     fn move_in(&self, checkout: &Path, path: &str) -> std::io::Result<()> {

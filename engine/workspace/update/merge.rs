@@ -1,6 +1,9 @@
 //! Bringing the difference between two commits into the checkout, around the user's own edits.
 
 use std::collections::HashMap;
+use std::fs::Permissions;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -46,6 +49,7 @@ pub fn bring_in(repo: &Arc<Repo>, old: Oid, new: Oid, head: HeadMove) -> Result<
     let on_disk = index.as_commit(old)?;
     let wanted = merged(repo, old, on_disk, new)?;
 
+    update.journal.files_found = Some(on_disk.to_string());
     let mut to_write = String::new();
     for Difference { path, old, new } in differences(repo, on_disk, wanted)? {
         // As in git, moving a submodule's commit leaves its folder alone.
@@ -62,8 +66,25 @@ pub fn bring_in(repo: &Arc<Repo>, old: Oid, new: Oid, head: HeadMove) -> Result<
     let prefix = format!("--prefix={}/", update.journal.new_files.display());
     let git = || index.git().config("core.sparseCheckout=false");
     git().args(["read-tree", &wanted.to_string()]).run()?;
-    git().args(["checkout-index", "-z", "--stdin", &prefix]).stdin(to_write).run()?;
+    git().args(["checkout-index", "-z", "--stdin", &prefix]).stdin(to_write.clone()).run()?;
+    for path in to_write.split_terminator('\0') {
+        keep_permissions(&checkout.join(path), &update.journal.new_files.join(path))?;
+    }
     update.commit()
+}
+
+/// git records only whether a file is executable, and a private file must stay private.
+fn keep_permissions(old: &Path, new: &Path) -> std::io::Result<()> {
+    let (Ok(before), after) = (old.symlink_metadata(), new.symlink_metadata()?) else { return Ok(()) };
+    if !before.is_file() || !after.is_file() {
+        return Ok(());
+    }
+    let mut mode = before.mode();
+    if (mode ^ after.mode()) & 0o100 != 0 {
+        let executable_for_readers = (mode & 0o444) >> 2;
+        mode = if after.mode() & 0o100 == 0 { mode & !0o111 } else { mode | executable_for_readers };
+    }
+    std::fs::set_permissions(new, Permissions::from_mode(mode))
 }
 
 fn differences(repo: &Arc<Repo>, commit: Oid, tree: Oid) -> Result<Vec<Difference>> {
