@@ -136,3 +136,61 @@ fn work_done_for_another_stop_hook_is_checked_and_a_nested_repository_is_no_obst
         assert_has(&hook(&shop, "stop", true).ok(), &["unresolved"]);
     }
 }
+
+#[test]
+fn an_error_is_older_though_its_message_names_a_moved_line_and_new_on_another_line_that_the_agent_wrote() {
+    let lint = r#"[commands]
+lint = '''! grep -Hn BROKEN src/old.js | sed -E 's/:([0-9]+):.*/:\1: see line \1/' | grep .'''"#;
+    let shop = configured(lint);
+    shop.commit("feat: old", "--- src/old.js\nBROKEN a\n1\n2\n3");
+    start_session(&shop);
+    shop.write("--- src/old.js\n0\nBROKEN a\n1\n2\n3");
+    assert_has(&hook(&shop, "stop", false).ok(), &["OLDER_ERROR"]);
+    shop.write("--- src/old.js\nmended\n1\n2\n3\nBROKEN b");
+    hook(&shop, "stop", false).refused(&["src/old.js:5"]);
+}
+
+#[test]
+fn what_an_older_error_may_keep_from_being_checked_is_told() {
+    let make = "--- tidegate.toml\n[commands]\nlint = 'make lint'\n--- Makefile\nlint:\n\t! grep -Hn BROKEN a.js\n\t! grep -Hn BROKEN b.js\n\
+                --- a.js\nBROKEN\n--- b.js\nfine";
+    let go = "--- go.mod\nmodule m\ngo 1.20\n--- a/a.go\npackage a\nvar X int = \"s\"\n--- b/b.go\npackage b\nimport \"m/a\"\nvar Y = a.X";
+    let eslint = "--- eslint.config.mjs\nexport default [{rules: {'no-undef': 'error'}}];\n--- a.js\nconst x = <div/>;";
+    for (files, edit) in [
+        (make, "--- b.js\nBROKEN"),
+        (go, "--- b/b.go\npackage b\nimport \"m/a\"\nvar Y string = a.X"),
+        (eslint, "--- a.js\nconst x = <div/>;\nnope();"),
+    ] {
+        let repo = Repo::with(files);
+        repo.install_node_tools("npm", &[]);
+        repo.set_env("GOCACHE", tools().join("go-cache").to_str().unwrap());
+        start_session(&repo);
+        repo.write(edit);
+        assert_has(&hook(&repo, "stop", false).ok(), &["Unchecked"]);
+    }
+}
+
+#[test]
+fn a_file_that_git_overlooks_is_checked_and_deleted_settings_are_told() {
+    let repo = typescript("");
+    repo.git("update-index --assume-unchanged a.ts");
+    start_session(&repo);
+    repo.write("--- a.ts\nexport const a: number = 'x';");
+    hook(&repo, "stop", false).refused(&["a.ts:1"]);
+
+    let repo = typescript("");
+    start_session(&repo);
+    repo.write("--- tsconfig.json\n");
+    assert_has(&hook(&repo, "stop", false).ok(), &["CHECKER_SILENCED in tsconfig.json"]);
+}
+
+#[test]
+fn a_worktree_that_is_entered_later_has_the_sessions_older_errors() {
+    let shop = configured(GREP);
+    shop.commit("feat: old", "--- src/old.js\nBROKEN");
+    start_session(&shop);
+    shop.git("worktree add --quiet ../other");
+    let other = shop.at("../other");
+    other.write("--- src/new.js\nfine");
+    assert_has(&hook(&other, "stop", false).ok(), &["OLDER_ERROR in src/old.js"]);
+}

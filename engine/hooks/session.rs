@@ -99,11 +99,29 @@ pub struct Session {
 
 impl Session {
     pub fn open(repo: &Repo, id: &str) -> Result<Self> {
-        let key = xxhash_rust::xxh3::xxh3_128(format!("{}\0{id}", repo.git_dir.display()).as_bytes());
-        let folder = repo.state_dir().join(format!("sessions/{key:032x}"));
+        let folder = folder_of(repo, &repo.git_dir, id);
         std::fs::create_dir_all(folder.join("objects"))?;
+        Ok(Self { id: id.into(), ..Self::read(folder) })
+    }
+
+    fn read(folder: PathBuf) -> Self {
         let record = std::fs::read(folder.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Ok(Self { id: id.into(), folder, ..record.unwrap_or_default() })
+        Self { folder, ..record.unwrap_or_default() }
+    }
+
+    /// In a worktree that the agent went to later, it is judged by the commit that the main checkout began on.
+    pub fn adopt_main_start(&mut self, repo: &Arc<Repo>) -> Result<()> {
+        if self.start.is_none()
+            && let Some(commit) = Self::read(folder_of(repo, &repo.common_dir, &self.id)).start.and_then(|it| it.commit)
+        {
+            self.start = Some(Start {
+                tree: repo.tree_of(repo.oid(&commit)?)?.to_string(),
+                commit: Some(commit),
+                objects: self.folder.join("objects"),
+                dependencies: Some(Untracked::of(repo)?.dependencies_digest()),
+            });
+        }
+        Ok(())
     }
 
     pub fn save(&self) -> Result<()> {
@@ -129,6 +147,11 @@ impl Session {
     pub fn tree_now(&self, repo: &Repo) -> Result<String> {
         Ok(write_uncommitted(repo, &self.folder.join("objects"), true, &[CONFIG_FILE, RULES_FOLDER])?.to_string())
     }
+}
+
+fn folder_of(repo: &Repo, git_dir: &Path, id: &str) -> PathBuf {
+    let key = xxhash_rust::xxh3::xxh3_128(format!("{}\0{id}", git_dir.display()).as_bytes());
+    repo.state_dir().join(format!("sessions/{key:032x}"))
 }
 
 /// All that a checker's result can rest on.

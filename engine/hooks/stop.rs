@@ -78,6 +78,7 @@ fn judge(repo: &Arc<Repo>, session: &mut Session) -> Result<Verdict> {
     if state == session.first_state || state == session.clean_state {
         return Ok(Verdict::default());
     }
+    session.adopt_main_start(repo)?;
     // In case the first recording was cut short.
     starting_errors::record_in_background(repo, session)?;
     let request = Request { session: session.start.clone().map(Box::new), quiet: true, ..Request::new(repo, PIPELINE) };

@@ -126,6 +126,7 @@ impl Checker {
     fn report(&mut self, project: &Project, check: &Check, reading: Reading, finished: &Finished) {
         let mut older = Older::of(self.tool, project, check);
         let (new_before, mut of_unknown_age) = (self.new_errors, Vec::new());
+        let is_complete = reading.is_complete && !reading.problems.iter().any(|problem| older.hides_edits(problem));
         for problem in reading.problems {
             if problem.line.is_some() && !self.seen.insert(problem.clone()) {
                 continue;
@@ -148,10 +149,15 @@ impl Checker {
         }
 
         let (name, place) = (&self.name, project.name());
-        if !reading.is_complete && self.new_errors == new_before {
+        if !is_complete && self.new_errors == new_before {
             let said = finished.output_tails(SAID_BYTES).join("\n").replace(&format!("{}/", finished.root), "");
             report::unchecked(&format!(
-                "{name} stops before it has checked {place}, and not for anything new.\nhint: mend what it says: {said}"
+                "{name} stops before it has checked {place}, and not for anything new.\nhint: make it pass; it {}. {said}",
+                finished.ending()
+            ));
+        } else if check.may_run_several && self.new_errors == new_before {
+            report::unchecked(&format!(
+                "{name} fails for older errors, and may have stopped there.\nhint: mend them, or join its commands with `&&` in tidegate.toml"
             ));
         } else if let Some(first) = of_unknown_age.first() {
             report::unchecked(&format!(

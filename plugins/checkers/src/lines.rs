@@ -20,6 +20,8 @@ const NO_DOWNLOADS: &str = "export RUSTUP_AUTO_INSTALL=0 GOTOOLCHAIN=local";
 
 pub struct Check {
     pub dir: String,
+    /// It is a recipe or a shell script, which may stop at the first of several tools.
+    pub may_run_several: bool,
     script: Script,
     /// With any, the command runs in a private copy.
     edits: Vec<Edit>,
@@ -31,7 +33,7 @@ impl Check {
             "js" => Script::default().then(Tree::Head, &project.dir, line),
             _ => Script::default().then_stated(&project.dir, &format!("{NO_DOWNLOADS}; {line}")),
         };
-        Self { dir: project.dir.clone(), script, edits: Vec::new() }
+        Self { dir: project.dir.clone(), may_run_several: false, script, edits: Vec::new() }
     }
 
     pub fn command(&self) -> Command {
@@ -67,7 +69,8 @@ pub fn checks(tool: Tool, project: &Project) -> Vec<Check> {
         Tool::Cargo => format!("cargo check --all-targets {CARGO_FLAGS}"),
         Tool::Clippy if projects::denies_warnings() => format!("cargo clippy --all-targets {CARGO_FLAGS} -- --deny warnings"),
         Tool::Clippy => format!("cargo clippy --all-targets {CARGO_FLAGS}"),
-        Tool::Go => "go vet ./...".into(),
+        // What imports a package that does not compile is not vetted, so that gets a status of its own.
+        Tool::Go => "go vet ./... || { go build -o /dev/null ./... 2>/dev/null || exit 2; exit 1; }".into(),
         Tool::Gofmt => "find . \\( -name vendor -o -name testdata -o -name '[._]?*' \\) -prune -o -name '*.go' -exec gofmt -l {} +".into(),
         // By default it shows only the first few of a kind, which could all be older ones.
         Tool::GolangciLint => "golangci-lint run --color never --max-same-issues 0 --max-issues-per-linter 0 --fix=false --allow-parallel-runners".into(),
@@ -78,17 +81,34 @@ pub fn checks(tool: Tool, project: &Project) -> Vec<Check> {
     vec![Check::of_project(project, &line)]
 }
 
+const SCRIPT_RUNNERS: [&str; 9] = ["make", "just", "task", "tox", "nox", "turbo", "nx", "sh", "bash"];
 const CARGO_FLAGS: &str = "--workspace --keep-going --quiet --color=never --message-format=short";
 
 /// Each command that `&&` joins, or else the whole line.
 fn parts_of(line: &str) -> Vec<Check> {
     let expansion = packages::expand(Tree::Head, "", line);
-    let check = |dir: &str, script: Script| Check { dir: dir.into(), script, edits: Vec::new() };
+    let check = |dir: &str, script: Script, parts: &[Invocation]| Check {
+        dir: dir.into(),
+        may_run_several: parts.iter().any(starts_a_script),
+        script,
+        edits: Vec::new(),
+    };
     if !expansion.is_chain || expansion.invocations.len() < 2 {
         let dir = if let [only] = &expansion.invocations[..] { only.dir.as_str() } else { "" };
-        return vec![check(dir, Script::default().then_stated("", line))];
+        return vec![check(dir, Script::default().then_stated("", line), &expansion.invocations)];
     }
-    expansion.invocations.iter().map(|part| check(&part.dir, Script::default().then_invoke(Tree::Head, part))).collect()
+    let mut checks = Vec::new();
+    for part in &expansion.invocations {
+        checks.push(check(&part.dir, Script::default().then_invoke(Tree::Head, part), std::slice::from_ref(part)));
+    }
+    checks
+}
+
+fn starts_a_script(invocation: &Invocation) -> bool {
+    let Some(first) = invocation.words.iter().find(|word| !word.is_assignment()) else { return false };
+    let is_own_file = paths::resolve(&invocation.dir, &first.text)
+        .is_some_and(|path| first.text.contains('/') && repo::exists(Tree::Head, &path));
+    is_own_file || SCRIPT_RUNNERS.contains(&first.program())
 }
 
 /// What a script of the project's own gives a program, or else `usual`.

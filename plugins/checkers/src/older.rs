@@ -1,5 +1,6 @@
 //! Whether an error was there when the agent's session began.
 
+use tidegate_analysis::words;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, ChangedFile, Status, Tree};
 use tidegate_sdk::report;
@@ -8,6 +9,9 @@ use crate::Tool;
 use crate::lines::Check;
 use crate::problems::{self, Problem};
 use crate::projects::Project;
+
+/// What ESLint, ruff and Biome call one.
+const SYNTAX_ERRORS: [&str; 4] = ["parsing error", "invalid-syntax", "syntaxerror", "error parse:"];
 
 pub enum Age {
     New,
@@ -54,11 +58,22 @@ impl Older {
         self.doubt.as_deref().unwrap_or_default()
     }
 
+    /// Whether the agent edited a file that the checker cannot parse, and so reads no further.
+    pub fn hides_edits(&self, problem: &Problem) -> bool {
+        let message = problem.message.to_lowercase();
+        SYNTAX_ERRORS.iter().any(|words| message.contains(words))
+            && self.changed.iter().any(|it| it.path == problem.path)
+    }
+
     /// An error is the same wherever edits around it have moved it.
     pub fn age_of(&mut self, problem: &Problem) -> Age {
         let file = self.changed.iter().find(|file| file.path == problem.path);
         let old_path = file.map_or(problem.path.as_str(), ChangedFile::base_path);
-        let is_same = |old: &Problem| old.path == old_path && old.message == problem.message;
+        let is_same = |old: &Problem| {
+            old.path == old_path
+                && without_numbers(&old.message) == without_numbers(&problem.message)
+                && file.is_none_or(|file| can_be_the_same_line(file, old.line, problem.line))
+        };
         if !problem.is_whole_output
             && let Some(at) = self.problems.iter().position(is_same)
         {
@@ -80,4 +95,20 @@ impl Older {
         };
         if is_own { Age::New } else { Age::Unknown }
     }
+}
+
+/// A message may name another line, which edits move. A rule's code, such as `E501`, is kept.
+fn without_numbers(message: &str) -> Vec<&str> {
+    let is_number = |piece: &&str| piece.bytes().all(|byte| byte.is_ascii_digit());
+    message.split([' ', ':', ',', '(', ')', '.']).filter(|piece| !is_number(piece)).collect()
+}
+
+/// A line that the agent wrote has an older error only if it took that line's place, or is that line moved.
+fn can_be_the_same_line(file: &ChangedFile, old: Option<u32>, new: Option<u32>) -> bool {
+    let (Some(old), Some(new)) = (old, new.filter(|line| file.adds_line(*line))) else { return true };
+    let text = |tree: Tree, path: &str, line: u32| {
+        words::lines(&repo::text(tree, path).unwrap_or_default(), line, line).trim().to_string()
+    };
+    file.hunks.iter().any(|hunk| hunk.old_range().contains(&old) && hunk.new_range().contains(&new))
+        || text(Tree::Base, file.base_path(), old) == text(Tree::Head, &file.path, new)
 }

@@ -198,7 +198,7 @@ impl Tool {
         match self {
             Self::Tsc | Self::VueTsc | Self::Gofmt => true,
             Self::Cargo | Self::Clippy => false,
-            Self::Go => !finished.stderr.contains("vet: "),
+            Self::Go => finished.exit_code == Some(1) && !finished.stderr.contains("vet: "),
             // tsc exits with 2, and so does make for any failure. The others then have been unable to go on.
             Self::Typecheck | Self::Lint => {
                 finished.exit_code == Some(1)

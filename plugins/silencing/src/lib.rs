@@ -54,7 +54,7 @@ const SETTING_WORDS: [&str; 10] =
 
 struct Silencing;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Blocked {
     with_errors: Vec<String>,
     edited: Vec<String>,
@@ -64,12 +64,22 @@ impl Step for Silencing {
     type Settings = NoSettings;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        let Ok(blocked) = report::param_as::<Blocked>("blocked") else {
-            return Ok(Outcome::Skipped("the agent has not been sent back".into()));
-        };
+        if report::param("session").is_none() && report::param("blocked").is_none() {
+            return Ok(Outcome::Skipped("there is no agent's session".into()));
+        }
+        // With its settings gone a checker is not run, so no block would ever come.
+        for file in repo::changed_files().iter().filter(|file| file.status == repo::Status::Deleted) {
+            if is_settings(&file.path) {
+                report_silenced(&file.path, "The agent deleted this file, which said what is checked.".into());
+            }
+        }
+        let blocked: Blocked = report::param_as("blocked").unwrap_or_default();
         for file in repo::changed_files().iter().filter(|file| blocked.edited.contains(&file.path)) {
+            if file.status == repo::Status::Deleted {
+                continue;
+            }
             let (name, [removed, added]) = (paths::name(&file.path), change::edited_text(file));
-            let changes_a_setting = SETTINGS.iter().any(|start| name.starts_with(start))
+            let changes_a_setting = is_settings(&file.path)
                 || MANIFESTS.contains(&name)
                     && SETTING_WORDS.iter().any(|word| removed.contains(word) || added.contains(word));
             // A mark in another file can silence an error too, but there it is as likely to be other work.
@@ -85,12 +95,20 @@ impl Step for Silencing {
                 None if changes_a_setting => "After it was blocked, the agent changed what is checked, or how.".into(),
                 None => continue,
             };
-            Finding::new(CHECKER_SILENCED, Priority::Medium, &file.path, message)
-                .advice("See whether the error was mended, or only hidden.")
-                .report();
+            report_silenced(&file.path, message);
         }
         Ok(Outcome::Passed)
     }
+}
+
+fn is_settings(path: &str) -> bool {
+    SETTINGS.iter().any(|start| paths::name(path).starts_with(start))
+}
+
+fn report_silenced(path: &str, message: String) {
+    Finding::new(CHECKER_SILENCED, Priority::Medium, path, message)
+        .advice("See whether an error was mended, or only hidden.")
+        .report();
 }
 
 tidegate_sdk::export_step!(Silencing);
