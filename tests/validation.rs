@@ -108,3 +108,14 @@ fn a_test_command_that_passes_with_every_test_left_out_is_unchecked() {
     shop.write("--- conftest.py\nimport pytest\n\n\ndef pytest_runtest_setup():\n    pytest.skip()");
     shop.report("run validate").is("INCOMPLETE").ended("validate", "unchecked", "test_cart.py");
 }
+
+#[test]
+fn a_failing_test_is_found_in_a_recipe_with_defaults_an_included_file_or_another_stack() {
+    for files in [
+        "--- justfile\ntest *args=\"\":\n  false\nbuild:\n  true",
+        "--- Makefile\ninclude mk/*.mk\nbuild:\n\ttrue\n--- mk/test.mk\ntest:\n\tfalse",
+        "--- Makefile\ntest:\n\tpytest -q\n--- web/package.json\n{\"scripts\": {\"test\": \"false\"}}",
+    ] {
+        python_shop(files).report("run validate").is("NEEDS_ATTENTION").has("COMMAND_FAILED", "state=open");
+    }
+}

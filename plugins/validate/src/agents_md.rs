@@ -15,20 +15,25 @@ pub struct Listed {
 /// In the order listed.
 pub fn commands(text: &str) -> Vec<Listed> {
     let (mut found, mut section_level, mut in_fence) = (Vec::new(), None, false);
-    let mut lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
-    let mut block = 0;
-    while let Some(line) = lines.next() {
+    let mut lines = text.lines().flat_map(|line| line.split('\r')).peekable();
+    let (mut block, mut in_list) = (0, false);
+    while let Some(written) = lines.next() {
+        let line = written.trim();
         let level = line.len() - line.trim_start_matches('#').len();
-        if line.starts_with("```") || line.starts_with("~~~") {
+        let is_indented = written.starts_with("    ") || written.starts_with('\t');
+        in_list &= line.is_empty() || written.starts_with(char::is_whitespace);
+        if is_fence(line) {
             in_fence = !in_fence;
             block += 1;
-        } else if in_fence {
-            let bare = || Listed { label: String::new(), command: line.trim_start_matches("$ ").into(), block };
-            let mut listed = without_bullet(line).map_or_else(bare, |item| read_item(item, block));
-            while listed.command.ends_with('\\') {
-                listed.command += &format!("\n{}", lines.next().unwrap_or_default());
+        } else if in_fence || is_indented && !in_list && section_level.is_some() {
+            let bare = || vec![Listed { label: String::new(), command: line.trim_start_matches("$ ").into(), block }];
+            for mut listed in without_bullet(line).map_or_else(bare, |item| read_item(item, block)) {
+                while level == 0 && is_unfinished(&listed.command) {
+                    let Some(more) = lines.next_if(|next| !is_fence(next.trim())) else { break };
+                    listed.command += &format!("\n{}", more.trim());
+                }
+                found.extend((section_level.is_some() && level == 0).then_some(listed));
             }
-            found.extend((section_level.is_some() && level == 0).then_some(listed));
         } else if line.starts_with("<!--") {
             [line].into_iter().chain(&mut lines).find(|line| line.contains("-->"));
         } else if is_title(line) {
@@ -36,8 +41,20 @@ pub fn commands(text: &str) -> Vec<Listed> {
         } else if level > 0 {
             block += 1;
             section_level = section_level.filter(|section| level > *section);
-        } else if section_level.is_some() {
-            found.extend(without_bullet(line).map(|item| read_item(item, block)));
+        } else if section_level.is_none() {
+            continue;
+        } else if let Some(item) = without_bullet(line) {
+            in_list = true;
+            let mut item = item.to_string();
+            // Only an item that lacks its command goes on, since what follows a whole one is a remark.
+            while item.ends_with(':') || item.ends_with(":**") || item.matches('`').count() % 2 == 1 {
+                let Some(more) = lines.next_if(|next| continues_an_item(next)) else { break };
+                item += &format!(" {}", more.trim());
+            }
+            found.extend(read_item(&item, block));
+        } else if let Some(row) = line.strip_prefix('|') {
+            let command = row.split('`').nth(1).unwrap_or_default().replace("\\|", "|");
+            found.push(Listed { label: row.split('|').next().unwrap_or_default().trim().into(), command, block });
         }
     }
     found.retain(|listed| !listed.command.is_empty());
@@ -80,6 +97,28 @@ fn carry_settings(all: Vec<Listed>) -> Vec<Listed> {
     commands
 }
 
+fn is_fence(line: &str) -> bool {
+    line.starts_with("```") || line.starts_with("~~~")
+}
+
+fn continues_an_item(written: &str) -> bool {
+    let line = written.trim();
+    written.starts_with(char::is_whitespace) && !line.is_empty() && !is_fence(line) && without_bullet(line).is_none()
+}
+
+/// Whether the shell would read on: after an operator, or inside a loop or a condition.
+fn is_unfinished(command: &str) -> bool {
+    let mut depth = 0;
+    for statement in command.split(['\n', ';']) {
+        match statement.split_whitespace().find(|word| !["do", "then", "else"].contains(word)) {
+            Some("for" | "while" | "until" | "if" | "case") => depth += 1,
+            Some("done" | "fi" | "esac") => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > 0 || ["\\", "&&", "|"].iter().any(|end| command.ends_with(end))
+}
+
 fn is_title(line: &str) -> bool {
     let words: Vec<_> = line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
     let words = words.join(" ").to_lowercase();
@@ -93,8 +132,8 @@ fn without_bullet(line: &str) -> Option<&str> {
         .then(|| item.trim().trim_start_matches("[ ] ").trim_start_matches("[x] "))
 }
 
-/// Reads `name: command`, where either may be in backticks, or a command alone.
-fn read_item(item: &str, block: usize) -> Listed {
+/// Reads `name: command`, where either may be in backticks, or a command alone. "And" or "then" may join several.
+fn read_item(item: &str, block: usize) -> Vec<Listed> {
     let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || " \u{a0}-_/:*`()".contains(c));
     let colon = item.match_indices(':').map(|it| it.0).find(|at| {
         let after = &item[at + 1..];
@@ -103,7 +142,16 @@ fn read_item(item: &str, block: usize) -> Listed {
     let named = colon.filter(|at| is_name(&item[..*at]) && item[..*at].matches('`').count().is_multiple_of(2));
     let rest = named.map_or(item, |at| item[at + 1..].trim_start_matches('*'));
     let command = rest.split('`').nth(1).or(item.split('`').nth(1)).unwrap_or(rest).trim();
-    Listed { label: item[..named.unwrap_or(0)].into(), command: command.into(), block }
+    let mut commands = vec![command];
+    let pieces: Vec<&str> = rest.split('`').skip(2).collect();
+    for [joint, next] in pieces.as_chunks().0 {
+        if !joint.split([' ', ',']).all(|word| ["", "and", "then", "&&"].contains(&word)) {
+            break;
+        }
+        commands.push(next.trim());
+    }
+    let label = &item[..named.unwrap_or(0)];
+    commands.into_iter().map(|command| Listed { label: label.into(), command: command.into(), block }).collect()
 }
 
 #[cfg(test)]
@@ -136,6 +184,11 @@ mod tests {
             "-\ttest:unit :   npm run test:unit",
             "- `npm run test:unit`: runs the tests",
             "- npm run test:unit",
+            "- test:\n  `npm run test:unit`",
+            "- test: `npm run\n  test:unit`\n\n    It takes a while.",
+            "- test: `npm run test:unit`, from `web`",
+            "| Check | Command |\n|---|---|\n| test | `npm run test:unit` |",
+            "\n    npm run test:unit",
             "#### Tests\n```sh\n# all of them\nnpm run test:unit\n```",
         ] {
             let text = format!(
@@ -153,6 +206,13 @@ mod tests {
             commands(text),
             [&format!("{carried}one"), &format!("{carried}{{ two || x\n}}"), "cd web && three", "four"]
         );
+    }
+
+    #[test]
+    fn an_item_may_have_several_commands_and_a_command_several_lines() {
+        let text =
+            "## Validation Commands\n- all: `a`, `b` and then `c`\n```\nfor f in d; do\n  e &&\n  f\ndone\ng\n```";
+        assert_eq!(commands(text), ["a", "b", "c", "for f in d; do\ne &&\nf\ndone", "g"]);
     }
 
     #[test]

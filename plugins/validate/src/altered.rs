@@ -5,7 +5,8 @@ use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
 
-use crate::sources::{self, Line, RECIPE_FILES};
+use crate::recipes;
+use crate::sources::{self, Line};
 
 const INTERPRETERS: &str = "sh bash zsh python python3 node ruby perl";
 
@@ -62,13 +63,13 @@ fn report_files(dir: &str, called: &[&str]) {
 
 /// The rules that `make TARGET` or `just TARGET` leads to.
 fn report_recipes(dir: &str, called: &[&str]) {
-    let files = RECIPE_FILES.iter().filter(|(program, _)| called.contains(program)).flat_map(|(_, files)| files);
+    let files = recipes::FILES.iter().filter(|(program, _)| called.contains(program)).flat_map(|(_, files)| files);
     for file in files.map(|name| paths::join(dir, name)) {
-        let [before, after] = [Tree::Base, Tree::Head].map(|tree| repo::text(tree, &file).unwrap_or_default());
+        let [before, after] = [Tree::Base, Tree::Head].map(|tree| recipes::text(tree, &file).unwrap_or_default());
         let mut targets: Vec<&str> = called.to_vec();
         let mut at = 0;
         while let Some(&target) = targets.get(at) {
-            let [old, new] = [&before, &after].map(|text| rule(text, target));
+            let [old, new] = [&before, &after].map(|text| recipes::rule(text, target));
             let needed = old.first().and_then(|head| head.split_once(':')).map_or("", |it| it.1);
             let unseen: Vec<&str> = needed.split_whitespace().filter(|name| !targets.contains(name)).collect();
             targets.extend(unseen);
@@ -83,21 +84,6 @@ fn report_recipes(dir: &str, called: &[&str]) {
             at += 1;
         }
     }
-}
-
-/// The line that names a target, and the indented ones under it.
-pub fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
-    let is_indented = |line: &&str| line.starts_with(char::is_whitespace);
-    let names_it = |line: &&str| {
-        let head = line.split_once(':').filter(|it| !it.1.starts_with('=') && !is_indented(line));
-        head.is_some_and(|it| {
-            it.0.split_whitespace().any(|name| name.trim_start_matches('@') == target)
-                && !it.0.contains('#')
-                && !it.0.contains('=')
-        })
-    };
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).skip_while(|line| !names_it(line));
-    lines.next().into_iter().chain(lines.take_while(is_indented)).collect()
 }
 
 fn keeps(new: &str, old: &str) -> bool {

@@ -3,6 +3,7 @@
 mod agents_md;
 mod altered;
 mod evidence;
+mod recipes;
 mod rewrites;
 mod sources;
 

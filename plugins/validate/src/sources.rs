@@ -5,19 +5,17 @@ use serde_json::{Value, json};
 use tidegate_analysis::{paths, words};
 use tidegate_checkers::projects;
 use tidegate_runners::packages::{self, MANIFEST, Workspace};
-use tidegate_runners::{Runner, Suites, affected, shell};
+use tidegate_runners::{Runner, Suite, Suites, affected, shell};
 use tidegate_sdk::repo::{self, ReadError, Tree};
 use tidegate_sdk::{Result, report};
 
-use crate::agents_md;
+use crate::{agents_md, recipes};
 
 const NAMES: [&str; 4] = ["test", "lint", "build", "typecheck"];
 const AGENTS_FILE: &str = "AGENTS.md";
 const CONFIG_FILE: &str = "tidegate.toml";
 const USUAL: &str = "each stack's usual ones";
 const PYTHON_MARKS: &str = "{pyproject.toml,setup.cfg,setup.py,pytest.ini,requirements.txt,manage.py}";
-pub const RECIPE_FILES: [(&str, [&str; 3]); 2] =
-    [("make", ["GNUmakefile", "makefile", "Makefile"]), ("just", ["justfile", "Justfile", ".justfile"])];
 /// With one of these, a linter passes by rewriting the files.
 const REWRITING_FLAGS: [&str; 4] = ["--fix", "--write", "--apply", "--unsafe"];
 
@@ -128,29 +126,41 @@ fn by_convention(tree: Tree) -> Result<Vec<Line>> {
             lines.push(line);
         }
     }
-    let test_source = lines.iter().find(|line| line.name == "test").map(|line| line.source.clone());
-    match test_source.as_deref() {
-        // A package's script runs only its own stack, unless it leads to another's runner.
-        Some(MANIFEST) => {
-            let script = packages::expand(tree, "", "npm test").invocations;
-            let covered: Vec<String> = script
-                .iter()
-                .flat_map(|it| tidegate_runners::Suite::all_in(tree, &it.dir, &it.line()))
-                .filter_map(|it| Some(it.runner.family()?.into()))
-                .collect();
-            lines.extend(usual_tests(tree, &covered));
-        }
-        Some(_) => {}
-        None => {
-            lines.extend(usual_tests(tree, &[]));
-            let stated: Vec<String> =
-                lines.iter().filter(|line| line.source != USUAL).map(|line| line.name.clone()).collect();
-            for package in projects::with_file(MANIFEST, "js").iter().filter(|package| !package.dir.is_empty()) {
-                lines.extend(scripts(tree, &package.dir)?.into_iter().filter(|line| !stated.contains(&line.name)));
-            }
+    let test = lines.iter().find(|line| line.name == "test").cloned();
+    let covered = match &test {
+        Some(test) => families_tested_by(tree, test),
+        None => Some(Vec::new()),
+    };
+    let Some(covered) = covered else { return Ok(lines) };
+    let stated: Vec<String> = lines.iter().map(|line| line.name.clone()).collect();
+    lines.extend(usual_tests(tree, &covered));
+    if !covered.contains(&"js") {
+        for package in projects::with_file(MANIFEST, "js").iter().filter(|package| !package.dir.is_empty()) {
+            let is_wanted = |line: &Line| line.name == "test" || !stated.contains(&line.name);
+            lines.extend(scripts(tree, &package.dir)?.into_iter().filter(is_wanted));
         }
     }
     Ok(lines)
+}
+
+/// None for a recipe that does more than call known runners, and so may run any.
+fn families_tested_by(tree: Tree, test: &Line) -> Option<Vec<&'static str>> {
+    let families_in = |line: &str| -> Vec<&'static str> {
+        Suite::all_in(tree, "", line).iter().filter_map(|suite| suite.runner.family()).collect()
+    };
+    match test.source.as_str() {
+        MANIFEST => Some([vec!["js"], families_in("npm test")].concat()),
+        "tox" => Some(vec!["py"]),
+        file => {
+            let text = recipes::text(tree, file)?;
+            let rule = recipes::rule(&text, "test");
+            let (head, commands) = rule.split_first()?;
+            let families: Vec<Vec<&str>> =
+                commands.iter().map(|line| families_in(line.trim().trim_start_matches('@'))).collect();
+            let is_plain = head.trim_end().ends_with(':') && families.iter().all(|found| !found.is_empty());
+            is_plain.then(|| families.concat())
+        }
+    }
 }
 
 /// The `scripts` of a folder's package.json.
@@ -205,12 +215,13 @@ fn without_rewriting(tree: Tree, dir: &str, line: &str) -> String {
 /// The targets of a Makefile or a justfile that bear our names.
 fn recipes(tree: Tree, dir: &str) -> Vec<Line> {
     let mut lines = Vec::new();
-    for (program, files) in RECIPE_FILES {
-        let Some((file, text)) = files.iter().find_map(|file| Some((file, repo::text(tree, &paths::join(dir, file))?)))
+    for (program, files) in recipes::FILES {
+        let Some((file, text)) =
+            files.iter().find_map(|file| Some((file, recipes::text(tree, &paths::join(dir, file))?)))
         else {
             continue;
         };
-        for name in NAMES.into_iter().filter(|name| !crate::altered::rule(&text, name).is_empty()) {
+        for name in NAMES.into_iter().filter(|name| !recipes::rule(&text, name).is_empty()) {
             lines.push(Line::new(name, format!("{program} {name}"), dir, file));
         }
     }
@@ -239,7 +250,7 @@ fn tox(tree: Tree) -> Vec<Line> {
 }
 
 /// What each stack that is there usually runs, but for JavaScript and the `covered` families.
-fn usual_tests(tree: Tree, covered: &[String]) -> Vec<Line> {
+fn usual_tests(tree: Tree, covered: &[&str]) -> Vec<Line> {
     let mut found: Vec<(&str, String, String)> = Vec::new();
     found.extend(projects::cargo().into_iter().map(|project| ("rs", project.dir, "cargo test --workspace".into())));
     found.extend(projects::go().into_iter().map(|project| ("go", project.dir, "go test ./...".into())));
@@ -249,9 +260,7 @@ fn usual_tests(tree: Tree, covered: &[String]) -> Vec<Line> {
         found.extend(own.map(|suite| ("py", suite.dir().to_string(), suite.line())));
     }
     let mut lines = Vec::new();
-    for (_, dir, usual) in
-        words::distinct(found).into_iter().filter(|(family, ..)| !covered.iter().any(|it| it == family))
-    {
+    for (_, dir, usual) in words::distinct(found).into_iter().filter(|(family, ..)| !covered.contains(family)) {
         let own = recipes(tree, &dir).into_iter().find(|line| line.name == "test");
         lines.push(own.unwrap_or_else(|| Line::new("test", usual, &dir, USUAL)));
     }
