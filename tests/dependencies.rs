@@ -52,7 +52,7 @@ fn python_project(folder: &str, settings: &str) -> Repo {
     let wheels = tools().join("venv/wheels");
     repo.set_env("PIP_NO_INDEX", "1").set_env("PIP_FIND_LINKS", wheels.to_str().unwrap());
     repo.set_env("UV_NO_INDEX", "1").set_env("UV_FIND_LINKS", wheels.to_str().unwrap()).set_env("UV_OFFLINE", "1");
-    for program in ["uv", "poetry"] {
+    for program in ["uv", "poetry", "pdm"] {
         repo.script(&format!("../bin/{program}"), &format!("exec {}/venv/bin/{program} \"$@\"", tools().display()));
     }
     repo.put_on_path(&repo.home.join("bin"));
@@ -122,6 +122,23 @@ fn poetrys_environment_outside_the_project_and_its_optional_group() {
             "cp -r $PIP_FIND_LINKS wheels && poetry lock && rm -rf ~/.cache/pypoetry/virtualenvs && {install} && git add -A && git commit -qm lock"
         );
         repo.set_env("POETRY_KEYRING_ENABLED", "false").call("sh", &["-c", &line]).ok();
+        sees_what_the_commit_broke_in(&repo, "");
+    }
+}
+
+#[test]
+fn pdms_groups_are_borrowed_or_installed() {
+    let project = "--- .gitignore\n.pdm-python\n--- pyproject.toml\n\
+                   [project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.11'\ndependencies = ['six']\n\
+                   [tool.pdm]\ndistribution = false\n\
+                   [[tool.pdm.source]]\nname = 'pypi'\ntype = 'find_links'\nurl = 'file:///${PROJECT_ROOT}/wheels'\n";
+    for (table, install) in
+        [("dependency-groups", "pdm install"), ("tool.pdm.dev-dependencies", "rm -rf .venv .pdm-python")]
+    {
+        let repo = python_project("", &format!("{project}[{table}]\ntest = ['pytest']"));
+        let line =
+            format!("cp -r $PIP_FIND_LINKS wheels && pdm lock && {install} && git add -A && git commit -qm lock");
+        repo.set_env("PDM_CHECK_UPDATE", "false").call("sh", &["-c", &line]).ok();
         sees_what_the_commit_broke_in(&repo, "");
     }
 }
