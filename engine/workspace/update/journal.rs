@@ -1,5 +1,6 @@
 //! What is left to do of an update. Each part may be done twice, so a journal can be finished after any kill.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -147,7 +148,9 @@ impl CommitChange {
         if head != self.old_head {
             return Ok(head == self.new_head);
         }
+        let entries = repo.git().args(["ls-files", "-z", "-v"]).fields()?;
         git(&["read-tree", "-m", "-i", &self.old_index, &self.new_index])?;
+        keep_assumed_unchanged(repo, &entries)?;
         if let Err(refusal) = git(&["update-ref", "-m", &self.reason, "HEAD", &self.new_head, &self.old_head]) {
             git(&["read-tree", "-m", "-i", &self.new_index, &self.old_index])?;
             return Err(refusal);
@@ -168,4 +171,20 @@ fn delete(checkout: &Path, path: &str) -> std::io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// git drops this mark from an entry that it replaces, and the user's next `commit -a` would take in a private edit.
+/// `entries` is what `ls-files -v` listed before.
+fn keep_assumed_unchanged(repo: &Repo, entries: &[String]) -> Result<()> {
+    let marked: BTreeSet<&str> = entries.iter().filter_map(|entry| entry.strip_prefix("h ")).collect();
+    if marked.is_empty() {
+        return Ok(());
+    }
+    let mut to_mark = String::new();
+    for path in repo.git().args(["ls-files", "-z"]).fields()? {
+        if marked.contains(path.as_str()) {
+            to_mark += &format!("{path}\0");
+        }
+    }
+    repo.git().args(["update-index", "--assume-unchanged", "-z", "--stdin"]).stdin(to_mark).run()
 }
