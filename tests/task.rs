@@ -214,18 +214,17 @@ fn on_a_terminal_it_asks_for_what_is_unset() {
 
 #[test]
 fn the_scripts_that_judge_it_are_not_the_agents_to_change() {
-    let shop = shop();
-    let agent =
-        "cat >/dev/null; [ $TIDEGATE_ROLE = review ] && exit 1\necho 'exit 0' >check.sh; echo 'echo changed' >agent.sh";
-    let config = "[agent]\ncommand = ['sh', 'agent.sh']\n[commands]\ntest = 'sh check.sh'";
-    shop.commit(
-        "chore: configure",
-        &format!("--- check.sh\nexit 1\n--- agent.sh\n{agent}\n--- tidegate.toml\n{config}"),
-    );
-    shop.report("task x --validate")
-        .is("NEEDS_ATTENTION")
-        .has("COMMAND_CHANGED", "path=check.sh")
-        .has("EDIT_REFUSED", "path=agent.sh");
+    for (command, kind) in [("test", "EXPECTATION_CHANGED"), ("lint", "COMMAND_CHANGED")] {
+        let shop = shop();
+        let agent = "cat >/dev/null; [ $TIDEGATE_ROLE = review ] && exit 1\necho 'exit 0' >check.sh; echo 'echo changed' >agent.sh";
+        let config = format!("[agent]\ncommand = ['sh', 'agent.sh']\n[commands]\n{command} = 'sh check.sh'");
+        shop.commit(
+            "chore: configure",
+            &format!("--- check.sh\nexit 1\n--- agent.sh\n{agent}\n--- tidegate.toml\n{config}"),
+        );
+        let report = shop.report("task x --validate");
+        report.is("NEEDS_ATTENTION").has(kind, "path=check.sh").has("EDIT_REFUSED", "path=agent.sh");
+    }
 }
 
 #[test]
