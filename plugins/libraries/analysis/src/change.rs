@@ -9,7 +9,7 @@ use tidegate_sdk::report::{self, ChangedSymbol, ClassifiedFile, SymbolChange};
 use crate::kinds::{BUGFIX, CHANGED_BEHAVIOR, NEW_FEATURE, REFACTOR, ROUTE};
 use crate::message::Message;
 use crate::roles::{self, Role};
-use crate::words;
+use tidegate_text::words;
 
 pub struct Change {
     /// By path.

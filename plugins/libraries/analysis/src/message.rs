@@ -1,7 +1,7 @@
 //! What a commit message says about its change.
 
 use crate::roles::among;
-use crate::words;
+use tidegate_text::words;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Intent {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{self, Dependency, FileOutline, Part, Symbol};
 
-use crate::words;
+use tidegate_text::words;
 
 const ALL: &str = "*";
 /// Re-exports can go round in a circle.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use tidegate_sdk::repo::{self, Commit, MatchedFile, Matching, Tree};
 
 use crate::change::File;
-use crate::{paths, words};
+use tidegate_text::{paths, words};
 
 const MAX_COMMITS: u32 = 60;
 /// Each older commit counts this much of the one after it.

@@ -5,7 +5,7 @@ use tidegate_sdk::syntax::{self, FileOutline, Literal, Part};
 
 use crate::change::{Change, File};
 use crate::roles::{self, Role};
-use crate::words;
+use tidegate_text::words;
 
 /// More than this is a rewrite, whose tests and docs get other findings.
 const MAX_VALUES: usize = 30;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::{paths, words};
+use tidegate_text::{paths, words};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {

@@ -7,7 +7,7 @@ use tidegate_sdk::syntax::{self, FileOutline, Mention, Part, Symbol};
 
 use crate::modules::Modules;
 use crate::roles::{self, Role};
-use crate::{paths, words};
+use tidegate_text::{paths, words};
 
 /// A name that more files hold is followed only into those that hold it most.
 const MAX_FILES_PER_NAME: usize = 40;

@@ -2,9 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use tidegate_analysis::{paths, roles};
+use tidegate_analysis::roles;
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report;
+use tidegate_text::paths;
 
 use crate::projects::Project;
 

@@ -1,12 +1,12 @@
 //! The commands that check a project, with the arguments that the project's own scripts give.
 
-use tidegate_analysis::paths;
 use tidegate_runners::environment::Script;
 use tidegate_runners::packages::{self, Invocation};
 use tidegate_runners::shell::{self, Word, quote};
 use tidegate_sdk::process::Command;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::paths;
 
 use crate::Tool;
 use crate::projects::{self, Project};

@@ -1,9 +1,9 @@
 //! Whether an error was there when the agent's session began.
 
-use tidegate_analysis::words;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, ChangedFile, Status, Tree};
 use tidegate_sdk::report;
+use tidegate_text::words;
 
 use crate::Tool;
 use crate::lines::Check;

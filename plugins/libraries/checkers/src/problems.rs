@@ -1,9 +1,9 @@
 //! Reading a checker's output. The usual tools all say where an error is in one of a few ways.
 
-use tidegate_analysis::paths;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_sdk::process::Finished;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 use crate::Tool;
 

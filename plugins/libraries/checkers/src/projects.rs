@@ -1,9 +1,9 @@
 //! Finding the projects of each stack, nested ones too.
 
-use tidegate_analysis::paths;
 use tidegate_analysis::roles::among;
 use tidegate_runners::packages::{self, MANIFEST};
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 /// What is in these is not the repository's own code, or is broken on purpose.
 const NOT_PROJECTS: &str = "node_modules vendor third_party fixtures __fixtures__ testdata";

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use tidegate_analysis::paths;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 use crate::Document;
 use crate::site::Site;

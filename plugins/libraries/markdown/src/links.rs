@@ -1,9 +1,9 @@
 //! Where a link leads.
 
 use percent_encoding::percent_decode_str;
-use tidegate_analysis::paths;
 use tidegate_analysis::roles::among;
 use tidegate_sdk::repo::{self, EntryKind};
+use tidegate_text::paths;
 
 use crate::site::Site;
 use crate::{Library, Link, Renderer, anchors};

@@ -1,7 +1,7 @@
 //! Where a document mentions a name or a route.
 
 use tidegate_analysis::routes::{ANY, Endpoint, verb};
-use tidegate_analysis::words;
+use tidegate_text::words;
 
 use crate::{Code, Document};
 

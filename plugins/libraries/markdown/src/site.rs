@@ -1,7 +1,7 @@
 //! Which renderer shows a page, and from which root.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Renderer {

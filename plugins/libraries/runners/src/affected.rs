@@ -6,9 +6,9 @@ use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::CHORE;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::syntax::{self, ArgumentKind, Part};
+use tidegate_text::{paths, words};
 
 use crate::packages::MANIFEST;
 use crate::{nearest, python};

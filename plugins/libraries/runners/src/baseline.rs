@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use tidegate_analysis::change::Change;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::roles;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, TestSummary};
+use tidegate_text::{paths, words};
 
 use crate::affected::{self, Selection};
 pub use crate::blame::{Blame, Failing};

@@ -1,9 +1,9 @@
 //! Whose doing each failure is, learnt by running it again and on the parent.
 
 use serde::{Deserialize, Serialize};
-use tidegate_analysis::words;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report;
+use tidegate_text::words;
 
 use crate::{Case, Ground, Results, Tester};
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use tidegate_analysis::change::Change;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report;
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::{paths, words};
 
 use crate::affected::{self, Selection};
 use crate::{Ground, Results, Tester};

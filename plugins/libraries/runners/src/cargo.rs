@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use tidegate_analysis::paths;
 use tidegate_sdk::process::Finished;
 use tidegate_sdk::repo;
+use tidegate_text::paths;
 
 use crate::shell::{self, Word};
 use crate::suite::Job;

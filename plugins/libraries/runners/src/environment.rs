@@ -1,8 +1,8 @@
 //! Turning a project's commands into a script that finds what the project has installed.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::Tree;
+use tidegate_text::paths;
 
 use crate::packages::{Invocation, Workspace};
 use crate::shell::quote;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
-use tidegate_analysis::paths;
 use tidegate_sdk::process::Finished;
 use tidegate_sdk::repo;
 use tidegate_sdk::syntax::{self, Part};
+use tidegate_text::paths;
 
 use crate::suite::Job;
 use crate::{Results, Verdict, nearest, shell};

@@ -1,11 +1,11 @@
 //! The files that judge a change: tests, what they rely on, and the settings of runners and checkers.
 
 use serde_json::Value;
-use tidegate_analysis::paths;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::syntax;
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::paths;
 
 use crate::affected;
 use crate::packages::MANIFEST;

@@ -1,7 +1,7 @@
 //! JUnit XML, as runners really write it.
 
 use roxmltree::{Document, Node};
-use tidegate_analysis::paths;
+use tidegate_text::paths;
 
 use crate::{Results, Verdict};
 

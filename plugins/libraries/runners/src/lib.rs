@@ -26,8 +26,8 @@ pub use suite::{Runner, Suite};
 pub use suites::Suites;
 pub use tester::{Ground, Tester};
 
-use tidegate_analysis::paths;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 /// The nearest folder above a file that holds any of these names.
 fn nearest<'a>(tree: Tree, file: &'a str, names: &[&str]) -> Option<&'a str> {

@@ -1,8 +1,8 @@
 //! `package.json` files, and the commands that a shell line comes to once their scripts are written out.
 
 use serde_json::Value;
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::{paths, words};
 
 use crate::shell::{self, Joint, Word};
 

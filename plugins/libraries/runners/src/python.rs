@@ -1,8 +1,8 @@
 //! pytest, unittest and Django's runner.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::process::{self, Finished};
 use tidegate_sdk::repo::{self, Matching, Tree};
+use tidegate_text::paths;
 
 use crate::environment::add_to_python_path;
 use crate::shell::{self, Word, quote};

@@ -1,8 +1,8 @@
 //! One call of a test runner, as a project's own command makes it.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::repo::Tree;
+use tidegate_text::paths;
 
 use crate::environment::Script;
 use crate::install::Project;

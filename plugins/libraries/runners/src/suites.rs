@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use tidegate_analysis::{paths, roles};
+use tidegate_analysis::roles;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report;
+use tidegate_text::paths;
 
 use crate::packages::{Invocation, MANIFEST};
 use crate::{Runner, Suite, javascript, nearest, python};

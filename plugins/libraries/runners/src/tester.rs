@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::process;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::{paths, words};
 
 use crate::environment::Script;
 use crate::install::{Preparation, Project};

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use tidegate_analysis::change::Change;
-use tidegate_analysis::words;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report;
 use tidegate_sdk::syntax::TestCase;
+use tidegate_text::words;
 
 use crate::blame::{self, Blame, Failing};
 use crate::{Case, Results, Tester, declared};

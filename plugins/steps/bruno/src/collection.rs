@@ -2,8 +2,8 @@
 
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::Endpoint;
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::{paths, words};
 
 use crate::request::{Format, Pairs, Request};
 use crate::{bru, yaml};

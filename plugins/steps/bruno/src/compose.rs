@@ -1,8 +1,8 @@
 //! New and updated requests, in the collection's own style.
 
 use tidegate_analysis::routes::{ANY, Endpoint};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::{paths, words};
 
 use crate::collection::Collection;
 use crate::request::{Content, Format, Request};

@@ -3,9 +3,9 @@
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::API_COLLECTION_GAP;
 use tidegate_analysis::routes::Endpoint;
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
+use tidegate_text::{paths, words};
 
 use crate::collection::Collection;
 use crate::compose;

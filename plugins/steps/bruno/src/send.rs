@@ -1,12 +1,12 @@
 //! Running one request with `bru`, where that is both wanted and harmless.
 
 use serde_json::Value;
-use tidegate_analysis::paths;
 use tidegate_analysis::roles::among;
 use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{Result, report};
+use tidegate_text::paths;
 
 use crate::collection::Collection;
 use crate::request::Request;

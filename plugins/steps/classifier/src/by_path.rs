@@ -2,11 +2,11 @@
 
 use tidegate_analysis::change::edited_text;
 use tidegate_analysis::kinds::{CHORE, CONFIG_CHANGE, DOC_CHANGE, TEST_CHANGE};
-use tidegate_analysis::paths;
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_sdk::repo::{ChangedFile, Status, Tree};
 use tidegate_sdk::report::ClassifiedFile;
 use tidegate_sdk::syntax;
+use tidegate_text::paths;
 
 /// None for product code.
 pub fn classify(file: &ChangedFile) -> Option<ClassifiedFile> {

@@ -21,7 +21,7 @@ pub fn add(sources: &mut [Source]) {
     // A file that is mounted on one side only has its routes on the other side too, under another path.
     let unchanged = |routes: &[Route], known: &[Route]| -> Vec<String> {
         let only_here = routes.iter().filter(|route| known.iter().all(|other| other.path != route.path));
-        tidegate_analysis::words::distinct(only_here.map(|route| route.path.clone()))
+        tidegate_text::words::distinct(only_here.map(|route| route.path.clone()))
     };
     let (newly_mounted, unmounted) = (unchanged(&new, &old), unchanged(&old, &new));
     let changed =

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use tidegate_analysis::change::edited_text;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
 use tidegate_sdk::repo::{self, ChangedFile, Status, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_sdk::syntax::{self, FileOutline, Part};
+use tidegate_text::words;
 
 use crate::{by_path, symbols};
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use tidegate_analysis::roles::{self, among};
-use tidegate_analysis::words;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_sdk::syntax::{self, ArgumentKind, FileOutline, Part};
+use tidegate_text::words;
 
 use crate::source::{Depth, Source};
 

@@ -3,9 +3,9 @@
 use tidegate_analysis::change::{full_name, is_callable};
 use tidegate_analysis::kinds::{BUGFIX, CHANGED_BEHAVIOR, CHORE, NEW_FEATURE, REFACTOR, ROUTE, TEST_CHANGE};
 use tidegate_analysis::message::Intent;
-use tidegate_analysis::words;
 use tidegate_sdk::repo::Status;
 use tidegate_sdk::report::{ChangedSymbol, ClassifiedFile, SymbolChange};
+use tidegate_text::words;
 
 use crate::intent::Purpose;
 use crate::source::{Depth, Source};

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::Endpoint;
-use tidegate_analysis::{paths, words};
 use tidegate_markdown::{Document, Library};
 use tidegate_sdk::repo::{self, Matching, Tree};
+use tidegate_text::{paths, words};
 
 const DOCS_FOLDERS: &str = "docs doc documentation website site book guide guides manual wiki";
 

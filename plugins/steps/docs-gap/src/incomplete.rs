@@ -2,10 +2,11 @@
 
 use tidegate_analysis::change::{Change, File, full_name, is_callable};
 use tidegate_analysis::kinds::INCOMPLETE_DOC;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::roles;
 use tidegate_markdown::Document;
 use tidegate_sdk::repo::Status;
 use tidegate_sdk::report::{Finding, Priority, SymbolChange};
+use tidegate_text::{paths, words};
 
 use crate::docs::Docs;
 

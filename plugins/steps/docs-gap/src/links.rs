@@ -2,10 +2,11 @@
 
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::BROKEN_LINK;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::roles;
 use tidegate_markdown::{Broken, Library, Link, Resolution, split_target};
 use tidegate_sdk::repo::{self, Matching, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority, Replacement};
+use tidegate_text::{paths, words};
 
 pub fn find(change: &Change, head: &mut Library) -> Vec<Finding> {
     let mut base = Library::new(Tree::Base);

@@ -5,9 +5,9 @@ use tidegate_analysis::kinds::{NEW_DOC_NEEDED, NEW_FEATURE, README_NEEDED, ROUTE
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::Routes;
 use tidegate_analysis::usage::{self, Target};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
+use tidegate_text::{paths, words};
 
 use crate::docs::{self, Docs, Mention};
 use crate::placement;

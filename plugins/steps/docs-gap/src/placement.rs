@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tidegate_analysis::change::File;
 use tidegate_analysis::relevance::{CoChange, Topic};
-use tidegate_analysis::{paths, words};
+use tidegate_text::{paths, words};
 
 use crate::docs::{self, Docs, Mention};
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles::{self, among};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::syntax;
+use tidegate_text::{paths, words};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {

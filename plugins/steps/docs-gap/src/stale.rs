@@ -3,11 +3,11 @@
 use tidegate_analysis::change::{Change, File, full_name};
 use tidegate_analysis::kinds::{BUGFIX, INCOMPLETE_DOC, STALE_DOC};
 use tidegate_analysis::replaced::{self, Replaced};
-use tidegate_analysis::words;
 use tidegate_markdown::Code;
 use tidegate_sdk::repo::Status;
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_sdk::syntax::Parameter;
+use tidegate_text::words;
 
 use crate::docs::{self, Docs, Mention};
 use crate::placement;

@@ -4,10 +4,10 @@ use tidegate_analysis::change::{self, Change, File};
 use tidegate_analysis::kinds::{BROKEN_LINK, ROUTE};
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::routes::Endpoint;
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, Replacement};
 use tidegate_sdk::syntax::{self, Part};
+use tidegate_text::{paths, words};
 
 use crate::docs::{self, Docs, Mention};
 

@@ -6,12 +6,13 @@ use tidegate_analysis::change::{self, Change, File, full_name};
 use tidegate_analysis::kinds::DOC_GAPS;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::plan::code;
+use tidegate_analysis::roles;
 use tidegate_analysis::usage::{self, Target};
-use tidegate_analysis::{paths, roles, words};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, State, SymbolChange};
 use tidegate_sdk::syntax::{self, Part};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step};
+use tidegate_text::{paths, words};
 
 const MAX_SOURCE_LINES: u32 = 80;
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tidegate_analysis::failures::{Failure, Fault};
-use tidegate_analysis::words;
+use tidegate_text::words;
 
 use crate::advice;
 

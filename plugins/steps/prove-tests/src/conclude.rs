@@ -5,7 +5,7 @@ use tidegate_analysis::change::File;
 use tidegate_analysis::failures::{self, Failure};
 use tidegate_analysis::kinds::{EXPECTATION_CHANGED, STALE_TEST};
 use tidegate_analysis::message::Intent;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::roles;
 use tidegate_runners::baseline::{self, Failing};
 use tidegate_runners::{Results, declared};
 use tidegate_sdk::Result;
@@ -13,6 +13,7 @@ use tidegate_sdk::agent::{self, Prompt};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
 use tidegate_sdk::workspace::{self, Edit};
+use tidegate_text::{paths, words};
 
 use crate::trial::{RUNS, Trial};
 use crate::written::{Side, Written};

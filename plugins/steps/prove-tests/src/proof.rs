@@ -2,11 +2,12 @@
 
 use tidegate_analysis::change::{File, full_name};
 use tidegate_analysis::kinds::ROUTE;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::roles;
 use tidegate_runners::{Case, Results};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, SymbolChange};
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::{paths, words};
 
 use crate::mutants;
 use crate::trial::Trial;

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use tidegate_analysis::change::{self, Change};
 use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_analysis::kinds::STALE_TEST;
-use tidegate_analysis::{roles, words};
+use tidegate_analysis::roles;
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::{Case, Ground, Results, Runner, Suites, Tester};
 use tidegate_sdk::repo::{ChangedFile, Tree};
 use tidegate_sdk::report::{self, RecordedFinding};
 use tidegate_sdk::syntax::TestCase;
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::words;
 
 use crate::proof::{self, Witness};
 use crate::vet;

@@ -3,9 +3,9 @@
 use tidegate_analysis::change::Change;
 use tidegate_analysis::failures::Fault;
 use tidegate_analysis::roles::among;
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{self, ArgumentKind, Assertion, FileOutline, Part, TestCase};
+use tidegate_text::{paths, words};
 
 use crate::written::{Side, Written};
 

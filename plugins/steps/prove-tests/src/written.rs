@@ -1,10 +1,10 @@
 //! A test file as the agent left it, beside the commit's version.
 
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::{paths, words};
 use tidegate_runners::{Case, Results};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Part, TestCase};
+use tidegate_text::{paths, words};
 
 const PARTS: [Part; 6] = [Part::Tests, Part::Symbols, Part::Imports, Part::Calls, Part::Literals, Part::Mentions];
 

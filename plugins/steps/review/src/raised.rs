@@ -1,9 +1,9 @@
 //! The findings of earlier reviews, so that each keeps its id however it is worded next time.
 
 use serde::{Deserialize, Serialize};
-use tidegate_analysis::words;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority};
+use tidegate_text::words;
 
 use crate::reply::Remark;
 

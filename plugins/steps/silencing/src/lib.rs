@@ -1,9 +1,10 @@
 //! Tells the user when an agent that the Stop hook blocked has silenced the checker, and not mended the error.
 
 use serde::Deserialize;
-use tidegate_analysis::{change, paths};
+use tidegate_analysis::change;
 use tidegate_sdk::report::{self, Finding, Priority};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, repo};
+use tidegate_text::paths;
 
 const CHECKER_SILENCED: &str = "CHECKER_SILENCED";
 /// What turns a checker off for a line or a file.

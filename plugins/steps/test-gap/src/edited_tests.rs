@@ -110,8 +110,7 @@ impl EditedTests {
                 let rest: Vec<String> = test.direct.iter().filter(|direct| *direct != path).cloned().collect();
                 return modules.reached_from(&rest).contains(path);
             }
-            let named =
-                leading.iter().any(|name| tidegate_analysis::words::is_compound(name) && test.names.contains(name));
+            let named = leading.iter().any(|name| tidegate_text::words::is_compound(name) && test.names.contains(name));
             // Code that is loaded by name, or only by the type checker, is imported by no test.
             let is_its_namesake = naming::subject(&test.path) == naming::subject(path)
                 && roles::family(&test.path) == roles::family(path);
@@ -132,7 +131,7 @@ impl EditedTests {
 }
 
 fn conftests(test: &str) -> impl Iterator<Item = String> {
-    tidegate_analysis::paths::ancestors(test).map(|folder| tidegate_analysis::paths::join(folder, "conftest.py"))
+    tidegate_text::paths::ancestors(test).map(|folder| tidegate_text::paths::join(folder, "conftest.py"))
 }
 
 /// None where the edit wrote no test code: only comments, say, or only product code.

@@ -5,9 +5,9 @@ use tidegate_analysis::kinds::{E2E_GAP, ROUTE};
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::requests::Requests;
 use tidegate_analysis::routes::{Endpoint, page_url};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report::{Finding, Priority, SymbolChange};
+use tidegate_text::{paths, words};
 
 const RENDERS_A_PAGE: [&str; 7] =
     [".render(", "sendFile(", ".html(", "render_template(", "TemplateResponse(", "text/html", "<html"];

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use tidegate_analysis::change::File;
 use tidegate_analysis::relevance::significant;
-use tidegate_analysis::{paths, words};
+use tidegate_text::{paths, words};
 
 /// What a file is named for: `test_cart.py`, `cart.spec.ts` and `cart/index.ts` are all about the cart.
 pub fn subject(path: &str) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tidegate_analysis::roles::{self, among};
-use tidegate_analysis::{paths, words};
+use tidegate_text::{paths, words};
 
 use crate::suite::Suite;
 

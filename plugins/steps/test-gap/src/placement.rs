@@ -8,10 +8,10 @@ use tidegate_analysis::modules::Modules;
 use tidegate_analysis::relevance::{CoChange, Topic};
 use tidegate_analysis::roles;
 use tidegate_analysis::usage::Use;
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{Status, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_sdk::syntax;
+use tidegate_text::{paths, words};
 
 use crate::naming::{Names, TestName};
 use crate::new_file;

@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
-use tidegate_analysis::{paths, roles};
+use tidegate_analysis::roles;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 use crate::naming::subject;
 use crate::new_file;

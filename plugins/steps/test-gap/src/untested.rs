@@ -4,8 +4,8 @@ use tidegate_analysis::change::{Change, File, full_name, is_callable};
 use tidegate_analysis::kinds::{BUGFIX, CHANGED_BEHAVIOR, REGRESSION_GAP, ROUTE, UNIT_GAP};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::usage::{self, Target, Use};
-use tidegate_analysis::words;
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
+use tidegate_text::words;
 
 use crate::edited_tests::EditedTests;
 use crate::placement::Placer;

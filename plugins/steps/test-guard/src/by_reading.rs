@@ -3,9 +3,9 @@
 
 use tidegate_analysis::change::Change;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
 use tidegate_sdk::repo::{ChangedFile, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
+use tidegate_text::words;
 
 use crate::cases::{self, Case};
 use crate::{changed, weakened};

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
 use tidegate_runners::baseline::Plan;
 use tidegate_runners::{Case, Ground, Results, Runner, Tester, affected, declared, judges};
 use tidegate_sdk::repo::{ChangedFile, Status, Tree};
 use tidegate_sdk::report::{self, Finding, Priority};
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::words;
 
 use crate::by_reading::{self, Reading, Succession};
 use crate::{changed, weakened};

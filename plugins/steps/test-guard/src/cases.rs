@@ -1,9 +1,9 @@
 //! The test cases on one side of a change.
 
 use tidegate_analysis::roles::among;
-use tidegate_analysis::words;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::syntax::{self, Part};
+use tidegate_text::words;
 
 /// Words of an assertion that pin a result down, as against only asking for some result.
 const EXACT: &str =

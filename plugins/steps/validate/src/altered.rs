@@ -1,9 +1,9 @@
 //! Changes to the scripts that validation commands lead to.
 
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
+use tidegate_text::{paths, words};
 
 use crate::recipes;
 use crate::sources::{self, Line};

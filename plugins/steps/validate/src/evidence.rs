@@ -3,13 +3,13 @@
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::EXPECTATION_CHANGED;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::words;
 use tidegate_runners::baseline::{self, Plan};
 use tidegate_runners::{Ground, Runner, Tester, affected, judges};
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, TestSummary};
 use tidegate_sdk::{Outcome, Result, branch};
+use tidegate_text::words;
 
 use crate::EVIDENCE_BYTES;
 

@@ -1,7 +1,7 @@
 //! The rules of a Makefile, and the recipes of a justfile.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 pub const FILES: [(&str, [&str; 3]); 2] =
     [("make", ["GNUmakefile", "makefile", "Makefile"]), ("just", ["justfile", "Justfile", ".justfile"])];

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tidegate_analysis::{paths, words};
 use tidegate_checkers::projects;
 use tidegate_runners::packages::{self, MANIFEST, Workspace};
 use tidegate_runners::{Runner, Suite, Suites, affected, shell};
 use tidegate_sdk::repo::{self, ReadError, Tree};
 use tidegate_sdk::{Result, report};
+use tidegate_text::{paths, words};
 
 use crate::{agents_md, recipes};
 

@@ -4,10 +4,10 @@ use tidegate_analysis::change::Change;
 use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::{Endpoint, Routes, verb};
-use tidegate_analysis::{paths, words};
 use tidegate_markdown::{Code, Document};
 use tidegate_sdk::repo::{self, ChangedFile, Matching, Tree};
 use tidegate_sdk::syntax::{self, Part};
+use tidegate_text::{paths, words};
 
 /// What languages and their standard libraries bring, which no repository need declare.
 const BUILT_IN: &str = "if for while switch catch function return await async import require typeof new print println printf len range \

@@ -2,11 +2,12 @@
 
 use tidegate_analysis::change::{Change, full_name};
 use tidegate_analysis::kinds::{BROKEN_LINK, INCOMPLETE_DOC, NEW_DOC_NEEDED, README_NEEDED};
+use tidegate_analysis::roles;
 use tidegate_analysis::routes::Endpoint;
-use tidegate_analysis::{roles, words};
 use tidegate_markdown::{Document, Library, Resolution};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::Finding;
+use tidegate_text::words;
 
 /// A name with fewer words than this around it is listed, not described.
 const MIN_WORDS: usize = 5;

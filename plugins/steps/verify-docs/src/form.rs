@@ -1,9 +1,9 @@
 //! Lint and links, for the lines that an edit wrote.
 
 use tidegate_analysis::failures::{Failure, Fault};
-use tidegate_analysis::words;
 use tidegate_markdown::{Broken, Document, Library, Resolution};
 use tidegate_sdk::repo::{ChangedFile, Tree};
+use tidegate_text::words;
 
 /// An edit may reword and shorten, but not by more lines than this.
 const MAX_LINES_LOST: u32 = 15;

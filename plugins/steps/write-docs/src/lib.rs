@@ -8,11 +8,12 @@ use serde_json::json;
 use tidegate_analysis::failures::{self, Failure, Fault};
 use tidegate_analysis::kinds::DOC_GAPS;
 use tidegate_analysis::plan::{code, or_none};
-use tidegate_analysis::{fixes, paths, roles, words};
+use tidegate_analysis::{fixes, roles};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, RecordedFinding};
 use tidegate_sdk::{Outcome, Result, Step};
+use tidegate_text::{paths, words};
 
 const GAPS_PER_PROMPT: usize = 12;
 const SAMPLE_LINES: u32 = 60;

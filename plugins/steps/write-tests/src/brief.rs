@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 use tidegate_analysis::kinds::{E2E_GAP, STALE_TEST};
 use tidegate_analysis::roles::{self, Role};
-use tidegate_analysis::{paths, words};
 use tidegate_runners::{Runner, Suites};
 use tidegate_sdk::Result;
 use tidegate_sdk::agent::Prompt;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, RecordedFinding};
 use tidegate_sdk::syntax::{self, Part};
+use tidegate_text::{paths, words};
 
 const MAX_SOURCE_LINES: u32 = 150;
 const MAX_SAMPLE_LINES: u32 = 120;

@@ -7,8 +7,8 @@ use super::file::{
     Declared, Dialect, Link, Meaning, RouteFile, Router, has_function, imports_any, keyed_methods, keyed_text,
 };
 use super::{ANY, VERBS, verb};
-use crate::paths;
 use crate::roles::{self, Role, among};
+use tidegate_text::paths;
 
 pub static DIALECT: Dialect = Dialect { mounting_words: "use register route", meaning, takes_router, conventions };
 

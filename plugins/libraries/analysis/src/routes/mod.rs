@@ -16,10 +16,10 @@ use tidegate_sdk::syntax::{self, Part};
 
 use crate::modules::Modules;
 use crate::roles::{self, Role};
-use crate::{paths, words};
 use file::{Link, RouteFile, Router};
 pub use javascript::page_url;
 pub use shape::{ANY, Endpoint, VERBS, verb};
+use tidegate_text::{paths, words};
 
 /// Routers can be mounted in a circle.
 const MAX_DEPTH: usize = 6;

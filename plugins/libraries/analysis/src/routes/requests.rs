@@ -5,7 +5,7 @@ use tidegate_sdk::syntax::{self, ArgumentKind, Call, FileOutline, Part};
 
 use super::{Endpoint, verb};
 use crate::roles::{self, among};
-use crate::words;
+use tidegate_text::words;
 
 /// Calls that take a URL and, unless told otherwise, get it.
 const SENDERS: &str =

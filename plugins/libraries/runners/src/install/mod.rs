@@ -8,10 +8,10 @@ mod python;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tidegate_analysis::paths;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report;
+use tidegate_text::paths;
 
 use crate::environment::Script;
 use crate::packages::LOCKS;

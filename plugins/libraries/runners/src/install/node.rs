@@ -1,10 +1,10 @@
 //! npm, pnpm, Yarn and bun.
 
 use serde_json::Value;
-use tidegate_analysis::paths;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report;
+use tidegate_text::paths;
 
 use super::{Build, Installer, Preparation};
 use crate::environment::Script;
@@ -81,7 +81,7 @@ pub fn generate(mut script: Script, tree: Tree, dir: &str) -> Script {
         return script;
     }
     let workspace = Workspace::of(tree, dir);
-    for folder in tidegate_analysis::words::distinct([workspace.dir.as_str(), dir]) {
+    for folder in tidegate_text::words::distinct([workspace.dir.as_str(), dir]) {
         if packages::manifest(tree, folder).is_none_or(|manifest| packages::script(&manifest, "postinstall").is_none())
         {
             continue;

@@ -1,8 +1,8 @@
 //! uv, Poetry, pdm, Pipenv and pip.
 
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::process;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::{paths, words};
 use toml::{Table, Value};
 
 use super::{Installer, Preparation};

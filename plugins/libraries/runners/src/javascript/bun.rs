@@ -1,6 +1,6 @@
 //! `bun test`.
 
-use tidegate_analysis::paths;
+use tidegate_text::paths;
 
 use super::own_paths;
 use crate::suite::{Job, REPORT};

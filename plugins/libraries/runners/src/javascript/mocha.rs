@@ -1,7 +1,7 @@
 //! mocha.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::process;
+use tidegate_text::paths;
 
 use crate::suite::{Job, REPORT};
 use crate::{Results, declared, shell};

@@ -10,9 +10,10 @@ pub mod playwright;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use tidegate_analysis::{paths, roles, words};
+use tidegate_analysis::roles;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{self, Part};
+use tidegate_text::{paths, words};
 
 use crate::packages::{self, Workspace};
 use crate::{Runner, Suite};

@@ -1,7 +1,7 @@
 //! Node's own runner.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::process;
+use tidegate_text::paths;
 
 use super::own_paths;
 use crate::Results;

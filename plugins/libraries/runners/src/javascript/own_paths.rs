@@ -1,7 +1,7 @@
 //! The paths that a project's own command gives its runner. Ours have to take their place, and stay within them.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::repo;
+use tidegate_text::paths;
 
 use crate::shell::Word;
 use crate::suite::Job;

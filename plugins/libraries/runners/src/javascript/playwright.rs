@@ -1,7 +1,7 @@
 //! Playwright.
 
-use tidegate_analysis::paths;
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::paths;
 
 use super::own_paths;
 use crate::shell::{self, quote};

@@ -4,10 +4,10 @@ use tidegate_analysis::change::{Change, full_name};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles;
 use tidegate_analysis::usage::{self, Target};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report::{Finding, Priority, SymbolChange};
 use tidegate_sdk::syntax::{self, Call, Parameter, Part};
+use tidegate_text::{paths, words};
 
 use super::stale;
 

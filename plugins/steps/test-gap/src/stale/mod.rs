@@ -4,14 +4,15 @@ mod calls;
 mod names;
 mod values;
 
+use tidegate_analysis::change;
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::STALE_TEST;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_analysis::routes::requests::Requests;
-use tidegate_analysis::{change, words};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{Finding, Priority};
+use tidegate_text::words;
 
 pub fn find(change: &Change, modules: &mut Modules) -> Vec<Finding> {
     let mut findings = names::find(change, modules);

@@ -5,10 +5,10 @@ use tidegate_analysis::kinds::ROUTE;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::usage::{self, Target};
-use tidegate_analysis::{paths, words};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report::{Finding, Priority, Replacement};
 use tidegate_sdk::syntax;
+use tidegate_text::{paths, words};
 
 use super::stale;
 

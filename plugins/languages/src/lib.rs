@@ -1,0 +1,6 @@
+//! The built-in languages, a folder each. Only this file lists them.
+
+mod go;
+mod javascript;
+mod python;
+mod rust;

@@ -1,0 +1,4 @@
+//! Paths and words, as text.
+
+pub mod paths;
+pub mod words;
