@@ -1,7 +1,6 @@
 //! What several steps know about source code, tests and routes. It uses only the public SDK.
 
 pub mod change;
-pub mod failures;
 pub mod fixes;
 pub mod kinds;
 pub mod message;

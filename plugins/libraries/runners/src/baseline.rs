@@ -14,8 +14,6 @@ use crate::suites::{STATED_COMMAND, stands_for_all};
 use crate::{Ground, Results, Runner, Tester, blame, canary, declared, nearest, vanished};
 
 pub const BROKEN_TEST: &str = "BROKEN_TEST";
-/// The output that says why no written test could be run, where that is so.
-pub const CANNOT_RUN: &str = "tests-cannot-run";
 pub const CURE: &str = "hint: make the tests run in your checkout. If they need an ignored file, name it in `env.copy`; \
                     if they need another command, set `commands.install`, `commands.build` or `commands.test`";
 const EVIDENCE_LINES: usize = 20;

@@ -1,8 +1,9 @@
 //! Lists the tests that a change can affect, as the output `paths`.
 
 use tidegate_analysis::change::Change;
+use tidegate_outputs::PATHS;
 use tidegate_runners::affected;
-use tidegate_sdk::{NoSettings, Outcome, Result, Step, report};
+use tidegate_sdk::{NoSettings, Outcome, Result, Step};
 
 struct AffectedTests;
 
@@ -10,7 +11,8 @@ impl Step for AffectedTests {
     type Settings = NoSettings;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        report::output("paths", &affected::select(&Change::load()?).tests).map(|()| Outcome::Passed)
+        PATHS.give(&affected::select(&Change::load()?).tests)?;
+        Ok(Outcome::Passed)
     }
 }
 

@@ -8,6 +8,7 @@ use tidegate_analysis::modules::Modules;
 use tidegate_analysis::plan::code;
 use tidegate_analysis::roles;
 use tidegate_analysis::usage::{self, Target};
+use tidegate_outputs::FACTS;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, State, SymbolChange};
 use tidegate_sdk::syntax::{self, Part};
@@ -28,7 +29,7 @@ impl Step for ExtractFacts {
             return Ok(Outcome::Skipped("no doc is missing".into()));
         }
         let (change, mut modules) = (Change::load()?, Modules::new(Tree::Head));
-        let (mut topics, mut by_gap): (BTreeMap<String, Vec<String>>, BTreeMap<&str, String>) = Default::default();
+        let (mut topics, mut by_gap): (BTreeMap<String, Vec<String>>, BTreeMap<String, String>) = Default::default();
         for gap in &gaps {
             let Some((topic, facts)) = facts_for(&change, &gap.finding, &mut modules) else {
                 report::settle(
@@ -39,7 +40,7 @@ impl Step for ExtractFacts {
                 continue;
             };
             topics.entry(words::kebab(paths::module_name(topic))).or_default().push(facts.clone());
-            by_gap.insert(&gap.id, facts);
+            by_gap.insert(gap.id.clone(), facts);
         }
         for (topic, facts) in topics {
             let topic = if topic.is_empty() { "change" } else { &topic };
@@ -48,7 +49,7 @@ impl Step for ExtractFacts {
                 &format!("# Facts on {topic}\n\n{}", words::distinct(facts).join("\n")),
             );
         }
-        report::output("facts", &by_gap)?;
+        FACTS.give(&by_gap)?;
         Ok(Outcome::Passed)
     }
 }

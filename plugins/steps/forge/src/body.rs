@@ -1,7 +1,7 @@
 //! A pull request's title, and the gate's part of its description.
 
-use serde::Deserialize;
 use tidegate_analysis::plan::{code, escaped, place};
+use tidegate_outputs::{COMMANDS_PASSED, PassedCommand};
 use tidegate_sdk::report::{self, RecordedFinding};
 use tidegate_sdk::{Result, branch, repo};
 
@@ -12,12 +12,6 @@ const END: &str = "<!-- tidegate end -->";
 const MAX_FINDINGS: usize = 40;
 /// GitHub takes 65,536 characters, and people's own text needs room too.
 const MAX_BYTES: usize = 40_000;
-
-#[derive(Deserialize)]
-struct Passed {
-    command: String,
-    output: String,
-}
 
 pub fn title(push: &Push) -> Result<String> {
     let mut messages: Vec<String> = repo::current_change().commits.into_iter().map(|it| it.message).collect();
@@ -37,7 +31,7 @@ pub fn section() -> Result<String> {
     let findings = report::findings_so_far();
     page += if findings.is_empty() { "\nNothing was found.\n" } else { "\n## Findings\n\n" };
     page.extend(findings.iter().take(MAX_FINDINGS).map(entry));
-    for Passed { command, output } in report::outputs::<Vec<Passed>>("commands-passed")?.into_iter().flatten() {
+    for PassedCommand { command, output } in COMMANDS_PASSED.joined()? {
         page += &format!("\n{} passed.\n\n", code(&command));
         page.extend(output.lines().map(|line| format!("    {}\n", line.replace("<!--", "<! --"))));
     }

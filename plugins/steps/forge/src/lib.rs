@@ -7,8 +7,9 @@ mod gitlab;
 mod remote;
 
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use tidegate_outputs::{PULL_REQUEST, PUSH, PullRequest, Push};
 use tidegate_sdk::branch::Milestone;
 use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::{Outcome, Result, Step, report};
@@ -16,7 +17,6 @@ use tidegate_sdk::{Outcome, Result, Step, report};
 use checks::{Check, Standing};
 use remote::NoForge;
 
-const PULL_REQUEST: &str = "pull-request";
 const CALL_MS: u64 = 120_000;
 
 struct ForgeStep;
@@ -36,26 +36,6 @@ enum Action {
     Ci,
 }
 
-#[derive(Deserialize)]
-struct Push {
-    branch: String,
-    base_branch: String,
-    /// Where a push really goes, then the address as the user wrote it.
-    urls: Vec<String>,
-    is_pushed: bool,
-    forge: Option<String>,
-    ignore_checks: Vec<String>,
-    poll_ms: u64,
-    checks_timeout_ms: u64,
-    no_checks_timeout_ms: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct PullRequest {
-    number: u64,
-    url: String,
-}
-
 trait Forge {
     /// Opens the branch's pull request, or puts `section` into the description of the open one.
     fn open(&self, push: &Push, title: &str, section: &str) -> Result<PullRequest>;
@@ -70,18 +50,18 @@ impl Step for ForgeStep {
     const GRANT: &str = r#"{ branch = ["pause"], run = [["gh"], ["glab"]], env = ["GLAB_CHECK_UPDATE"] }"#;
 
     fn run(Settings { action }: Settings) -> Result<Outcome> {
-        let push: Push = report::param_as("push")?;
+        let push = PUSH.get()?;
         let forge = match remote::forge(&push) {
             Ok(_) if !push.is_pushed => return Ok(Outcome::Skipped("the branch was not pushed".into())),
             Ok(forge) => forge,
             Err(NoForge::UnknownAlias(reason)) if push.is_pushed => return Ok(report::could_not_check(&reason)),
             Err(NoForge::UnknownAlias(reason) | NoForge::NotOne(reason)) => return Ok(Outcome::Skipped(reason)),
         };
-        match (action, report::outputs::<PullRequest>(PULL_REQUEST)?.pop()) {
+        match (action, PULL_REQUEST.last()?) {
             (Action::Pr, _) => {
                 let request = forge.open(&push, &body::title(&push)?, &body::section()?)?;
                 Milestone { name: "pull-request-open", link: Some(&request.url), watch: false }.reach()?;
-                report::output(PULL_REQUEST, &request).map(|()| Outcome::Passed)
+                PULL_REQUEST.give(&request).map(|()| Outcome::Passed)
             }
             (Action::Ci, Some(request)) => checks::follow(&*forge, &push, &request),
             (Action::Ci, None) => Ok(Outcome::Skipped("there is no pull request".into())),

@@ -1,8 +1,8 @@
 //! Has the agent do a task.
 
-use serde_json::{Value, json};
+use tidegate_outputs::{REFLECTION, Reflection, TASK};
 use tidegate_sdk::agent::{AgentError, Prompt};
-use tidegate_sdk::report::{self, Finding, Priority};
+use tidegate_sdk::report::{Finding, Priority};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch};
 
 const MAX_NOTES_BYTES: usize = 600;
@@ -16,8 +16,8 @@ impl Step for Implement {
     const GRANT: &str = r#"{ branch = ["work"] }"#;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        let task: Value = report::param_as("task")?;
-        branch::set_brief(task["text"].as_str().unwrap_or_default())?;
+        let task = TASK.get()?;
+        branch::set_brief(&task.text)?;
         let reply = match branch::work(&Prompt::new("implement", "implement", include_str!("prompt.md"), &task)?) {
             Ok(reply) => reply,
             Err(AgentError::Unavailable(reason) | AgentError::Failed(reason)) => return Err(reason.into()),
@@ -33,7 +33,7 @@ impl Step for Implement {
         if let Some(subject) = labelled(&reply.text, "Commit:").and_then(|rest| rest.lines().next()) {
             branch::set_message(&format!("{:.MAX_SUBJECT_CHARS$}", subject.trim_matches('`')));
         }
-        report::output("reflection", &json!({"summary": notes(&reply.text)})).map(|()| Outcome::Passed)
+        REFLECTION.give(&Reflection { summary: notes(&reply.text).into() }).map(|()| Outcome::Passed)
     }
 }
 

@@ -1,23 +1,17 @@
 //! Says what a branch is for, in its author's words or its commits'.
 
-use serde::Deserialize;
-use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo, report};
+use tidegate_outputs::PUSH;
+use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo};
 
 const MAX_CHARS: usize = 8000;
 
 struct Intent;
 
-#[derive(Deserialize)]
-struct Push {
-    intent: Option<String>,
-}
-
 impl Step for Intent {
     type Settings = NoSettings;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        let Push { intent } = report::param_as("push")?;
-        let intent = intent.unwrap_or_else(|| {
+        let intent = PUSH.get()?.intent.unwrap_or_else(|| {
             let messages = repo::current_change().commits.into_iter().map(|commit| commit.message.trim().to_string());
             messages.filter(|message| !branch::is_by_the_gate(message)).collect::<Vec<_>>().join("\n\n")
         });

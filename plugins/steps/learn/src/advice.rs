@@ -1,6 +1,6 @@
 //! What to tell an agent that keeps making a fault.
 
-use tidegate_analysis::failures::Fault;
+use tidegate_outputs::Fault;
 
 pub struct Advice {
     pub name: &'static str,

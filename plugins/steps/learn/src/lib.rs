@@ -4,7 +4,7 @@ mod advice;
 mod notes;
 mod signs;
 
-use tidegate_analysis::failures;
+use tidegate_outputs::FAILURES;
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, agent, repo, report};
 
 use signs::Memory;
@@ -17,7 +17,7 @@ impl Step for Learn {
     const GRANT: &str = "{ agent = true }";
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        let (failures, steps) = (failures::earlier()?, report::earlier_steps());
+        let (failures, steps) = (FAILURES.joined()?, report::earlier_steps());
         let head = repo::current_change().head;
         let hash = head.as_deref().map_or("uncommitted", |head| &head[..7]);
 

@@ -1,8 +1,8 @@
 //! The run's records, and proposals for a person to weigh.
 
 use serde_json::{Value, json};
-use tidegate_analysis::failures::Failure;
 use tidegate_analysis::plan::{code, escaped, or_none};
+use tidegate_outputs::Failure;
 use tidegate_sdk::report::{self, State, StepResult};
 
 use crate::advice;

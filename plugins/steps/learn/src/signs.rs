@@ -1,7 +1,7 @@
 //! Failures counted across runs, and the Signs that the repeated ones become.
 
 use serde::{Deserialize, Serialize};
-use tidegate_analysis::failures::{Failure, Fault};
+use tidegate_outputs::{Failure, Fault};
 use tidegate_text::words;
 
 use crate::advice;

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 use tidegate_analysis::change::File;
-use tidegate_analysis::failures::{self, Failure};
 use tidegate_analysis::kinds::{EXPECTATION_CHANGED, STALE_TEST};
 use tidegate_analysis::message::Intent;
 use tidegate_analysis::roles;
+use tidegate_outputs::{FAILURES, Failure, TESTS_TRIED};
 use tidegate_runners::baseline::{self, Failing};
 use tidegate_runners::{Results, declared};
 use tidegate_sdk::Result;
@@ -22,8 +22,8 @@ const MAX_SHOWN: usize = 10;
 const MAX_EDIT_LINES: usize = 20;
 
 pub fn settle_and_deliver(trial: &Trial) -> Result<()> {
-    let tried = report::outputs::<Vec<String>>("tests-tried")?.concat();
-    let refusals: Vec<Failure> = failures::earlier()?.into_iter().chain(trial.failures.clone()).collect();
+    let tried = TESTS_TRIED.joined()?;
+    let refusals: Vec<Failure> = FAILURES.joined()?.into_iter().chain(trial.failures.clone()).collect();
     let mut unmet = Vec::new();
     for gap in trial.gaps {
         let evidence = if gap.finding.kind == STALE_TEST {

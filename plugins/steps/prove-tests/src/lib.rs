@@ -12,10 +12,10 @@ mod written;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tidegate_analysis::change::Change;
-use tidegate_analysis::failures;
 use tidegate_analysis::kinds::TEST_GAPS;
+use tidegate_outputs::{FAILURES, Output, TESTS_CANNOT_RUN, TESTS_TRIED};
 use tidegate_runners::Tester;
-use tidegate_runners::baseline::{Baseline, CANNOT_RUN, Plan};
+use tidegate_runners::baseline::{Baseline, Plan};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, State};
 use tidegate_sdk::{Outcome, Result, Step};
@@ -23,7 +23,7 @@ use tidegate_sdk::{Outcome, Result, Step};
 use trial::Trial;
 
 /// The output in which the run before the writing hands on its results.
-const BASELINE: &str = "tests-baseline";
+const BASELINE: Output<Baseline> = tidegate_outputs::tests_baseline();
 
 struct ProveTests;
 
@@ -70,7 +70,7 @@ impl Step for ProveTests {
         let has_nothing_to_say =
             baseline.results.cases.is_empty() && baseline.failing.is_empty() && baseline.unchecked.is_empty();
         if has_nothing_to_say && edits.is_empty() {
-            for id in report::outputs::<Vec<String>>("tests-tried")?.concat() {
+            for id in TESTS_TRIED.joined()? {
                 report::settle(&id, State::Deferred, &["Not closed: the agent wrote no test.".into()]);
             }
             let reason = if settings.only_written {
@@ -90,7 +90,7 @@ impl Step for ProveTests {
         let mut trial = Trial::new(&change, &gaps, &baseline, edits, tester);
         trial.hold();
         conclude::settle_and_deliver(&trial)?;
-        failures::hand_on(&trial.failures)?;
+        FAILURES.give(&trial.failures)?;
         baseline.report(trial.after.as_ref().unwrap_or(&baseline.results))?;
         record(&record::markdown(&trial));
         if has_nothing_to_say && trial.kept().next().is_none() {
@@ -108,9 +108,9 @@ fn run_before_writing() -> Result<Outcome> {
     let (change, mut tester) = (Change::load()?, Tester::default());
     let baseline = Plan::new(&mut tester, &change).measure(&mut tester, &change);
     if !baseline.can_run_tests() {
-        report::output(CANNOT_RUN, &baseline.unchecked.join("\n"))?;
+        TESTS_CANNOT_RUN.give(&baseline.unchecked.join("\n"))?;
     }
-    report::output(BASELINE, &baseline)?;
+    BASELINE.give(&baseline)?;
     Ok(Outcome::Passed)
 }
 
@@ -120,7 +120,7 @@ fn baseline(tester: &mut Tester, change: &Change, edits: &[repo::ChangedFile]) -
     let remembered = report::recall().and_then(|json| serde_json::from_str::<Remembered>(&json).ok());
     // A resumed run may find things mended, so only a later round of the same attempt takes the earlier word.
     let is_later_round = report::param("round").is_some();
-    let mut baseline = match (remembered, report::outputs::<Baseline>(BASELINE)?.pop()) {
+    let mut baseline = match (remembered, BASELINE.last()?) {
         (Some(kept), _) if is_later_round && (&kept.run, &kept.head) == (&run, &head) => kept.baseline,
         (_, Some(handed_on)) => handed_on,
         _ => Plan::new(tester, change).measure(tester, change),

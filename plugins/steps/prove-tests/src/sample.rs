@@ -1,5 +1,6 @@
 //! Running one test file, to learn whether a private copy can run the project's tests.
 
+use tidegate_outputs::SAMPLE;
 use tidegate_runners::baseline::{CURE, Plan};
 use tidegate_runners::{Runner, Tester, affected};
 use tidegate_sdk::{Outcome, Result, report};
@@ -46,6 +47,6 @@ pub fn run() -> Result<Outcome> {
             said.unwrap_or("None was run.")
         ));
     }
-    report::output("sample", &passed)?;
+    SAMPLE.give(&passed)?;
     Ok(Outcome::Passed)
 }

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use tidegate_analysis::change::{self, Change};
-use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_analysis::kinds::STALE_TEST;
 use tidegate_analysis::roles;
+use tidegate_outputs::{Failure, Fault};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::{Case, Ground, Results, Runner, Suites, Tester};
 use tidegate_sdk::repo::{ChangedFile, Tree};

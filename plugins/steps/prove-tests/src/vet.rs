@@ -1,8 +1,8 @@
 //! What can be said against a written test without running it.
 
 use tidegate_analysis::change::Change;
-use tidegate_analysis::failures::Fault;
 use tidegate_analysis::roles::among;
+use tidegate_outputs::Fault;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{self, ArgumentKind, Assertion, FileOutline, Part, TestCase};
 use tidegate_text::{paths, words};

@@ -1,6 +1,7 @@
 //! The findings of earlier reviews, so that each keeps its id however it is worded next time.
 
 use serde::{Deserialize, Serialize};
+use tidegate_outputs::PUSH;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority};
 use tidegate_text::words;
@@ -86,7 +87,7 @@ pub fn report_all(remarks: &[Remark], mut earlier: Vec<Raised>) -> Vec<Raised> {
             });
         }
     }
-    let is_push = report::param("push").is_some();
+    let is_push = PUSH.is_set();
     current.extend(earlier.extract_if(.., |it| is_push && it.for_a_person && it.run == run && it.answer().is_none()));
     current.iter_mut().for_each(Raised::report);
     earlier.retain(|it| it.answer().is_some_and(|answer| answer == "approve"));

@@ -1,7 +1,7 @@
 //! Tells the user when an agent that the Stop hook blocked has silenced the checker, and not mended the error.
 
-use serde::Deserialize;
 use tidegate_analysis::change;
+use tidegate_outputs::BLOCKED;
 use tidegate_sdk::report::{self, Finding, Priority};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, repo};
 use tidegate_text::paths;
@@ -55,17 +55,11 @@ const SETTING_WORDS: [&str; 10] =
 
 struct Silencing;
 
-#[derive(Default, Deserialize)]
-struct Blocked {
-    with_errors: Vec<String>,
-    edited: Vec<String>,
-}
-
 impl Step for Silencing {
     type Settings = NoSettings;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        if report::param("session").is_none() && report::param("blocked").is_none() {
+        if report::param("session").is_none() && !BLOCKED.is_set() {
             return Ok(Outcome::Skipped("there is no agent's session".into()));
         }
         // With its settings gone a checker is not run, so no block would ever come.
@@ -74,7 +68,7 @@ impl Step for Silencing {
                 report_silenced(&file.path, "The agent deleted this file, which said what is checked.".into());
             }
         }
-        let blocked: Blocked = report::param_as("blocked").unwrap_or_default();
+        let blocked = BLOCKED.get().unwrap_or_default();
         for file in repo::changed_files().iter().filter(|file| blocked.edited.contains(&file.path)) {
             if file.status == repo::Status::Deleted {
                 continue;

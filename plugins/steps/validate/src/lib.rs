@@ -9,8 +9,8 @@ mod sources;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 use tidegate_checkers::Tool;
+use tidegate_outputs::{COMMANDS_PASSED, PROJECT, PassedCommand, TASK, Task};
 use tidegate_runners::Tester;
 use tidegate_runners::environment::Script;
 use tidegate_runners::packages::Invocation;
@@ -53,21 +53,15 @@ impl Default for Settings {
     }
 }
 
-#[derive(Deserialize)]
-struct Task {
-    /// Whether the project's own commands are wanted, besides `gates`.
-    validate: bool,
-    gates: Vec<String>,
-}
-
 impl Step for Validate {
     type Settings = Settings;
 
     fn run(settings: Settings) -> Result<Outcome> {
         if settings.describe {
-            return report::output("project", &sources::describe()?).map(|()| Outcome::Passed);
+            PROJECT.give(&sources::describe()?)?;
+            return Ok(Outcome::Passed);
         }
-        let task = report::param_as("task").unwrap_or(Task { validate: true, gates: Vec::new() });
+        let task = TASK.get().unwrap_or(Task { validate: true, ..Task::default() });
         let wanted = |line: &Line| settings.only.as_ref().is_none_or(|name| line.name == *name);
         // A change may bring a project its first commands.
         let trees: &[Tree] = if settings.frozen { &[Tree::Base, Tree::Head] } else { &[Tree::Head] };
@@ -182,9 +176,9 @@ fn run_all(lines: &[Line], settings: &Settings, tester: &mut Tester) -> Result<E
         if settings.frozen && ["lint", "typecheck"].contains(&name.as_str()) {
             evidence::of_settings(shell, command)?;
         }
-        passed.push(json!({"command": shell, "output": finished.output_tails(SUMMARY_BYTES).join("\n")}));
+        passed.push(PassedCommand { command: shell.clone(), output: finished.output_tails(SUMMARY_BYTES).join("\n") });
     }
-    report::output("commands-passed", &passed)?;
+    COMMANDS_PASSED.give(&passed)?;
     Ok(Ending::AllPassed)
 }
 

@@ -1,8 +1,8 @@
 //! Where a project states its validation commands, and what its stacks usually run.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 use tidegate_checkers::projects;
+use tidegate_outputs::{Project, ProjectCommand};
 use tidegate_runners::packages::{self, MANIFEST, Workspace};
 use tidegate_runners::{Runner, Suite, Suites, affected, shell};
 use tidegate_sdk::repo::{self, ReadError, Tree};
@@ -19,7 +19,7 @@ const PYTHON_MARKS: &str = "{pyproject.toml,setup.cfg,setup.py,pytest.ini,requir
 /// With one of these, a linter passes by rewriting the files.
 const REWRITING_FLAGS: [&str; 4] = ["--fix", "--write", "--apply", "--unsafe"];
 
-#[derive(Clone, Serialize)]
+#[derive(Clone)]
 pub struct Line {
     /// Such as `test` or `lint`.
     pub name: String,
@@ -28,7 +28,6 @@ pub struct Line {
     /// The file that states it.
     pub source: String,
     /// What AGENTS.md calls it.
-    #[serde(skip)]
     label: String,
 }
 
@@ -74,7 +73,7 @@ pub fn commands(tree: Tree) -> Result<Commands> {
     Ok(Commands { lines, needs_checkers })
 }
 
-pub fn describe() -> Result<Value> {
+pub fn describe() -> Result<Project> {
     let marks = [
         ("Node", MANIFEST),
         ("TypeScript", "tsconfig.json"),
@@ -93,7 +92,10 @@ pub fn describe() -> Result<Value> {
     let can_be_pinned = source == MANIFEST
         && commands.iter().all(|line| line.dir.is_empty())
         && stacks.iter().all(|stack| ["Node", "TypeScript"].contains(stack));
-    Ok(json!({"stacks": stacks, "commands": commands, "source": source, "can_be_pinned": can_be_pinned}))
+    let stacks = stacks.into_iter().map(String::from).collect();
+    let described =
+        |line: Line| ProjectCommand { name: line.name, shell: line.shell, dir: line.dir, source: line.source };
+    Ok(Project { stacks, commands: commands.into_iter().map(described).collect(), source, can_be_pinned })
 }
 
 fn listed(tree: Tree) -> Result<Vec<Line>> {

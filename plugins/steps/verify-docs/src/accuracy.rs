@@ -1,10 +1,10 @@
 //! Whether each symbol, path and route that new text names exists.
 
 use tidegate_analysis::change::Change;
-use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_analysis::roles::{self, Role, among};
 use tidegate_analysis::routes::{Endpoint, Routes, verb};
 use tidegate_markdown::{Code, Document};
+use tidegate_outputs::{Failure, Fault};
 use tidegate_sdk::repo::{self, ChangedFile, Matching, Tree};
 use tidegate_sdk::syntax::{self, Part};
 use tidegate_text::{paths, words};

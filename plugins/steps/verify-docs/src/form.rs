@@ -1,7 +1,7 @@
 //! Lint and links, for the lines that an edit wrote.
 
-use tidegate_analysis::failures::{Failure, Fault};
 use tidegate_markdown::{Broken, Document, Library, Resolution};
+use tidegate_outputs::{Failure, Fault};
 use tidegate_sdk::repo::{ChangedFile, Tree};
 use tidegate_text::words;
 

@@ -4,16 +4,14 @@ mod accuracy;
 mod closure;
 mod form;
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tidegate_analysis::change::Change;
-use tidegate_analysis::failures::{self, Failure, Fault};
 use tidegate_analysis::kinds::DOC_GAPS;
 use tidegate_analysis::plan::{code, escaped, or_none};
 use tidegate_markdown::Library;
+use tidegate_outputs::{DOCS_MENDED, DOCS_TRIED, FACTS, FAILURES, Failure, Fault};
 use tidegate_sdk::agent::{self, Prompt};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{self, RecordedFinding, State};
@@ -35,7 +33,7 @@ impl Step for VerifyDocs {
     const GRANT: &str = r#"{ agent = true, write = ["**/*.md"] }"#;
 
     fn run(settings: Settings) -> Result<Outcome> {
-        let tried = report::outputs::<Vec<String>>("docs-tried")?.concat();
+        let tried = DOCS_TRIED.joined()?;
         let (change, gaps) = (Change::load()?, report::open_findings(&DOC_GAPS));
         let as_written: Vec<Edit> = edited()
             .into_iter()
@@ -44,7 +42,7 @@ impl Step for VerifyDocs {
         let refusals = sift(&change, &gaps)?;
 
         let (kept, mut library) = (edited(), Library::new(Tree::Draft));
-        let all_refusals: Vec<Failure> = failures::earlier()?.into_iter().chain(refusals.clone()).collect();
+        let all_refusals: Vec<Failure> = FAILURES.joined()?.into_iter().chain(refusals.clone()).collect();
         let mut unmet = Vec::new();
         for gap in &gaps {
             if let Some(page) = kept.iter().find(|file| closure::closes(&change, &gap.finding, file, &mut library)) {
@@ -71,7 +69,7 @@ impl Step for VerifyDocs {
         if !unmet.is_empty() && !refusals.is_empty() {
             agent::request_fix(&feedback(&unmet, &refusals)?);
         }
-        failures::hand_on(&refusals)?;
+        FAILURES.give(&refusals)?;
         if let Some(name) = &settings.artifact {
             let verified = or_none(kept.iter().map(|file| format!("- {}\n", code(&file.path))).collect());
             let refused = or_none(
@@ -94,8 +92,7 @@ fn edited() -> Vec<ChangedFile> {
 
 /// Takes back each page that does not hold, until the rest hold without them.
 fn sift(change: &Change, gaps: &[RecordedFinding]) -> Result<Vec<Failure>> {
-    let mut mended: BTreeMap<String, String> =
-        report::outputs::<BTreeMap<_, _>>("docs-mended")?.into_iter().flatten().collect();
+    let mut mended = DOCS_MENDED.merged()?;
     let mut refusals = Vec::new();
     loop {
         let (files, mut library) = (edited(), Library::new(Tree::Draft));
@@ -148,7 +145,7 @@ fn sift(change: &Change, gaps: &[RecordedFinding]) -> Result<Vec<Failure>> {
 }
 
 fn feedback(unmet: &[&RecordedFinding], refusals: &[Failure]) -> Result<Prompt> {
-    let facts: BTreeMap<String, String> = report::outputs::<BTreeMap<_, _>>("facts")?.into_iter().flatten().collect();
+    let facts = FACTS.merged()?;
     let values = json!({
         "refused": refusals.iter().take(30).map(|it| json!({"path": it.path, "detail": it.detail})).collect::<Vec<_>>(),
         "gaps": unmet.iter().map(|it| json!({"message": it.finding.message, "advice": it.finding.advice, "facts": facts.get(&it.id)})).collect::<Vec<_>>(),

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use tidegate_analysis::failures::{self, Failure, Fault};
 use tidegate_analysis::kinds::DOC_GAPS;
 use tidegate_analysis::plan::{code, or_none};
 use tidegate_analysis::{fixes, roles};
+use tidegate_outputs::{DOCS_MENDED, DOCS_TRIED, FACTS, FAILURES, Failure, Fault};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, RecordedFinding};
@@ -39,10 +39,9 @@ impl Step for WriteDocs {
         let mended = repo::compare(Tree::Head, Tree::Draft).into_iter();
         let texts: BTreeMap<String, String> =
             mended.filter_map(|file| Some((file.path.clone(), repo::text(Tree::Draft, &file.path)?))).collect();
-        report::output("docs-mended", &texts)?;
+        DOCS_MENDED.give(&texts)?;
 
-        let facts: BTreeMap<String, String> =
-            report::outputs::<BTreeMap<_, _>>("facts")?.into_iter().flatten().collect();
+        let facts = FACTS.merged()?;
         let is_markdown =
             |gap: &RecordedFinding| gap.finding.suggested_path.as_deref().is_some_and(roles::is_living_doc);
         let rest: Vec<&RecordedFinding> = gaps
@@ -68,8 +67,8 @@ impl Step for WriteDocs {
                 Err(AgentError::Failed(reason)) => return Err(reason.into()),
             }
         }
-        failures::hand_on(&failures)?;
-        report::output("docs-tried", &tried)?;
+        FAILURES.give(&failures)?;
+        DOCS_TRIED.give(&tried)?;
 
         if let Some(name) = &settings.artifact {
             let row = |file: &repo::ChangedFile| {

@@ -4,11 +4,10 @@ mod brief;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tidegate_analysis::failures::{self, Failure, Fault};
 use tidegate_analysis::kinds::{E2E_GAP, INTEGRATION_GAP, REGRESSION_GAP, STALE_TEST, UNIT_GAP};
 use tidegate_analysis::{fixes, roles};
+use tidegate_outputs::{FAILURES, Failure, Fault, TESTS_CANNOT_RUN, TESTS_TRIED};
 use tidegate_runners::Suites;
-use tidegate_runners::baseline::CANNOT_RUN;
 use tidegate_sdk::agent::{self, AgentError};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Priority, RecordedFinding, State};
@@ -44,7 +43,7 @@ impl Step for WriteTests {
             return Ok(Outcome::Skipped("no test is missing".into()));
         }
         // Nobody is paid to write a test that could not be run.
-        if !report::outputs::<String>(CANNOT_RUN)?.is_empty() {
+        if TESTS_CANNOT_RUN.last()?.is_some() {
             let reason = "the project's tests cannot be run, so a new one could not be proven";
             gaps.iter().for_each(|gap| report::settle(&gap.id, State::Open, &[format!("Not written: {reason}.")]));
             return Ok(Outcome::Skipped(reason.into()));
@@ -68,8 +67,8 @@ impl Step for WriteTests {
                 Some(reason) => obstacle = Some(reason),
             }
         }
-        failures::hand_on(&failures)?;
-        report::output("tests-tried", &tried)?;
+        FAILURES.give(&failures)?;
+        TESTS_TRIED.give(&tried)?;
         Ok(obstacle.filter(|_| tried.is_empty()).map_or(Outcome::Passed, Outcome::Skipped))
     }
 }

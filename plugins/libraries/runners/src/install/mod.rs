@@ -8,6 +8,7 @@ mod python;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tidegate_outputs::{BORROWED, DIFFERS_FROM_CHECKOUT};
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report;
@@ -49,8 +50,8 @@ impl Preparation {
     pub fn new() -> Self {
         Self {
             is_thorough: false,
-            borrowed: report::param_as("borrowed").unwrap_or_default(),
-            differs_from_checkout: report::param_as("differs-from-checkout").unwrap_or_default(),
+            borrowed: BORROWED.get().unwrap_or_default(),
+            differs_from_checkout: DIFFERS_FROM_CHECKOUT.get().unwrap_or_default(),
             outside_environments: BTreeMap::new(),
         }
     }

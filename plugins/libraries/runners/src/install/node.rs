@@ -1,9 +1,9 @@
 //! npm, pnpm, Yarn and bun.
 
 use serde_json::Value;
+use tidegate_outputs::TASK;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::Tree;
-use tidegate_sdk::report;
 use tidegate_text::paths;
 
 use super::{Build, Installer, Preparation};
@@ -77,7 +77,7 @@ fn dependencies(path: &str, text: String) -> String {
 /// `postinstall` may generate code from the sources, even into `node_modules`, so it runs for every tree.
 pub fn generate(mut script: Script, tree: Tree, dir: &str) -> Script {
     // The user's own checkout is as they installed it.
-    if tidegate_sdk::repo::current_change().head.is_none() && report::param("task").is_none() {
+    if tidegate_sdk::repo::current_change().head.is_none() && !TASK.is_set() {
         return script;
     }
     let workspace = Workspace::of(tree, dir);

@@ -1,9 +1,12 @@
 //! Ways in which an agent's work was refused, handed to the step that learns from them.
 
 use serde::{Deserialize, Serialize};
-use tidegate_sdk::{Result, report};
 
-const OUTPUT: &str = "failures";
+use crate::Output;
+
+/// `write-tests`, `prove-tests`, `write-docs` and `verify-docs` give it to `learn`. The two checking steps also read
+/// it, to tell the agent what went wrong.
+pub const FAILURES: Output<Vec<Failure>> = Output::named("failures");
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -46,12 +49,4 @@ impl Failure {
             Self::new(Fault::OutOfScope, path, format!("The agent's edit to {path} was out of scope, and was dropped."))
         })
     }
-}
-
-pub fn hand_on(failures: &[Failure]) -> Result<()> {
-    report::output(OUTPUT, &failures)
-}
-
-pub fn earlier() -> Result<Vec<Failure>> {
-    Ok(report::outputs::<Vec<Failure>>(OUTPUT)?.concat())
 }
