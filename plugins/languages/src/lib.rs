@@ -2,5 +2,40 @@
 
 mod go;
 mod javascript;
+pub mod other;
 mod python;
 mod rust;
+
+use tidegate_language::{Files, Language};
+use tidegate_text::paths;
+
+/// Makes one list of all languages for each job. A step links only the lists that it uses, and so stays small.
+///
+/// To add a language, make its folder and name its struct in the call below. The compiler then asks for each trait.
+///
+/// To add a job, define `trait Job: Language` in `tidegate-language`, implement it in each language's folder, and add
+/// `pub static JOB: &[&dyn Job] = &[$(&$language),*];` here. Steps then call `for_path(JOB, path)`, or loop over `JOB`.
+macro_rules! register {
+    ($($language:path),*) => {
+        pub static LANGUAGES: &[&dyn Language] = &[$(&$language),*];
+
+        /// The file patterns of every language, and then those of the languages that are only recognised.
+        #[inline]
+        pub fn file_patterns() -> impl Iterator<Item = &'static Files> {
+            [$($language.files(),)* &other::FILES].into_iter()
+        }
+    };
+}
+
+register!(javascript::JavaScript, python::Python, go::Go, rust::Rust);
+
+/// The language in a list that a file is written in.
+pub fn for_path<Job: Language + ?Sized>(list: &[&'static Job], path: &str) -> Option<&'static Job> {
+    let extension = paths::extension(path);
+    list.iter().copied().find(|language| language.files().extensions.contains(&extension))
+}
+
+/// The language in a list that has this [`Files::family`].
+pub fn for_family<Job: Language + ?Sized>(list: &[&'static Job], family: &str) -> Option<&'static Job> {
+    list.iter().copied().find(|language| language.files().family == family)
+}

@@ -1,1 +1,5 @@
 //! Go.
+
+mod files;
+
+pub struct Go;

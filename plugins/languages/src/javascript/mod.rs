@@ -1,1 +1,5 @@
 //! JavaScript and TypeScript.
+
+mod files;
+
+pub struct JavaScript;

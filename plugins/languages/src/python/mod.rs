@@ -1,1 +1,5 @@
 //! Python.
+
+mod files;
+
+pub struct Python;

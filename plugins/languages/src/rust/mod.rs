@@ -1,1 +1,5 @@
 //! Rust.
+
+mod files;
+
+pub struct Rust;

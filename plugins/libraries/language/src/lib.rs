@@ -1,1 +1,12 @@
 //! What a language tells the built-in steps, and the tools that all languages share for that.
+//!
+//! A language is a unit struct that implements [`Language`], and one more trait for each job.
+
+pub mod files;
+
+pub use files::{Files, Role};
+
+/// What every job needs to know of a language. Each job's trait extends this one.
+pub trait Language: Sync {
+    fn files(&self) -> &'static Files;
+}

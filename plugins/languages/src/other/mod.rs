@@ -1,0 +1,29 @@
+//! The languages whose files are recognised by their paths, and never parsed or run.
+
+use tidegate_language::files::{Files, TestFiles};
+
+/// They have no family: each extension stands by itself.
+pub(crate) static FILES: Files = Files {
+    extensions: &[
+        "astro", "rb", "java", "kt", "kts", "scala", "cs", "fs", "swift", "m", "mm", "c", "h", "cc", "cpp", "cxx",
+        "hpp", "php", "ex", "exs", "erl", "hs", "ml", "lua", "pl", "r", "dart", "zig", "clj", "nim", "sh", "bash",
+        "sql",
+    ],
+    indented_extensions: &["nim", "hs"],
+    lock_files: &["packages.lock.json"],
+    config_files: &["Gemfile"],
+    config_extensions: &["gradle", "csproj", "gemspec"],
+    build_stems: &["Rakefile", "CMakeLists"],
+    tests: TestFiles {
+        class_extensions: &["java", "kt", "cs", "php", "swift", "scala"],
+        named_only_extensions: &["rb", "java"],
+        ..TestFiles::NONE
+    },
+    ..Files::NONE
+};
+
+/// Code that is tooling unless it is in `bin/` or `src/`.
+pub const SHELL_EXTENSIONS: &[&str] = &["sh", "bash"];
+
+/// Code that is tooling when it is in `migrations/`.
+pub const MIGRATION_EXTENSIONS: &[&str] = &["sql"];

@@ -1,0 +1,78 @@
+//! What the folders of a path say about the files in them.
+
+use std::cell::RefCell;
+
+use tidegate_text::{paths, words};
+
+use super::is_listed;
+
+const SOURCE: &[&str] = &["src", "lib", "app", "internal", "pkg"];
+const VENDORED: &[&str] = &["vendor", "_vendor", "vendored", "third_party", "__generated__"];
+const TEST_WORDS: &[&str] = &["test", "tests", "spec", "specs", "e2e"];
+const TEST_DATA: &[&str] = &["fixtures", "testdata", "__snapshots__", "__mocks__", "__fixtures__"];
+const TEST_SUPPORT: &[&str] = &["fixtures", "fixture", "testdata", "snapshots", "mocks", "helpers", "support", "utils"];
+const DOCS: &[&str] = &["docs", "doc", "documentation", "website"];
+const EXAMPLES: &[&str] = &["examples", "example", "samples", "demo", "demos", "playground", "sandbox"];
+const SCRIPTS: &[&str] = &["scripts", "script", "benchmarks", "benchmark", "benches", "bench", "perf"];
+const TOOLING_AT_THE_TOP: &[&str] = &["build", "tools", "tooling", "hack", "ci", "xtask", "packaging"];
+
+#[derive(Clone, Copy)]
+pub struct Folders {
+    pub foreign: bool,
+    pub tests: bool,
+    pub test_data: bool,
+    pub test_support: bool,
+    pub type_tests: bool,
+    pub docs: bool,
+    pub examples: bool,
+    pub tooling: bool,
+}
+
+thread_local! {
+    /// Paths come in sorted lists of thousands, so most share their folder with the one before.
+    static LAST_FOLDER: RefCell<Option<(String, Folders)>> = const { RefCell::new(None) };
+}
+
+impl Folders {
+    pub fn of(path: &str) -> Self {
+        let folder = paths::folder(path);
+        LAST_FOLDER.with_borrow_mut(|last| {
+            if let Some((last_folder, known)) = last
+                && last_folder == folder
+            {
+                return *known;
+            }
+            let found = Self::read(path);
+            *last = Some((folder.into(), found));
+            found
+        })
+    }
+
+    fn read(path: &str) -> Self {
+        let top = paths::folders(path).next().unwrap_or_default();
+        let is_hidden = top.starts_with('.') && top != ".tidegate";
+        let is_test_word = |word: &str| TEST_WORDS.contains(&word) || is_listed(word, |files| files.tests.folder_words);
+        Self {
+            foreign: is_within(path, VENDORED)
+                || paths::folders(path).any(|folder| is_listed(folder, |files| files.dependency_folders))
+                || is_outside_source_within(path, &["dist", "generated"]),
+            tests: words::parts(paths::folder(path)).iter().any(|word| is_test_word(word)),
+            test_data: is_within(path, TEST_DATA),
+            test_support: paths::folders(path).any(|folder| TEST_SUPPORT.contains(&folder.trim_matches('_'))),
+            type_tests: paths::folders(path).any(|folder| is_listed(folder, |files| files.tests.type_test_folders)),
+            docs: is_outside_source_within(path, DOCS),
+            examples: is_outside_source_within(path, EXAMPLES),
+            tooling: is_hidden || is_outside_source_within(path, SCRIPTS) || TOOLING_AT_THE_TOP.contains(&top),
+        }
+    }
+}
+
+/// Whether any folder of the path has one of the names.
+pub fn is_within(path: &str, names: &[&str]) -> bool {
+    paths::folders(path).any(|folder| names.contains(&folder))
+}
+
+/// Like `is_within`, but only above any source folder: `src/scripts/` is product code and `scripts/` is not.
+fn is_outside_source_within(path: &str, names: &[&str]) -> bool {
+    paths::folders(path).take_while(|folder| !SOURCE.contains(folder)).any(|folder| names.contains(&folder))
+}

@@ -1,0 +1,126 @@
+//! Which files are tests, and of what sort.
+
+use tidegate_languages::{LANGUAGES, file_patterns, for_path};
+use tidegate_text::{paths, words};
+
+use super::folders::Folders;
+use super::{PathParts, Role, is_listed, role};
+
+/// Words in the name of a file that is in a test folder and holds no tests.
+const HELPER_WORDS: &[&str] =
+    &["helper", "helpers", "util", "utils", "setup", "fixture", "fixtures", "common", "mod", "config", "mock"];
+
+/// `Test` or `TestSupport`, if the file is either.
+pub(super) fn test_role(file: &PathParts) -> Option<Role> {
+    if file.folders.test_data {
+        return Some(Role::TestSupport);
+    }
+    if file.is_code && has_test_name(file) {
+        return Some(Role::Test);
+    }
+    if file.folders.tests {
+        return Some(if runs_without_test_name(file) { Role::Test } else { Role::TestSupport });
+    }
+    if matches!(file.extension, "snap" | "bru") || is_listed(file.name, |files| files.tests.support_files) {
+        return Some(Role::TestSupport);
+    }
+    None
+}
+
+fn has_test_name(file: &PathParts) -> bool {
+    for infix in paths::split(file.name, '.').skip(1) {
+        if matches!(infix, "test" | "tests" | "spec" | "e2e") || is_listed(infix, |files| files.tests.infixes) {
+            return true;
+        }
+    }
+    if file.stem.starts_with("test_") || ["_test", "_tests", "_spec"].iter().any(|end| file.stem.ends_with(end)) {
+        return true;
+    }
+    if file.stem.ends_with("Test") || file.stem.ends_with("Tests") {
+        return is_listed(file.extension, |files| files.tests.class_extensions);
+    }
+    file.name.strip_prefix("tests.").is_some_and(|rest| is_listed(rest, |files| files.tests.module_extensions))
+}
+
+/// Whether a runner would take it for a test only because it is in a test folder.
+fn runs_without_test_name(file: &PathParts) -> bool {
+    file.is_code
+        && !file.folders.test_support
+        && !is_listed(file.extension, |files| files.tests.named_only_extensions)
+        && !words::parts(file.stem).iter().any(|word| HELPER_WORDS.contains(&word.as_str()))
+}
+
+/// The same as asking for its role, and quicker for the many files that are no tests.
+pub fn is_test(path: &str) -> bool {
+    let file = PathParts::of(path);
+    test_role(&file) == Some(Role::Test) && !file.is_foreign()
+}
+
+/// A test that needs no browser.
+pub fn is_unit_test(path: &str) -> bool {
+    is_test(path) && !is_end_to_end(path)
+}
+
+/// A test, or a file that only tests use.
+pub fn is_test_side(path: &str) -> bool {
+    matches!(role(path), Role::Test | Role::TestSupport)
+}
+
+/// Whether its language allows tests inside a source file.
+pub fn has_inline_tests(path: &str) -> bool {
+    for_path(LANGUAGES, path).is_some_and(|language| language.files().tests.inline)
+}
+
+/// A test, or a file that may have tests inside it.
+pub fn may_hold_tests(path: &str) -> bool {
+    role(path) == Role::Test || has_inline_tests(path)
+}
+
+/// A test that only the type checker runs.
+pub fn is_type_test(path: &str) -> bool {
+    let mut parts = paths::split(paths::name(path), '.');
+    let is_marked = parts.any(|part| is_listed(part, |files| files.tests.type_test_infixes));
+    is_marked || (Folders::of(path).type_tests && is_test_side(path))
+}
+
+/// A test that drives a browser.
+pub fn is_end_to_end(path: &str) -> bool {
+    let mut parts = path.split(['/', '.']);
+    let is_marked = parts.any(|part| part == "e2e" || is_listed(part, |files| files.tests.browser_marks));
+    is_marked && is_test_side(path)
+}
+
+/// Where tests and their data may be written.
+pub fn test_globs() -> Vec<String> {
+    let module_extensions: Vec<&str> =
+        file_patterns().flat_map(|files| files.tests.module_extensions).copied().collect();
+    vec![
+        "**/{test,tests,spec,specs,e2e,__tests__,__snapshots__,__mocks__,testdata,*-tests}/**".into(),
+        "**/*.{test,spec,e2e,e2e-spec,test-d}.*".into(),
+        "**/*_{test,spec}.*".into(),
+        "**/test_*.*".into(),
+        format!("**/tests.{{{}}}", module_extensions.join(",")),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_are_told_apart_by_what_runs_them() {
+        // Path, drives a browser, checks only types.
+        for (path, browser, types) in [
+            ("test/cart.test.ts", false, false),
+            ("e2e/cart.spec.ts", true, false),
+            ("src/cart.cy.ts", true, false),
+            ("src/playwright.ts", false, false),
+            ("src/cart.test-d.ts", false, true),
+            ("test/types/cart.ts", false, true),
+            ("src/types/cart.ts", false, false),
+        ] {
+            assert_eq!(is_end_to_end(path), browser, "{path}");
+            assert_eq!(is_type_test(path), types, "{path}");
+        }
+    }
+}
