@@ -2,9 +2,23 @@
 
 use crate::support::{PROJECT, Repo};
 
+/// All of the WIT as one text: the package, each capability in the order that the world imports them, and the world.
+fn whole_wit() -> String {
+    let read = |name: &str| std::fs::read_to_string(format!("{PROJECT}/wit/{name}.wit")).unwrap();
+    let step = read("step");
+    let (package, world) = step.split_once(";\n\n").unwrap();
+    let mut wit = format!("{package};\n");
+    for line in world.lines() {
+        if let Some(capability) = line.strip_prefix("    import ") {
+            wit += &read(capability.trim_end_matches(';'));
+        }
+    }
+    wit + world
+}
+
 /// Relies on the WIT's layout: interfaces at the margin, and their items one level in, apart by blank lines.
 fn markdown(wit: &str) -> String {
-    let mut page = String::from("# The step interface\n\nGenerated from [wit/step.wit](../wit/step.wit).\n");
+    let mut page = String::from("# The step interface\n\nGenerated from the files in [wit/](../wit).\n");
     let (mut docs, mut item) = (String::new(), String::new());
     for line in wit.lines().filter(|line| !line.is_empty() && *line != "}") {
         let inner = line.strip_prefix("    ").unwrap_or(line);
@@ -39,7 +53,7 @@ fn assert_fresh(path: &str, page: &str) {
 
 #[test]
 fn the_interface_is_what_the_wit_says() {
-    assert_fresh("interface.md", &markdown(include_str!("../wit/step.wit")));
+    assert_fresh("interface.md", &markdown(&whole_wit()));
 }
 
 #[test]
