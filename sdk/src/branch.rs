@@ -3,14 +3,15 @@
 pub use crate::bindings::tidegate::step::branch::*;
 use crate::{Result, report};
 
-/// The name of the output that says what the work is for. The engine gives it to each agent that mends the branch.
+/// The name of the output that says what the work is for. The engine gives it to each agent that repairs the branch.
 const BRIEF: &str = "brief";
 
+/// Says what the work is for, to later steps and to the agent.
 pub fn set_brief(text: &str) -> Result<()> {
     report::output(BRIEF, &text)
 }
 
-/// Empty if no step that this one needs has set it.
+/// What the work is for. Empty if no step that this one needs has said so.
 pub fn brief() -> Result<String> {
     Ok(report::outputs::<String>(BRIEF)?.join("\n\n"))
 }
@@ -21,7 +22,7 @@ pub struct Milestone<'a> {
     /// For programs, such as `checks-passed`.
     pub name: &'a str,
     pub link: Option<&'a str>,
-    /// Once the run has ended, the engine runs this step now and then, and takes the run up again if it fails.
+    /// Once the run has ended, the engine runs this step now and then, and resumes the run if the step fails.
     pub watch: bool,
 }
 
@@ -31,9 +32,10 @@ impl Milestone<'_> {
     }
 }
 
-/// How often the agent has mended the branch in this run.
+/// How often the agent has repaired the branch in this run.
 pub fn fixes() -> u32 {
-    report::param("fixes").and_then(|count| count.parse().ok()).unwrap_or(0)
+    let Some(count) = report::param("fixes") else { return 0 };
+    count.parse().unwrap_or(0)
 }
 
 /// Whether a commit's message marks it as the gate's own.

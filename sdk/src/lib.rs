@@ -37,13 +37,24 @@ pub mod workspace;
 
 #[doc(hidden)]
 pub mod bindings {
-    wit_bindgen::generate!({
-        world: "step",
-        pub_export_macro: true,
-        default_bindings_module: "tidegate_sdk::bindings",
-        additional_derives: [PartialEq, Eq],
-        generate_unused_types: true,
-    });
+    macro_rules! generate {
+        ($($derive:path),*) => {
+            wit_bindgen::generate!({
+                world: "step",
+                pub_export_macro: true,
+                default_bindings_module: "tidegate_sdk::bindings",
+                additional_derives: [$($derive),*],
+                generate_unused_types: true,
+            });
+        };
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    generate!(PartialEq, Eq);
+
+    // The test harness exchanges these types with its parser as JSON.
+    #[cfg(not(target_arch = "wasm32"))]
+    generate!(PartialEq, Eq, serde::Serialize, serde::Deserialize);
 }
 
 pub use bindings::Outcome;

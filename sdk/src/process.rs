@@ -2,6 +2,9 @@
 
 pub use crate::bindings::tidegate::step::process::*;
 
+/// A shell exits with this when it cannot find a program.
+const NOT_FOUND: i32 = 127;
+
 impl Command {
     /// A program and its arguments, to run at the root of the draft.
     pub fn new<S: Into<String>>(argv: impl IntoIterator<Item = S>) -> Self {
@@ -39,13 +42,18 @@ impl Finished {
 
     /// What a shell said, if it could not find the program.
     pub fn missing_program(&self) -> Option<String> {
-        (self.exit_code == Some(127)).then(|| self.output_tails(500).pop().unwrap_or_default())
+        if self.exit_code != Some(NOT_FOUND) {
+            return None;
+        }
+        Some(self.output_tails(500).pop().unwrap_or_default())
     }
 
     /// How it ended, to follow the command's name in a sentence.
     pub fn ending(&self) -> String {
+        if self.timed_out {
+            return "ran out of time".into();
+        }
         match self.exit_code {
-            _ if self.timed_out => "ran out of time".into(),
             Some(code) => format!("exited with {code}"),
             None => "was ended by a signal".into(),
         }
@@ -53,12 +61,20 @@ impl Finished {
 
     /// The end of each stream that has output, at most `bytes` of each.
     pub fn output_tails(&self, bytes: usize) -> Vec<String> {
-        let streams = [&self.stdout, &self.stderr].map(|stream| stream.trim_end());
-        let tail = |text: &str| text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].into();
-        streams.into_iter().filter(|text| !text.is_empty()).map(tail).collect()
+        let mut tails = Vec::new();
+        for stream in [&self.stdout, &self.stderr] {
+            let text = stream.trim_end();
+            if !text.is_empty() {
+                let start = text.ceil_char_boundary(text.len().saturating_sub(bytes));
+                tails.push(text[start..].to_string());
+            }
+        }
+        tails
     }
 
+    /// The text of a file that the command left in [`scratch_dir`].
     pub fn scratch_file(&self, name: &str) -> Option<&str> {
-        self.scratch_files.iter().find(|file| file.0 == name).map(|file| file.1.as_str())
+        let (_, text) = self.scratch_files.iter().find(|(file_name, _)| file_name == name)?;
+        Some(text)
     }
 }

@@ -37,14 +37,19 @@ impl ChangedFile {
 
     /// Whether the change wrote or took out anything within these lines of the new file.
     pub fn touches(&self, first: u32, last: u32) -> bool {
-        self.hunks.iter().any(|hunk| match hunk.new_lines {
-            0 => (first..last).contains(&hunk.new_start),
-            lines => hunk.new_start <= last && hunk.new_start + lines > first,
-        })
+        self.hunks.iter().any(|hunk| hunk.touches(first, last))
     }
 }
 
 impl Hunk {
+    fn touches(&self, first: u32, last: u32) -> bool {
+        if self.new_lines == 0 {
+            // Lines were only removed, from just after `new_start`. A gap after the last line is outside.
+            return (first..last).contains(&self.new_start);
+        }
+        self.new_start <= last && self.new_range().end > first
+    }
+
     pub fn old_range(&self) -> std::ops::Range<u32> {
         self.old_start..self.old_start + self.old_lines
     }

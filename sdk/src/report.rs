@@ -44,13 +44,16 @@ pub fn output<T: Serialize>(name: &str, value: &T) -> Result<()> {
 
 /// Each earlier step's value of that name.
 pub fn outputs<T: DeserializeOwned>(name: &str) -> Result<Vec<T>> {
-    let parse = |json: &String| {
-        serde_json::from_str(json).map_err(|error| format!("an earlier step's output `{name}`: {error}").into())
-    };
-    earlier_outputs(name).iter().map(parse).collect()
+    let mut values = Vec::new();
+    for json in earlier_outputs(name) {
+        let value =
+            serde_json::from_str(&json).map_err(|error| format!("an earlier step's output `{name}`: {error}"))?;
+        values.push(value);
+    }
+    Ok(values)
 }
 
-/// A `param` that is a JSON object.
+/// A `param` that is JSON. It is an error if the run has no such parameter.
 pub fn param_as<T: DeserializeOwned>(name: &str) -> Result<T> {
     let json = param(name).ok_or_else(|| format!("it works only under `tidegate {name}`"))?;
     Ok(serde_json::from_str(&json)?)
@@ -64,6 +67,7 @@ pub fn open_findings(kinds: &[&str]) -> Vec<RecordedFinding> {
 }
 
 impl Priority {
+    /// Whether an open finding of this priority stops the change.
     pub fn blocks(self) -> bool {
         matches!(self, Self::Critical | Self::High)
     }
@@ -136,6 +140,7 @@ impl Finding {
         Self { symbol: Some(symbol.into()), ..self }
     }
 
+    /// Tells apart findings of one kind, path and symbol. It is part of the id, so keep line numbers out of it.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: key.into(), ..self }
     }
@@ -144,6 +149,7 @@ impl Finding {
         Self { confidence, ..self }
     }
 
+    /// Names the file to edit or create.
     pub fn suggest(self, path: impl Into<String>) -> Self {
         Self { suggested_path: Some(path.into()), ..self }
     }
@@ -157,6 +163,7 @@ impl Finding {
         self
     }
 
+    /// Only a person may close it.
     pub fn for_a_person(self) -> Self {
         Self { needs_person: true, ..self }
     }

@@ -1,6 +1,8 @@
 //! What source files declare and use, in one shape for all languages.
 
 pub use crate::bindings::tidegate::step::syntax::*;
+#[cfg(not(target_arch = "wasm32"))]
+pub use crate::testing::syntax::{extensions, find_mentions, outline, query, resolve};
 
 /// One file's outline, if it has one. Use [`outline`] for many.
 pub fn outline_of(tree: Tree, path: &str, parts: &[Part]) -> Option<FileOutline> {
@@ -40,9 +42,12 @@ impl TestCase {
 impl Call {
     /// The text given without a key at a position.
     pub fn text_at(&self, position: u32) -> Option<&str> {
-        let mut texts = self.arguments.iter().filter(|argument| argument.kind == ArgumentKind::Text);
-        let found = texts.find(|argument| argument.position == position && argument.key.is_none());
-        found.map(|argument| argument.value.as_str())
+        for argument in &self.arguments {
+            if argument.kind == ArgumentKind::Text && argument.position == position && argument.key.is_none() {
+                return Some(&argument.value);
+            }
+        }
+        None
     }
 
     /// The arguments given under any of these keywords or fields.
@@ -53,7 +58,13 @@ impl Call {
 
     /// How many arguments it has, unless it spreads a list.
     pub fn arity(&self) -> Option<usize> {
-        let spreads = self.arguments.iter().any(|argument| argument.kind == ArgumentKind::Spread);
-        (!spreads).then(|| self.arguments.last().map_or(0, |last| last.position as usize + 1))
+        if self.arguments.iter().any(|argument| argument.kind == ArgumentKind::Spread) {
+            return None;
+        }
+        // A list or record literal gives several entries with one position, so the entries cannot be counted.
+        match self.arguments.last() {
+            Some(last) => Some(last.position as usize + 1),
+            None => Some(0),
+        }
     }
 }

@@ -1,43 +1,51 @@
-//! The `report` capability, for a step that no other step ran before.
+//! The part of the `report` capability that a checker uses.
 
-use super::CURRENT;
-use crate::report::{ClassifiedFile, Finding, RecordedFinding};
+use std::cmp::Reverse;
+
+use super::{CHANGE, REPORTED};
+use crate::report::{ClassifiedFile, Finding, RecordedFinding, State};
 
 pub fn add_finding(finding: &Finding) -> String {
-    CURRENT.with_borrow_mut(|(_, reported)| {
+    REPORTED.with_borrow_mut(|reported| {
         reported.findings.push(finding.clone());
         reported.findings.len().to_string()
     })
 }
 
+/// All are open, and the most urgent comes first.
 pub fn earlier_findings() -> Vec<RecordedFinding> {
-    Vec::new()
+    let findings = CHANGE.with_borrow(|change| change.earlier.findings.clone());
+    let mut recorded = Vec::new();
+    for (number, finding) in (1..).zip(findings) {
+        let id = format!("earlier-{number}");
+        recorded.push(RecordedFinding { id, step: "earlier".into(), state: State::Open, finding });
+    }
+    recorded.sort_by_key(|found| (found.finding.priority, Reverse(found.finding.confidence)));
+    recorded
 }
 
 pub fn classify(files: &[ClassifiedFile]) {
-    CURRENT.with_borrow_mut(|(_, reported)| reported.classified.extend_from_slice(files));
+    REPORTED.with_borrow_mut(|reported| reported.classified.extend_from_slice(files));
 }
 
 pub fn classified_files() -> Vec<ClassifiedFile> {
-    Vec::new()
+    CHANGE.with_borrow(|change| change.earlier.classified.values().cloned().collect())
 }
 
 pub fn set_output(name: &str, json: &str) {
-    CURRENT.with_borrow_mut(|(_, reported)| reported.outputs.insert(name.into(), json.into()));
+    REPORTED.with_borrow_mut(|reported| reported.outputs.insert(name.into(), json.into()));
 }
 
 pub fn earlier_outputs(name: &str) -> Vec<String> {
-    CURRENT.with_borrow(|(change, _)| {
-        change.earlier_outputs.iter().filter(|it| it.0 == name).map(|it| it.1.clone()).collect()
-    })
+    CHANGE.with_borrow(|change| change.earlier.outputs.get(name).cloned().unwrap_or_default())
 }
 
 pub fn artifact(name: &str, text: &str) {
-    CURRENT.with_borrow_mut(|(_, reported)| reported.artifacts.insert(name.into(), text.into()));
+    REPORTED.with_borrow_mut(|reported| reported.artifacts.insert(name.into(), text.into()));
 }
 
 pub fn unchecked(reason: &str) {
-    CURRENT.with_borrow_mut(|(_, reported)| reported.unchecked.push(reason.into()));
+    REPORTED.with_borrow_mut(|reported| reported.unchecked.push(reason.into()));
 }
 
 pub fn param(_name: &str) -> Option<String> {
