@@ -27,21 +27,36 @@ impl Step for Branch {
 
     const GRANT: &str = r#"{ branch = ["rebase", "merge", "push"] }"#;
 
-    fn run(Settings { action }: Settings) -> Result<Outcome> {
-        let reached = match action {
-            Action::Rebase => branch::rebase().map(|()| None),
-            Action::Merge => branch::merge().map(|has_landed| has_landed.then_some("merged")),
-            Action::Push => branch::push().map(|()| Some("pushed")),
-        };
-        match reached {
-            Ok(Some(name)) => Milestone { name, link: None, watch: false }.reach().map(|()| Outcome::Passed),
-            Ok(None) => Ok(Outcome::Passed),
-            Err(obstacle) => Ok(Outcome::Failed(explain(obstacle))),
+    fn run(settings: Settings) -> Result<Outcome> {
+        match perform(settings.action) {
+            Ok(Some(name)) => Milestone { name, link: None, watch: false }.reach()?,
+            Ok(None) => {}
+            Err(obstacle) => return Ok(Outcome::Failed(explain(obstacle))),
+        }
+        Ok(Outcome::Passed)
+    }
+}
+
+/// Gives the name of the milestone that the branch has reached, if any.
+fn perform(action: Action) -> std::result::Result<Option<&'static str>, Obstacle> {
+    match action {
+        Action::Rebase => {
+            branch::rebase()?;
+            Ok(None)
+        }
+        Action::Merge => {
+            // If the target has moved on, the branch is rebased instead, and checked again.
+            let is_merged = branch::merge()?;
+            if is_merged { Ok(Some("merged")) } else { Ok(None) }
+        }
+        Action::Push => {
+            branch::push()?;
+            Ok(Some("pushed"))
         }
     }
 }
 
-/// Reports the findings, and gives the reason.
+/// Reports an obstacle's findings, and gives the reason for the step's failure.
 fn explain(obstacle: Obstacle) -> String {
     match obstacle {
         Obstacle::Conflict(paths) => {

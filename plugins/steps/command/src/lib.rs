@@ -31,8 +31,8 @@ impl Step for RunCommand {
         if finished.succeeded() {
             return Ok(Outcome::Passed);
         }
-        if let Some(said) = finished.missing_program() {
-            return Err(format!("`{run}` needs a program that is not installed, or not on PATH: {said}").into());
+        if let Some(output) = finished.missing_program() {
+            return Err(format!("`{run}` needs a program that is not installed, or not on PATH: {output}").into());
         }
         let failure = format!("`{run}` {}", finished.ending());
         Finding::new("COMMAND_FAILED", Priority::High, &dir, format!("{failure}."))

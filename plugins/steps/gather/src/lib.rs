@@ -1,4 +1,5 @@
-//! Stands for its parts: it passes once they have, and their findings hold up the steps that need it.
+//! Groups several steps under one id. It does nothing itself: it passes once the steps that it needs have passed, so
+//! later steps can need this one in place of them all.
 
 use tidegate_sdk::{NoSettings, Outcome, Result, Step};
 

@@ -18,7 +18,8 @@ impl Step for Implement {
     fn run(_: NoSettings) -> Result<Outcome> {
         let task = TASK.get()?;
         branch::set_brief(&task.text)?;
-        let reply = match branch::work(&Prompt::new("implement", "implement", include_str!("prompt.md"), &task)?) {
+        let prompt = Prompt::new("implement", "implement", include_str!("prompt.md"), &task)?;
+        let reply = match branch::work(&prompt) {
             Ok(reply) => reply,
             Err(AgentError::Unavailable(reason) | AgentError::Failed(reason)) => return Err(reason.into()),
         };
@@ -30,25 +31,57 @@ impl Step for Implement {
         if reply.edited.is_empty() {
             return Ok(Outcome::Failed(format!("the agent changed nothing\n{}", notes(&reply.text))));
         }
-        if let Some(subject) = labelled(&reply.text, "Commit:").and_then(|rest| rest.lines().next()) {
-            branch::set_message(&format!("{:.MAX_SUBJECT_CHARS$}", subject.trim_matches('`')));
+        if let Some(subject) = commit_subject(&reply.text) {
+            branch::set_message(&format!("{subject:.MAX_SUBJECT_CHARS$}"));
         }
-        REFLECTION.give(&Reflection { summary: notes(&reply.text).into() }).map(|()| Outcome::Passed)
+        REFLECTION.give(&Reflection { summary: notes(&reply.text).into() })?;
+        Ok(Outcome::Passed)
     }
 }
 
-/// All that follows the last line to start with a label.
-fn labelled<'a>(reply: &'a str, label: &str) -> Option<&'a str> {
-    let starts_line = |at: &usize| reply[..*at].trim_end_matches('*').rsplit('\n').next().is_some_and(str::is_empty);
-    let at = reply.rmatch_indices(label).map(|found| found.0).find(starts_line)?;
-    Some(reply[at + label.len()..].trim_start_matches('*').trim()).filter(|rest| !rest.is_empty())
+fn commit_subject(reply: &str) -> Option<&str> {
+    let line = after_label(reply, "Commit:")?.lines().next()?;
+    Some(line.trim_matches('`'))
 }
 
+/// The notes that the prompt asks for, or else the end of the reply.
 fn notes(reply: &str) -> &str {
-    match labelled(reply, "Notes:") {
-        Some(notes) => &notes[..notes.floor_char_boundary(MAX_NOTES_BYTES)],
-        None => reply[reply.ceil_char_boundary(reply.len().saturating_sub(MAX_NOTES_BYTES))..].trim(),
+    if let Some(notes) = after_label(reply, "Notes:") {
+        return &notes[..notes.floor_char_boundary(MAX_NOTES_BYTES)];
     }
+    let start = reply.ceil_char_boundary(reply.len().saturating_sub(MAX_NOTES_BYTES));
+    reply[start..].trim()
+}
+
+/// All that follows the last label that starts a line, unless that is nothing. The label may be in bold.
+fn after_label<'a>(reply: &'a str, label: &str) -> Option<&'a str> {
+    for (start, _) in reply.rmatch_indices(label) {
+        let before = reply[..start].trim_end_matches('*');
+        if before.is_empty() || before.ends_with('\n') {
+            let rest = reply[start + label.len()..].trim_start_matches('*').trim();
+            return if rest.is_empty() { None } else { Some(rest) };
+        }
+    }
+    None
 }
 
 tidegate_sdk::export_step!(Implement);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_subject_and_notes_come_from_the_last_labels_that_start_a_line() {
+        let cases = [
+            ("Commit: feat: add\nNotes: Uses cents.", Some("feat: add"), "Uses cents."),
+            ("**Commit:** `fix: round`\n**Notes:** One.\nTwo.", Some("fix: round"), "One.\nTwo."),
+            ("Commit: first\nCommit: second\nNotes: a\nNotes: b", Some("second"), "b"),
+            ("I saw Commit: x and Notes: y\n", None, "I saw Commit: x and Notes: y"),
+            ("Done.\nNotes:", None, "Done.\nNotes:"),
+        ];
+        for (reply, subject, expected_notes) in cases {
+            assert_eq!((commit_subject(reply), notes(reply)), (subject, expected_notes), "{reply}");
+        }
+    }
+}

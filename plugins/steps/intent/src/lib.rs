@@ -11,12 +11,18 @@ impl Step for Intent {
     type Settings = NoSettings;
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        let intent = PUSH.get()?.intent.unwrap_or_else(|| {
-            let messages = repo::current_change().commits.into_iter().map(|commit| commit.message.trim().to_string());
-            messages.filter(|message| !branch::is_by_the_gate(message)).collect::<Vec<_>>().join("\n\n")
-        });
-        branch::set_brief(&format!("{intent:.MAX_CHARS$}")).map(|()| Outcome::Passed)
+        let intent = PUSH.get()?.intent.unwrap_or_else(commit_messages);
+        branch::set_brief(&format!("{intent:.MAX_CHARS$}"))?;
+        Ok(Outcome::Passed)
     }
+}
+
+/// The messages of the branch's commits, without those that the gate made.
+fn commit_messages() -> String {
+    let commits = repo::current_change().commits;
+    let mut messages: Vec<&str> = commits.iter().map(|commit| commit.message.trim()).collect();
+    messages.retain(|message| !branch::is_by_the_gate(message));
+    messages.join("\n\n")
 }
 
 tidegate_sdk::export_step!(Intent);

@@ -10,59 +10,76 @@ pub struct Advice {
 }
 
 pub fn on(fault: Fault) -> Advice {
-    let (name, prompt, instruction) = match fault {
-        Fault::WroteNothing => {
-            ("Edit the files", "tests", "Make the edits in the files. A reply that only describes them closes nothing.")
-        }
-        Fault::OutOfScope => {
-            ("Stay in scope", "tests", "Edit only the kind of file that you were asked to. Other edits are dropped.")
-        }
-        Fault::TestFails => {
-            ("Expect what the code does", "tests", "Work out each expected value from the source before you assert it.")
-        }
-        Fault::TestNeverRan => {
-            ("Write tests that run", "tests", "Do not skip the test, and put it where the project's runner finds it.")
-        }
-        Fault::TestIsFlaky => {
-            ("Keep tests steady", "tests", "Use no real clock, randomness, fixed port or state left by another test.")
-        }
-        Fault::TestNoticesNothing => (
-            "Test the change itself",
-            "tests",
-            "Choose an input for which the old and the new code differ, and assert the exact result.",
-        ),
-        Fault::TestReadsSource => {
-            ("Run the code", "tests", "Call the code and check what it does. Never read or search its text.")
-        }
-        Fault::TestHasSideEffects => (
-            "Fake the outside world",
-            "tests",
-            "Replace network, mail and payment calls with a fake, or use a dry run.",
-        ),
-        Fault::TestWeakened => (
-            "Leave other tests alone",
-            "tests",
-            "Add to the file. Do not rewrite it, or touch the tests and fixtures that are there.",
-        ),
-        Fault::DocInvents => {
-            ("Name only what exists", "docs", "Use only the names, paths and routes in the extracted facts.")
-        }
-        Fault::DocHasBrokenLink => (
-            "Link to what exists",
-            "docs",
-            "Link only to pages and headings that you have seen, by a path from this page.",
-        ),
-        Fault::DocMalformed => {
-            ("Finish the page", "docs", "Give a page a title, close each code block, and leave no placeholder.")
-        }
-        Fault::DocLosesContent => (
-            "Keep what is there",
-            "docs",
-            "Add to a page. Do not drop sections that the change has nothing to do with.",
-        ),
-        Fault::DocMissesTheGap => {
-            ("Answer the gap", "docs", "Name the symbol from the gap in code formatting, and say what it does.")
-        }
-    };
-    Advice { name, prompt, instruction }
+    match fault {
+        Fault::WroteNothing => Advice {
+            name: "Edit the files",
+            prompt: "tests",
+            instruction: "Make the edits in the files. A reply that only describes them closes nothing.",
+        },
+        Fault::OutOfScope => Advice {
+            name: "Stay in scope",
+            prompt: "tests",
+            instruction: "Edit only the kind of file that you were asked to. Other edits are dropped.",
+        },
+        Fault::TestFails => Advice {
+            name: "Expect what the code does",
+            prompt: "tests",
+            instruction: "Work out each expected value from the source before you assert it.",
+        },
+        Fault::TestNeverRan => Advice {
+            name: "Write tests that run",
+            prompt: "tests",
+            instruction: "Do not skip the test, and put it where the project's runner finds it.",
+        },
+        Fault::TestIsFlaky => Advice {
+            name: "Keep tests steady",
+            prompt: "tests",
+            instruction: "Use no real clock, randomness, fixed port or state left by another test.",
+        },
+        Fault::TestNoticesNothing => Advice {
+            name: "Test the change itself",
+            prompt: "tests",
+            instruction: "Choose an input for which the old and the new code differ, and assert the exact result.",
+        },
+        Fault::TestReadsSource => Advice {
+            name: "Run the code",
+            prompt: "tests",
+            instruction: "Call the code and check what it does. Never read or search its text.",
+        },
+        Fault::TestHasSideEffects => Advice {
+            name: "Fake the outside world",
+            prompt: "tests",
+            instruction: "Replace network, mail and payment calls with a fake, or use a dry run.",
+        },
+        Fault::TestWeakened => Advice {
+            name: "Leave other tests alone",
+            prompt: "tests",
+            instruction: "Add to the file. Do not rewrite it, or touch the tests and fixtures that are there.",
+        },
+        Fault::DocInvents => Advice {
+            name: "Name only what exists",
+            prompt: "docs",
+            instruction: "Use only the names, paths and routes in the extracted facts.",
+        },
+        Fault::DocHasBrokenLink => Advice {
+            name: "Link to what exists",
+            prompt: "docs",
+            instruction: "Link only to pages and headings that you have seen, by a path from this page.",
+        },
+        Fault::DocMalformed => Advice {
+            name: "Finish the page",
+            prompt: "docs",
+            instruction: "Give a page a title, close each code block, and leave no placeholder.",
+        },
+        Fault::DocLosesContent => Advice {
+            name: "Keep what is there",
+            prompt: "docs",
+            instruction: "Add to a page. Do not drop sections that the change has nothing to do with.",
+        },
+        Fault::DocMissesTheGap => Advice {
+            name: "Answer the gap",
+            prompt: "docs",
+            instruction: "Name the symbol from the gap in code formatting, and say what it does.",
+        },
+    }
 }

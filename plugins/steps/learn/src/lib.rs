@@ -1,4 +1,6 @@
 //! Turns repeated failures into Signs for later prompts, and writes the run's own records.
+//!
+//! A Sign is Ralph's word for one piece of guidance that an agent gets because it made the same mistake before.
 
 mod advice;
 mod notes;
@@ -17,22 +19,15 @@ impl Step for Learn {
     const GRANT: &str = "{ agent = true }";
 
     fn run(_: NoSettings) -> Result<Outcome> {
-        let (failures, steps) = (FAILURES.joined()?, report::earlier_steps());
+        let failures = FAILURES.joined()?;
+        let steps = report::earlier_steps();
         let head = repo::current_change().head;
         let hash = head.as_deref().map_or("uncommitted", |head| &head[..7]);
 
-        // What was learned is the user's, so a memory that cannot be read is not written over.
-        let remembered = report::recall().map(|json| serde_json::from_str(&json)).transpose();
-        let mut memory: Memory =
-            remembered.map_err(|error| format!("what was learned so far cannot be read: {error}"))?.unwrap_or_default();
-        memory.note(&failures, &report::param("run").unwrap_or_default(), hash);
+        let mut memory = recall_memory()?;
+        memory.record(&failures, &report::param("run").unwrap_or_default(), hash);
         report::remember(&serde_json::to_string(&memory)?);
-        let signs = memory.signs();
-        agent::set_guardrails(&signs.clone().map(|signs| format!("## Learned Signs\n\n{signs}")).unwrap_or_default());
-        report::artifact(
-            "guardrails.md",
-            &format!("# Guardrails\n\n## Learned Signs\n\n{}", signs.unwrap_or_else(|| "None yet.\n".into())),
-        );
+        publish_signs(&memory.signs());
 
         report::artifact("pc-prompt-improvements.md", &notes::prompt_proposals(&memory, &failures));
         report::artifact("pc-loop-design-notes.md", &notes::design_notes(&steps));
@@ -43,6 +38,23 @@ impl Step for Learn {
         report::artifact("prd-active.json", &prd);
         Ok(Outcome::Passed)
     }
+}
+
+/// A memory that cannot be read is an error, since starting afresh would write over all that was learned.
+fn recall_memory() -> Result<Memory> {
+    let Some(json) = report::recall() else { return Ok(Memory::default()) };
+    serde_json::from_str(&json).map_err(|error| format!("what was learned so far cannot be read: {error}").into())
+}
+
+fn publish_signs(signs: &[String]) {
+    if signs.is_empty() {
+        agent::set_guardrails("");
+        report::artifact("guardrails.md", "# Guardrails\n\n## Learned Signs\n\nNone yet.\n");
+        return;
+    }
+    let section = format!("## Learned Signs\n\n{}", signs.join("\n"));
+    agent::set_guardrails(&section);
+    report::artifact("guardrails.md", &format!("# Guardrails\n\n{section}"));
 }
 
 tidegate_sdk::export_step!(Learn);

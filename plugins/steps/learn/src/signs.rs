@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 use tidegate_outputs::{Failure, Fault};
-use tidegate_text::words;
 
 use crate::advice;
 
@@ -10,6 +9,8 @@ const RUNS_BEFORE_A_SIGN: u32 = 2;
 const MAX_SIGNS: usize = 20;
 const MAX_PATTERNS: usize = 200;
 const MAX_EXAMPLE_CHARS: usize = 240;
+/// A line of a test's output with one of these says what went wrong.
+const ERROR_WORDS: [&str; 5] = ["Error", "expected", "Expected", "!==", "assert"];
 
 /// The most recently seen pattern comes first.
 #[derive(Default, Serialize, Deserialize)]
@@ -17,6 +18,7 @@ pub struct Memory {
     patterns: Vec<Pattern>,
 }
 
+/// One way of failing, and how often it was seen.
 #[derive(Serialize, Deserialize)]
 pub struct Pattern {
     pub fault: Fault,
@@ -29,54 +31,59 @@ pub struct Pattern {
 }
 
 impl Memory {
-    pub fn note(&mut self, failures: &[Failure], run: &str, commit: &str) {
+    pub fn record(&mut self, failures: &[Failure], run: &str, commit: &str) {
         for failure in failures {
             // Both the fault as such, and its particular cause, can be what repeats.
-            for cause in words::distinct([String::new(), cause_of(failure)]) {
-                let known = self
-                    .patterns
-                    .iter()
-                    .position(|it| it.fault == failure.fault && it.cause == cause)
-                    .map(|at| self.patterns.remove(at));
-                let runs = known.map_or(1, |known| known.runs + u32::from(known.last_run != run));
-                let example = format!("{:.MAX_EXAMPLE_CHARS$}", format!("{}: {}", failure.path, failure.summary()));
-                self.patterns.insert(
-                    0,
-                    Pattern {
-                        fault: failure.fault,
-                        cause,
-                        runs,
-                        last_run: run.into(),
-                        last_commit: commit.into(),
-                        example,
-                    },
-                );
+            self.count(failure, String::new(), run, commit);
+            let cause = cause_of(failure);
+            if !cause.is_empty() {
+                self.count(failure, cause, run, commit);
             }
         }
         self.patterns.truncate(MAX_PATTERNS);
     }
 
-    pub fn general(&self) -> impl Iterator<Item = &Pattern> {
+    /// Moves the failure's pattern to the front. A run counts once, however often it fails in the same way.
+    fn count(&mut self, failure: &Failure, cause: String, run: &str, commit: &str) {
+        let position = self.patterns.iter().position(|known| known.fault == failure.fault && known.cause == cause);
+        let mut runs = 1;
+        if let Some(position) = position {
+            let known = self.patterns.remove(position);
+            runs = if known.last_run == run { known.runs } else { known.runs + 1 };
+        }
+        let example = format!("{}: {}", failure.path, failure.summary());
+        let pattern = Pattern {
+            fault: failure.fault,
+            cause,
+            runs,
+            last_run: run.into(),
+            last_commit: commit.into(),
+            example: format!("{example:.MAX_EXAMPLE_CHARS$}"),
+        };
+        self.patterns.insert(0, pattern);
+    }
+
+    /// The patterns that stand for a fault, whatever its cause.
+    pub fn general_patterns(&self) -> impl Iterator<Item = &Pattern> {
         self.patterns.iter().filter(|pattern| pattern.cause.is_empty())
     }
 
-    pub fn signs(&self) -> Option<String> {
+    /// Each Sign as Markdown.
+    pub fn signs(&self) -> Vec<String> {
         let repeated = self.patterns.iter().filter(|pattern| pattern.runs >= RUNS_BEFORE_A_SIGN);
-        let signs: Vec<String> = repeated.take(MAX_SIGNS).map(Pattern::sign).collect();
-        (!signs.is_empty()).then(|| signs.join("\n"))
+        repeated.take(MAX_SIGNS).map(Pattern::sign).collect()
     }
 }
 
 impl Pattern {
     fn sign(&self) -> String {
         let advice = advice::on(self.fault);
-        let (name, instruction) = match self.cause.as_str() {
-            "" => (advice.name.to_string(), advice.instruction.to_string()),
-            cause => (
-                format!("{} ({:.60})", advice.name, cause),
-                format!("This keeps being refused here, so avoid it: {cause}"),
-            ),
-        };
+        let mut name = advice.name.to_string();
+        let mut instruction = advice.instruction.to_string();
+        if !self.cause.is_empty() {
+            name += &format!(" ({:.60})", self.cause);
+            instruction = format!("This keeps being refused here, so avoid it: {}", self.cause);
+        }
         format!(
             "### Sign: {name}\n- **Trigger**: Writing {} for this project\n- **Instruction**: {instruction}\n\
              - **Added after**: {} runs failed this way, the last on {}\n- **Example**: {}\n",
@@ -85,22 +92,11 @@ impl Pattern {
     }
 }
 
-/// The part of a failure that is about the project, not about one test's name or line.
+/// The part of a failure that is about the project, not about one test's name or line. It may be empty.
 fn cause_of(failure: &Failure) -> String {
     let cause = match failure.fault {
-        Fault::TestFails => {
-            let telling =
-                |line: &&str| ["Error", "expected", "Expected", "!==", "assert"].iter().any(|word| line.contains(word));
-            let mut lines = failure
-                .detail
-                .lines()
-                .skip(1)
-                .map(str::trim)
-                .filter(|line| !line.is_empty())
-                .skip_while(|line| !telling(line));
-            let first = lines.next().unwrap_or_default();
-            if first.ends_with(':') { format!("{first} {}", lines.next().unwrap_or_default()) } else { first.into() }
-        }
+        Fault::TestFails => first_error(&failure.detail),
+        // The summary's first two words say where in the page it is.
         Fault::DocInvents | Fault::DocHasBrokenLink => {
             failure.summary().splitn(3, ' ').nth(2).unwrap_or_default().into()
         }
@@ -110,20 +106,32 @@ fn cause_of(failure: &Failure) -> String {
     format!("{cause:.MAX_EXAMPLE_CHARS$}")
 }
 
+/// The first error in the test output that follows a failure's summary.
+fn first_error(detail: &str) -> String {
+    let mut lines = detail.lines().skip(1).map(str::trim).filter(|line| !line.is_empty());
+    let Some(error) = lines.find(|line| ERROR_WORDS.iter().any(|word| line.contains(word))) else {
+        return String::new();
+    };
+    if error.ends_with(':') {
+        return format!("{error} {}", lines.next().unwrap_or_default());
+    }
+    error.into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_sign_takes_two_runs_and_stands_once() {
+    fn a_sign_takes_two_runs_and_is_given_once() {
         let failure = Failure::new(Fault::TestWeakened, "a.test.js", "It removes a test.");
         let mut memory = Memory::default();
-        memory.note(&[failure.clone(), failure.clone()], "run-1", "abc");
-        assert_eq!(memory.signs(), None);
+        memory.record(&[failure.clone(), failure.clone()], "run-1", "abc");
+        assert!(memory.signs().is_empty());
         for run in ["run-2", "run-3"] {
-            memory.note(std::slice::from_ref(&failure), run, "def");
+            memory.record(std::slice::from_ref(&failure), run, "def");
+            assert_eq!(memory.signs().len(), 1);
         }
-        assert_eq!(memory.signs().unwrap().matches("### Sign:").count(), 1);
     }
 
     #[test]
@@ -131,7 +139,27 @@ mod tests {
         let failures: Vec<_> =
             (0..50).map(|n| Failure::new(Fault::OutOfScope, &format!("src/{n}.js"), "Dropped.")).collect();
         let mut memory = Memory::default();
-        ["run-1", "run-2"].iter().for_each(|run| memory.note(&failures, run, "abc"));
-        assert_eq!(memory.signs().unwrap().matches("### Sign:").count(), MAX_SIGNS);
+        memory.record(&failures, "run-1", "abc");
+        memory.record(&failures, "run-2", "abc");
+        assert_eq!(memory.signs().len(), MAX_SIGNS);
+    }
+
+    #[test]
+    fn a_cause_leaves_out_what_is_particular_to_one_test() {
+        let cases = [
+            (Fault::TestFails, "`adds` fails.\n  at a.js:3\n  TypeError: no total\n  more", "TypeError: no total"),
+            (
+                Fault::TestFails,
+                "`adds` fails.\nExpected values to be equal:\n\n1 != 2",
+                "Expected values to be equal: 1 != 2",
+            ),
+            (Fault::TestFails, "`asserts` fails.\nkilled", ""),
+            (Fault::DocInvents, "Line 3 names `ghost`.", "names `ghost`."),
+            (Fault::OutOfScope, "Dropped.", "editing src/a.js"),
+            (Fault::TestIsFlaky, "It failed once.", ""),
+        ];
+        for (fault, detail, expected) in cases {
+            assert_eq!(cause_of(&Failure::new(fault, "src/a.js", detail)), expected);
+        }
     }
 }

@@ -3,11 +3,11 @@
 mod raised;
 mod reply;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tidegate_analysis::plan::{code, escaped, or_none, place};
 use tidegate_analysis::roles::{self, Role};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
-use tidegate_sdk::report::{self, State};
+use tidegate_sdk::report::{self, RecordedFinding, State};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo};
 
 use raised::Raised;
@@ -15,6 +15,8 @@ use raised::Raised;
 /// A model that ignored the form once usually keeps to it when told.
 const TRIES: usize = 2;
 const MAX_OWN_FINDINGS: usize = 15;
+/// Of a finding's message in the prompt.
+const MAX_QUOTED_CHARS: usize = 200;
 
 struct Review;
 
@@ -27,7 +29,9 @@ impl Step for Review {
         if report::param("agent").is_none() {
             return Ok(Outcome::Skipped("no agent is configured, so nothing was reviewed".into()));
         }
-        let (earlier, mut fault) = (Raised::all(), String::new());
+        let earlier = Raised::recall_all();
+        // Why the last reply could not be read.
+        let mut fault = String::new();
         for _ in 0..TRIES {
             let reply = match agent::ask(&prompt(&earlier, &fault)?) {
                 Ok(reply) => reply,
@@ -37,7 +41,8 @@ impl Step for Review {
             };
             match reply::read(&reply.text) {
                 Ok(remarks) => {
-                    record(&raised::report_all(&remarks, earlier));
+                    let reported = raised::report_all(&remarks, earlier);
+                    write_artifact(&reported);
                     return Ok(Outcome::Passed);
                 }
                 Err(reason) => fault = reason,
@@ -48,33 +53,55 @@ impl Step for Review {
 }
 
 fn prompt(earlier: &[Raised], fault: &str) -> Result<Prompt> {
-    let mut files = repo::changed_files();
-    // What comes last is the first to be left out of the diff.
-    files.sort_by_key(|file| {
-        let lines: u32 = file.hunks.iter().map(|hunk| hunk.old_lines + hunk.new_lines).sum();
-        (matches!(roles::role(&file.path), Role::Lock | Role::Foreign), lines)
-    });
-    let own = report::earlier_findings().into_iter().filter(|found| found.state == State::Open);
-    let own = own.map(|it| format!("{} at {}: {:.200}", it.finding.kind, place(&it.finding), it.finding.message));
-    let recalled = |it: &Raised| {
-        let is_approved = it.answer().is_some_and(|answer| answer == "approve");
-        json!({"id": it.id, "path": it.path, "message": format!("{:.200}", it.message), "approved": is_approved})
-    };
+    let diff_paths = paths_by_importance();
     let values = json!({
         "brief": branch::brief()?,
-        "own": own.take(MAX_OWN_FINDINGS).collect::<Vec<_>>(),
-        "earlier": earlier.iter().map(recalled).collect::<Vec<_>>(),
+        "own": findings_of_other_steps(),
+        "earlier": earlier.iter().map(reminder).collect::<Value>(),
         "fault": fault,
     });
     let prompt = Prompt::new("review", "review", include_str!("prompt.md"), &values)?;
-    Ok(Prompt { diff_paths: files.into_iter().map(|file| file.path).collect(), ..prompt })
+    Ok(Prompt { diff_paths, ..prompt })
 }
 
-fn record(findings: &[Raised]) {
+/// The changed files. What comes last is the first to be left out of a diff that is too long.
+fn paths_by_importance() -> Vec<String> {
+    let mut files = repo::changed_files();
+    files.sort_by_key(|file| {
+        let is_written_elsewhere = matches!(roles::role(&file.path), Role::Lock | Role::Foreign);
+        let lines: u32 = file.hunks.iter().map(|hunk| hunk.old_lines + hunk.new_lines).sum();
+        (is_written_elsewhere, lines)
+    });
+    files.into_iter().map(|file| file.path).collect()
+}
+
+/// A line for each open finding that the gate already has.
+fn findings_of_other_steps() -> Vec<String> {
+    let mut findings = report::earlier_findings();
+    findings.retain(|found| found.state == State::Open);
+    let mut lines = Vec::new();
+    for RecordedFinding { finding, .. } in findings.iter().take(MAX_OWN_FINDINGS) {
+        lines.push(format!("{} at {}: {:.MAX_QUOTED_CHARS$}", finding.kind, place(finding), finding.message));
+    }
+    lines
+}
+
+fn reminder(raised: &Raised) -> Value {
+    json!({
+        "id": raised.id,
+        "path": raised.path,
+        "message": format!("{:.MAX_QUOTED_CHARS$}", raised.message),
+        "approved": raised.is_approved(),
+    })
+}
+
+fn write_artifact(reported: &[Raised]) {
     let head = repo::current_change().head.unwrap_or_default();
-    let row = |it: &Raised| format!("- {} {}: {}\n", it.id, code(&it.path), escaped(&it.message));
-    let rows = or_none(findings.iter().map(row).collect());
-    report::artifact(&format!("review-{head:.7}.md"), &format!("# Review of {head}\n\n{rows}"));
+    let mut rows = String::new();
+    for raised in reported {
+        rows += &format!("- {} {}: {}\n", raised.id, code(&raised.path), escaped(&raised.message));
+    }
+    report::artifact(&format!("review-{head:.7}.md"), &format!("# Review of {head}\n\n{}", or_none(rows)));
 }
 
 tidegate_sdk::export_step!(Review);

@@ -1,27 +1,42 @@
-//! Reading a reviewer's reply. Whatever is in doubt is no review.
+//! Reading a reviewer's reply. A reply that could be read in two ways is refused, so that it never counts as approval.
 
 use serde::Deserialize;
 use serde_json::Value;
 use tidegate_sdk::report::Priority;
 
-const REFUSALS: [&str; 4] = ["fail", "reject", "block", "change"];
+/// Most urgent first.
+pub const PRIORITIES: [Priority; 4] = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
+
+/// The keys under which a model may add an overall verdict, though none is asked for.
+const VERDICT_KEYS: [&str; 3] = ["verdict", "approved", "status"];
+const REJECTING_WORDS: [&str; 4] = ["fail", "reject", "block", "change"];
 
 #[derive(Deserialize)]
 pub struct Remark {
-    /// That of an earlier finding which still holds.
+    /// The id of the earlier finding that it repeats.
     pub id: Option<String>,
     priority: String,
     pub path: Option<String>,
-    pub line: Option<u32>,
+    line: Option<u32>,
     pub message: String,
     action: Option<String>,
 }
 
 impl Remark {
-    /// One that is not known blocks.
+    /// A priority that is not known counts as high, so that it blocks.
     pub fn priority(&self) -> Priority {
-        let all = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
-        all.into_iter().find(|it| it.name().eq_ignore_ascii_case(&self.priority)).unwrap_or(Priority::High)
+        let known = PRIORITIES.into_iter().find(|priority| priority.name().eq_ignore_ascii_case(&self.priority));
+        known.unwrap_or(Priority::High)
+    }
+
+    /// Empty if it is about no file.
+    pub fn path(&self) -> &str {
+        self.path.as_deref().unwrap_or_default()
+    }
+
+    /// Line 0 stands for no line.
+    pub fn line(&self) -> Option<u32> {
+        if self.line == Some(0) { None } else { self.line }
     }
 
     pub fn is_for_a_person(&self) -> bool {
@@ -29,50 +44,70 @@ impl Remark {
     }
 }
 
-/// The remarks of every verdict in the text, since models wrap theirs in prose and fences.
+/// The remarks in a reply. An error says why it cannot be read.
 pub fn read(text: &str) -> Result<Vec<Remark>, String> {
-    let (mut verdicts, mut rest) = (Vec::new(), text);
+    if text.trim().is_empty() {
+        return Err("it is empty".into());
+    }
+    let lists = finding_lists(text)?;
+    if lists.is_empty() {
+        return Err("no line of it starts a JSON object with `findings`".into());
+    }
+    let mut remarks = Vec::new();
+    for list in lists {
+        let listed: Vec<Remark> =
+            serde_json::from_value(list).map_err(|error| format!("its findings are malformed: {error}"))?;
+        remarks.extend(listed);
+    }
+    Ok(remarks)
+}
+
+/// The `findings` of every JSON object in the text, since models wrap their answer in prose and fences.
+fn finding_lists(text: &str) -> Result<Vec<Value>, String> {
+    let mut lists = Vec::new();
+    let mut rest = text;
     while let Some(start) = rest.find('{') {
-        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
-        let looks_like_one = rest[start + 1..].trim_start().starts_with("\"findings\"");
-        match values.next() {
-            Some(Ok(value)) => {
-                let stands_alone = rest[..start]
-                    .rsplit('\n')
-                    .next()
-                    .is_some_and(|before| before.trim().trim_start_matches("```json").is_empty());
-                let says_no = |key: &&str| {
-                    value[key] == false
-                        || value[key]
-                            .as_str()
-                            .is_some_and(|it| REFUSALS.iter().any(|no| it.to_lowercase().contains(no)))
-                };
-                match value.get("findings") {
-                    Some(Value::Array(none))
-                        if none.is_empty() && ["verdict", "approved", "status"].iter().any(says_no) =>
-                    {
-                        return Err("it rejects the change, and gives no finding".into());
-                    }
-                    // An approval in the middle of a sentence may be an example.
-                    Some(Value::Array(none)) if none.is_empty() && !stands_alone => {}
-                    findings => verdicts.extend(findings.cloned()),
-                }
-                rest = &rest[start + values.byte_offset()..];
+        let (before, from_brace) = rest.split_at(start);
+        let after_brace = &from_brace[1..];
+        let mut values = serde_json::Deserializer::from_str(from_brace).into_iter::<Value>();
+        let object = match values.next() {
+            Some(Ok(object)) => object,
+            Some(Err(error)) if after_brace.trim_start().starts_with("\"findings\"") => {
+                return Err(format!("its JSON is broken: {error}"));
             }
-            Some(Err(error)) if looks_like_one => return Err(format!("its JSON is broken: {error}")),
-            _ => rest = &rest[start + 1..],
+            // It is only a brace in prose.
+            _ => {
+                rest = after_brace;
+                continue;
+            }
+        };
+        rest = &from_brace[values.byte_offset()..];
+
+        let Some(findings) = object.get("findings") else { continue };
+        let is_approval = findings.as_array().is_some_and(Vec::is_empty);
+        if is_approval && rejects(&object) {
+            return Err("it rejects the change, and gives no finding".into());
         }
-    }
-    if verdicts.is_empty() {
-        return Err(if text.trim().is_empty() {
-            "it is empty"
-        } else {
-            "no line of it starts a JSON object with `findings`"
+        // An approval in the middle of a sentence may be an example.
+        if is_approval && !ends_at_start_of_line(before) {
+            continue;
         }
-        .into());
+        lists.push(findings.clone());
     }
-    let lists = verdicts.into_iter().map(serde_json::from_value::<Vec<Remark>>).collect::<Result<Vec<_>, _>>();
-    Ok(lists.map_err(|error| format!("its findings are malformed: {error}"))?.into_iter().flatten().collect())
+    Ok(lists)
+}
+
+fn ends_at_start_of_line(text: &str) -> bool {
+    let last_line = text.rsplit('\n').next().unwrap_or_default();
+    last_line.trim().trim_start_matches("```json").is_empty()
+}
+
+fn rejects(object: &Value) -> bool {
+    VERDICT_KEYS.iter().any(|key| match &object[key] {
+        Value::Bool(is_approved) => !is_approved,
+        Value::String(verdict) => REJECTING_WORDS.iter().any(|word| verdict.to_lowercase().contains(word)),
+        _ => false,
+    })
 }
 
 #[cfg(test)]
@@ -90,15 +125,20 @@ mod tests {
     #[test]
     fn only_a_list_of_findings_is_a_review() {
         let cut_short = format!("{{\"findings\": []}} or rather {}", &OBJECTION[..30]);
-        for text in ["", "LGTM", "{}", r#"{"findings": null}"#, r#"{"findings": ["fine"]}"#, &cut_short] {
+        let refused = [
+            "",
+            "LGTM",
+            "{}",
+            r#"{"findings": null}"#,
+            r#"{"findings": ["fine"]}"#,
+            r#"{"verdict": "fail", "findings": []}"#,
+            r#"{"approved": false, "findings": []}"#,
+            r#"Not {"findings": []}"#,
+            &cut_short,
+        ];
+        for text in refused {
             assert!(read(text).is_err(), "{text}");
         }
-        assert!(
-            read(r#"{"verdict": "fail", "findings": []}"#)
-                .and(Ok(()))
-                .or(read(r#"Not {"findings": []}"#).map(drop))
-                .is_err()
-        );
         assert!(read(r#"{"findings": []}"#).unwrap().is_empty());
     }
 }
