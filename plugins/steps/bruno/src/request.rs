@@ -2,53 +2,65 @@
 
 use tidegate_analysis::routes::Endpoint;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Bru,
-    /// OpenCollection YAML.
-    Yaml,
+/// A variable, or the value of a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pair {
+    pub name: String,
+    pub value: String,
 }
-
-impl Format {
-    pub fn extension(self) -> &'static str {
-        if self == Self::Bru { "bru" } else { "yml" }
-    }
-}
-
-pub type Pairs = Vec<(String, String)>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
+    /// The path of its file.
     pub path: String,
     pub name: String,
+    /// Its place among the requests of its folder.
     pub seq: u32,
     pub tags: Vec<String>,
     /// In capitals.
     pub method: String,
     pub url: String,
     pub inherits_auth: bool,
-    pub path_values: Pairs,
+    /// The value for each `:name` in the URL.
+    pub path_values: Vec<Pair>,
+}
+
+/// A request, with the text to save it as.
+pub struct RequestFile {
+    pub request: Request,
+    pub text: String,
 }
 
 /// What a new request sends and expects, beyond its URL.
-#[derive(Default)]
+#[derive(Debug, PartialEq)]
 pub struct Content {
     pub query: Vec<String>,
     pub json_body: Option<String>,
-    /// An operator and a value for the status.
-    pub status: (&'static str, u32),
+    pub status: StatusCheck,
+}
+
+/// An assertion on the response's status.
+#[derive(Debug, PartialEq)]
+pub struct StatusCheck {
+    /// One of Bruno's, such as `eq` or `lt`.
+    pub operator: &'static str,
+    pub value: u32,
 }
 
 impl Request {
     /// The variable that its URL starts with.
     pub fn base_variable(&self) -> Option<&str> {
-        Some(self.url.strip_prefix("{{")?.split_once("}}")?.0.trim())
+        let (name, _) = self.url.strip_prefix("{{")?.split_once("}}")?;
+        Some(name.trim())
     }
 
-    /// The URL up to its path.
+    /// The URL up to its path. A URL parser would refuse the variables in it.
     pub fn origin(&self) -> &str {
-        let host = self.url.find("://").map_or(0, |at| at + 3);
-        self.url[host..].find(['/', '?']).map_or(&self.url, |at| &self.url[..host + at])
+        let host_start = self.url.find("://").map_or(0, |scheme_end| scheme_end + "://".len());
+        match self.url[host_start..].find(['/', '?']) {
+            Some(host_length) => &self.url[..host_start + host_length],
+            None => &self.url,
+        }
     }
 
     /// What it requests, from its base URL.
