@@ -2,75 +2,115 @@
 
 use std::collections::HashSet;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{Document, Renderer};
 
 /// One anchor for each heading, in order.
 pub fn of_headings(document: &Document, renderer: Renderer) -> Vec<String> {
-    let (slug, separator): (fn(&str) -> String, _) = match renderer {
-        Renderer::MkDocs => (python_markdown, '_'),
-        Renderer::VitePress => (vitepress, '-'),
-        Renderer::GitHub | Renderer::Docusaurus | Renderer::Unknown => (github, '-'),
-    };
+    let separator = if renderer == Renderer::MkDocs { '_' } else { '-' };
     let mut taken = HashSet::new();
-    let anchor = |heading: &crate::Heading| {
+    let mut anchors = Vec::new();
+    for heading in &document.headings {
         let base = match &heading.id {
             // GitHub shows an explicit id as part of the heading, but such a page was written for a site.
             Some(id) => id.clone(),
-            None => slug(heading.text.trim()),
+            None => slug(heading.text.trim(), renderer),
         };
-        let mut numbered =
-            std::iter::once(base.clone()).chain((1..).map(|number| format!("{base}{separator}{number}")));
-        numbered.find(|anchor| taken.insert(anchor.clone())).unwrap_or_default()
-    };
-    document.headings.iter().map(anchor).collect()
+        // A repeated heading is numbered.
+        let mut anchor = base.clone();
+        let mut number = 0;
+        while !taken.insert(anchor.clone()) {
+            number += 1;
+            anchor = format!("{base}{separator}{number}");
+        }
+        anchors.push(anchor);
+    }
+    anchors
 }
 
+/// Whether a link with this fragment leads somewhere in the page.
 pub fn has(document: &Document, renderer: Renderer, fragment: &str) -> bool {
+    let may_be_github = matches!(renderer, Renderer::GitHub | Renderer::Unknown);
+    if is_known_to_browsers(fragment) || (may_be_github && is_added_by_github(fragment)) {
+        return true;
+    }
     // GitHub looks an anchor up in lower case.
-    let lenient = matches!(renderer, Renderer::GitHub | Renderer::Unknown);
-    let same = |anchor: &String| anchor == fragment || lenient && anchor.to_lowercase() == fragment.to_lowercase();
-    let renderers = if renderer == Renderer::Unknown {
-        &[Renderer::GitHub, Renderer::MkDocs, Renderer::VitePress][..]
-    } else {
-        &[renderer]
+    let is_match =
+        |anchor: &String| anchor == fragment || (may_be_github && anchor.to_lowercase() == fragment.to_lowercase());
+    if document.html_anchors.iter().any(is_match) {
+        return true;
+    }
+    let possible_renderers: &[Renderer] = match renderer {
+        Renderer::Unknown => &[Renderer::GitHub, Renderer::MkDocs, Renderer::VitePress],
+        known => &[known],
     };
-    let is_line = fragment.strip_prefix('L').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let built_in =
-        matches!(fragment, "" | "top") || lenient && (is_line || fragment == "readme") || fragment.starts_with(":~:");
-    built_in
-        || document.html_anchors.iter().any(same)
-        || renderers.iter().any(|it| of_headings(document, *it).iter().any(same))
+    possible_renderers.iter().any(|renderer| of_headings(document, *renderer).iter().any(is_match))
 }
 
-fn github(text: &str) -> String {
-    let kept = |c: &char| c.is_alphanumeric() || matches!(c, '-' | '_' | ' ' | '\u{fe0f}' | '\u{300}'..='\u{36f}');
-    text.to_lowercase().chars().filter(kept).map(|c| if c == ' ' { '-' } else { c }).collect()
+/// The top of the page, or a text to highlight.
+fn is_known_to_browsers(fragment: &str) -> bool {
+    matches!(fragment, "" | "top") || fragment.starts_with(":~:")
 }
 
-fn python_markdown(text: &str) -> String {
-    let kept: String = unaccented(text).filter(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | ' ')).collect();
-    collapsed(kept.trim(), |c| matches!(c, '-' | ' '))
+/// A line, as in `L12`, or a folder's README.
+fn is_added_by_github(fragment: &str) -> bool {
+    let is_line = fragment.strip_prefix('L').is_some_and(starts_with_digit);
+    is_line || fragment == "readme"
 }
 
-fn vitepress(text: &str) -> String {
-    let slug = collapsed(&unaccented(text).collect::<String>(), |c| {
-        c.is_whitespace() || c.is_ascii_punctuation() || "“”‘’".contains(c)
-    });
+fn slug(text: &str, renderer: Renderer) -> String {
+    match renderer {
+        Renderer::MkDocs => mkdocs_slug(text),
+        Renderer::VitePress => vitepress_slug(text),
+        Renderer::GitHub | Renderer::Docusaurus | Renderer::Unknown => github_slug(text),
+    }
+}
+
+fn github_slug(text: &str) -> String {
+    const EMOJI_SELECTOR: char = '\u{fe0f}';
+    let mut slug = text.to_lowercase().replace(' ', "-");
+    slug.retain(|c| c.is_alphanumeric() || is_accent(c) || matches!(c, '-' | '_' | EMOJI_SELECTOR));
+    slug
+}
+
+fn mkdocs_slug(text: &str) -> String {
+    let mut kept = lower_case_without_accents(text);
+    kept.retain(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | ' '));
+    hyphenate(kept.trim(), |c| c == ' ')
+}
+
+fn vitepress_slug(text: &str) -> String {
+    let separates = |c: char| c.is_whitespace() || c.is_ascii_punctuation() || matches!(c, '“' | '”' | '‘' | '’');
+    let slug = hyphenate(&lower_case_without_accents(text), separates);
     let slug = slug.trim_matches('-');
-    if slug.starts_with(|c: char| c.is_ascii_digit()) { format!("_{slug}") } else { slug.into() }
+    if starts_with_digit(slug) { format!("_{slug}") } else { slug.into() }
 }
 
-/// In lower case.
-fn unaccented(text: &str) -> impl Iterator<Item = char> {
-    use unicode_normalization::UnicodeNormalization;
-    text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).flat_map(char::to_lowercase)
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// Turns each run of separators into one hyphen.
-fn collapsed(text: &str, separates: impl Fn(char) -> bool) -> String {
-    let mut characters: Vec<char> = text.chars().map(|c| if separates(c) { '-' } else { c }).collect();
-    characters.dedup_by(|a, b| *a == '-' && *b == '-');
-    characters.into_iter().collect()
+/// A combining mark, as Unicode's decomposition leaves it after its letter.
+fn is_accent(character: char) -> bool {
+    ('\u{300}'..='\u{36f}').contains(&character)
+}
+
+fn lower_case_without_accents(text: &str) -> String {
+    text.nfkd().filter(|c| !is_accent(*c)).flat_map(char::to_lowercase).collect()
+}
+
+/// Turns each run of separators and hyphens into one hyphen.
+fn hyphenate(text: &str, separates: fn(char) -> bool) -> String {
+    let mut slug = String::new();
+    for character in text.chars() {
+        if character != '-' && !separates(character) {
+            slug.push(character);
+        } else if !slug.ends_with('-') {
+            slug.push('-');
+        }
+    }
+    slug
 }
 
 #[cfg(test)]
@@ -86,5 +126,24 @@ mod tests {
             of_headings(&document, Renderer::VitePress),
             ["build-—-fast", "x", "x-1", "x-1-1", "🚀-go", "_1-cafe-open"]
         );
+    }
+
+    #[test]
+    fn a_fragment_is_found_as_its_renderer_would_find_it() {
+        let document = Document::parse("# Build — fast\n\n<a id=\"old\"></a>\n");
+        let cases = [
+            (Renderer::GitHub, "Build--Fast", true),
+            (Renderer::GitHub, "build-fast", false),
+            (Renderer::GitHub, "L12", true),
+            (Renderer::MkDocs, "Build-Fast", false),
+            (Renderer::MkDocs, "L12", false),
+            (Renderer::MkDocs, "old", true),
+            (Renderer::MkDocs, "top", true),
+            (Renderer::Unknown, "build-fast", true),
+            (Renderer::Unknown, "build", false),
+        ];
+        for (index, (renderer, fragment, expected)) in cases.into_iter().enumerate() {
+            assert_eq!(has(&document, renderer, fragment), expected, "case {index}");
+        }
     }
 }

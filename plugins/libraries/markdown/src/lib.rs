@@ -5,6 +5,7 @@ mod document;
 mod library;
 mod links;
 mod mentions;
+mod parse;
 mod site;
 
 pub use document::{Code, Document, Heading, Link};

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
-use crate::Document;
 use crate::site::Site;
+use crate::{Document, anchors};
 
 pub struct Library {
     pub tree: Tree,
     documents: HashMap<String, Option<Rc<Document>>>,
+    /// By folder.
     sites: HashMap<String, Site>,
 }
 
@@ -33,6 +34,9 @@ impl Library {
     /// One anchor for each heading of a page, as its own renderer makes them.
     pub fn heading_anchors(&mut self, path: &str) -> Vec<String> {
         let renderer = self.site(path).renderer;
-        self.document(path).map(|document| crate::anchors::of_headings(&document, renderer)).unwrap_or_default()
+        match self.document(path) {
+            Some(document) => anchors::of_headings(&document, renderer),
+            None => Vec::new(),
+        }
     }
 }

@@ -8,28 +8,22 @@ use crate::{Code, Document};
 impl Document {
     /// The lines that use a name as a name, not as an ordinary word.
     pub fn lines_naming(&self, name: &str) -> Vec<u32> {
+        // A flag, or a name of several words, is not written by chance, so prose counts too.
         if words::is_compound(name) || name.starts_with('-') {
-            let whole = |line: &str| {
-                words::positions(line, name)
-                    .any(|at| !name.starts_with('-') || !line[at + name.len()..].starts_with('-'))
-            };
-            return self.text.lines().zip(1..).filter(|(line, _)| whole(line)).map(|it| it.1).collect();
+            return self.lines_where(|line| has_whole_name(line, name));
         }
-        let as_code = |code: &&Code| {
-            words::positions(&code.text, name).any(|at| {
-                let (before, after) = (&code.text[..at], &code.text[at + name.len()..]);
-                let imported = code.text.contains("import ") && !before.contains(['"', '\'']);
-                after.starts_with('(')
-                    || imported
-                    || !code.in_block && after.is_empty() && (before.is_empty() || before.ends_with(['.', ':']))
-            })
-        };
-        let headings = self
-            .headings
-            .iter()
-            .filter(|it| it.text.trim_start_matches('.').split('(').next() == Some(name))
-            .map(|it| it.line);
-        let mut lines: Vec<u32> = self.code.iter().filter(as_code).map(|code| code.line).chain(headings).collect();
+        let mut lines = Vec::new();
+        for code in &self.code {
+            if code.uses_as_name(name) {
+                lines.push(code.line);
+            }
+        }
+        for heading in &self.headings {
+            // As in `total`, `.total` or `total(items)`.
+            if heading.text.trim_start_matches('.').split('(').next() == Some(name) {
+                lines.push(heading.line);
+            }
+        }
         lines.sort_unstable();
         lines.dedup();
         lines
@@ -37,45 +31,130 @@ impl Document {
 
     /// The lines that show a request for a route.
     pub fn lines_showing(&self, route: &Endpoint) -> Vec<u32> {
-        let shows = |line: &str| {
-            let method =
-                words::words(line).filter(|word| !word.contains(char::is_lowercase)).find_map(verb).unwrap_or(ANY);
-            let mut pieces = line
-                .split(|c: char| c.is_whitespace() || "`\"'()|*,".contains(c))
-                .map(|piece| piece.trim_end_matches(['.', ':']));
-            pieces.any(|piece| Endpoint::requested(method, piece).is_some_and(|request| route.serves(&request)))
-        };
-        self.text.lines().zip(1..).filter(|(line, _)| line.contains('/') && shows(line)).map(|it| it.1).collect()
+        self.lines_where(|line| line.contains('/') && shows_request(line, route))
     }
+
+    fn lines_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<u32> {
+        let mut numbers = Vec::new();
+        for (number, line) in (1..).zip(self.text.lines()) {
+            if is_wanted(line) {
+                numbers.push(number);
+            }
+        }
+        numbers
+    }
+}
+
+/// The flag `--dry` is not named by `--dry-run`.
+fn has_whole_name(line: &str, name: &str) -> bool {
+    let is_flag = name.starts_with('-');
+    words::positions(line, name).any(|start| !is_flag || !line[start + name.len()..].starts_with('-'))
+}
+
+fn shows_request(line: &str, route: &Endpoint) -> bool {
+    let mut capitalised = words::words(line).filter(|word| !word.contains(char::is_lowercase));
+    let method = capitalised.find_map(verb).unwrap_or(ANY);
+    for piece in line.split(ends_url) {
+        let url = piece.trim_end_matches(['.', ':']);
+        if Endpoint::requested(method, url).is_some_and(|request| route.serves(&request)) {
+            return true;
+        }
+    }
+    false
+}
+
+fn ends_url(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '`' | '"' | '\'' | '(' | ')' | '|' | '*' | ',')
 }
 
 impl Code {
     /// The arguments of its first call of a function, if the call ends on this line.
     pub fn arguments_of(&self, name: &str) -> Option<Vec<String>> {
-        let call = words::positions(&self.text, name).find_map(|at| self.text[at + name.len()..].strip_prefix('('))?;
-        arguments(call)
+        for start in words::positions(&self.text, name) {
+            if let Some(after_bracket) = self.text[start + name.len()..].strip_prefix('(') {
+                return arguments(after_bracket);
+            }
+        }
+        None
+    }
+
+    fn uses_as_name(&self, name: &str) -> bool {
+        words::positions(&self.text, name).any(|start| {
+            let before = &self.text[..start];
+            let after = &self.text[start + name.len()..];
+            let is_called = after.starts_with('(');
+            // After a quote, it would be part of the module's path.
+            let is_imported = self.text.contains("import ") && !before.contains(['"', '\'']);
+            let is_whole_span =
+                !self.in_block && after.is_empty() && (before.is_empty() || before.ends_with(['.', ':']));
+            is_called || is_imported || is_whole_span
+        })
     }
 }
 
-/// The arguments up to the bracket that closes a call, if that is on the same line.
+/// The arguments up to the bracket that closes a call. None if that is not in the text, or if some are left out
+/// with an ellipsis.
 fn arguments(text: &str) -> Option<Vec<String>> {
-    let (mut found, mut depth, mut quote) = (vec![String::new()], 0, None);
+    let mut arguments = Vec::new();
+    let mut current = String::new();
+    let mut depth = 0;
+    let mut open_quote = None;
     for character in text.chars() {
-        match (character, quote) {
-            (_, Some(open)) => quote = (character != open).then_some(open),
-            ('"' | '\'', _) => quote = Some(character),
-            (')', _) if depth == 0 => {
-                return found
-                    .iter()
-                    .all(|it| !it.contains("...") && !it.contains('…'))
-                    .then(|| found.into_iter().filter(|it| !it.trim().is_empty()).collect());
+        if let Some(quote) = open_quote {
+            if character == quote {
+                open_quote = None;
             }
-            ('(' | '[' | '{' | '<', _) => depth += 1,
-            (')' | ']' | '}' | '>', _) if depth > 0 => depth -= 1,
-            (',', _) if depth == 0 => found.push(String::new()),
-            _ => {}
+        } else {
+            match character {
+                '"' | '\'' => open_quote = Some(character),
+                ')' if depth == 0 => {
+                    arguments.push(current);
+                    arguments.retain(|argument| !argument.trim().is_empty());
+                    let has_ellipsis =
+                        arguments.iter().any(|argument| argument.contains("...") || argument.contains('…'));
+                    return if has_ellipsis { None } else { Some(arguments) };
+                }
+                '(' | '[' | '{' | '<' => depth += 1,
+                ')' | ']' | '}' | '>' if depth > 0 => depth -= 1,
+                ',' if depth == 0 => arguments.push(std::mem::take(&mut current)),
+                _ => {}
+            }
         }
-        found.last_mut()?.extend((character != ',').then_some(character));
+        if character != ',' {
+            current.push(character);
+        }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_told_from_an_ordinary_word() {
+        let cases = [
+            ("total", "The total is shown.", false),
+            ("total", "See `cart.total`.", true),
+            ("total", "See `total price`.", false),
+            ("total", "# total(items)", true),
+            ("total", "    import { total } from 'cart'", true),
+            ("total", "    import cart from './total'", false),
+            ("orderTotal", "The orderTotal is shown.", true),
+            ("--dry", "Pass --dry to it.", true),
+            ("--dry", "Pass --dry-run to it.", false),
+        ];
+        for (name, text, is_named) in cases {
+            assert_eq!(Document::parse(text).lines_naming(name) == [1], is_named, "{text}");
+        }
+    }
+
+    #[test]
+    fn arguments_are_counted_only_where_all_are_shown() {
+        let cases =
+            [(")", Some(0)), ("a, [b, c], 'd, )')", Some(3)), ("f(a, b),)", Some(1)), ("a, ...)", None), ("a,", None)];
+        for (text, count) in cases {
+            assert_eq!(arguments(text).map(|found| found.len()), count, "{text}");
+        }
+    }
 }

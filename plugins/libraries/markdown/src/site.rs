@@ -43,46 +43,78 @@ impl Site {
     /// The site that the pages in a folder belong to.
     pub fn of_folder(tree: Tree, folder: &str) -> Self {
         let page = paths::join(folder, "page");
-        paths::ancestors(&page)
-            .find_map(|above| Self::rooted_at(tree, above, &page))
-            .unwrap_or(Self { renderer: Renderer::GitHub, root: String::new() })
-    }
-
-    fn rooted_at(tree: Tree, folder: &str, page: &str) -> Option<Self> {
-        let has_any = |folder: &str, names: &[&str]| {
-            repo::stat(tree, &names.iter().map(|name| paths::join(folder, name)).collect::<Vec<_>>())
-                .iter()
-                .any(Option::is_some)
-        };
-        let site = |renderer, root: &str| paths::is_under(page, root).then(|| Self { renderer, root: root.into() });
-        let configured = |names: &[&str]| names.iter().find_map(|name| repo::text(tree, &paths::join(folder, name)));
-        let setting = |text: &str, key: &str| {
-            let value = text.lines().find_map(|line| line.trim().strip_prefix(key)?.strip_prefix(':'))?;
-            paths::resolve(folder, value.trim().trim_matches(['"', '\'', ',']))
-        };
-        if let Some(config) = configured(&["mkdocs.yml", "mkdocs.yaml"]) {
-            let root = setting(&config, "docs_dir").unwrap_or_else(|| paths::join(folder, "docs"));
-            if let Some(site) =
-                site(if config.contains("slugify") { Renderer::Unknown } else { Renderer::MkDocs }, &root)
-            {
-                return Some(site);
+        for above in paths::ancestors(&page) {
+            if let Some(site) = Self::configured_in(tree, above, &page) {
+                return site;
             }
         }
-        if has_any(folder, &[".vitepress"]) {
-            // It is one file, or a folder of them.
-            let (stem, files) = (paths::join(folder, ".vitepress/config"), ["**/.vitepress/config{.*,/**}".into()]);
-            let parts = repo::files(tree, &files).into_iter().filter(|path| path.starts_with(&stem));
-            let config: String = parts.filter_map(|path| repo::text(tree, &path)).collect();
-            let renderer = if config.contains("slugify") { Renderer::Unknown } else { Renderer::VitePress };
-            return site(renderer, &setting(&config, "srcDir").unwrap_or_else(|| folder.into()));
-        }
-        let in_docs = paths::is_under(page, &paths::join(folder, "docs"));
-        if in_docs && (has_any(folder, &DOCUSAURUS) || has_any(&paths::join(folder, "website"), &DOCUSAURUS)) {
-            return site(Renderer::Docusaurus, folder);
-        }
-        // At the root, such a file says nothing about the README beside it.
-        let applies = !folder.is_empty() || !paths::folder(page).is_empty();
-        (applies && (has_any(folder, &OTHER_GENERATORS) || !folder.is_empty() && has_any(folder, &DOCUSAURUS)))
-            .then(|| site(Renderer::Unknown, folder))?
+        Self { renderer: Renderer::GitHub, root: String::new() }
     }
+
+    /// The site that is set up in a folder above a page, if the page is part of it.
+    fn configured_in(tree: Tree, folder: &str, page: &str) -> Option<Self> {
+        if let Some(site) = mkdocs_site(tree, folder)
+            && paths::is_under(page, &site.root)
+        {
+            return Some(site);
+        }
+        if let Some(site) = vitepress_site(tree, folder) {
+            return if paths::is_under(page, &site.root) { Some(site) } else { None };
+        }
+        if paths::is_under(page, &paths::join(folder, "docs")) && has_docusaurus(tree, folder) {
+            return Some(Self { renderer: Renderer::Docusaurus, root: folder.into() });
+        }
+        // At the root, a generator's file says nothing about the README beside it.
+        if paths::folder(page).is_empty() {
+            return None;
+        }
+        if has_any(tree, folder, &OTHER_GENERATORS) || (!folder.is_empty() && has_any(tree, folder, &DOCUSAURUS)) {
+            return Some(Self { renderer: Renderer::Unknown, root: folder.into() });
+        }
+        None
+    }
+}
+
+fn mkdocs_site(tree: Tree, folder: &str) -> Option<Site> {
+    let config = ["mkdocs.yml", "mkdocs.yaml"].iter().find_map(|name| repo::text(tree, &paths::join(folder, name)))?;
+    let renderer = if has_own_anchors(&config) { Renderer::Unknown } else { Renderer::MkDocs };
+    let root = path_setting(&config, "docs_dir", folder).unwrap_or_else(|| paths::join(folder, "docs"));
+    Some(Site { renderer, root })
+}
+
+fn vitepress_site(tree: Tree, folder: &str) -> Option<Site> {
+    if !has_any(tree, folder, &[".vitepress"]) {
+        return None;
+    }
+    // The configuration is one file, or a folder of them.
+    let stem = paths::join(folder, ".vitepress/config");
+    let mut config = String::new();
+    for path in repo::files(tree, &["**/.vitepress/config{.*,/**}".into()]) {
+        if path.starts_with(&stem) {
+            config += &repo::text(tree, &path).unwrap_or_default();
+        }
+    }
+    let renderer = if has_own_anchors(&config) { Renderer::Unknown } else { Renderer::VitePress };
+    let root = path_setting(&config, "srcDir", folder).unwrap_or_else(|| folder.into());
+    Some(Site { renderer, root })
+}
+
+/// Its configuration is beside `docs`, or in `website` beside that.
+fn has_docusaurus(tree: Tree, folder: &str) -> bool {
+    has_any(tree, folder, &DOCUSAURUS) || has_any(tree, &paths::join(folder, "website"), &DOCUSAURUS)
+}
+
+fn has_own_anchors(config: &str) -> bool {
+    config.contains("slugify")
+}
+
+/// Where a `key: path` line of a configuration in `folder` points.
+fn path_setting(config: &str, key: &str, folder: &str) -> Option<String> {
+    let value = config.lines().find_map(|line| line.trim().strip_prefix(key)?.strip_prefix(':'))?;
+    paths::resolve(folder, value.trim().trim_matches(['"', '\'', ',']))
+}
+
+fn has_any(tree: Tree, folder: &str, names: &[&str]) -> bool {
+    let wanted: Vec<String> = names.iter().map(|name| paths::join(folder, name)).collect();
+    repo::stat(tree, &wanted).iter().any(Option::is_some)
 }
