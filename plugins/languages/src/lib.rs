@@ -6,6 +6,10 @@ pub mod other;
 mod python;
 mod rust;
 
+use tidegate_language::public_api::PublicApi;
+use tidegate_language::routes::Routing;
+use tidegate_language::semantics::Semantics;
+use tidegate_language::test_layout::TestLayout;
 use tidegate_language::{Files, Language};
 use tidegate_text::paths;
 
@@ -18,6 +22,10 @@ use tidegate_text::paths;
 macro_rules! register {
     ($($language:path),*) => {
         pub static LANGUAGES: &[&dyn Language] = &[$(&$language),*];
+        pub static SEMANTICS: &[&dyn Semantics] = &[$(&$language),*];
+        pub static ROUTING: &[&dyn Routing] = &[$(&$language),*];
+        pub static TEST_LAYOUTS: &[&dyn TestLayout] = &[$(&$language),*];
+        pub static PUBLIC_APIS: &[&dyn PublicApi] = &[$(&$language),*];
 
         /// The file patterns of every language, and then those of the languages that are only recognised.
         #[inline]

@@ -1,5 +1,9 @@
 //! Go.
 
 mod files;
+mod public_api;
+mod routes;
+mod semantics;
+mod test_layout;
 
 pub struct Go;

@@ -1,6 +1,33 @@
 //! The languages whose files are recognised by their paths, and never parsed or run.
 
+use tidegate_language::Language;
 use tidegate_language::files::{Files, TestFiles};
+use tidegate_language::semantics::{Semantics, Vocabulary};
+use tidegate_language::test_layout::TestLayout;
+
+/// Answers for a file that is in no supported language, with each trait's defaults.
+pub struct Other;
+
+impl Language for Other {
+    fn files(&self) -> &'static Files {
+        &FILES
+    }
+}
+
+impl Semantics for Other {
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &VOCABULARY
+    }
+}
+
+impl TestLayout for Other {}
+
+/// The words that these languages use, or that most languages share.
+static VOCABULARY: Vocabulary = Vocabulary {
+    keywords: &["return", "import", "true", "false", "type", "string", "int", "bool", "class"],
+    built_ins: &["if", "for", "while", "return", "import", "main", "printf", "max", "min", "abs"],
+    ..Vocabulary::NONE
+};
 
 /// They have no family: each extension stands by itself.
 pub(crate) static FILES: Files = Files {

@@ -1,5 +1,9 @@
 //! Python.
 
 mod files;
+mod public_api;
+mod routes;
+mod semantics;
+mod test_layout;
 
 pub struct Python;

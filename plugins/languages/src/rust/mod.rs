@@ -1,5 +1,9 @@
 //! Rust.
 
 mod files;
+mod public_api;
+mod routes;
+mod semantics;
+mod test_layout;
 
 pub struct Rust;

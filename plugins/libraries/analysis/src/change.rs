@@ -1,18 +1,20 @@
 //! The change as the classifier described it, joined with its hunks and messages.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use tidegate_sdk::Result;
-use tidegate_sdk::repo::{self, ChangedFile, Commit, Status, Tree};
+use tidegate_sdk::repo::{self, ChangedFile, Commit, Hunk, Status, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, ClassifiedFile, SymbolChange};
+use tidegate_sdk::syntax::Parameter;
+use tidegate_text::words;
 
 use crate::kinds::{BUGFIX, CHANGED_BEHAVIOR, NEW_FEATURE, REFACTOR, ROUTE};
 use crate::message::Message;
 use crate::roles::{self, Role};
-use tidegate_text::words;
 
 pub struct Change {
-    /// By path.
+    /// Sorted by path.
     pub files: Vec<File>,
 }
 
@@ -26,22 +28,29 @@ pub struct File {
 
 impl Change {
     pub fn load() -> Result<Self> {
-        let mut classes: HashMap<_, _> =
-            report::classified_files().into_iter().map(|it| (it.path.clone(), it)).collect();
+        let mut classes: HashMap<String, ClassifiedFile> =
+            report::classified_files().into_iter().map(|class| (class.path.clone(), class)).collect();
         let commits = repo::current_change().commits;
         let touching = Touching::new(&commits);
-        let join = |diff: ChangedFile| {
-            let class = classes
-                .remove(&diff.path)
-                .ok_or("it needs a step that classifies the change: add the classifier to its `needs`")?;
-            let messages = touching.commits(&diff).into_iter().map(|at| commits[at].message.clone()).collect();
-            Ok(File { role: roles::role(&diff.path), diff, class, messages })
-        };
-        Ok(Self { files: repo::changed_files().into_iter().map(join).collect::<Result<_>>()? })
+        let mut files = Vec::new();
+        for diff in repo::changed_files() {
+            let Some(class) = classes.remove(&diff.path) else {
+                return Err("it needs a step that classifies the change: add the classifier to its `needs`".into());
+            };
+            let messages = touching.commits(&diff).into_iter().map(|index| commits[index].message.clone()).collect();
+            files.push(File { role: roles::role(&diff.path), diff, class, messages });
+        }
+        Ok(Self { files })
     }
 
     pub fn file(&self, path: &str) -> Option<&File> {
-        self.files.binary_search_by(|file| file.path().cmp(path)).ok().map(|at| &self.files[at])
+        let index = self.files.binary_search_by(|file| file.path().cmp(path)).ok()?;
+        Some(&self.files[index])
+    }
+
+    /// Whether the change wrote this line of a file.
+    pub fn adds_line(&self, path: &str, line: u32) -> bool {
+        self.file(path).is_some_and(|file| file.diff.adds_line(line))
     }
 
     /// The product code that changed in more than its layout.
@@ -49,10 +58,13 @@ impl Change {
         self.files.iter().filter(|file| file.changes_behaviour() || file.is(REFACTOR))
     }
 
+    /// Each changed symbol of `sources`, with its file.
+    pub fn source_symbols(&self) -> impl Iterator<Item = (&File, &ChangedSymbol)> {
+        self.sources().flat_map(File::with_each_symbol)
+    }
+
     pub fn routes(&self) -> impl Iterator<Item = (&File, &ChangedSymbol)> {
-        self.files
-            .iter()
-            .flat_map(|file| file.class.symbols.iter().filter(|it| it.kind == ROUTE).map(move |it| (file, it)))
+        self.files.iter().flat_map(File::with_each_symbol).filter(|(_, symbol)| symbol.kind == ROUTE)
     }
 }
 
@@ -66,7 +78,7 @@ impl File {
     }
 
     pub fn changes_behaviour(&self) -> bool {
-        [NEW_FEATURE, CHANGED_BEHAVIOR, BUGFIX].iter().any(|change_type| self.is(change_type))
+        self.is(NEW_FEATURE) || self.is(CHANGED_BEHAVIOR) || self.is(BUGFIX)
     }
 
     /// Each of its commits only takes an earlier one back.
@@ -74,16 +86,36 @@ impl File {
         !self.messages.is_empty() && self.parsed_messages().all(|message| message.reverts())
     }
 
+    /// One of its commits says that it is a fix.
+    pub fn is_stated_fix(&self) -> bool {
+        self.parsed_messages().any(|message| message.states_a_fix())
+    }
+
+    /// One of its commits says that it is a breaking change.
+    pub fn is_stated_breaking(&self) -> bool {
+        self.parsed_messages().any(|message| message.breaking)
+    }
+
     /// Only declarations of types changed, and no code that runs.
     pub fn changes_only_types(&self) -> bool {
+        let symbols = &self.class.symbols;
         let is_type = |symbol: &ChangedSymbol| matches!(symbol.kind.as_str(), "type" | "field" | "option" | "export");
-        let typed =
-            self.path().contains(".ts") && !self.class.symbols.is_empty() && self.class.symbols.iter().all(is_type);
-        typed || self.path().contains(".d.") || self.parsed_messages().any(|message| message.scope.starts_with("type"))
+        (roles::has_erased_types(self.path()) && !symbols.is_empty() && symbols.iter().all(is_type))
+            || roles::is_declaration_file(self.path())
+            || self.parsed_messages().any(|message| message.scope.starts_with("type"))
+    }
+
+    pub fn is_added(&self) -> bool {
+        self.diff.status == Status::Added
     }
 
     pub fn is_deleted(&self) -> bool {
         self.diff.status == Status::Deleted
+    }
+
+    /// It was moved or deleted.
+    pub fn left_its_path(&self) -> bool {
+        self.is_deleted() || self.diff.old_path.is_some()
     }
 
     pub fn parsed_messages(&self) -> impl Iterator<Item = Message<'_>> {
@@ -94,20 +126,31 @@ impl File {
         self.class.symbols.iter().filter(move |symbol| symbol.change == change)
     }
 
+    fn with_each_symbol(&self) -> impl Iterator<Item = (&Self, &ChangedSymbol)> {
+        self.class.symbols.iter().map(move |symbol| (self, symbol))
+    }
+
     /// The changed symbols that are still there.
     pub fn present_symbols(&self) -> impl Iterator<Item = &ChangedSymbol> {
         self.class.symbols.iter().filter(|symbol| symbol.change != SymbolChange::Removed)
     }
 
+    /// The innermost changed symbol around a line.
+    pub fn symbol_at(&self, line: u32) -> Option<&ChangedSymbol> {
+        let around = self.present_symbols().filter(|symbol| (symbol.line..=symbol.end_line).contains(&line));
+        around.min_by_key(|symbol| symbol.end_line - symbol.line)
+    }
+
     /// The first line that the change touched, within a symbol if one is given.
     pub fn first_line(&self, symbol: Option<&ChangedSymbol>) -> u32 {
-        let (first, last) = symbol.map_or((1, u32::MAX), |symbol| (symbol.line, symbol.end_line));
-        let inside = self
-            .diff
-            .hunks
-            .iter()
-            .find(|hunk| hunk.new_start <= last && hunk.new_start + hunk.new_lines.max(1) > first);
-        inside.map_or(first, |hunk| hunk.new_start.max(first))
+        let first = symbol.map_or(1, |symbol| symbol.line);
+        let last = symbol.map_or(u32::MAX, |symbol| symbol.end_line);
+        for hunk in &self.diff.hunks {
+            if hunk.new_start <= last && hunk.new_start + hunk.new_lines.max(1) > first {
+                return hunk.new_start.max(first);
+            }
+        }
+        first
     }
 
     /// The lines that the change took out, and those that it wrote.
@@ -116,23 +159,25 @@ impl File {
     }
 }
 
+/// The lines that the change took out, and those that it wrote.
 pub fn edited_text(diff: &ChangedFile) -> [String; 2] {
-    let side = |tree, path, range: fn(&repo::Hunk) -> std::ops::Range<u32>| {
-        let text = repo::text(tree, path).unwrap_or_default();
-        let lines: Vec<&str> = text.split_inclusive('\n').collect();
-        diff.hunks.iter().flat_map(range).filter_map(|line| lines.get(line as usize - 1).copied()).collect()
-    };
-    [side(Tree::Base, diff.base_path(), repo::Hunk::old_range), side(Tree::Head, &diff.path, repo::Hunk::new_range)]
+    let removed = text_of_lines(Tree::Base, diff.base_path(), diff.hunks.iter().map(Hunk::old_range));
+    let added = text_of_lines(Tree::Head, &diff.path, diff.hunks.iter().map(Hunk::new_range));
+    [removed, added]
+}
+
+fn text_of_lines(tree: Tree, path: &str, ranges: impl Iterator<Item = Range<u32>>) -> String {
+    let text = repo::text(tree, path).unwrap_or_default();
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    ranges.flatten().filter_map(|line| lines.get(line as usize - 1).copied()).collect()
 }
 
 /// `Class.method`, or a name alone.
 pub fn full_name(symbol: &ChangedSymbol) -> String {
-    let member = matches!(symbol.kind.as_str(), "method" | "field");
-    symbol
-        .parent
-        .as_ref()
-        .filter(|_| member)
-        .map_or_else(|| symbol.name.clone(), |parent| format!("{parent}.{}", symbol.name))
+    match &symbol.parent {
+        Some(parent) if matches!(symbol.kind.as_str(), "method" | "field") => format!("{parent}.{}", symbol.name),
+        _ => symbol.name.clone(),
+    }
 }
 
 /// What a removed or renamed symbol was called.
@@ -149,6 +194,13 @@ pub fn is_callable(symbol: &ChangedSymbol) -> bool {
     matches!(symbol.kind.as_str(), "function" | "method" | "class")
 }
 
+/// Whether a function with these parameters can be called with this many arguments.
+pub fn accepts(parameters: &[Parameter], arguments: usize) -> bool {
+    let required = parameters.iter().filter(|parameter| !parameter.optional).count();
+    let takes_any = parameters.iter().any(|parameter| parameter.variadic);
+    arguments >= required && (takes_any || arguments <= parameters.len())
+}
+
 /// Which commits touched which files.
 pub struct Touching<'a> {
     by_path: HashMap<&'a str, Vec<usize>>,
@@ -158,16 +210,25 @@ pub struct Touching<'a> {
 impl<'a> Touching<'a> {
     pub fn new(commits: &'a [Commit]) -> Self {
         let mut by_path: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (at, commit) in commits.iter().enumerate() {
-            commit.paths.iter().for_each(|path| by_path.entry(path).or_default().push(at));
+        for (index, commit) in commits.iter().enumerate() {
+            for path in &commit.paths {
+                by_path.entry(path).or_default().push(index);
+            }
         }
         Self { by_path, count: commits.len() }
     }
 
     /// Indexes into the commits. What only a merge changed goes with the last one.
     pub fn commits(&self, file: &ChangedFile) -> Vec<usize> {
-        let found = [file.base_path(), &file.path].into_iter().filter_map(|path| self.by_path.get(path)).flatten();
-        let found = words::distinct(found.copied());
-        if found.is_empty() { self.count.checked_sub(1).into_iter().collect() } else { found }
+        let mut found = Vec::new();
+        for path in [file.base_path(), &file.path] {
+            if let Some(indexes) = self.by_path.get(path) {
+                found.extend_from_slice(indexes);
+            }
+        }
+        if found.is_empty() && self.count > 0 {
+            found.push(self.count - 1);
+        }
+        words::distinct(found)
     }
 }

@@ -5,6 +5,12 @@ use tidegate_sdk::workspace;
 
 /// Edits the draft, and gives the ids of the findings whose fixes all fitted.
 pub fn apply(findings: &[RecordedFinding], may_edit: impl Fn(&str) -> bool) -> Vec<String> {
-    let in_scope = findings.iter().filter(|found| found.finding.fixes.iter().all(|fix| may_edit(&fix.path)));
-    in_scope.filter(|found| workspace::apply_fixes(&found.finding.fixes)).map(|found| found.id.clone()).collect()
+    let mut fixed = Vec::new();
+    for recorded in findings {
+        let fixes = &recorded.finding.fixes;
+        if fixes.iter().all(|fix| may_edit(&fix.path)) && workspace::apply_fixes(fixes) {
+            fixed.push(recorded.id.clone());
+        }
+    }
+    fixed
 }

@@ -1,6 +1,5 @@
 //! What a commit message says about its change.
 
-use crate::roles::among;
 use tidegate_text::words;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,83 +20,100 @@ pub struct Message<'a> {
     body: &'a str,
 }
 
-/// Words, by how strongly each points to an intent. A subject's first word counts double.
-const CUES: [(Intent, f32, &str); 9] = [
-    (
-        Intent::Fix,
-        3.0,
-        "fix fixes fixed fixing bugfix hotfix bug regression crash crashes panic segfault deadlock leak",
-    ),
-    (
-        Intent::Fix,
-        1.5,
-        "correct correctly properly refuse reject incorrect incorrectly wrong broken prevent avoid ensure handle resolve repair restore \
-         missing invalid race guard preserve respect honor honour escape workaround revert fail fails failing don't doesn't not",
-    ),
-    (
-        Intent::Fix,
-        0.6,
-        "error errors issue when empty null undefined nil none skip ignore only keep always never check should",
-    ),
-    (Intent::Feature, 3.0, "feat feature introduce introduces implement implements"),
-    (
-        Intent::Feature,
-        1.2,
-        "add adds added adding support supports allow allows enable new expose provide ability deprecate",
-    ),
-    (Intent::Feature, 0.6, "option options flag command custom configurable accept export"),
-    (
-        Intent::Tidy,
-        3.0,
-        "refactor refactors refactored refactoring cleanup tidy simplify simplified restructure reorganize reorganise \
-         cleanups perf lint linter clippy rustfmt prettier deduplicate dedupe readability",
-    ),
-    (
-        Intent::Tidy,
-        1.5,
-        "rename renamed move moved extract inline clean unused unnecessary redundant dead optimize optimise performance \
-         cache caching lazy lazily allocation allocations repeated speed faster reduce reuse consolidate unify split replace migrate modernize style typo comment comments",
-    ),
-    (Intent::Tidy, 0.7, "remove removed drop use instead improve internal types typing"),
+/// Words that point to an intent, and how strongly.
+struct Cues {
+    intent: Intent,
+    weight: f32,
+    words: &'static [&'static str],
+}
+
+/// The weight of a word that names its intent outright.
+const OUTRIGHT: f32 = 3.0;
+
+const FIX_WORDS: &[&str] = &[
+    "fix",
+    "fixes",
+    "fixed",
+    "fixing",
+    "bugfix",
+    "hotfix",
+    "bug",
+    "regression",
+    "crash",
+    "crashes",
+    "panic",
+    "segfault",
+    "deadlock",
+    "leak",
+];
+
+#[rustfmt::skip]
+const CUES: &[Cues] = &[
+    Cues { intent: Intent::Fix, weight: OUTRIGHT, words: FIX_WORDS },
+    Cues { intent: Intent::Fix, weight: 1.5, words: &[
+        "correct", "correctly", "properly", "refuse", "reject", "incorrect", "incorrectly", "wrong", "broken",
+        "prevent", "avoid", "ensure", "handle", "resolve", "repair", "restore", "missing", "invalid", "race", "guard",
+        "preserve", "respect", "honor", "honour", "escape", "workaround", "revert", "fail", "fails", "failing",
+        "don't", "doesn't", "not",
+    ] },
+    Cues { intent: Intent::Fix, weight: 0.6, words: &[
+        "error", "errors", "issue", "when", "empty", "null", "undefined", "nil", "none", "skip", "ignore", "only",
+        "keep", "always", "never", "check", "should",
+    ] },
+    Cues { intent: Intent::Feature, weight: OUTRIGHT, words: &[
+        "feat", "feature", "introduce", "introduces", "implement", "implements",
+    ] },
+    Cues { intent: Intent::Feature, weight: 1.2, words: &[
+        "add", "adds", "added", "adding", "support", "supports", "allow", "allows", "enable", "new", "expose",
+        "provide", "ability", "deprecate",
+    ] },
+    Cues { intent: Intent::Feature, weight: 0.6, words: &[
+        "option", "options", "flag", "command", "custom", "configurable", "accept", "export",
+    ] },
+    Cues { intent: Intent::Tidy, weight: OUTRIGHT, words: &[
+        "refactor", "refactors", "refactored", "refactoring", "cleanup", "tidy", "simplify", "simplified",
+        "restructure", "reorganize", "reorganise", "cleanups", "perf", "lint", "linter", "deduplicate", "dedupe",
+        "readability",
+    ] },
+    Cues { intent: Intent::Tidy, weight: 1.5, words: &[
+        "rename", "renamed", "move", "moved", "extract", "inline", "clean", "unused", "unnecessary", "redundant",
+        "dead", "optimize", "optimise", "performance", "cache", "caching", "lazy", "lazily", "allocation",
+        "allocations", "repeated", "speed", "faster", "reduce", "reuse", "consolidate", "unify", "split", "replace",
+        "migrate", "modernize", "style", "typo", "comment", "comments",
+    ] },
+    Cues { intent: Intent::Tidy, weight: 0.7, words: &[
+        "remove", "removed", "drop", "use", "instead", "improve", "internal", "types", "typing",
+    ] },
 ];
 
 impl<'a> Message<'a> {
     pub fn parse(message: &'a str) -> Self {
-        let (first, body) = message.trim_start().split_once('\n').unwrap_or((message.trim(), ""));
+        let (first_line, body) = message.trim_start().split_once('\n').unwrap_or((message.trim(), ""));
         let breaking = body.contains("BREAKING CHANGE") || body.contains("BREAKING-CHANGE");
-        let plain = Self { subject: first.trim(), declared: None, scope: "", breaking, body };
-        let bracketed = || first.strip_prefix('[')?.split_once(']');
-        let Some((prefix, subject)) = bracketed().or_else(|| first.split_once(':')) else { return plain };
-        let prefix = prefix.trim_start_matches(|character: char| !character.is_ascii_alphabetic());
-        let (kind, scope) =
-            prefix.trim_end_matches(['!', ')']).split_once('(').unwrap_or((prefix.trim_end_matches('!'), ""));
-        let declared = match kind.trim().to_lowercase().as_str() {
-            "feat" | "feature" | "enh" => Intent::Feature,
-            "fix" | "bugfix" | "hotfix" | "bug" | "security" => Intent::Fix,
-            "refactor" | "perf" | "style" | "chore" | "build" | "ci" | "docs" | "doc" | "test" | "tests" | "deps" => {
-                Intent::Tidy
-            }
-            _ => return plain,
+        let plain = Self { subject: first_line.trim(), declared: None, scope: "", breaking, body };
+        let Some((prefix, subject)) = split_prefix(first_line) else { return plain };
+        let (kind, scope) = match prefix.trim_end_matches(['!', ')']).split_once('(') {
+            Some(kind_and_scope) => kind_and_scope,
+            None => (prefix.trim_end_matches('!'), ""),
         };
-        Self {
-            subject: subject.trim(),
-            declared: Some(declared),
-            scope,
-            breaking: breaking || prefix.ends_with('!'),
-            body,
-        }
+        let Some(intent) = declared_by(kind) else { return plain };
+        let breaking = breaking || prefix.ends_with('!');
+        Self { subject: subject.trim(), declared: Some(intent), scope, breaking, body }
     }
 
-    /// How strongly the wording points to an intent.
+    /// How strongly the wording points to an intent. The subject's first word counts double.
     pub fn leaning(&self, intent: Intent) -> f32 {
         let subject = self.subject.to_lowercase();
-        let said = subject.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
-        let weight =
-            |word: &str| CUES.iter().find(|cue| cue.0 == intent && among(cue.2, word)).map_or(0.0, |cue| cue.1);
-        let worded: f32 = said.enumerate().map(|(at, word)| weight(word) * if at == 0 { 2.0 } else { 1.0 }).sum();
-        let closes_a_bug =
-            intent == Intent::Fix && words::parts(self.body).iter().any(|word| among("fixes bug regression", word));
-        worded + if closes_a_bug { 1.5 } else { 0.0 }
+        let pieces = subject.split(|character: char| !character.is_alphanumeric() && character != '\'');
+        let mut total = 0.0;
+        for (index, word) in pieces.filter(|word| !word.is_empty()).enumerate() {
+            let weight = weight_of(word, intent);
+            total += if index == 0 { 2.0 * weight } else { weight };
+        }
+        if intent == Intent::Fix && has_any_word(self.body, &["fixes", "bug", "regression"]) {
+            total += 1.5;
+        }
+        total
     }
 
     /// It takes an earlier commit back, along with that commit's tests and docs.
@@ -109,34 +125,96 @@ impl<'a> Message<'a> {
 
     /// It says in so many words that it fixes something.
     pub fn states_a_fix(&self) -> bool {
-        const PLAIN: f32 = 3.0;
-        let rivals = self.leaning(Intent::Tidy).max(self.leaning(Intent::Feature));
-        let says_fix = words::parts(self.subject).iter().any(|word| among(CUES[0].2, word));
-        self.declared.map_or(says_fix && rivals < PLAIN && !self.reverts(), |declared| declared == Intent::Fix)
+        if let Some(declared) = self.declared {
+            return declared == Intent::Fix;
+        }
+        has_any_word(self.subject, FIX_WORDS)
+            && self.leaning(Intent::Tidy) < OUTRIGHT
+            && self.leaning(Intent::Feature) < OUTRIGHT
+            && !self.reverts()
     }
+}
+
+/// Splits `[prefix] subject` or `prefix: subject`, and drops any emoji before the prefix.
+fn split_prefix(line: &str) -> Option<(&str, &str)> {
+    let bracketed = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let (prefix, subject) = bracketed.or(line.split_once(':'))?;
+    Some((prefix.trim_start_matches(|character: char| !character.is_ascii_alphabetic()), subject))
+}
+
+fn declared_by(kind: &str) -> Option<Intent> {
+    match kind.trim().to_lowercase().as_str() {
+        "feat" | "feature" | "enh" => Some(Intent::Feature),
+        "fix" | "bugfix" | "hotfix" | "bug" | "security" => Some(Intent::Fix),
+        "refactor" | "perf" | "style" | "chore" | "build" | "ci" | "docs" | "doc" | "test" | "tests" | "deps" => {
+            Some(Intent::Tidy)
+        }
+        _ => None,
+    }
+}
+
+fn weight_of(word: &str, intent: Intent) -> f32 {
+    if intent == Intent::Tidy && crate::languages::in_vocabulary(word, |words| words.tidying_tools) {
+        return OUTRIGHT;
+    }
+    let cues = CUES.iter().find(|cues| cues.intent == intent && cues.words.contains(&word));
+    cues.map_or(0.0, |cues| cues.weight)
+}
+
+fn has_any_word(text: &str, wanted: &[&str]) -> bool {
+    words::parts(text).iter().any(|word| wanted.contains(&word.as_str()))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Intent::*;
     use super::*;
 
     #[test]
     fn prefixes_are_read_as_people_type_them() {
-        for (text, declared, breaking) in [
-            ("fix(cart): count", Some(Intent::Fix), false),
-            ("Feat(api)!: tax", Some(Intent::Feature), true),
-            ("🐛 fix: count", Some(Intent::Fix), false),
-            ("[refactor] split", Some(Intent::Tidy), false),
-            ("cart: take tax\n\nBREAKING CHANGE: yes", None, true),
+        // Message, declared intent, scope, subject, breaking.
+        for (text, declared, scope, subject, breaking) in [
+            ("fix(cart): count", Some(Fix), "cart", "count", false),
+            ("Feat(api)!: tax", Some(Feature), "api", "tax", true),
+            ("🐛 fix: count", Some(Fix), "", "count", false),
+            ("[refactor] split", Some(Tidy), "", "split", false),
+            ("cart: take tax\n\nBREAKING CHANGE: yes", None, "", "cart: take tax", true),
+            ("", None, "", "", false),
         ] {
             let message = Message::parse(text);
-            assert_eq!((message.declared, message.breaking), (declared, breaking), "{text}");
+            let found = (message.declared, message.scope, message.subject, message.breaking);
+            assert_eq!(found, (declared, scope, subject, breaking), "{text}");
         }
     }
 
     #[test]
-    fn fixing_lint_is_not_a_stated_fix() {
-        assert!(Message::parse("Fix totals for several of one item").states_a_fix());
-        assert!(!Message::parse("Fix lint warnings").states_a_fix());
+    fn only_a_plain_claim_states_a_fix() {
+        for (text, wanted) in [
+            ("Fix totals for several of one item", true),
+            ("Stop a crash on empty carts", true),
+            ("security: escape names", true),
+            ("Handle empty carts", false),
+            ("Fix lint warnings", false),
+            ("Fix clippy warnings", false),
+            ("docs: fix a typo", false),
+            ("Revert \"Fix totals\"", false),
+        ] {
+            assert_eq!(Message::parse(text).states_a_fix(), wanted, "{text}");
+        }
+    }
+
+    #[test]
+    fn wording_leans_to_one_intent() {
+        for (text, wanted) in [
+            ("Add an option to skip tax", Feature),
+            ("Don't drop empty carts", Fix),
+            ("Round totals\n\nFixes #12", Fix),
+            ("Remove unused error types", Tidy),
+        ] {
+            let message = Message::parse(text);
+            for other in [Feature, Fix, Tidy].into_iter().filter(|other| *other != wanted) {
+                assert!(message.leaning(wanted) > message.leaning(other), "{text}: {other:?}");
+            }
+        }
     }
 }

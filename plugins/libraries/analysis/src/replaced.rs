@@ -1,17 +1,20 @@
 //! Literals that a change swapped for others.
 
-use tidegate_sdk::repo::{self, Matching, Tree};
+use std::ops::Range;
+
+use tidegate_sdk::repo::{Hunk, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Literal, Part};
+use tidegate_text::words;
 
 use crate::change::{Change, File};
-use crate::roles::{self, Role};
-use tidegate_text::words;
+use crate::{roles, search};
 
 /// More than this is a rewrite, whose tests and docs get other findings.
 const MAX_VALUES: usize = 30;
 const DISTINCTIVE_CHARS: usize = 8;
 
-pub struct Replaced {
+pub struct Replaced<'a> {
+    pub file: &'a File,
     pub old: String,
     pub new: String,
     pub is_text: bool,
@@ -20,94 +23,107 @@ pub struct Replaced {
 }
 
 /// Each literal that is gone from the product, with the one that took its place.
-pub fn values(change: &Change) -> Vec<(&File, Replaced)> {
-    let files: Vec<&File> =
-        change.sources().filter(|file| file.diff.hunks.iter().any(|it| it.old_lines > 0 && it.new_lines > 0)).collect();
-    let outlines = |tree, path: fn(&File) -> &str| {
-        syntax::outline(
-            tree,
-            &files.iter().map(|file| path(file).to_string()).collect::<Vec<_>>(),
-            &[Part::Literals, Part::Imports],
-        )
-    };
-    let sides = outlines(Tree::Base, |file| file.diff.base_path()).into_iter().zip(outlines(Tree::Head, File::path));
-    let swaps = files.iter().zip(sides).flat_map(|(file, sides)| match sides {
-        (Ok(before), Ok(after)) => swaps(file, &before, &after).into_iter().map(|value| (*file, value)).collect(),
-        _ => Vec::new(),
-    });
-    swaps.take(MAX_VALUES).filter(|(_, value)| !value.is_distinctive() || !value.is_still_in_source()).collect()
+pub fn values(change: &Change) -> Vec<Replaced<'_>> {
+    let rewrites_lines = |file: &&File| file.diff.hunks.iter().any(|hunk| hunk.old_lines > 0 && hunk.new_lines > 0);
+    let files: Vec<&File> = change.sources().filter(rewrites_lines).collect();
+    let old_paths: Vec<String> = files.iter().map(|file| file.diff.base_path().into()).collect();
+    let new_paths: Vec<String> = files.iter().map(|file| file.path().into()).collect();
+    let old_outlines = syntax::outline(Tree::Base, &old_paths, &[Part::Literals, Part::Imports]);
+    let new_outlines = syntax::outline(Tree::Head, &new_paths, &[Part::Literals, Part::Imports]);
+
+    let mut found = Vec::new();
+    for (file, outlines) in files.into_iter().zip(old_outlines.into_iter().zip(new_outlines)) {
+        if found.len() >= MAX_VALUES {
+            break;
+        }
+        let (Ok(before), Ok(after)) = outlines else { continue };
+        for hunk in &file.diff.hunks {
+            found.extend(replaced_in(file, hunk, &before, &after));
+        }
+    }
+    found.truncate(MAX_VALUES);
+    found.retain(|value| !value.is_distinctive() || !value.is_still_in_source());
+    found
 }
 
-fn swaps(file: &File, before: &FileOutline, after: &FileOutline) -> Vec<Replaced> {
+fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &FileOutline) -> Vec<Replaced<'a>> {
+    let old_literals = product_literals(before, hunk.old_range());
+    let new_literals = product_literals(after, hunk.new_range());
+    let removed = only_in(&old_literals, &new_literals);
+    let added = only_in(&new_literals, &old_literals);
+    let is_one_for_one = removed.len() == added.len() && hunk.old_lines == hunk.new_lines;
+
     let mut found = Vec::new();
-    for hunk in &file.diff.hunks {
-        let within = |outline: &FileOutline, lines: std::ops::Range<u32>| -> Vec<Literal> {
-            let is_product = |it: &&Literal| {
-                !outline.in_test_section(it.line) && outline.imports.iter().all(|import| import.specifier != it.value)
-            };
-            outline
-                .literals
-                .iter()
-                .filter(|literal| lines.contains(&literal.line))
-                .filter(is_product)
-                .cloned()
-                .collect()
+    for (index, old) in removed.iter().enumerate() {
+        let new = if is_one_for_one && added[index].is_text == old.is_text {
+            Some(added[index])
+        } else {
+            most_alike(old, &added)
         };
-        let (old, new) = (within(before, hunk.old_range()), within(after, hunk.new_range()));
-        let only_in = |side: &[Literal], other: &[Literal]| -> Vec<Literal> {
-            side.iter().filter(|literal| other.iter().all(|it| it.value != literal.value)).cloned().collect()
-        };
-        let (gone, came) = (only_in(&old, &new), only_in(&new, &old));
-        let one_for_one = gone.len() == came.len() && hunk.old_lines == hunk.new_lines;
-        for (at, was) in gone.iter().enumerate() {
-            let shared =
-                |is: &&Literal| words::words(&is.value).filter(|word| words::contains(&was.value, word)).count();
-            let alike = came.iter().filter(|is| was.is_text && shared(is) > 0).max_by_key(shared);
-            let is = came.get(at).filter(|is| one_for_one && is.is_text == was.is_text).or(alike);
-            let kept =
-                was.is_text && after.literals.iter().any(|it| it.value == was.value && !after.in_test_section(it.line));
-            found.extend(is.filter(|_| !kept).map(|is| Replaced {
-                old: was.value.clone(),
-                new: is.value.clone(),
-                is_text: was.is_text,
-                line: is.line,
-            }));
+        let Some(new) = new else { continue };
+        let only_moved = old.is_text
+            && after.literals.iter().any(|kept| kept.value == old.value && !after.in_test_section(kept.line));
+        if !only_moved {
+            let is_text = old.is_text;
+            found.push(Replaced { file, old: old.value.clone(), new: new.value.clone(), is_text, line: new.line });
         }
     }
     found
 }
 
-impl Replaced {
+/// The literals on some lines, apart from those of tests and imports.
+fn product_literals(outline: &FileOutline, lines: Range<u32>) -> Vec<&Literal> {
+    let is_product = |literal: &&Literal| {
+        lines.contains(&literal.line)
+            && !outline.in_test_section(literal.line)
+            && outline.imports.iter().all(|import| import.specifier != literal.value)
+    };
+    outline.literals.iter().filter(is_product).collect()
+}
+
+fn only_in<'a>(ours: &[&'a Literal], theirs: &[&Literal]) -> Vec<&'a Literal> {
+    ours.iter().copied().filter(|literal| theirs.iter().all(|other| other.value != literal.value)).collect()
+}
+
+/// The literal that shares most words with a text, if any shares one.
+fn most_alike<'a>(old: &Literal, added: &[&'a Literal]) -> Option<&'a Literal> {
+    if !old.is_text {
+        return None;
+    }
+    let shared = |new: &&Literal| words::words(&new.value).filter(|word| words::contains(&old.value, word)).count();
+    added.iter().copied().filter(|new| shared(new) > 0).max_by_key(shared)
+}
+
+impl Replaced<'_> {
     /// Long enough that the same text elsewhere is this one.
     pub fn is_distinctive(&self) -> bool {
         self.is_text
-            && self.fixed_parts().map(str::len).sum::<usize>() >= DISTINCTIVE_CHARS
+            && fixed_parts(&self.old).map(str::len).sum::<usize>() >= DISTINCTIVE_CHARS
             && words::parts(&self.old).len() > 1
     }
 
     /// Whether a text holds the old value, in a way that the new one would not satisfy.
     pub fn is_in(&self, text: &str) -> bool {
-        let has_all =
-            |value: &str| value.split("{}").map(str::trim).all(|part| part.is_empty() || words::contains(text, part));
-        if self.is_distinctive() { has_all(&self.old) && !has_all(&self.new) } else { text == self.old }
+        let has = |value: &str| fixed_parts(value).all(|part| part.is_empty() || words::contains(text, part));
+        if self.is_distinctive() { has(&self.old) && !has(&self.new) } else { text == self.old }
     }
 
     /// The files that hold all of the old value's words.
     pub fn holders(&self, globs: &[String]) -> Vec<String> {
-        let query = words::distinct(self.fixed_parts().flat_map(words::words).map(String::from));
-        let matched = repo::search(Tree::Head, &query, Matching::Exact, globs);
-        matched.into_iter().filter(|file| file.hits.len() == query.len()).map(|file| file.path).collect()
-    }
-
-    fn fixed_parts(&self) -> impl Iterator<Item = &str> {
-        self.old.split("{}").map(str::trim)
+        let query = words::distinct(fixed_parts(&self.old).flat_map(words::words).map(String::from));
+        search::files_with_all(&query, globs)
     }
 
     fn is_still_in_source(&self) -> bool {
-        let paths: Vec<String> =
-            self.holders(&roles::code_globs()).into_iter().filter(|path| roles::role(path) == Role::Source).collect();
-        let mut outlines = syntax::outline(Tree::Head, &paths, &[Part::Literals]).into_iter().flatten();
-        outlines
-            .any(|outline| outline.literals.iter().any(|it| self.is_in(&it.value) && !outline.in_test_section(it.line)))
+        let mut paths = self.holders(&roles::code_globs());
+        paths.retain(|path| roles::is_source(path));
+        syntax::outline(Tree::Head, &paths, &[Part::Literals]).iter().flatten().any(|outline| {
+            outline.literals.iter().any(|literal| self.is_in(&literal.value) && !outline.in_test_section(literal.line))
+        })
     }
+}
+
+/// An outline writes `{}` for each computed part of a text.
+fn fixed_parts(value: &str) -> impl Iterator<Item = &str> {
+    value.split("{}").map(str::trim)
 }

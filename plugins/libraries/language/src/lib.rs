@@ -3,6 +3,10 @@
 //! A language is a unit struct that implements [`Language`], and one more trait for each job.
 
 pub mod files;
+pub mod public_api;
+pub mod routes;
+pub mod semantics;
+pub mod test_layout;
 
 pub use files::{Files, Role};
 

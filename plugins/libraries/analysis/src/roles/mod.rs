@@ -90,6 +90,11 @@ pub fn is_code(path: &str) -> bool {
     is_listed(paths::extension(path), |files| files.extensions)
 }
 
+/// Whether a folder's name says that it is not for the project's users.
+pub fn is_in_private_folder(path: &str) -> bool {
+    paths::folders(path).any(|folder| matches!(folder, "internal" | "private") || folder.starts_with('_'))
+}
+
 /// Whether it only declares types.
 pub fn is_declaration_file(path: &str) -> bool {
     has_mark(path, |files| files.declaration_marks)

@@ -1,25 +1,23 @@
-//! HTTP routes with their full mounted paths.
+//! HTTP routes with their full paths, found by following routers to the files that mount them.
 
-mod file;
-mod go;
-mod javascript;
-mod python;
+mod reader;
 pub mod requests;
-mod rust;
-mod shape;
 
+pub use tidegate_language::routes::{ANY, Endpoint, VERBS, verb};
+
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use tidegate_sdk::repo::{self, Matching, Tree};
+use tidegate_language::routes::calls::last_name;
+use tidegate_language::routes::{Link, RouteFile, Router};
+use tidegate_languages::{ROUTING, for_path};
+use tidegate_sdk::repo::{self, MatchedFile, Matching, Tree};
 use tidegate_sdk::syntax::{self, Part};
-
-use crate::modules::Modules;
-use crate::roles::{self, Role};
-use file::{Link, RouteFile, Router};
-pub use javascript::page_url;
-pub use shape::{ANY, Endpoint, VERBS, verb};
 use tidegate_text::{paths, words};
+
+use crate::modules::{ALL, DEFAULT, Modules, Origin};
+use crate::roles;
 
 /// Routers can be mounted in a circle.
 const MAX_DEPTH: usize = 6;
@@ -37,7 +35,11 @@ pub struct Route {
 }
 
 /// A router, and the file that makes it.
-type Node = (String, Router);
+#[derive(PartialEq)]
+struct FileRouter {
+    path: String,
+    router: Router,
+}
 
 pub struct Routes {
     modules: Modules,
@@ -56,23 +58,27 @@ impl Routes {
         let mut frontier = reached.clone();
         for _ in 0..MAX_DEPTH {
             self.load(&frontier);
-            let mut next = Vec::new();
+            let mut mounted = Vec::new();
             for path in &frontier {
                 for mount in &self.file(path).mounts {
-                    next.extend(self.follow(path, &mount.child, 0).into_iter().map(|node| node.0));
+                    mounted.extend(self.follow(path, &mount.child, 0).into_iter().map(|child| child.path));
                 }
             }
-            frontier = words::distinct(next).into_iter().filter(|path| !reached.contains(path)).collect();
-            reached.extend(frontier.iter().cloned());
+            frontier = words::distinct(mounted);
+            frontier.retain(|path| !reached.contains(path));
+            reached.extend_from_slice(&frontier);
         }
         reached.iter().flat_map(|path| self.declared_in(path)).collect()
     }
 
     fn declared_in(&mut self, path: &str) -> Vec<Route> {
-        let (file, mut routes) = (self.file(path), Vec::new());
-        for declared in &file.endpoints {
-            let nodes = self.follow(path, &declared.router, 0);
-            for prefix in words::distinct(nodes.iter().flat_map(|node| self.prefixes(node, 0)).collect::<Vec<_>>()) {
+        let mut routes = Vec::new();
+        for declared in &self.file(path).endpoints {
+            let mut prefixes = Vec::new();
+            for router in self.follow(path, &declared.router, 0) {
+                prefixes.extend(self.prefixes(&router, 0));
+            }
+            for prefix in words::distinct(prefixes) {
                 routes.push(Route {
                     endpoint: Endpoint::new(&declared.method, &format!("{prefix}/{}", declared.path)),
                     path: path.into(),
@@ -86,17 +92,19 @@ impl Routes {
     }
 
     /// Every path that a router is served under.
-    fn prefixes(&mut self, node: &Node, depth: usize) -> Vec<String> {
-        let own = self.file(&node.0).own_prefix(&node.1).to_string();
+    fn prefixes(&mut self, router: &FileRouter, depth: usize) -> Vec<String> {
+        let own = self.file(&router.path).own_prefix(&router.router).to_string();
+        if depth >= MAX_DEPTH {
+            return vec![own];
+        }
         let mut found = Vec::new();
-        let mounters = if depth < MAX_DEPTH { self.mounters(&node.0) } else { Rc::default() };
-        for path in mounters.iter() {
+        for path in self.mounters(&router.path).iter() {
             for mount in &self.file(path).mounts {
-                if !self.follow(path, &mount.child, 0).contains(node) {
+                if !self.follow(path, &mount.child, 0).contains(router) {
                     continue;
                 }
                 let tail = if mount.replaces_prefix { mount.prefix.clone() } else { format!("{}/{own}", mount.prefix) };
-                for parent in self.follow(path, &mount.parent, 0).iter().filter(|parent| *parent != node) {
+                for parent in self.follow(path, &mount.parent, 0).iter().filter(|parent| *parent != router) {
                     found.extend(self.prefixes(parent, depth + 1).iter().map(|above| format!("{above}/{tail}")));
                 }
             }
@@ -104,55 +112,74 @@ impl Routes {
         if found.is_empty() { vec![own] } else { words::distinct(found) }
     }
 
-    /// The files that may mount a router of this one: itself, and those that name it.
+    /// The files that may mount a router of this one: itself, and those that name it and have a mounting word.
     fn mounters(&mut self, path: &str) -> Rc<Vec<String>> {
         if let Some(known) = self.mounters.get(path) {
             return known.clone();
         }
-        let names = self.file(path).exposed.iter().map(|it| it.0.clone()).collect::<Vec<_>>();
-        let folder = paths::name(paths::folder(path));
-        let own_words = [paths::stem(path), folder].into_iter().flat_map(words::words).map(String::from).chain(names);
-        let own_words = words::distinct(own_words.filter(|word| !roles::among("src index default", word)));
-        let query: Vec<String> =
-            own_words.iter().cloned().chain(file::mounting_words(path).split(' ').map(String::from)).collect();
+        let names = self.names_for(path);
+        let mut query = names.clone();
+        if let Some(language) = for_path(ROUTING, path) {
+            query.extend(language.mounting_words().iter().map(|word| word.to_string()));
+        }
+        let name_hits = |file: &MatchedFile| file.hits.iter().filter(|hit| (hit.word as usize) < names.len()).count();
         let mut matched = repo::search(self.modules.tree, &query, Matching::Exact, &roles::family_globs(path));
-        let own_hits =
-            |file: &repo::MatchedFile| file.hits.iter().filter(|hit| (hit.word as usize) < own_words.len()).count();
-        matched
-            .retain(|file| (1..file.hits.len()).contains(&own_hits(file)) && roles::role(&file.path) == Role::Source);
-        matched.sort_by_key(|file| std::cmp::Reverse((own_hits(file), paths::shared_depth(path, &file.path))));
-        let others = matched.into_iter().take(MAX_MOUNTING_FILES).map(|file| file.path);
-        let found = Rc::new(words::distinct([path.to_string()].into_iter().chain(others)));
+        matched.retain(|file| {
+            let has_mounting_word = name_hits(file) < file.hits.len();
+            name_hits(file) > 0 && has_mounting_word && roles::is_source(&file.path)
+        });
+        matched.sort_by_key(|file| Reverse((name_hits(file), paths::shared_depth(path, &file.path))));
+
+        let mut found = vec![path.to_string()];
+        found.extend(matched.into_iter().take(MAX_MOUNTING_FILES).map(|file| file.path));
+        let found = Rc::new(words::distinct(found));
         self.load(&found);
         self.mounters.insert(path.into(), found.clone());
         found
     }
 
+    /// The words by which another file could refer to this one's routers.
+    fn names_for(&mut self, path: &str) -> Vec<String> {
+        let mut names: Vec<String> = words::words(paths::stem(path)).map(String::from).collect();
+        names.extend(words::words(paths::name(paths::folder(path))).map(String::from));
+        names.extend(self.file(path).exposed.iter().map(|exposed| exposed.name.clone()));
+        names.retain(|name| !matches!(name.as_str(), "src" | "index" | DEFAULT));
+        words::distinct(names)
+    }
+
     /// The routers that a link in a file stands for.
-    fn follow(&mut self, path: &str, link: &Link, depth: usize) -> Vec<Node> {
+    fn follow(&mut self, path: &str, link: &Link, depth: usize) -> Vec<FileRouter> {
         let origins = match link {
-            Link::Own(router) => return vec![(path.into(), router.clone())],
+            Link::Own(router) => return vec![FileRouter { path: path.into(), router: router.clone() }],
             _ if depth > MAX_DEPTH => return Vec::new(),
-            Link::Named(name) => match self.modules.used(path, name) {
-                // A method, called on a value whose type is not known.
-                origins if origins.is_empty() => vec![(path.into(), name.rsplit('.').next().unwrap_or(name).into())],
-                origins => origins,
-            },
-            Link::Module(specifier) => {
-                let files = syntax::resolve(self.modules.tree, &[(path.into(), specifier.clone())]).concat();
-                let default = |file: String| {
-                    self.modules.exported(&file, "default").first().cloned().unwrap_or((file, "*".into()))
-                };
-                files.into_iter().map(default).collect()
-            }
+            Link::Named(name) => self.origins_of_name(path, name),
+            Link::Module(specifier) => self.origins_of_module(path, specifier),
         };
-        let mut nodes = Vec::new();
-        for (file, name) in origins {
-            for (_, inner) in self.file(&file).exposed.iter().filter(|exposed| exposed.0 == name) {
-                nodes.extend(self.follow(&file, inner, depth + 1));
+        let mut routers = Vec::new();
+        for origin in origins {
+            for exposed in self.file(&origin.path).exposed.iter().filter(|exposed| exposed.name == origin.name) {
+                routers.extend(self.follow(&origin.path, &exposed.router, depth + 1));
             }
         }
-        nodes
+        routers
+    }
+
+    fn origins_of_name(&mut self, path: &str, name: &str) -> Vec<Origin> {
+        let origins = self.modules.used(path, name);
+        if origins.is_empty() {
+            // A method, called on a value whose type is not known.
+            return vec![Origin::new(path, last_name(name))];
+        }
+        origins
+    }
+
+    fn origins_of_module(&mut self, path: &str, specifier: &str) -> Vec<Origin> {
+        let mut origins = Vec::new();
+        for file in syntax::resolve(self.modules.tree, &[(path.into(), specifier.into())]).concat() {
+            let default = self.modules.exported(&file, DEFAULT).first().cloned();
+            origins.push(default.unwrap_or_else(|| Origin::new(&file, ALL)));
+        }
+        origins
     }
 
     fn file(&mut self, path: &str) -> Rc<RouteFile> {
@@ -162,13 +189,17 @@ impl Routes {
 
     fn load(&mut self, paths: &[String]) {
         let unread: Vec<String> = paths.iter().filter(|path| !self.files.contains_key(*path)).cloned().collect();
-        if !unread.is_empty() {
-            let outlines = syntax::outline(self.modules.tree, &unread, &[Part::Symbols, Part::Imports, Part::Calls]);
-            for (path, outline) in unread.into_iter().zip(outlines) {
-                let file =
-                    outline.map(|outline| RouteFile::read(&path, &outline, self.modules.tree)).unwrap_or_default();
-                self.files.insert(path, Rc::new(file));
-            }
+        if unread.is_empty() {
+            return;
+        }
+        let tree = self.modules.tree;
+        let outlines = syntax::outline(tree, &unread, &[Part::Symbols, Part::Imports, Part::Calls]);
+        for (path, outline) in unread.into_iter().zip(outlines) {
+            let file = match outline {
+                Ok(outline) => reader::read(tree, &path, &outline),
+                Err(_) => RouteFile::default(),
+            };
+            self.files.insert(path, Rc::new(file));
         }
     }
 }

@@ -1,15 +1,18 @@
 //! The HTTP requests that test code makes.
 
-use tidegate_sdk::repo::{self, Matching, Tree};
+use tidegate_language::routes::calls::chain;
+use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{self, ArgumentKind, Call, FileOutline, Part};
-
-use super::{Endpoint, verb};
-use crate::roles::{self, among};
 use tidegate_text::words;
 
-/// Calls that take a URL and, unless told otherwise, get it.
-const SENDERS: &str =
-    "fetch request inject goto visit open uri url path Request NewRequest NewRequestWithContext Sprintf format";
+use super::{Endpoint, verb};
+use crate::languages::in_vocabulary;
+use crate::{roles, search};
+
+/// What the key or the builder method that takes a URL is called.
+const URL_NAMES: &[&str] = &["url", "path", "uri"];
+/// A route such as `/` has no word of its own, so tests of it are found by these.
+const REQUEST_WORDS: &[&str] = &["get", "Get", "GET", "post", "fetch", "goto", "request", "inject"];
 
 pub struct Request {
     pub endpoint: Endpoint,
@@ -17,74 +20,91 @@ pub struct Request {
     pub line: u32,
 }
 
-pub struct Requests {
-    pub all: Vec<Request>,
-}
-
-impl Requests {
-    /// The requests of every test file that could name one of these routes.
-    pub fn near(endpoints: &[Endpoint]) -> Self {
-        let own_words = |endpoint: &Endpoint| match endpoint.fixed_segments().next_back() {
-            Some(last) => words::words(last).map(String::from).collect(),
-            None => ["get", "Get", "GET", "post", "fetch", "goto", "request", "inject"].map(String::from).to_vec(),
-        };
-        let query = words::distinct(endpoints.iter().flat_map(own_words));
-        let matched = if query.is_empty() {
-            Vec::new()
-        } else {
-            repo::search(Tree::Head, &query, Matching::Exact, &roles::code_globs())
-        };
-        let paths: Vec<String> = matched
-            .into_iter()
-            .map(|it| it.path)
-            .filter(|it| roles::is_test_side(it) || roles::family(it) == "rs")
-            .collect();
-        let mut all = Vec::new();
-        for (path, outline) in paths.iter().zip(syntax::outline(Tree::Head, &paths, &[Part::Calls, Part::Tests])) {
-            let Ok(outline) = outline else { continue };
-            let runs = |line: u32| {
-                (roles::is_test_side(path) || outline.in_test_section(line))
-                    && outline.test_at(line).is_none_or(|it| !it.skipped)
-            };
-            all.extend(requests(&outline).into_iter().filter(|it| runs(it.1)).map(|(endpoint, line)| Request {
-                endpoint,
-                path: path.clone(),
-                line,
-            }));
+/// The requests of every test file that could name one of these routes.
+pub fn near(endpoints: &[Endpoint]) -> Vec<Request> {
+    let mut query = Vec::new();
+    for endpoint in endpoints {
+        match endpoint.fixed_segments().next_back() {
+            Some(last) => query.extend(words::words(last).map(String::from)),
+            None => query.extend(REQUEST_WORDS.iter().map(|word| word.to_string())),
         }
-        Self { all }
     }
+    let mut paths = search::files_with_any(&words::distinct(query), &roles::code_globs());
+    paths.retain(|path| roles::is_test_side(path) || roles::has_inline_tests(path));
+
+    let mut requests = Vec::new();
+    for (path, outline) in paths.iter().zip(syntax::outline(Tree::Head, &paths, &[Part::Calls, Part::Tests])) {
+        let Ok(outline) = outline else { continue };
+        let is_test_file = roles::is_test_side(path);
+        for (index, call) in outline.calls.iter().enumerate() {
+            if (is_test_file || outline.in_test_section(call.line))
+                && let Some(endpoint) = requested_by(&outline, index)
+                && outline.test_at(call.line).is_none_or(|test| !test.skipped)
+            {
+                requests.push(Request { endpoint, path: path.clone(), line: call.line });
+            }
+        }
+    }
+    requests
 }
 
-/// Each request, with its line.
-fn requests(outline: &FileOutline) -> Vec<(Endpoint, u32)> {
-    let request = |(at, call): (usize, &Call)| {
-        let texts = call.arguments.iter().filter(|it| {
-            it.kind == ArgumentKind::Text && it.key.as_deref().is_none_or(|key| among("url path uri", key))
-        });
-        let url = texts.filter_map(|text| Endpoint::requested("GET", &text.value)).next()?;
-        let method = method_of(outline, at).or_else(|| among(SENDERS, &call.name).then_some("GET"))?;
-        Some((Endpoint { method: method.into(), ..url }, call.line))
-    };
-    outline.calls.iter().enumerate().filter_map(request).collect()
+fn requested_by(outline: &FileOutline, index: usize) -> Option<Endpoint> {
+    let call = &outline.calls[index];
+    let texts = call.arguments.iter().filter(|argument| argument.kind == ArgumentKind::Text);
+    let mut urls = texts.filter(|text| text.key.as_deref().is_none_or(|key| URL_NAMES.contains(&key)));
+    let mut endpoint = urls.find_map(|url| Endpoint::requested("GET", &url.value))?;
+    match method_of(outline, index) {
+        Some(method) => endpoint.method = method.into(),
+        None if gets_by_default(call) => {}
+        None => return None,
+    }
+    Some(endpoint)
+}
+
+fn gets_by_default(call: &Call) -> bool {
+    URL_NAMES.contains(&call.name.as_str())
+        || in_vocabulary(&call.name, |words| words.request_senders)
+        || in_vocabulary(&call.name, |words| words.formatters)
 }
 
 /// From the call itself, the chain that it is in, or the call that it builds a URL for.
-fn method_of(outline: &FileOutline, at: usize) -> Option<&'static str> {
-    let (calls, call) = (&outline.calls, &outline.calls[at]);
-    let own = |call: &Call| {
-        let given = call.arguments.iter().filter(|it| it.key.as_deref().is_none_or(|key| key == "method"));
-        verb(&call.name).or_else(|| {
-            given.filter(|it| it.value.contains(char::is_uppercase) || it.key.is_some()).find_map(|it| verb(&it.value))
-        })
-    };
-    let earlier = std::iter::successors(call.on, |on| calls[*on as usize].on).map(|on| &calls[on as usize]);
-    let later = std::iter::successors(Some(at), |inner| {
-        inner.checked_sub(1).filter(|outer| calls[*outer].on == Some(*inner as u32))
+fn method_of(outline: &FileOutline, index: usize) -> Option<&'static str> {
+    let call = &outline.calls[index];
+    if let Some(method) = own_method(call) {
+        return Some(method);
+    }
+    let only_sets_url = URL_NAMES.contains(&call.name.as_str());
+    for other in chain(outline, call.on).chain(later_in_chain(outline, index)) {
+        if (only_sets_url || other.name == "method")
+            && let Some(method) = own_method(other)
+        {
+            return Some(method);
+        }
+    }
+    if in_vocabulary(&call.name, |words| words.formatters) {
+        return own_method(&outline.calls[call.inside? as usize]);
+    }
+    None
+}
+
+/// From its name, as in `client.post(…)`, or from an argument, as in `request("POST", …)` or `{method: "post"}`.
+fn own_method(call: &Call) -> Option<&'static str> {
+    if let Some(method) = verb(&call.name) {
+        return Some(method);
+    }
+    let mut candidates = call.arguments.iter().filter(|argument| match &argument.key {
+        Some(key) => key == "method",
+        None => argument.value.contains(char::is_uppercase),
     });
-    let chained = earlier
-        .chain(later.skip(1).map(|outer| &calls[outer]))
-        .filter(|other| other.name == "method" || among("uri url path", &call.name));
-    let around = call.inside.map(|outer| &calls[outer as usize]).filter(|_| among("Sprintf format", &call.name));
-    own(call).or_else(|| chained.chain(around).find_map(own))
+    candidates.find_map(|argument| verb(&argument.value))
+}
+
+/// The calls made on this one's result. An outline lists each of them just before the call that it is made on.
+fn later_in_chain(outline: &FileOutline, mut index: usize) -> Vec<&Call> {
+    let mut later = Vec::new();
+    while index > 0 && outline.calls[index - 1].on == Some(index as u32) {
+        index -= 1;
+        later.push(&outline.calls[index]);
+    }
+    later
 }
