@@ -1,6 +1,7 @@
 //! Gives each changed file a type and a reason, from its symbols and the commit messages together.
 
 mod by_path;
+mod depth;
 mod intent;
 mod routes;
 mod source;
@@ -14,8 +15,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tidegate_analysis::change::{Touching, full_name};
 use tidegate_analysis::plan::{code, escaped, or_none};
+use tidegate_sdk::repo::{self, ChangedFile, Commit};
 use tidegate_sdk::report::{self, ClassifiedFile, SymbolChange};
-use tidegate_sdk::{Outcome, Result, Step, repo};
+use tidegate_sdk::{Outcome, Result, Step};
 
 use intent::Purpose;
 use source::Source;
@@ -33,23 +35,13 @@ impl Step for Classifier {
     type Settings = Settings;
 
     fn run(settings: Settings) -> Result<Outcome> {
-        let (files, commits) = (repo::changed_files(), repo::current_change().commits);
+        let files = repo::changed_files();
+        let commits = repo::current_change().commits;
         let mut sources = Source::read_all(&files);
         routes::add(&mut sources);
         surface::add(&mut sources);
 
-        let touching = Touching::new(&commits);
-        let mut purposes: HashMap<Option<usize>, Purpose> = HashMap::new();
-        let mut classified: Vec<ClassifiedFile> = Vec::new();
-        for source in &sources {
-            let own: Vec<Option<usize>> = touching.commits(source.file).into_iter().map(Some).collect();
-            let own = if own.is_empty() { vec![None] } else { own };
-            for &at in &own {
-                purposes.entry(at).or_insert_with(|| Purpose::of(at.map(|at| &commits[at]), &files, &sources));
-            }
-            let purpose = own.iter().map(|at| &purposes[at]).max_by_key(|purpose| purpose.strength());
-            classified.extend(purpose.map(|purpose| verdict::of(source, purpose)));
-        }
+        let mut classified = classify_sources(&sources, &files, &commits);
         classified.extend(files.iter().filter_map(by_path::classify));
         classified.sort_by(|a, b| a.path.cmp(&b.path));
 
@@ -62,9 +54,34 @@ impl Step for Classifier {
     }
 }
 
+/// Each file is judged by the commit with the strongest purpose among those that touched it.
+fn classify_sources(sources: &[Source], files: &[ChangedFile], commits: &[Commit]) -> Vec<ClassifiedFile> {
+    if commits.is_empty() {
+        let purpose = Purpose::of(None, files, sources);
+        return sources.iter().map(|source| verdict::of(source, &purpose)).collect();
+    }
+    let touching = Touching::new(commits);
+    let mut purposes: HashMap<usize, Purpose> = HashMap::new();
+    let mut classified = Vec::new();
+    for source in sources {
+        let own_commits = touching.commits(source.file);
+        for &index in &own_commits {
+            purposes.entry(index).or_insert_with(|| Purpose::of(Some(&commits[index]), files, sources));
+        }
+        let own_purposes = own_commits.iter().map(|index| &purposes[index]);
+        if let Some(strongest) = own_purposes.max_by_key(|purpose| (purpose.rank(), purpose.breaking)) {
+            classified.push(verdict::of(source, strongest));
+        }
+    }
+    classified
+}
+
+/// A file's lines in the artifact.
 fn entry(file: &ClassifiedFile) -> String {
     let mut text = format!("- **{}** {}: {}\n", file.change_type, code(&file.path), escaped(&file.reason));
-    text.extend(file.not_analysed.iter().map(|why| format!("  - not fully analysed: {}\n", escaped(why))));
+    if let Some(why) = &file.not_analysed {
+        text.push_str(&format!("  - not fully analysed: {}\n", escaped(why)));
+    }
     for symbol in &file.symbols {
         let change = match symbol.change {
             SymbolChange::Added => "added",

@@ -4,94 +4,140 @@ use tidegate_analysis::kinds::ROUTE;
 use tidegate_analysis::routes::{Route, Routes};
 use tidegate_sdk::repo::{ChangedFile, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
+use tidegate_text::words;
 
-use crate::source::{Depth, Source};
+use crate::depth::Depth;
+use crate::source::Source;
 
+/// Adds each changed route to the symbols of the file that it belongs to.
 pub fn add(sources: &mut [Source]) {
-    let paths = |path: fn(&ChangedFile) -> &str| -> Vec<String> {
-        let moved = |source: &Source| source.file.old_path.is_some() && source.depth != Depth::Generated;
-        sources
-            .iter()
-            .filter(|source| source.depth == Depth::Code || moved(source))
-            .map(|it| path(it.file).into())
-            .collect()
-    };
-    let (mut at_base, mut at_head) = (Routes::new(Tree::Base), Routes::new(Tree::Head));
-    let (mut old, mut new) = (at_base.under(&paths(ChangedFile::base_path)), at_head.under(&paths(|file| &file.path)));
-    // A file that is mounted on one side only has its routes on the other side too, under another path.
-    let unchanged = |routes: &[Route], known: &[Route]| -> Vec<String> {
-        let only_here = routes.iter().filter(|route| known.iter().all(|other| other.path != route.path));
-        tidegate_text::words::distinct(only_here.map(|route| route.path.clone()))
-    };
-    let (newly_mounted, unmounted) = (unchanged(&new, &old), unchanged(&old, &new));
-    let changed =
-        |path: &String| sources.iter().any(|source| source.file.path == *path || source.file.base_path() == path);
-    let same_path = |route: &Route, others: &[Route]| others.iter().any(|other| other.endpoint == route.endpoint);
-    let [newly_mounted, unmounted] =
-        [newly_mounted, unmounted].map(|files| files.into_iter().filter(|it| !changed(it)).collect::<Vec<_>>());
-    old.extend(at_base.under(&newly_mounted).into_iter().filter(|route| same_path(route, &new)));
-    new.extend(at_head.under(&unmounted).into_iter().filter(|route| same_path(route, &old)));
+    let mut base = Side::new(Tree::Base);
+    let mut head = Side::new(Tree::Head);
+    let mut old = base.under_changed_files(sources);
+    let mut new = head.under_changed_files(sources);
 
-    let mut gone: Vec<&Route> = old.iter().filter(|route| !same_path(route, &new)).collect();
+    // A file that is mounted on one side only may be served on the other side too, from somewhere else.
+    let newly_mounted = unchanged_files_only_in(&new, &old, sources);
+    let unmounted = unchanged_files_only_in(&old, &new, sources);
+    old.extend(base.routes.under(&newly_mounted).into_iter().filter(|route| is_among(route, &new)));
+    new.extend(head.routes.under(&unmounted).into_iter().filter(|route| is_among(route, &old)));
+
+    let mut gone: Vec<&Route> = old.iter().filter(|route| !is_among(route, &new)).collect();
     for route in &new {
-        let Some(at) = home(sources, route, &mut at_head, |file| &file.path) else { continue };
-        let source = &sources[at];
-        let mut symbol = symbol(route, source, SymbolChange::Added);
-        if same_path(route, &old) {
-            let handler_changed = sources
-                .iter()
-                .flat_map(|it| &it.symbols)
-                .any(|it| it.kind != ROUTE && route.handlers.contains(&it.name));
-            let edited = route.path == source.file.path && source.file.touches(route.line, route.end_line);
-            if !edited && !handler_changed {
+        let Some(owner) = head.owner_of(route, sources) else { continue };
+        let file = sources[owner].file;
+        let mut symbol = as_symbol(route, file, SymbolChange::Added);
+        if is_among(route, &old) {
+            if !is_rewritten(route, file, sources) {
                 continue;
             }
             symbol.change = SymbolChange::Body;
-        } else if let Some(was) = gone.iter().position(|was| became(was, route, source.file)) {
-            (symbol.change, symbol.old_name) = (SymbolChange::Renamed, Some(gone.remove(was).endpoint.to_string()));
+        } else if let Some(index) = gone.iter().position(|was| became(was, route, file)) {
+            symbol.change = SymbolChange::Renamed;
+            symbol.old_name = Some(gone.remove(index).endpoint.to_string());
         }
-        push(&mut sources[at], symbol);
+        add_symbol(&mut sources[owner], symbol);
     }
     for route in gone {
-        if let Some(at) = home(sources, route, &mut at_base, ChangedFile::base_path) {
-            let symbol = symbol(route, &sources[at], SymbolChange::Removed);
-            push(&mut sources[at], symbol);
+        if let Some(owner) = base.owner_of(route, sources) {
+            let symbol = as_symbol(route, sources[owner].file, SymbolChange::Removed);
+            add_symbol(&mut sources[owner], symbol);
         }
     }
 }
 
-/// The changed file that declares a route, or else one that mounts it.
-fn home(sources: &[Source], route: &Route, routes: &mut Routes, path: fn(&ChangedFile) -> &str) -> Option<usize> {
-    let mut mounts = |source: &Source| {
-        source.depth == Depth::Code
-            && routes.under(&[path(source.file).into()]).iter().any(|other| other.path == route.path)
-    };
-    sources.iter().position(|source| path(source.file) == route.path).or_else(|| sources.iter().position(&mut mounts))
+/// The routes before the change, or after it.
+struct Side {
+    tree: Tree,
+    routes: Routes,
+}
+
+impl Side {
+    fn new(tree: Tree) -> Self {
+        Self { tree, routes: Routes::new(tree) }
+    }
+
+    fn path_of<'a>(&self, source: &Source<'a>) -> &'a str {
+        if self.tree == Tree::Base { source.file.base_path() } else { &source.file.path }
+    }
+
+    fn under_changed_files(&mut self, sources: &[Source]) -> Vec<Route> {
+        let mut paths = Vec::new();
+        for source in sources {
+            let is_moved = source.file.old_path.is_some() && source.depth != Depth::Generated;
+            if source.depth == Depth::Code || is_moved {
+                paths.push(self.path_of(source).to_string());
+            }
+        }
+        self.routes.under(&paths)
+    }
+
+    /// The index of the changed file that declares a route, or else of one that mounts it.
+    fn owner_of(&mut self, route: &Route, sources: &[Source]) -> Option<usize> {
+        if let Some(index) = sources.iter().position(|source| self.path_of(source) == route.path) {
+            return Some(index);
+        }
+        sources.iter().position(|source| {
+            source.depth == Depth::Code
+                && self.routes.under(&[self.path_of(source).into()]).iter().any(|mounted| mounted.path == route.path)
+        })
+    }
+}
+
+/// The files outside the change that declare some of `ours` and none of `theirs`.
+fn unchanged_files_only_in(ours: &[Route], theirs: &[Route], sources: &[Source]) -> Vec<String> {
+    let mut paths = words::distinct(ours.iter().map(|route| route.path.clone()));
+    paths.retain(|path| theirs.iter().all(|route| route.path != *path));
+    paths.retain(|path| sources.iter().all(|source| source.file.path != *path && source.file.base_path() != path));
+    paths
+}
+
+fn is_among(route: &Route, others: &[Route]) -> bool {
+    others.iter().any(|other| other.endpoint == route.endpoint)
+}
+
+/// Whether its declaration or one of its handlers changed.
+fn is_rewritten(route: &Route, file: &ChangedFile, sources: &[Source]) -> bool {
+    if route.path == file.path && file.touches(route.line, route.end_line) {
+        return true;
+    }
+    let mut symbols = sources.iter().flat_map(|source| &source.symbols);
+    symbols.any(|symbol| symbol.kind != ROUTE && route.handlers.contains(&symbol.name))
 }
 
 /// The same declaration, with another path or method.
-fn became(was: &Route, is: &Route, file: &ChangedFile) -> bool {
-    let in_one_hunk =
-        file.hunks.iter().any(|hunk| hunk.old_range().contains(&was.line) && hunk.new_range().contains(&is.line));
-    let line_kept = was.path != file.base_path() || !file.removes_line(was.line) && !file.adds_line(is.line);
-    let same_ending = was.endpoint.segments.last() == is.endpoint.segments.last() || was.line == is.line;
-    let same_file = was.path == is.path || was.path == file.base_path() && is.path == file.path;
-    let new_path = was.endpoint.method == is.endpoint.method && (in_one_hunk || line_kept && same_ending);
-    let new_method = was.endpoint.segments == is.endpoint.segments && in_one_hunk;
-    same_file && was.handlers == is.handlers && (new_path || new_method)
-}
-
-fn symbol(route: &Route, source: &Source, change: SymbolChange) -> ChangedSymbol {
-    let declared_here = route.path == source.file.path || route.path == source.file.base_path();
-    let first_change = source.file.hunks.last().map_or(1, |hunk| hunk.new_start.max(1));
-    let (line, end_line) = if declared_here { (route.line, route.end_line) } else { (first_change, first_change) };
-    ChangedSymbol { end_line, ..ChangedSymbol::new(&route.endpoint.to_string(), ROUTE, change, line) }
-}
-
-fn push(source: &mut Source, symbol: ChangedSymbol) {
-    if source.symbols.iter().all(|known| known.name != symbol.name) {
-        // Moving a file can change its routes with no line changed.
-        source.depth = if symbol.change == SymbolChange::Body { source.depth } else { Depth::Code };
-        source.symbols.push(symbol);
+fn became(old: &Route, new: &Route, file: &ChangedFile) -> bool {
+    let same_file = old.path == new.path || (old.path == file.base_path() && new.path == file.path);
+    if !same_file || old.handlers != new.handlers {
+        return false;
     }
+    let same_method = old.endpoint.method == new.endpoint.method;
+    if file.hunks.iter().any(|hunk| hunk.old_range().contains(&old.line) && hunk.new_range().contains(&new.line)) {
+        return same_method || old.endpoint.segments == new.endpoint.segments;
+    }
+    // Otherwise only the prefix that it is mounted under can have changed.
+    let line_kept = old.path != file.base_path() || (!file.removes_line(old.line) && !file.adds_line(new.line));
+    let same_ending = old.endpoint.segments.last() == new.endpoint.segments.last() || old.line == new.line;
+    same_method && line_kept && same_ending
+}
+
+fn as_symbol(route: &Route, file: &ChangedFile, change: SymbolChange) -> ChangedSymbol {
+    let name = route.endpoint.to_string();
+    if route.path == file.path || route.path == file.base_path() {
+        return ChangedSymbol { end_line: route.end_line, ..ChangedSymbol::new(&name, ROUTE, change, route.line) };
+    }
+    // The file only mounts it, most likely in its last edit.
+    let line = file.hunks.last().map_or(1, |hunk| hunk.new_start.max(1));
+    ChangedSymbol { end_line: line, ..ChangedSymbol::new(&name, ROUTE, change, line) }
+}
+
+fn add_symbol(source: &mut Source, symbol: ChangedSymbol) {
+    if source.symbols.iter().any(|known| known.name == symbol.name) {
+        return;
+    }
+    // Moving a file can change its routes with no line changed.
+    if symbol.change != SymbolChange::Body {
+        source.depth = Depth::Code;
+    }
+    source.symbols.push(symbol);
 }

@@ -2,164 +2,244 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::roles::{self, among};
+use tidegate_analysis::languages::{self, in_vocabulary, vocabulary};
+use tidegate_language::routes::calls::plain_texts;
+use tidegate_language::semantics::is_flag_name;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
-use tidegate_sdk::syntax::{self, ArgumentKind, FileOutline, Part};
+use tidegate_sdk::syntax::{self, Call, FileOutline, Part, Symbol};
 use tidegate_text::words;
 
-use crate::source::{Depth, Source};
+use crate::depth::Depth;
+use crate::source::Source;
 
 const FLAG: &str = "flag";
 const VARIABLE: &str = "env";
 const OPTION: &str = "option";
 
 /// The last word of the name of a type or value that holds settings.
-const HOLDERS: &str = "option opt config configuration conf cfg setting props arg";
-const FLAG_MAKERS: &str = "option flag Flag add_argument addOption requiredOption long";
-const ENV_READERS: [&str; 7] =
-    ["process.env", "import.meta.env", "Deno.env.get", "environ", "getenv", "Getenv", "env::var"];
+const HOLDERS: &[&str] = &["option", "opt", "config", "configuration", "conf", "cfg", "setting", "props", "arg"];
+/// Only the lines with one of these are searched for holders, which is slow.
+const HOLDER_HINTS: &[&str] = &["opt", "Opt", "onf", "cfg", "etting"];
+const SYSTEM_VARIABLES: &[&str] = &["PATH", "HOME", "SHELL", "TERM", "USER", "PWD"];
 
-/// Each thing's kind and name, and its line.
-type Surface = BTreeMap<(&'static str, String), u32>;
-
+/// Adds each setting that came or went to its file's symbols.
 pub fn add(sources: &mut [Source]) {
-    for source in sources.iter_mut().filter(|source| source.depth == Depth::Code && source.not_analysed.is_none()) {
-        let sides = [(Tree::Base, source.file.base_path()), (Tree::Head, &source.file.path)];
-        let texts = sides.map(|(tree, path)| repo::text(tree, path).unwrap_or_default());
-        let [before, after] = [0, 1].map(|at| of(sides[at].0, sides[at].1, &texts[at]));
-        for (ours, theirs, change) in [(&after, 0, SymbolChange::Added), (&before, 1, SymbolChange::Removed)] {
-            let other = if theirs == 0 { &before } else { &after };
-            // One that the file still, or already, speaks of was only moved.
-            let is_own = |kind: &str, name: &str| kind != OPTION || !words::contains(&texts[theirs], name);
-            for ((kind, name), line) in
-                ours.iter().filter(|(key, _)| !other.contains_key(*key) && is_own(key.0, &key.1))
+    for source in sources {
+        if source.depth != Depth::Code || source.not_analysed.is_some() {
+            continue;
+        }
+        let before = Surface::read(Tree::Base, source.file.base_path());
+        let after = Surface::read(Tree::Head, &source.file.path);
+        source.symbols.extend(after.absent_from(&before, SymbolChange::Added));
+        source.symbols.extend(before.absent_from(&after, SymbolChange::Removed));
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Setting {
+    kind: &'static str,
+    name: String,
+}
+
+/// One version of a file.
+struct Surface {
+    text: String,
+    /// The line on which each was first found.
+    settings: BTreeMap<Setting, u32>,
+}
+
+impl Surface {
+    fn read(tree: Tree, path: &str) -> Self {
+        let text = repo::text(tree, path).unwrap_or_default();
+        let parts = [Part::Symbols, Part::Calls, Part::Literals, Part::Mentions];
+        let Some(outline) = syntax::outline_of(tree, path, &parts) else {
+            return Self { text, settings: BTreeMap::new() };
+        };
+        let mut finder = Finder { outline: &outline, settings: BTreeMap::new() };
+        finder.find_flags(path);
+        finder.find_variables(&text);
+        finder.find_options(&text);
+        Self { settings: finder.settings, text }
+    }
+
+    fn absent_from(&self, other: &Self, change: SymbolChange) -> Vec<ChangedSymbol> {
+        let mut symbols = Vec::new();
+        for (setting, line) in &self.settings {
+            if other.settings.contains_key(setting) {
+                continue;
+            }
+            // An option that the other version speaks of at all was only moved.
+            if setting.kind != OPTION || !words::contains(&other.text, &setting.name) {
+                symbols.push(ChangedSymbol::new(&setting.name, setting.kind, change, *line));
+            }
+        }
+        symbols
+    }
+}
+
+struct Finder<'a> {
+    outline: &'a FileOutline,
+    settings: BTreeMap<Setting, u32>,
+}
+
+impl Finder<'_> {
+    fn note(&mut self, kind: &'static str, name: &str, line: u32) {
+        if name.len() > 2 && !self.outline.in_test_section(line) {
+            self.settings.entry(Setting { kind, name: name.into() }).or_insert(line);
+        }
+    }
+
+    /// Whether a line has the name in its code, and not just in a comment.
+    fn is_in_code(&self, name: &str, line: u32) -> bool {
+        self.outline.mentions.iter().any(|mention| mention.name == name && mention.lines.contains(&line))
+            || self.outline.literals.iter().any(|literal| literal.line == line && literal.value == name)
+    }
+
+    fn find_flags(&mut self, path: &str) {
+        let outline = self.outline;
+        // A program that runs another passes flags too, but gives them no help text.
+        if outline.literals.iter().any(|literal| matches!(literal.value.as_str(), "help" | "description")) {
+            for literal in &outline.literals {
+                if literal.value.strip_prefix("--").is_some_and(is_flag_name) {
+                    self.note(FLAG, &literal.value, literal.line);
+                }
+            }
+        }
+        let language = languages::semantics(path);
+        for call in &outline.calls {
+            if let Some(name) = flag_of_maker(call).or_else(|| language.declared_flag(call, outline)) {
+                self.note(FLAG, &format!("--{name}"), call.line);
+            }
+        }
+    }
+
+    fn find_variables(&mut self, text: &str) {
+        for (line, number) in text.lines().zip(1..) {
+            if let Some(name) = variable_read_on(line)
+                && self.is_in_code(name, number)
             {
-                source.symbols.push(ChangedSymbol::new(name, kind, change, *line));
+                self.note(VARIABLE, name, number);
+            }
+        }
+    }
+
+    fn find_options(&mut self, text: &str) {
+        let outline = self.outline;
+        for field in outline.symbols.iter().filter(|symbol| symbol.kind == "field") {
+            if let Some(name) = option_of_field(field)
+                && !name.starts_with(['_', '#'])
+            {
+                self.note(OPTION, name, field.line);
+            }
+        }
+        for (line, number) in text.lines().zip(1..) {
+            for key in options_read_on(line) {
+                if self.is_in_code(key, number) {
+                    self.note(OPTION, key, number);
+                }
             }
         }
     }
 }
 
-fn of(tree: Tree, path: &str, text: &str) -> Surface {
-    let Some(outline) = syntax::outline_of(tree, path, &[Part::Symbols, Part::Calls, Part::Literals, Part::Mentions])
-    else {
-        return Surface::new();
-    };
-    let found = flags(&outline, roles::family(path)).chain(variables(&outline, text)).chain(options(&outline, text));
-    let mut surface = Surface::new();
-    for (kind, name, line) in found.filter(|found| !outline.in_test_section(found.2) && found.1.len() > 2) {
-        surface.entry((kind, name)).or_insert(line);
+/// `program.option("-v, --verbose")`, or `option("verbose")` with no receiver.
+fn flag_of_maker(call: &Call) -> Option<String> {
+    if !in_vocabulary(&call.name, |words| words.flag_makers) {
+        return None;
     }
-    surface
-}
-
-type Found = (&'static str, String, u32);
-
-fn flags<'a>(outline: &'a FileOutline, family: &'a str) -> impl Iterator<Item = Found> + 'a {
-    let is_name =
-        |name: &&str| name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '-');
-    // A program that runs another passes flags too, but gives them no help text.
-    let describes = outline.literals.iter().any(|it| among("help description", &it.value));
-    let listed = outline
-        .literals
-        .iter()
-        .filter(move |_| describes)
-        .filter_map(move |it| Some((it.value.strip_prefix("--").filter(is_name)?.to_string(), it.line)));
-    let made = outline.calls.iter().filter_map(move |call| {
-        let texts = || {
-            call.arguments
-                .iter()
-                .filter(|it| it.kind == ArgumentKind::Text && it.key.is_none())
-                .map(|it| it.value.as_str())
-        };
-        let is_go_flag = family == "go"
-            && (call.receiver.to_lowercase().ends_with("flag")
-                || call.name.contains("Var")
-                || call.on.is_some_and(|on| outline.calls[on as usize].name.ends_with("Flags")));
-        let name = match &call.decorates {
-            // clap's derive names a flag for its field.
-            Some(field) if among("arg clap structopt", &call.name) => {
-                call.arguments.iter().position(|it| it.value == "long").map(|at| {
-                    call.arguments
-                        .get(at + 1)
-                        .filter(|next| next.kind == ArgumentKind::Text)
-                        .map_or(words::kebab(field), |next| next.value.clone())
-                })?
-            }
-            _ if is_go_flag && texts().count() > 1 => texts().next().filter(is_name)?.into(),
-            _ if among(FLAG_MAKERS, &call.name) => {
-                let dashed =
-                    texts().flat_map(|text| text.split([' ', ',', '=', '/'])).find_map(|word| word.strip_prefix("--"));
-                dashed.or(texts().next().filter(|_| call.receiver.is_empty() || family == "rs")).filter(is_name)?.into()
-            }
-            _ => return None,
-        };
-        Some((name, call.line))
-    });
-    listed.chain(made).map(|(name, line)| (FLAG, format!("--{name}"), line))
-}
-
-fn variables<'a>(outline: &'a FileOutline, text: &'a str) -> impl Iterator<Item = Found> + 'a {
-    let is_code = |name: &str, line: u32| {
-        outline.mentions.iter().any(|it| it.name == name && it.lines.contains(&line))
-            || outline.literals.iter().any(|it| it.line == line && it.value == name)
+    let mut pieces = plain_texts(call).flat_map(|text| text.value.split([' ', ',', '=', '/']));
+    let name = match pieces.find_map(|piece| piece.strip_prefix("--")) {
+        Some(dashed) => dashed,
+        None if call.receiver.is_empty() => &plain_texts(call).next()?.value,
+        None => return None,
     };
-    text.lines().zip(1..).filter(|(line, _)| line.contains("env") || line.contains("Env")).filter_map(
-        move |(line, number)| {
-            let after = ENV_READERS.iter().chain(&["LookupEnv", "env ="]).find_map(|reader| line.split_once(reader))?.1;
-            let name = words::words(after)
-                .find(|word| *word != "get")
-                .filter(|word| !word.contains(char::is_lowercase) && is_code(word, number))?;
-            (!among("PATH HOME NODE_ENV SHELL TERM USER PWD", name)).then(|| (VARIABLE, name.into(), number))
-        },
-    )
+    if is_flag_name(name) { Some(name.into()) } else { None }
+}
+
+fn variable_read_on(line: &str) -> Option<&str> {
+    if !line.contains("env") && !line.contains("Env") {
+        return None;
+    }
+    let (_, rest) = vocabulary(|words| words.environment_readers).find_map(|reader| line.split_once(reader))?;
+    let name = words::words(rest).find(|word| *word != "get")?;
+    let is_standard = SYSTEM_VARIABLES.contains(&name) || in_vocabulary(name, |words| words.standard_variables);
+    if is_standard || name.contains(char::is_lowercase) { None } else { Some(name) }
+}
+
+/// Its name in a settings file if it is tagged with one, or else its own if its type holds settings.
+fn option_of_field(field: &Symbol) -> Option<&str> {
+    for tag in vocabulary(|words| words.setting_tags) {
+        if let Some((_, rest)) = field.signature.split_once(tag) {
+            return rest.split(['"', ',']).next();
+        }
+    }
+    if holds_settings(field.parent.as_deref()?) { Some(&field.name) } else { None }
+}
+
+fn options_read_on(line: &str) -> Vec<&str> {
+    let mut keys = Vec::new();
+    if !HOLDER_HINTS.iter().any(|hint| line.contains(hint)) {
+        return keys;
+    }
+    let holders = words::words(line).filter(|word| holds_settings(word) && word.starts_with(char::is_lowercase));
+    for holder in words::distinct(holders) {
+        for start in words::positions(line, holder) {
+            keys.extend(key_after(&line[start + holder.len()..]));
+        }
+    }
+    keys
 }
 
 fn holds_settings(name: &str) -> bool {
-    words::terms(name).last().is_some_and(|last| among(HOLDERS, last))
-}
-
-fn options<'a>(outline: &'a FileOutline, text: &'a str) -> impl Iterator<Item = Found> + 'a {
-    let fields = outline.symbols.iter().filter(|it| it.kind == "field").filter_map(|field| {
-        let tagged = ["yaml:\"", "toml:\"", "mapstructure:\""]
-            .iter()
-            .find_map(|tag| field.signature.split_once(tag)?.1.split(['"', ',']).next());
-        let name =
-            tagged.or(field.parent.as_deref().filter(|parent| holds_settings(parent)).map(|_| field.name.as_str()))?;
-        (!name.starts_with(['_', '#'])).then(|| (OPTION, name.into(), field.line))
-    });
-    let is_code = |name: &str, line: u32| {
-        outline.literals.iter().any(|it| it.line == line && it.value == name)
-            || outline.mentions.iter().any(|it| it.name == name && it.lines.contains(&line))
-    };
-    let read = text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| ["opt", "Opt", "onf", "cfg", "etting"].iter().any(|it| line.contains(it)))
-        .flat_map(move |(line, number)| {
-            let holders = words::distinct(
-                words::words(line).filter(|word| holds_settings(word) && word.starts_with(char::is_lowercase)),
-            );
-            let keys = holders.into_iter().flat_map(move |holder| {
-                words::positions(line, holder).filter_map(move |at| key_after(&line[at + holder.len()..]))
-            });
-            keys.filter(move |key| is_code(key, number)).map(move |key| (OPTION, key.into(), number))
-        });
-    fields.chain(read)
+    words::terms(name).last().is_some_and(|last| HOLDERS.contains(&last.as_str()))
 }
 
 /// The key in `.key`, `["key"]` or `.get("key")`. A method is none.
 fn key_after(rest: &str) -> Option<&str> {
-    if let Some(quoted) = [".get(", "["].iter().find_map(|opener| rest.strip_prefix(opener)?.strip_prefix(['"', '\'']))
+    if let Some(argument) = rest.strip_prefix(".get(").or(rest.strip_prefix('['))
+        && let Some(quoted) = argument.strip_prefix(['"', '\''])
     {
         return quoted.split(['"', '\'']).next().filter(|key| !key.contains([' ', '{']));
     }
     let rest = rest.trim_start_matches('?').strip_prefix('.')?;
     let key = rest.split(|character| !words::is_word_char(character)).next()?;
-    (!rest[key.len()..].starts_with('(')
-        && key.starts_with(char::is_lowercase)
-        && !holds_settings(key)
-        && key != "length")
-        .then_some(key)
+    let is_method = rest[key.len()..].starts_with('(');
+    if is_method || !key.starts_with(char::is_lowercase) || holds_settings(key) || key == "length" {
+        return None;
+    }
+    Some(key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_projects_own_variables_are_found() {
+        for (line, wanted) in [
+            ("const port = process.env.SHOP_PORT;", Some("SHOP_PORT")),
+            ("port = os.environ.get('SHOP_PORT')", Some("SHOP_PORT")),
+            ("port, ok := os.LookupEnv(\"SHOP_PORT\")", Some("SHOP_PORT")),
+            ("#[arg(long, env = \"SHOP_PORT\")]", Some("SHOP_PORT")),
+            ("process.env.NODE_ENV", None),
+            ("os.getenv('HOME')", None),
+            ("process.env[name]", None),
+        ] {
+            assert_eq!(variable_read_on(line), wanted, "{line}");
+        }
+    }
+
+    #[test]
+    fn options_are_keys_of_what_holds_settings() {
+        for (line, wanted) in [
+            ("options?.retries + userConfig['base-url']", &["retries", "base-url"][..]),
+            ("settings.get(\"timeout\")", &["timeout"]),
+            ("options.map(trim)", &[]),
+            ("options.length", &[]),
+            ("Options.retries", &[]),
+        ] {
+            assert_eq!(options_read_on(line), wanted, "{line}");
+        }
+    }
 }

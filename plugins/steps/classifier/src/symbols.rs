@@ -2,93 +2,106 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::roles::among;
+use tidegate_analysis::languages;
+use tidegate_analysis::modules::{ALL, DEFAULT};
+use tidegate_sdk::repo::ChangedFile;
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
-use tidegate_sdk::syntax::{FileOutline, Symbol};
+use tidegate_sdk::syntax::{Binding, FileOutline, Symbol};
 
 /// A symbol's kind when a file only passes it on.
 pub const REEXPORT: &str = "export";
 
-type Key = (Option<String>, String);
+/// With more ways than this to pair old and new symbols, no renames are looked for.
+const MAX_PAIRS: usize = 250_000;
+/// Declarations of one name that are no more lines apart than this count as one span.
+const MAX_OVERLOAD_GAP: u32 = 30;
 
-pub fn diff(before: Option<&FileOutline>, after: Option<&FileOutline>) -> Vec<ChangedSymbol> {
-    let (mut old, mut new) = (by_key(before), by_key(after));
-    let mut changed = Vec::new();
-    let mut compare_shared = |old: &mut BTreeMap<Key, Symbol>, new: &mut BTreeMap<Key, Symbol>| {
-        for key in old.keys().filter(|key| new.contains_key(*key)).cloned().collect::<Vec<_>>() {
-            changed.extend(old.remove(&key).zip(new.remove(&key)).and_then(|(old, new)| compare(&old, &new)));
-        }
-    };
-    compare_shared(&mut old, &mut new);
+/// What makes a symbol the same one on both sides.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub parent: Option<String>,
+    pub name: String,
+}
+
+impl Key {
+    pub fn of(symbol: &ChangedSymbol) -> Self {
+        Self { parent: symbol.parent.clone(), name: symbol.name.clone() }
+    }
+}
+
+type Symbols = BTreeMap<Key, Symbol>;
+
+pub fn diff(file: &ChangedFile, before: Option<&FileOutline>, after: Option<&FileOutline>) -> Vec<ChangedSymbol> {
+    // Symbols are taken out of both as they are paired.
+    let mut old = before.map(|outline| by_key(file.base_path(), outline)).unwrap_or_default();
+    let mut new = after.map(|outline| by_key(&file.path, outline)).unwrap_or_default();
+    let mut changed = take_shared(&mut old, &mut new);
 
     let mut renames = Vec::new();
     // Outermost first, so that a renamed class's members are found under its new name.
-    while let Some((from, to)) = renamed_pair(&old, &new) {
-        let (was, is) = (old.remove(&from).expect("it is a key"), new.remove(&to).expect("it is a key"));
-        let adopt = |(key, symbol): (Key, Symbol)| {
-            (if key.0.as_ref() == Some(&was.name) { (Some(is.name.clone()), key.1) } else { key }, symbol)
-        };
-        old = std::mem::take(&mut old).into_iter().map(adopt).collect();
-        compare_shared(&mut old, &mut new);
+    while let Some((old_key, new_key)) = find_rename(&old, &new) {
+        let was = old.remove(&old_key).expect("it is a key");
+        let now = new.remove(&new_key).expect("it is a key");
+        rename_parent(&mut old, &was.name, &now.name);
+        changed.extend(take_shared(&mut old, &mut new));
         renames.push(ChangedSymbol {
             old_name: Some(was.name.clone()),
-            exported: was.exported || is.exported,
-            ..described(&is, Some(&was), SymbolChange::Renamed)
+            exported: was.exported || now.exported,
+            ..described(&now, Some(&was), SymbolChange::Renamed)
         });
     }
     changed.extend(renames);
-    for (symbols, change) in [(&new, SymbolChange::Added), (&old, SymbolChange::Removed)] {
-        // A new class stands for its members.
-        let names: Vec<&String> = symbols.keys().map(|key| &key.1).collect();
-        let outermost =
-            symbols.values().filter(|symbol| symbol.parent.as_ref().is_none_or(|parent| !names.contains(&parent)));
-        changed.extend(outermost.map(|symbol| described(symbol, None, change)));
-    }
+    changed.extend(outermost(&new, SymbolChange::Added));
+    changed.extend(outermost(&old, SymbolChange::Removed));
     changed.sort_by_key(|symbol| (symbol.change == SymbolChange::Removed, symbol.line));
     changed
 }
 
-/// Overloads, and a getter with its setter, count as one symbol.
-fn by_key(outline: Option<&FileOutline>) -> BTreeMap<Key, Symbol> {
-    let mut symbols: BTreeMap<Key, Symbol> = BTreeMap::new();
-    let Some(outline) = outline else { return symbols };
+fn by_key(path: &str, outline: &FileOutline) -> Symbols {
+    let mut symbols = Symbols::new();
     for symbol in outline.symbols.iter().filter(|symbol| !outline.in_test_section(symbol.line)) {
-        let key = (symbol.parent.clone(), symbol.name.clone());
-        let merged = symbols.get(&key).map_or_else(
-            || symbol.clone(),
-            |earlier| Symbol {
-                exported: earlier.exported || symbol.exported,
-                line: if symbol.line <= earlier.end_line + 30 { earlier.line } else { symbol.line },
-                interface_hash: earlier.interface_hash.wrapping_add(symbol.interface_hash),
-                code_hash: earlier.code_hash.wrapping_add(symbol.code_hash),
-                ..if symbol.kind == "type" { earlier.clone() } else { symbol.clone() }
-            },
-        );
-        symbols.insert(key, merged);
+        let key = Key { parent: symbol.parent.clone(), name: symbol.name.clone() };
+        let symbol = match symbols.get(&key) {
+            Some(earlier) => merged(earlier, symbol),
+            None => symbol.clone(),
+        };
+        symbols.insert(key, symbol);
     }
-    // Python passes on all that it imports, which is meant only in a module that does nothing else.
-    let deliberate = outline.language != "python" || outline.symbols.iter().all(|symbol| symbol.name.starts_with("__"));
-    let passed_on = outline.imports.iter().filter(|import| import.reexport && deliberate);
-    for (binding, line) in passed_on.flat_map(|import| import.bindings.iter().map(|binding| (binding, import.line))) {
-        if !among("* default", &binding.alias) {
-            symbols
-                .entry((None, binding.alias.clone()))
-                .or_insert_with(|| reexport(&binding.alias, &binding.name, line));
+    if !languages::semantics(path).reexports_are_deliberate(outline) {
+        return symbols;
+    }
+    for import in outline.imports.iter().filter(|import| import.reexport) {
+        for binding in import.bindings.iter().filter(|binding| binding.alias != ALL && binding.alias != DEFAULT) {
+            let key = Key { parent: None, name: binding.alias.clone() };
+            symbols.entry(key).or_insert_with(|| reexport(binding, import.line));
         }
     }
     symbols
 }
 
-fn reexport(alias: &str, name: &str, line: u32) -> Symbol {
-    let hash = name.bytes().fold(0_u64, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+/// Overloads, and a getter with its setter, count as one symbol.
+fn merged(earlier: &Symbol, later: &Symbol) -> Symbol {
+    let main = if later.kind == "type" { earlier } else { later };
     Symbol {
-        name: alias.into(),
+        exported: earlier.exported || later.exported,
+        line: if later.line <= earlier.end_line + MAX_OVERLOAD_GAP { earlier.line } else { later.line },
+        interface_hash: earlier.interface_hash.wrapping_add(later.interface_hash),
+        code_hash: earlier.code_hash.wrapping_add(later.code_hash),
+        ..main.clone()
+    }
+}
+
+/// Its code is the name that it passes on.
+fn reexport(binding: &Binding, line: u32) -> Symbol {
+    let hash = binding.name.bytes().fold(0_u64, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    Symbol {
+        name: binding.alias.clone(),
         kind: REEXPORT.into(),
         parent: None,
         exported: true,
         line,
         end_line: line,
-        signature: alias.into(),
+        signature: binding.alias.clone(),
         parameters: Vec::new(),
         interface_hash: 0,
         code_hash: hash,
@@ -97,47 +110,84 @@ fn reexport(alias: &str, name: &str, line: u32) -> Symbol {
     }
 }
 
+/// Takes out the symbols that both sides have, and gives those of them that changed.
+fn take_shared(old: &mut Symbols, new: &mut Symbols) -> Vec<ChangedSymbol> {
+    let mut changed = Vec::new();
+    old.retain(|key, was| {
+        let Some(now) = new.remove(key) else { return true };
+        changed.extend(compare(was, &now));
+        false
+    });
+    changed
+}
+
 fn compare(old: &Symbol, new: &Symbol) -> Option<ChangedSymbol> {
-    let moved = (old.kind == REEXPORT) != (new.kind == REEXPORT);
-    let change = match (old.exported, new.exported) {
-        // Still exported here, though defined elsewhere now.
-        _ if moved => SymbolChange::Body,
-        (false, true) if new.parent.is_none() => SymbolChange::Added,
-        (true, false) if new.parent.is_none() => return Some(described(old, None, SymbolChange::Removed)),
-        _ if old.interface_hash != new.interface_hash => SymbolChange::Signature,
-        _ if old.code_hash != new.code_hash => SymbolChange::Body,
-        _ => return None,
+    let definition_moved = (old.kind == REEXPORT) != (new.kind == REEXPORT);
+    let change = if definition_moved {
+        SymbolChange::Body
+    } else if old.exported != new.exported && new.parent.is_none() {
+        // To other files, it came or went.
+        if old.exported {
+            return Some(described(old, None, SymbolChange::Removed));
+        }
+        SymbolChange::Added
+    } else if old.interface_hash != new.interface_hash {
+        SymbolChange::Signature
+    } else if old.code_hash != new.code_hash {
+        SymbolChange::Body
+    } else {
+        return None;
     };
     Some(described(new, Some(old), change))
 }
 
-/// A symbol that left, and one that came with the same code or in the same place.
-fn renamed_pair(old: &BTreeMap<Key, Symbol>, new: &BTreeMap<Key, Symbol>) -> Option<(Key, Key)> {
-    const MAX_PAIRS: usize = 250_000;
+/// The keys of a symbol that left, and of one that came with the same code or in the same place.
+fn find_rename(old: &Symbols, new: &Symbols) -> Option<(Key, Key)> {
     if old.len() * new.len() > MAX_PAIRS {
         return None;
     }
-    let members = |symbols: &BTreeMap<Key, Symbol>, parent: &Symbol| {
-        let held = symbols.keys().filter(|key| key.0.as_ref() == Some(&parent.name));
-        held.map(|key| key.1.clone()).collect::<Vec<_>>()
-    };
-    let pairs = || {
-        old.iter()
-            .flat_map(|was| new.iter().map(move |is| (was, is)))
-            .filter(|(was, is)| was.0.0 == is.0.0 && was.1.kind == is.1.kind)
-    };
-    let same_code = |was: &Symbol, is: &Symbol| {
-        // `limit: number` is the same code in every type, so such a symbol must also be where the other was.
-        let telling = was.kind != "field" || was.line.abs_diff(is.line) <= 3;
-        was.shape_hash == is.shape_hash && telling && members(old, was) == members(new, is)
-    };
-    let same_place = |was: &Symbol, is: &Symbol| {
-        was.line == is.line && !was.parameters.is_empty() && was.parameters == is.parameters
-    };
-    let found = pairs()
-        .find(|(was, is)| same_code(was.1, is.1))
-        .or_else(|| pairs().find(|(was, is)| same_place(was.1, is.1) && old.len() == 1));
-    found.map(|(was, is)| (was.0.clone(), is.0.clone()))
+    let same_code = find_pair(old, new, |was, now| {
+        // `limit: number` is the same code in every type, so a field must also be where the other was.
+        let is_telling = was.kind != "field" || was.line.abs_diff(now.line) <= 3;
+        was.shape_hash == now.shape_hash && is_telling && members(old, was).eq(members(new, now))
+    });
+    if same_code.is_some() || old.len() != 1 {
+        return same_code;
+    }
+    find_pair(old, new, |was, now| {
+        was.line == now.line && !was.parameters.is_empty() && was.parameters == now.parameters
+    })
+}
+
+fn find_pair(old: &Symbols, new: &Symbols, fits: impl Fn(&Symbol, &Symbol) -> bool) -> Option<(Key, Key)> {
+    for (old_key, was) in old {
+        for (new_key, now) in new {
+            if old_key.parent == new_key.parent && was.kind == now.kind && fits(was, now) {
+                return Some((old_key.clone(), new_key.clone()));
+            }
+        }
+    }
+    None
+}
+
+fn members<'a>(symbols: &'a Symbols, parent: &'a Symbol) -> impl Iterator<Item = &'a String> {
+    symbols.keys().filter(|key| key.parent.as_ref() == Some(&parent.name)).map(|key| &key.name)
+}
+
+fn rename_parent(symbols: &mut Symbols, old_name: &str, new_name: &str) {
+    for (mut key, symbol) in std::mem::take(symbols) {
+        if key.parent.as_deref() == Some(old_name) {
+            key.parent = Some(new_name.into());
+        }
+        symbols.insert(key, symbol);
+    }
+}
+
+/// A class that came or went stands for its members.
+fn outermost(symbols: &Symbols, change: SymbolChange) -> Vec<ChangedSymbol> {
+    let names: Vec<&String> = symbols.keys().map(|key| &key.name).collect();
+    let is_outermost = |symbol: &&Symbol| symbol.parent.as_ref().is_none_or(|parent| !names.contains(&parent));
+    symbols.values().filter(is_outermost).map(|symbol| described(symbol, None, change)).collect()
 }
 
 fn described(symbol: &Symbol, old: Option<&Symbol>, change: SymbolChange) -> ChangedSymbol {
