@@ -1,16 +1,20 @@
 //! The project's docs, and where they mention things.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use tidegate_analysis::roles::{self, Role, among};
+use tidegate_analysis::roles;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_markdown::{Document, Library};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_text::{paths, words};
 
-const DOCS_FOLDERS: &str = "docs doc documentation website site book guide guides manual wiki";
+/// What a folder of pages may be called.
+const PAGE_FOLDERS: &[&str] =
+    &["docs", "doc", "documentation", "website", "site", "book", "guide", "guides", "manual", "wiki"];
 
+/// Markup other than Markdown is searched as text, so that what it documents is not called missing.
 pub struct Docs {
     pub library: Library,
     all: OnceCell<Vec<String>>,
@@ -22,6 +26,7 @@ pub struct Docs {
 
 /// The lines of one doc that name one thing.
 pub struct Mention {
+    pub name: String,
     pub path: String,
     pub lines: Vec<u32>,
 }
@@ -36,89 +41,109 @@ impl Docs {
         }
     }
 
-    /// The docs about the product.
+    /// The docs about the product, sorted.
     pub fn all(&self) -> &[String] {
         self.all.get_or_init(|| {
-            repo::files(Tree::Head, &globs()).into_iter().filter(|path| describes_product(path)).collect()
+            let mut docs = repo::files(Tree::Head, &roles::prose_globs());
+            docs.retain(|path| roles::describes_product(path));
+            docs
         })
     }
 
     /// The folder of pages nearest to a source file.
     pub fn folder_for(&self, source: &str) -> Option<&str> {
         let folders = self.folders.get_or_init(|| {
-            let folder_of = |doc| paths::ancestors(doc).find(|it| among(DOCS_FOLDERS, paths::name(it)));
-            words::distinct(self.all().iter().filter_map(|doc| folder_of(doc))).into_iter().map(String::from).collect()
+            let mut folders = Vec::new();
+            for doc in self.all() {
+                folders.extend(paths::ancestors(doc).find(|folder| PAGE_FOLDERS.contains(&paths::name(folder))));
+            }
+            words::distinct(folders).into_iter().map(String::from).collect()
         });
-        let distance = |folder: &&String| (std::cmp::Reverse(paths::shared_depth(source, folder)), folder.len());
+        let distance = |folder: &&String| (Reverse(paths::shared_depth(source, folder)), folder.len());
         folders.iter().min_by_key(distance).map(String::as_str)
     }
 
     pub fn readme_for(&self, source: &str) -> Option<&String> {
         let readmes = self.readmes.get_or_init(|| {
-            let mut all: Vec<_> =
-                self.all().iter().filter(|doc| paths::stem(doc).eq_ignore_ascii_case("readme")).collect();
+            let mut all: Vec<&String> = self.all().iter().filter(|doc| roles::is_readme(doc)).collect();
             // Of several in one folder, the shortest name is the untranslated one.
             all.sort_by_key(|doc| doc.len());
-            all.into_iter().rev().map(|doc| (paths::folder(doc).into(), doc.clone())).collect()
+            let mut by_folder = HashMap::new();
+            for readme in all {
+                by_folder.entry(paths::folder(readme).into()).or_insert_with(|| readme.clone());
+            }
+            by_folder
         });
         paths::ancestors(source).find_map(|folder| readmes.get(folder))
     }
 
     /// For each name, the docs that use it as a name, not as an ordinary word.
     pub fn naming(&mut self, names: &[String]) -> Vec<Vec<Mention>> {
-        self.scan(names, |name| words::words(name).max_by_key(|word| word.len()), Document::lines_naming)
+        self.scan(names, longest_word, Document::lines_naming)
     }
 
     /// For each route's name, the docs that show a request for it.
     pub fn showing(&mut self, routes: &[String]) -> Vec<Vec<Mention>> {
-        let last_word = |route| words::words(str::split(route, '/').rfind(|it| !it.contains('{'))?).last();
-        self.scan(routes, last_word, |document, route| document.lines_showing(&Endpoint::parse(route)))
+        self.scan(routes, last_fixed_word, |document, route| document.lines_showing(&Endpoint::parse(route)))
     }
 
-    fn scan<'a>(
+    /// `showing` for the names of routes, and `naming` for the rest.
+    pub fn mentioning(&mut self, names: &[String]) -> Vec<Vec<Mention>> {
+        let is_route = |name: &String| name.contains(" /");
+        let (routes, others): (Vec<String>, Vec<String>) = names.iter().cloned().partition(is_route);
+        let mut of_routes = self.showing(&routes).into_iter();
+        let mut of_others = self.naming(&others).into_iter();
+        let mut mentions = Vec::new();
+        for name in names {
+            mentions.extend(if is_route(name) { of_routes.next() } else { of_others.next() });
+        }
+        mentions
+    }
+
+    /// Searches the index for one word of each name, and reads only the docs that have it.
+    fn scan(
         &mut self,
-        things: &'a [String],
-        word_of: impl Fn(&'a str) -> Option<&'a str>,
-        lines: impl Fn(&Document, &str) -> Vec<u32>,
+        names: &[String],
+        word_of: fn(&str) -> Option<&str>,
+        lines_with: fn(&Document, &str) -> Vec<u32>,
     ) -> Vec<Vec<Mention>> {
-        let query: Vec<String> = things.iter().map(|thing| word_of(thing).unwrap_or_default().into()).collect();
-        let mut found: BTreeMap<u32, Vec<Mention>> = BTreeMap::new();
-        let matched =
-            if query.is_empty() { Vec::new() } else { repo::search(Tree::Head, &query, Matching::Exact, &globs()) };
-        for file in matched.iter().filter(|file| describes_product(&file.path)) {
+        if names.is_empty() {
+            return Vec::new();
+        }
+        let query: Vec<String> = names.iter().map(|name| word_of(name).unwrap_or_default().into()).collect();
+        let mut mentions: Vec<Vec<Mention>> = names.iter().map(|_| Vec::new()).collect();
+        for file in repo::search(Tree::Head, &query, Matching::Exact, &roles::prose_globs()) {
+            if !roles::describes_product(&file.path) {
+                continue;
+            }
             let Some(document) = self.library.document(&file.path) else { continue };
             for hit in &file.hits {
-                let lines = lines(&document, &things[hit.word as usize]);
-                found
-                    .entry(hit.word)
-                    .or_default()
-                    .extend((!lines.is_empty()).then(|| Mention { path: file.path.clone(), lines }));
+                let name = &names[hit.word as usize];
+                let lines = lines_with(&document, name);
+                if !lines.is_empty() {
+                    mentions[hit.word as usize].push(Mention { name: name.clone(), path: file.path.clone(), lines });
+                }
             }
         }
-        (0..things.len() as u32).map(|at| found.remove(&at).unwrap_or_default()).collect()
-    }
-
-    pub fn quote(&mut self, path: &str, line: u32) -> String {
-        format!(
-            "{line}: {}",
-            self.library.document(path).map(|it| words::quote_line(&it.text, line)).unwrap_or_default()
-        )
+        mentions
     }
 }
 
-/// Other markup is searched as text, so that what it documents is not called missing.
-pub fn globs() -> Vec<String> {
-    roles::markdown_globs().into_iter().chain(["**/*.rst".into(), "**/*.adoc".into()]).collect()
+/// A line with its number, as evidence.
+pub fn quote(document: &Document, line: u32) -> String {
+    format!("{line}: {}", words::quote_line(&document.text, line))
 }
 
-pub fn describes_product(path: &str) -> bool {
-    roles::role(path) == Role::Doc
-        && roles::is_product_doc(&format!("{}.md", path.rsplit_once('.').map_or(path, |it| it.0)))
+pub fn longest_word(text: &str) -> Option<&str> {
+    words::words(text).max_by_key(|word| word.len())
 }
 
-/// It tells of old versions on purpose.
-pub fn is_about_the_past(path: &str) -> bool {
-    words::parts(path)
-        .iter()
-        .any(|part| part.starts_with("migrat") || part.starts_with("upgrad") || part.starts_with("deprecat"))
+fn last_fixed_word(route: &str) -> Option<&str> {
+    let segment = route.split('/').rfind(|segment| !segment.contains('{'))?;
+    words::words(segment).last()
+}
+
+/// The distinct things that are mentioned.
+pub fn names_of<'a>(mentions: impl IntoIterator<Item = &'a Mention>) -> Vec<&'a str> {
+    words::distinct(mentions.into_iter().map(|mention| mention.name.as_str()))
 }

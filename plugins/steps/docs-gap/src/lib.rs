@@ -2,8 +2,10 @@
 
 mod docs;
 mod incomplete;
+mod link_repair;
 mod links;
 mod missing;
+mod new_items;
 mod placement;
 mod public;
 mod stale;
@@ -37,7 +39,7 @@ impl Step for DocsGap {
         findings.extend(stale::find(&change, &mut docs));
         findings.extend(missing::find(&change, &mut docs));
         findings.extend(incomplete::find(&change, &mut docs));
-        findings.extend(stale::by_topic(&change, &mut docs, &findings));
+        findings.extend(stale::pages_to_review(&change, &mut docs, &findings));
         plan::publish(findings, settings.artifact.as_deref(), "Docs plan");
         Ok(Outcome::Passed)
     }

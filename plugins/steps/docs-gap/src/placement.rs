@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tidegate_analysis::change::File;
-use tidegate_analysis::relevance::{CoChange, Topic};
+use tidegate_analysis::history::CoChange;
+use tidegate_analysis::roles;
+use tidegate_analysis::topic::Topic;
 use tidegate_text::{paths, words};
 
-use crate::docs::{self, Docs, Mention};
+use crate::docs::{Docs, Mention, names_of};
 
-/// A page that scores less than this share of the best is no contender.
-const CONTENDER: f32 = 0.5;
-
+/// A page that scores less than this share of the best is dropped.
+const MIN_SHARE_OF_BEST: f32 = 0.5;
 const CLOSE_HISTORY: f32 = 0.08;
 const MAX_NAMES: usize = 15;
 
@@ -24,85 +25,114 @@ pub struct Page {
     pub is_tied: bool,
     /// It names what the changed lines name, and has changed along with them.
     pub is_close: bool,
-    pub confidence: u8,
     score: f32,
 }
 
+impl Page {
+    pub fn confidence(&self) -> u8 {
+        (self.score * 8.0).min(50.0) as u8
+    }
+}
+
 /// Best first. `peers` are the docs' mentions of what is like the changed code.
-pub fn pages_for(files: &[&File], peers: &[(&str, &Mention)], docs: &mut Docs) -> Vec<Page> {
+pub fn pages_for(files: &[&File], peers: &[Mention], docs: &mut Docs) -> Vec<Page> {
     let mut best: BTreeMap<String, Page> = BTreeMap::new();
-    for (file, history) in files.iter().zip(CoChange::of(files, docs::describes_product)) {
+    for (file, history) in files.iter().zip(CoChange::of(files, roles::describes_product)) {
         let topic = Topic::of(file);
-        let wording = topic.matches(docs.all(), &docs::globs());
-        let names: Vec<String> =
-            file.present_symbols().filter(|it| it.exported).take(10).map(|it| it.name.clone()).collect();
-        let subjects = file.parsed_messages().flat_map(|it| {
-            words::words(it.subject).filter(|word| words::is_compound(word)).map(String::from).collect::<Vec<_>>()
-        });
-        let names = words::distinct(names.into_iter().chain(subjects).chain(names_that_came_or_went(file)));
-        let mentions = docs.naming(&names);
-        let own: Vec<(&str, &Mention)> =
-            names.iter().zip(&mentions).flat_map(|(name, all)| all.iter().map(move |it| (name.as_str(), it))).collect();
-        let pages = docs.all();
-        let tied = history.shares.keys().chain(own.iter().chain(peers).map(|it| &it.1.path));
-        let worded = (0..pages.len()).filter(|at| wording[*at].is_some());
-        let candidates: BTreeSet<usize> =
-            worded.chain(tied.filter_map(|path| pages.binary_search(path).ok())).collect();
-        for (path, wording) in candidates.into_iter().map(|at| (&pages[at], wording[at])) {
-            if docs::is_about_the_past(path) {
-                continue;
-            }
-            let share = |all: &[(&str, &Mention)]| {
-                let here = all.iter().filter(|it| it.1.path == *path).count() as f32;
-                here / words::distinct(all.iter().map(|it| it.0)).len().max(1) as f32
-            };
-            let (history_share, title) = (history.share(path), topic.names_file(path));
-            let score = 3.0 * history_share + 2.5 * wording.unwrap_or(0.0) + 1.5 * title + share(&own) + share(peers);
-            let naming = own.iter().chain(peers).find(|it| it.1.path == *path);
-            let mut evidence: Vec<String> =
-                naming.map(|(name, it)| format!("{path}:{} names `{name}`.", it.lines[0])).into_iter().collect();
-            evidence.extend(history.evidence(file.path(), path));
-            let is_tied = !evidence.is_empty() || title > 0.4 || history_share > 0.1;
-            evidence.extend(
-                evidence
-                    .is_empty()
-                    .then(|| format!("Its name and wording are close to the change in {}.", paths::name(file.path()))),
-            );
-            let page = Page {
-                path: path.clone(),
-                source: file.path().into(),
-                line: naming.map(|it| it.1.lines[0]),
-                evidence,
-                is_tied,
-                is_close: own.iter().any(|it| it.1.path == *path)
-                    && history_share > CLOSE_HISTORY
-                    && history.accompanied > 1,
-                confidence: (score * 8.0).min(50.0) as u8,
-                score,
-            };
-            if best.get(path).is_none_or(|known| known.score < score) {
-                best.insert(path.clone(), page);
+        let wording = topic.matches(docs.all(), &roles::prose_globs());
+        let own = docs.naming(&names_of_change(file)).into_iter().flatten().collect();
+        let clues = Clues { file, history, topic, wording, own, peers };
+        for index in clues.candidates(docs.all()) {
+            let page = clues.weigh(&docs.all()[index], index);
+            if best.get(&page.path).is_none_or(|known| known.score < page.score) {
+                best.insert(page.path.clone(), page);
             }
         }
     }
     let mut pages: Vec<Page> = best.into_values().collect();
     pages.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let bar = pages.first().map_or(0.0, |first| first.score * CONTENDER);
-    pages.retain(|page| page.score >= bar);
+    let least = pages.first().map_or(0.0, |first| first.score * MIN_SHARE_OF_BEST);
+    pages.retain(|page| page.score >= least);
     pages
 }
 
-/// The compound names that only one side of the edit has.
-fn names_that_came_or_went(file: &File) -> Vec<String> {
+/// What ties one changed file to pages.
+struct Clues<'a> {
+    file: &'a File,
+    history: CoChange,
+    topic: Topic,
+    /// For each of the project's docs.
+    wording: Vec<Option<f32>>,
+    /// The docs' mentions of the changed code.
+    own: Vec<Mention>,
+    peers: &'a [Mention],
+}
+
+impl Clues<'_> {
+    /// The indexes of the docs that any clue leads to.
+    fn candidates(&self, docs: &[String]) -> BTreeSet<usize> {
+        let mut found: BTreeSet<usize> = (0..docs.len()).filter(|index| self.wording[*index].is_some()).collect();
+        let mentioning = self.own.iter().chain(self.peers).map(|mention| &mention.path);
+        for path in self.history.shares.keys().chain(mentioning) {
+            if let Ok(index) = docs.binary_search(path) {
+                found.insert(index);
+            }
+        }
+        found.retain(|index| !roles::is_about_the_past(&docs[*index]));
+        found
+    }
+
+    fn weigh(&self, path: &str, index: usize) -> Page {
+        let source = self.file.path();
+        let history = self.history.share(path);
+        let title = self.topic.names_file(path);
+        let wording = self.wording[index].unwrap_or(0.0);
+        let own_share = share_named(path, &self.own);
+        let score = 3.0 * history + 2.5 * wording + 1.5 * title + own_share + share_named(path, self.peers);
+
+        let mention = self.own.iter().chain(self.peers).find(|mention| mention.path == path);
+        let mut evidence = Vec::new();
+        if let Some(mention) = mention {
+            evidence.push(format!("{path}:{} names `{}`.", mention.lines[0], mention.name));
+        }
+        evidence.extend(self.history.evidence(source, path));
+        let is_tied = !evidence.is_empty() || title > 0.4 || history > 0.1;
+        if evidence.is_empty() {
+            evidence.push(format!("Its name and wording are close to the change in {}.", paths::name(source)));
+        }
+        Page {
+            path: path.into(),
+            source: source.into(),
+            line: mention.map(|mention| mention.lines[0]),
+            evidence,
+            is_tied,
+            is_close: own_share > 0.0 && history > CLOSE_HISTORY && self.history.accompanied > 1,
+            score,
+        }
+    }
+}
+
+/// Of the things that any doc mentions, the share that this page does.
+fn share_named(page: &str, mentions: &[Mention]) -> f32 {
+    let here = mentions.iter().filter(|mention| mention.path == page).count();
+    here as f32 / names_of(mentions).len().max(1) as f32
+}
+
+/// The changed exports, and the compound names that the commits' subjects have or that the edit brought or took away.
+fn names_of_change(file: &File) -> Vec<String> {
+    let exports = file.present_symbols().filter(|symbol| symbol.exported).take(10);
+    let mut names: Vec<String> = exports.map(|symbol| symbol.name.clone()).collect();
+    for message in file.parsed_messages() {
+        names.extend(words::words(message.subject).filter(|word| words::is_compound(word)).map(String::from));
+    }
     let [removed, added] = file.edited_text();
-    let only_in = |ours: &str, theirs: &str| -> Vec<String> {
-        let code = ours.lines().filter(|line| !line.trim_start().starts_with(['/', '*', '#'])).flat_map(words::words);
-        words::distinct(code.filter(|word| words::is_compound(word)))
-            .into_iter()
-            .filter(|word| !words::contains(theirs, word))
-            .take(MAX_NAMES)
-            .map(String::from)
-            .collect()
-    };
-    [only_in(&added, &removed), only_in(&removed, &added)].concat()
+    names.extend(compound_names_only_in(&added, &removed));
+    names.extend(compound_names_only_in(&removed, &added));
+    words::distinct(names)
+}
+
+fn compound_names_only_in(ours: &str, theirs: &str) -> Vec<String> {
+    let code = ours.lines().filter(|line| !line.trim_start().starts_with(['/', '*', '#']));
+    let names = words::distinct(code.flat_map(words::words).filter(|word| words::is_compound(word)));
+    names.into_iter().filter(|name| !words::contains(theirs, name)).take(MAX_NAMES).map(String::from).collect()
 }

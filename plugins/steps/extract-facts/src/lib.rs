@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::change::{self, Change, File, full_name};
-use tidegate_analysis::kinds::DOC_GAPS;
+use tidegate_analysis::change::{Change, File, former_name, full_name};
+use tidegate_analysis::kinds::{BROKEN_LINK, DOC_GAPS};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::plan::code;
 use tidegate_analysis::roles;
@@ -16,6 +16,9 @@ use tidegate_sdk::{NoSettings, Outcome, Result, Step};
 use tidegate_text::{paths, words};
 
 const MAX_SOURCE_LINES: u32 = 80;
+const MAX_USES: usize = 3;
+const MAX_MOVED_FILES: usize = 50;
+const MAX_PAGES: usize = 100;
 
 struct ExtractFacts;
 
@@ -28,106 +31,112 @@ impl Step for ExtractFacts {
         if gaps.is_empty() {
             return Ok(Outcome::Skipped("no doc is missing".into()));
         }
-        let (change, mut modules) = (Change::load()?, Modules::new(Tree::Head));
-        let (mut topics, mut by_gap): (BTreeMap<String, Vec<String>>, BTreeMap<String, String>) = Default::default();
+        let change = Change::load()?;
+        let mut modules = Modules::new(Tree::Head);
+        let mut by_topic: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        let mut by_gap = BTreeMap::new();
         for gap in &gaps {
-            let Some((topic, facts)) = facts_for(&change, &gap.finding, &mut modules) else {
-                report::settle(
-                    &gap.id,
-                    State::Deferred,
-                    &["Not written: the source holds no facts to write it from.".into()],
-                );
+            let Some(facts) = facts_for(&change, &gap.finding, &mut modules) else {
+                let why = "Not written: the source holds no facts to write it from.";
+                report::settle(&gap.id, State::Deferred, &[why.into()]);
                 continue;
             };
-            topics.entry(words::kebab(paths::module_name(topic))).or_default().push(facts.clone());
-            by_gap.insert(gap.id.clone(), facts);
+            by_topic.entry(words::kebab(paths::module_name(facts.about))).or_default().push(facts.text.clone());
+            by_gap.insert(gap.id.clone(), facts.text);
         }
-        for (topic, facts) in topics {
+        for (topic, texts) in by_topic {
             let topic = if topic.is_empty() { "change" } else { &topic };
-            report::artifact(
-                &format!("extractions/{topic}.md"),
-                &format!("# Facts on {topic}\n\n{}", words::distinct(facts).join("\n")),
-            );
+            let text = format!("# Facts on {topic}\n\n{}", words::distinct(texts).join("\n"));
+            report::artifact(&format!("extractions/{topic}.md"), &text);
         }
         FACTS.give(&by_gap)?;
         Ok(Outcome::Passed)
     }
 }
 
-/// The file that the facts are about, and the facts.
-fn facts_for<'a>(change: &'a Change, gap: &'a Finding, modules: &mut Modules) -> Option<(&'a str, String)> {
-    let named = |symbol: &&ChangedSymbol| {
-        gap.symbol.as_deref().is_some_and(|name| full_name(symbol) == name || change::former_name(symbol) == Some(name))
-    };
-    if let Some((file, symbol)) =
-        change.files.iter().find_map(|file| Some((file, file.class.symbols.iter().find(named)?)))
-    {
-        return Some((file.path(), symbol_facts(file, symbol, modules)));
+struct Facts<'a> {
+    /// The path of the file that they are about.
+    about: &'a str,
+    /// Markdown.
+    text: String,
+}
+
+fn facts_for<'a>(change: &'a Change, gap: &'a Finding, modules: &mut Modules) -> Option<Facts<'a>> {
+    if let Some(name) = gap.symbol.as_deref() {
+        for file in &change.files {
+            let mut symbols = file.class.symbols.iter();
+            if let Some(symbol) = symbols.find(|symbol| full_name(symbol) == name || former_name(symbol) == Some(name))
+            {
+                return Some(Facts { about: file.path(), text: symbol_facts(file, symbol, modules) });
+            }
+        }
     }
-    // A link needs only to know what there is to link to.
-    let fates = change.files.iter().filter_map(|file| match &file.diff.old_path {
-        Some(old) => Some(format!("- {} moved to {}.\n", code(old), code(file.path()))),
-        None => file.is_deleted().then(|| format!("- {} was deleted.\n", code(file.path()))),
-    });
+    if gap.kind != BROKEN_LINK && change.sources().next().is_none() {
+        return None;
+    }
+    Some(Facts { about: &gap.path, text: page_facts(change, gap) })
+}
+
+/// What there is to link to, for a gap that is about no symbol.
+fn page_facts(change: &Change, gap: &Finding) -> String {
+    let mut text = format!("## {}\n\n{}\n\n", gap.path, gap.message);
+    for file in change.files.iter().filter(|file| file.left_its_path()).take(MAX_MOVED_FILES) {
+        text += &match &file.diff.old_path {
+            Some(old) => format!("- {} moved to {}.\n", code(old), code(file.path())),
+            None => format!("- {} was deleted.\n", code(file.path())),
+        };
+    }
     let pages = repo::files(Tree::Head, &roles::markdown_globs()).into_iter().filter(|page| roles::is_living_doc(page));
-    let pages: Vec<String> = pages.take(100).map(|page| code(&page)).collect();
-    let is_about_links = gap.kind == tidegate_analysis::kinds::BROKEN_LINK;
-    let facts = format!(
-        "## {}\n\n{}\n\n{}- The pages are {}.\n",
-        gap.path,
-        gap.message,
-        fates.take(50).collect::<String>(),
-        pages.join(", ")
-    );
-    (is_about_links || change.sources().next().is_some()).then_some((&gap.path, facts))
+    let pages: Vec<String> = pages.take(MAX_PAGES).map(|page| code(&page)).collect();
+    text + &format!("- The pages are {}.\n", pages.join(", "))
 }
 
 fn symbol_facts(file: &File, symbol: &ChangedSymbol, modules: &mut Modules) -> String {
-    let mut facts = vec![format!("## {} {}\n", symbol.kind, code(&full_name(symbol)))];
+    let path = file.path();
+    let title = format!("## {} {}\n", symbol.kind, code(&full_name(symbol)));
     if symbol.change == SymbolChange::Removed {
-        return format!("{}\n- It was removed from {}.\n", facts[0], code(file.path()));
+        return format!("{title}\n- It was removed from {}.\n", code(path));
     }
-    facts.push(format!(
-        "- Declared at {} as {}.",
-        code(&format!("{}:{}", file.path(), symbol.line)),
-        code(&symbol.signature)
-    ));
-    facts.extend(symbol.old_name.iter().map(|old| format!("- It was called {}.", code(old))));
-    facts.extend(
-        symbol
-            .old_signature
-            .iter()
-            .filter(|old| **old != symbol.signature)
-            .map(|old| format!("- It was {}.", code(old))),
-    );
-    facts.extend(
-        symbol.parameters.iter().map(|it| {
-            format!("- Parameter {}: {}.", code(&it.name), if it.optional { "optional" } else { "required" })
-        }),
-    );
-    let declared = syntax::outline_of(Tree::Head, file.path(), &[Part::Symbols])
-        .and_then(|it| it.symbols.into_iter().find(|it| it.name == symbol.name && it.parent == symbol.parent));
-    facts.extend(
-        declared.filter(|it| !it.doc.is_empty()).map(|it| format!("- Its comment: {}", it.doc.replace('\n', " "))),
-    );
+    let mut lines = vec![title, format!("- Declared at {} as {}.", place(path, symbol.line), code(&symbol.signature))];
+    if let Some(old_name) = &symbol.old_name {
+        lines.push(format!("- It was called {}.", code(old_name)));
+    }
+    if let Some(old_signature) = &symbol.old_signature
+        && *old_signature != symbol.signature
+    {
+        lines.push(format!("- It was {}.", code(old_signature)));
+    }
+    for parameter in &symbol.parameters {
+        let need = if parameter.optional { "optional" } else { "required" };
+        lines.push(format!("- Parameter {}: {need}.", code(&parameter.name)));
+    }
+    if let Some(comment) = doc_comment(path, symbol) {
+        lines.push(format!("- Its comment: {}", comment.replace('\n', " ")));
+    }
+    for found in usage::direct_uses(modules, &[Target::changed(path, symbol)]).concat().iter().take(MAX_USES) {
+        let line = found.lines[0];
+        let quoted = words::quote_line(&repo::text(Tree::Head, &found.path).unwrap_or_default(), line);
+        lines.push(format!("- Used at {}: {}", place(&found.path, line), code(&quoted)));
+    }
+    lines.push(format!("\nIts source:\n\n{}", indented_source(path, symbol)));
+    lines.join("\n")
+}
 
-    let uses =
-        usage::direct_uses(modules, &[Target::new(file.path(), &symbol.name, &symbol.kind, symbol.parent.as_ref())])
-            .concat();
-    for found in uses.iter().take(3) {
-        let line = words::quote_line(&repo::text(Tree::Head, &found.path).unwrap_or_default(), found.lines[0]);
-        facts.push(format!("- Used at {}: {}", code(&format!("{}:{}", found.path, found.lines[0])), code(&line)));
-    }
-    let source = words::lines(
-        &repo::text(Tree::Head, file.path()).unwrap_or_default(),
-        symbol.line,
-        symbol.end_line.min(symbol.line + MAX_SOURCE_LINES),
-    );
-    facts.push(format!(
-        "\nIts source:\n\n{}",
-        source.lines().map(|line| format!("    {line:.300}\n")).collect::<String>()
-    ));
-    facts.join("\n")
+fn place(path: &str, line: u32) -> String {
+    code(&format!("{path}:{line}"))
+}
+
+fn doc_comment(path: &str, symbol: &ChangedSymbol) -> Option<String> {
+    let outline = syntax::outline_of(Tree::Head, path, &[Part::Symbols])?;
+    let declared =
+        outline.symbols.into_iter().find(|other| other.name == symbol.name && other.parent == symbol.parent)?;
+    if declared.doc.is_empty() { None } else { Some(declared.doc) }
+}
+
+fn indented_source(path: &str, symbol: &ChangedSymbol) -> String {
+    let text = repo::text(Tree::Head, path).unwrap_or_default();
+    let source = words::lines(&text, symbol.line, symbol.end_line.min(symbol.line + MAX_SOURCE_LINES));
+    source.lines().map(|line| format!("    {line:.300}\n")).collect()
 }
 
 tidegate_sdk::export_step!(ExtractFacts);

@@ -4,178 +4,218 @@ use std::collections::BTreeSet;
 
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::CHORE;
+use tidegate_analysis::languages::{self, in_vocabulary};
 use tidegate_analysis::modules::Modules;
-use tidegate_analysis::roles::{self, Role, among};
+use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::usage::{self, Target};
 use tidegate_sdk::repo::{Status, Tree};
 use tidegate_sdk::syntax::{self, FileOutline, Part};
+use tidegate_text::words;
 
-use crate::naming;
-
-/// Names that show a test to drive the product from outside, where imports say nothing.
-const BLACK_BOX: &str = "spawn spawnSync exec execSync execFile execFileSync execa fork subprocess Popen CliRunner Command \
-    cargo_bin fetch goto visit inject request client httptest";
+use crate::naming::subject;
 
 pub struct EditedTests {
     tests: Vec<EditedTest>,
-    /// Fixtures or snapshots changed, or tests that cannot be read. They may check anything.
-    opaque: bool,
+    /// Fixtures or snapshots changed, or tests that cannot be read or that drive the product from outside.
+    may_check_anything: bool,
 }
 
 struct EditedTest {
     path: String,
     /// The names in the edited cases, and in the helpers that those use.
     names: BTreeSet<String>,
+    /// The files that it uses directly.
     direct: Vec<String>,
-    /// What it reaches through each of `direct`, worked out when first needed.
-    reach: Option<BTreeSet<String>>,
+    /// All that it reaches through those, worked out when first needed.
+    reached: Option<BTreeSet<String>>,
+}
+
+/// The changed code of one file.
+struct ChangedCode<'a> {
+    path: &'a str,
+    /// The names of the changed symbols, and of those in the file that lead to them.
+    leading: BTreeSet<String>,
+    /// The file's top-level functions that never run the changed code.
+    unrelated: Vec<&'a String>,
 }
 
 impl EditedTests {
     pub fn of(change: &Change, modules: &mut Modules) -> Self {
-        let written = |file: &&File| {
-            !file.is_deleted()
-                && !file.is(CHORE)
-                && (file.diff.status != Status::Renamed || !file.diff.hunks.is_empty())
-        };
-        let holds_tests =
-            |file: &&File| file.role == Role::Test || file.role == Role::Source && roles::family(file.path()) == "rs";
-        let files: Vec<&File> = change.files.iter().filter(written).filter(holds_tests).collect();
+        let mut files: Vec<&File> = change.files.iter().filter(|file| is_written(file)).collect();
+        let mut may_check_anything = files.iter().any(|file| file.role == Role::TestSupport);
+        files.retain(|file| {
+            file.role == Role::Test || (file.role == Role::Source && roles::has_inline_tests(file.path()))
+        });
         let paths: Vec<String> = files.iter().map(|file| file.path().into()).collect();
         modules.load(&paths);
-        let mut found = Self {
-            tests: Vec::new(),
-            opaque: change.files.iter().filter(written).any(|it| it.role == Role::TestSupport),
-        };
-        for (file, outline) in files.iter().zip(syntax::outline(
-            Tree::Head,
-            &paths,
-            &[Part::Symbols, Part::Tests, Part::Mentions, Part::Literals],
-        )) {
+        let outlines =
+            syntax::outline(Tree::Head, &paths, &[Part::Symbols, Part::Tests, Part::Mentions, Part::Literals]);
+
+        let mut tests = Vec::new();
+        for (file, outline) in files.into_iter().zip(outlines) {
             let Ok(outline) = outline else {
-                found.opaque |= file.role == Role::Test;
+                may_check_anything |= file.role == Role::Test;
                 continue;
             };
             let Some(names) = edited_names(file, &outline) else { continue };
-            // A shared suite runs on whatever the tests that import it give it.
-            let suite = outline.symbols.iter().filter(|it| {
-                it.exported && it.kind == "function" && outline.tests.iter().any(|test| it.holds(test.line))
-            });
-            let suite: Vec<Target> = suite
-                .map(|it| Target::new(file.path(), &it.name, &it.kind, None))
-                .filter(|_| roles::family(file.path()) == "js")
-                .collect();
-            let users = usage::direct_uses(modules, &suite).concat().into_iter().map(|found| found.path);
-            let direct: Vec<String> =
-                users.chain([file.path().into()]).flat_map(|path| modules.direct(&path)).collect();
-            found.opaque |=
-                names.iter().any(|name| among(BLACK_BOX, name)) && direct.iter().all(|it| roles::is_test_side(it));
-            found.tests.push(EditedTest { path: file.path().into(), names, direct, reach: None });
+            let direct = files_used_by(file.path(), &outline, modules);
+            may_check_anything |= names.iter().any(|name| in_vocabulary(name, |words| words.black_box_names))
+                && direct.iter().all(|path| roles::is_test_side(path));
+            tests.push(EditedTest { path: file.path().into(), names, direct, reached: None });
         }
-        found
+        Self { tests, may_check_anything }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.tests.iter().map(|test| test.path.as_str())
+    pub fn paths(&self) -> Vec<&str> {
+        self.tests.iter().map(|test| test.path.as_str()).collect()
     }
 
     /// Whether an edited test may run these symbols of a file, or with none given, any of it.
     pub fn reach(&mut self, path: &str, targets: &[Target], modules: &mut Modules) -> bool {
-        if self.opaque || self.tests.is_empty() {
-            return self.opaque;
+        if self.may_check_anything {
+            return true;
         }
-        let outline = syntax::outline_of(Tree::Head, path, &[Part::Symbols, Part::Mentions]);
-        let Some(outline) = outline else {
+        if self.tests.is_empty() {
+            return false;
+        }
+        let Some(outline) = syntax::outline_of(Tree::Head, path, &[Part::Symbols, Part::Mentions]) else {
             return self.tests.iter().any(|test| roles::family(&test.path) == roles::family(path));
         };
-        let callers = targets.iter().flat_map(|target| usage::callers_within(&outline, target)).map(|caller| caller.0);
-        let leading: BTreeSet<String> =
-            callers.flat_map(|caller| caller.owner.into_iter().chain([caller.name])).collect();
-        let others = || {
-            outline
-                .symbols
-                .iter()
-                .filter(|it| it.kind == "function" && it.parent.is_none() && !leading.contains(&it.name))
-        };
-        self.tests.iter_mut().any(|test| {
-            let imports_it = test.path == path || test.direct.iter().any(|direct| direct == path);
-            // It uses this very file, but only functions that never call the changed code.
-            let elsewhere = !targets.is_empty()
-                && others().any(|it| test.names.contains(&it.name))
-                && test.names.is_disjoint(&leading);
-            if imports_it && !elsewhere {
+        let code = ChangedCode::new(path, &outline, targets);
+        self.tests.iter_mut().any(|test| test.reaches(&code, modules))
+    }
+}
+
+impl<'a> ChangedCode<'a> {
+    fn new(path: &'a str, outline: &'a FileOutline, targets: &[Target]) -> Self {
+        let mut leading = BTreeSet::new();
+        for caller in targets.iter().flat_map(|target| usage::callers_within(outline, target)) {
+            leading.extend(caller.target.owner);
+            leading.insert(caller.target.name);
+        }
+        let mut unrelated = Vec::new();
+        if !targets.is_empty() {
+            let functions =
+                outline.symbols.iter().filter(|symbol| symbol.kind == "function" && symbol.parent.is_none());
+            unrelated.extend(functions.map(|function| &function.name).filter(|name| !leading.contains(*name)));
+        }
+        Self { path, leading, unrelated }
+    }
+}
+
+impl EditedTest {
+    fn reaches(&mut self, code: &ChangedCode, modules: &mut Modules) -> bool {
+        if self.path == code.path || self.direct.iter().any(|direct| direct == code.path) {
+            let uses_only_unrelated =
+                code.unrelated.iter().any(|name| self.names.contains(*name)) && self.names.is_disjoint(&code.leading);
+            if !uses_only_unrelated {
                 return true;
             }
-            if imports_it {
-                let rest: Vec<String> = test.direct.iter().filter(|direct| *direct != path).cloned().collect();
-                return modules.reached_from(&rest).contains(path);
+            let others: Vec<String> = self.direct.iter().filter(|direct| *direct != code.path).cloned().collect();
+            return modules.reached_from(&others).contains(code.path);
+        }
+        if self.is_tied_by_name(code) {
+            return true;
+        }
+        let reached = self.reached.get_or_insert_with(|| {
+            let mut start = self.direct.clone();
+            if roles::family(&self.path) == roles::family(code.path) {
+                start.extend(languages::test_layout(&self.path).implicit_imports(&self.path));
             }
-            let named = leading.iter().any(|name| tidegate_text::words::is_compound(name) && test.names.contains(name));
-            // Code that is loaded by name, or only by the type checker, is imported by no test.
-            let is_its_namesake = naming::subject(&test.path) == naming::subject(path)
-                && roles::family(&test.path) == roles::family(path);
-            let named =
-                named || is_its_namesake && !test.direct.iter().any(|it| naming::subject(it) == naming::subject(path));
-            let named = named || path.contains(".d.") && roles::is_type_test(&test.path);
-            let fixtures_hide_imports = roles::family(path) == "py" && roles::family(&test.path) == "py";
-            let start = || {
-                test.direct
-                    .iter()
-                    .cloned()
-                    .chain(conftests(&test.path).filter(|_| fixtures_hide_imports))
-                    .collect::<Vec<_>>()
-            };
-            named || test.reach.get_or_insert_with(|| modules.reached_from(&start())).contains(path)
-        })
+            modules.reached_from(&start)
+        });
+        reached.contains(code.path)
+    }
+
+    /// Code that is loaded by name, or only by the type checker, is imported by no test.
+    fn is_tied_by_name(&self, code: &ChangedCode) -> bool {
+        if code.leading.iter().any(|name| words::is_compound(name) && self.names.contains(name)) {
+            return true;
+        }
+        if roles::is_declaration_file(code.path) && roles::is_type_test(&self.path) {
+            return true;
+        }
+        let code_subject = subject(code.path);
+        subject(&self.path) == code_subject
+            && roles::family(&self.path) == roles::family(code.path)
+            && self.direct.iter().all(|direct| subject(direct) != code_subject)
     }
 }
 
-fn conftests(test: &str) -> impl Iterator<Item = String> {
-    tidegate_text::paths::ancestors(test).map(|folder| tidegate_text::paths::join(folder, "conftest.py"))
+/// Someone wrote in it, as against deleting, moving or formatting it.
+fn is_written(file: &File) -> bool {
+    let only_moved = file.diff.status == Status::Renamed && file.diff.hunks.is_empty();
+    !file.is_deleted() && !file.is(CHORE) && !only_moved
 }
 
-/// None where the edit wrote no test code: only comments, say, or only product code.
+/// A shared suite runs on whatever the tests that import it give it, so their files count too.
+fn files_used_by(test: &str, outline: &FileOutline, modules: &mut Modules) -> Vec<String> {
+    let mut suites = Vec::new();
+    if languages::test_layout(test).has_shared_suites() {
+        for symbol in outline.symbols.iter().filter(|symbol| symbol.exported && symbol.kind == "function") {
+            if outline.tests.iter().any(|case| symbol.holds(case.line)) {
+                suites.push(Target::top_level(test, &symbol.name));
+            }
+        }
+    }
+    let mut files = Vec::new();
+    for user in usage::direct_uses(modules, &suites).concat() {
+        files.extend(modules.direct(&user.path));
+    }
+    files.extend(modules.direct(test));
+    files
+}
+
+/// The first and last line of a piece of code.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Span {
+    first: u32,
+    last: u32,
+}
+
+/// The names that the edited test code uses. None where the edit wrote none: only comments, say, or product code.
 fn edited_names(file: &File, outline: &FileOutline) -> Option<BTreeSet<String>> {
     let is_test_line = |line: u32| file.role == Role::Test || outline.in_test_section(line);
-    let code_lines = outline
-        .mentions
-        .iter()
-        .flat_map(|it| it.lines.iter().copied())
-        .chain(outline.literals.iter().map(|it| it.line));
+    let name_lines = outline.mentions.iter().flat_map(|mention| &mention.lines).copied();
+    let code_lines = name_lines.chain(outline.literals.iter().map(|literal| literal.line));
     let edited: BTreeSet<u32> = code_lines.filter(|line| file.diff.adds_line(*line) && is_test_line(*line)).collect();
-    let around = |line: &u32| {
-        let case = outline.test_at(*line).map(|test| (test.line, test.end_line));
-        case.or_else(|| outline.symbol_at(*line).map(|it| (it.line, it.end_line))).unwrap_or((*line, *line))
-    };
-    let mut spans: BTreeSet<(u32, u32)> = edited.iter().map(around).collect();
-    // Edited data or set-up serves every case in the file.
-    let skipped = |line: &u32| outline.test_at(*line).is_some_and(|test| test.skipped);
-    // Where behaviour is taken away, so are tests.
-    let only_removes = file.role == Role::Test
-        && edited.is_empty()
-        && file.diff.hunks.iter().any(|hunk| hunk.old_lines > hunk.new_lines);
-    if edited.iter().all(skipped) && !(only_removes && file.parsed_messages().any(|message| message.breaking)) {
+
+    if edited.is_empty() {
+        // Where behaviour is taken away, so are tests.
+        let removes_tests =
+            file.role == Role::Test && file.diff.hunks.iter().any(|hunk| hunk.old_lines > hunk.new_lines);
+        if !removes_tests || !file.is_stated_breaking() {
+            return None;
+        }
+    } else if edited.iter().all(|line| outline.test_at(*line).is_some_and(|case| case.skipped)) {
         return None;
     }
+
+    let mut spans: BTreeSet<Span> = edited.iter().map(|line| span_around(outline, *line)).collect();
+    // Edited data or set-up serves every case in the file.
     if edited.iter().all(|line| outline.test_at(*line).is_none()) {
-        spans.extend(outline.tests.iter().map(|test| (test.line, test.end_line)));
+        spans.extend(outline.tests.iter().map(|case| Span { first: case.line, last: case.end_line }));
     }
-    let names_in = |spans: &BTreeSet<(u32, u32)>| -> BTreeSet<String> {
-        let within = |line: &u32| spans.iter().any(|span| (span.0..=span.1).contains(line));
-        outline
-            .mentions
-            .iter()
-            .filter(|mention| mention.lines.iter().any(within))
-            .map(|mention| mention.name.clone())
-            .collect()
-    };
-    let names = names_in(&spans);
-    spans.extend(
-        outline
-            .symbols
-            .iter()
-            .filter(|it| names.contains(&it.name) && is_test_line(it.line))
-            .map(|it| (it.line, it.end_line)),
-    );
-    Some(names_in(&spans))
+    let names = names_in(outline, &spans);
+    for helper in outline.symbols.iter().filter(|symbol| names.contains(&symbol.name) && is_test_line(symbol.line)) {
+        spans.insert(Span { first: helper.line, last: helper.end_line });
+    }
+    Some(names_in(outline, &spans))
+}
+
+/// The case around a line, or else the symbol, or else the line alone.
+fn span_around(outline: &FileOutline, line: u32) -> Span {
+    if let Some(case) = outline.test_at(line) {
+        return Span { first: case.line, last: case.end_line };
+    }
+    match outline.symbol_at(line) {
+        Some(symbol) => Span { first: symbol.line, last: symbol.end_line },
+        None => Span { first: line, last: line },
+    }
+}
+
+fn names_in(outline: &FileOutline, spans: &BTreeSet<Span>) -> BTreeSet<String> {
+    let is_within = |line: &u32| spans.iter().any(|span| (span.first..=span.last).contains(line));
+    let mentions = outline.mentions.iter().filter(|mention| mention.lines.iter().any(is_within));
+    mentions.map(|mention| mention.name.clone()).collect()
 }

@@ -2,102 +2,88 @@
 
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::{E2E_GAP, ROUTE};
-use tidegate_analysis::roles::{self, Role, among};
-use tidegate_analysis::routes::requests::Requests;
-use tidegate_analysis::routes::{Endpoint, page_url};
+use tidegate_analysis::languages::vocabulary;
+use tidegate_analysis::roles::{self, Role};
+use tidegate_analysis::routes::{Endpoint, requests};
+use tidegate_language::test_layout::View;
+use tidegate_languages::TEST_LAYOUTS;
 use tidegate_sdk::repo::{self, Matching, Tree};
-use tidegate_sdk::report::{Finding, Priority, SymbolChange};
+use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_text::{paths, words};
 
-const RENDERS_A_PAGE: [&str; 7] =
-    [".render(", "sendFile(", ".html(", "render_template(", "TemplateResponse(", "text/html", "<html"];
+const HTML_SIGNS: &[&str] = &["text/html", "<html", "</"];
 
 /// Something that a user sees.
 struct Screen<'a> {
     file: &'a File,
     name: String,
+    /// None for a component.
     url: Option<Endpoint>,
     line: u32,
 }
 
 pub fn find(change: &Change) -> Vec<Finding> {
-    let screens: Vec<Screen> = change
-        .files
-        .iter()
-        .filter(|file| file.changes_behaviour() && !file.is_deleted())
-        .flat_map(screens_of)
-        .collect();
-    let came_with_one = change.files.iter().any(|file| file.role == Role::Test && roles::is_end_to_end(file.path()));
+    let changed = change.files.iter().filter(|file| file.changes_behaviour() && !file.is_deleted());
+    let screens: Vec<Screen> = changed.flat_map(screens_of).collect();
     if screens.is_empty() {
         return Vec::new();
     }
-    let existing: Vec<String> =
-        repo::files(Tree::Head, &[]).into_iter().filter(|path| roles::is_end_to_end(path)).collect();
-    let Some(model) = existing.iter().find(|path| roles::role(path) == Role::Test).or(existing.first()) else {
-        return Vec::new();
-    };
-    let requests = Requests::near(&screens.iter().filter_map(|screen| screen.url.clone()).collect::<Vec<_>>());
-    let covered = |screen: &Screen| match &screen.url {
-        Some(url) => requests.all.iter().any(|it| roles::is_end_to_end(&it.path) && url.serves(&it.endpoint)),
-        None => came_with_one || is_named_by_a_test(&screen.name),
-    };
-    let finding = |screen: &Screen| {
-        let subject =
-            screen.url.as_ref().map_or(screen.name.as_str(), |url| url.fixed_segments().next_back().unwrap_or("home"));
-        let is_test = roles::role(model) == Role::Test;
-        let ending = paths::name(model)
-            .split_once('.')
-            .filter(|_| is_test)
-            .map_or_else(|| format!("spec.{}", script_extension(screen.file)), |it| it.1.into());
-        let test = paths::join(paths::folder(model), &format!("{}.{ending}", words::kebab(subject)));
-        let (how, confidence) = if screen.url.is_some() { ("visits", 75) } else { ("mentions", 45) };
-        Finding::new(
-            E2E_GAP,
-            Priority::Medium,
-            screen.file.path(),
-            format!("Users see this change to `{}`, and no browser test {how} it.", screen.name),
-        )
-        .line(screen.line)
-        .symbol(&screen.name)
-        .confidence(confidence)
-        .evidence([format!("The project's browser tests are in {}.", paths::folder(model))])
-        .advice(format!("Walk through it as a user would in {test}."))
-        .suggest(test)
-    };
-    screens.iter().filter(|screen| !covered(screen)).map(finding).collect()
+    let Some(model) = model_test() else { return Vec::new() };
+    let came_with_one = change.files.iter().any(|file| file.role == Role::Test && roles::is_end_to_end(file.path()));
+    let urls: Vec<Endpoint> = screens.iter().filter_map(|screen| screen.url.clone()).collect();
+    let mut visits = requests::near(&urls);
+    visits.retain(|request| roles::is_end_to_end(&request.path));
+
+    let mut findings = Vec::new();
+    for screen in &screens {
+        let is_covered = match &screen.url {
+            Some(url) => visits.iter().any(|visit| url.serves(&visit.endpoint)),
+            None => came_with_one || is_named_by_a_test(&screen.name),
+        };
+        if !is_covered {
+            findings.push(finding(screen, &model));
+        }
+    }
+    findings
+}
+
+/// A browser test for a new one to follow, or failing that, a file that supports such tests.
+fn model_test() -> Option<String> {
+    let mut existing = repo::files(Tree::Head, &[]);
+    existing.retain(|path| roles::is_end_to_end(path));
+    existing.iter().find(|path| roles::role(path) == Role::Test).or(existing.first()).cloned()
 }
 
 fn screens_of(file: &File) -> Vec<Screen<'_>> {
-    let path = file.path();
-    if among("jsx tsx vue svelte astro", paths::extension(path)) {
-        let root = match paths::stem(path) {
-            "page" => "app",
-            "+page" => "routes",
-            stem if stem.starts_with(char::is_uppercase) || stem.starts_with('_') => "",
-            _ => "pages",
-        };
-        let url = page_url(path, root).map(|url| Endpoint::new("GET", &url));
-        let is_screen = url.is_some()
-            || paths::folders(path).any(|folder| among("pages views screens routes components app", folder));
-        let name = url.as_ref().map_or_else(|| paths::module_name(path).into(), Endpoint::path);
-        return is_screen.then(|| Screen { file, name, url, line: file.first_line(None) }).into_iter().collect();
+    let line = file.first_line(None);
+    match TEST_LAYOUTS.iter().find_map(|language| language.view(file.path())) {
+        Some(View::Page { url }) => {
+            let url = Endpoint::new("GET", &url);
+            vec![Screen { file, name: url.path(), url: Some(url), line }]
+        }
+        Some(View::Component) => vec![Screen { file, name: paths::module_name(file.path()).into(), url: None, line }],
+        Some(View::Internal) => Vec::new(),
+        None => served_pages(file),
     }
-    let routes = file
-        .present_symbols()
-        .filter(|it| it.kind == ROUTE && it.name.starts_with("GET ") && it.change != SymbolChange::Renamed);
-    let renders = |first, last| {
-        let handler = words::lines(&repo::text(Tree::Head, path).unwrap_or_default(), first, last);
-        RENDERS_A_PAGE.iter().any(|sign| handler.contains(sign)) || handler.contains("</")
-    };
-    let pages = routes.filter(|route| renders(route.line, route.end_line));
-    pages
-        .map(|route| Screen {
-            file,
-            name: route.name.clone(),
-            url: Some(Endpoint::parse(&route.name)),
-            line: route.line,
-        })
-        .collect()
+}
+
+/// The file's changed routes that answer with a page.
+fn served_pages(file: &File) -> Vec<Screen<'_>> {
+    let mut screens = Vec::new();
+    for route in file.present_symbols().filter(|symbol| symbol.kind == ROUTE) {
+        if route.name.starts_with("GET ") && route.change != SymbolChange::Renamed && renders_a_page(file, route) {
+            let url = Some(Endpoint::parse(&route.name));
+            screens.push(Screen { file, name: route.name.clone(), url, line: route.line });
+        }
+    }
+    screens
+}
+
+fn renders_a_page(file: &File, route: &ChangedSymbol) -> bool {
+    let text = repo::text(Tree::Head, file.path()).unwrap_or_default();
+    let handler = words::lines(&text, route.line, route.end_line);
+    HTML_SIGNS.iter().any(|sign| handler.contains(sign))
+        || vocabulary(|words| words.page_renderers).any(|renderer| handler.contains(renderer))
 }
 
 fn is_named_by_a_test(component: &str) -> bool {
@@ -106,6 +92,30 @@ fn is_named_by_a_test(component: &str) -> bool {
     matched.iter().any(|file| file.hits.len() == terms.len() && roles::is_end_to_end(&file.path))
 }
 
-fn script_extension(file: &File) -> &'static str {
-    if paths::extension(file.path()).starts_with('j') { "js" } else { "ts" }
+fn finding(screen: &Screen, model: &str) -> Finding {
+    let test = new_test_path(screen, model);
+    let (how, confidence) = if screen.url.is_some() { ("visits", 75) } else { ("mentions", 45) };
+    let message = format!("Users see this change to `{}`, and no browser test {how} it.", screen.name);
+    Finding::new(E2E_GAP, Priority::Medium, screen.file.path(), message)
+        .line(screen.line)
+        .symbol(&screen.name)
+        .confidence(confidence)
+        .evidence([format!("The project's browser tests are in {}.", paths::folder(model))])
+        .advice(format!("Walk through it as a user would in {test}."))
+        .suggest(test)
+}
+
+fn new_test_path(screen: &Screen, model: &str) -> String {
+    let subject = match &screen.url {
+        Some(url) => url.fixed_segments().next_back().unwrap_or("home"),
+        None => &screen.name,
+    };
+    let ending = match paths::name(model).split_once('.') {
+        Some((_, ending)) if roles::role(model) == Role::Test => ending,
+        _ => {
+            let usual = TEST_LAYOUTS.iter().find_map(|language| language.browser_test_ending(screen.file.path()));
+            usual.unwrap_or(paths::extension(model))
+        }
+    };
+    paths::join(paths::folder(model), &format!("{}.{ending}", words::kebab(subject)))
 }

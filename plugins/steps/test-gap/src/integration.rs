@@ -1,10 +1,10 @@
 //! INTEGRATION_GAP: a new route that no test requests.
 
-use tidegate_analysis::change::Change;
+use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::INTEGRATION_GAP;
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::routes::Endpoint;
-use tidegate_analysis::routes::requests::Requests;
+use tidegate_analysis::routes::requests::{self, Request};
 use tidegate_analysis::usage::Use;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{Finding, Priority, SymbolChange};
@@ -12,45 +12,55 @@ use tidegate_sdk::report::{Finding, Priority, SymbolChange};
 use crate::placement::Placer;
 
 pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<Finding> {
-    let new: Vec<_> = change.routes().filter(|(_, route)| route.change == SymbolChange::Added).collect();
-    let endpoints: Vec<Endpoint> = new.iter().map(|(_, route)| Endpoint::parse(&route.name)).collect();
-    let requests = Requests::near(&endpoints);
+    let added: Vec<_> = change.routes().filter(|(_, route)| route.change == SymbolChange::Added).collect();
+    let endpoints: Vec<Endpoint> = added.iter().map(|(_, route)| Endpoint::parse(&route.name)).collect();
+    let requests = requests::near(&endpoints);
     let mut findings = Vec::new();
-    for ((file, route), endpoint) in new.into_iter().zip(&endpoints) {
-        // A test may mount a router by itself, and so request only the end of the path.
-        let mounted_elsewhere = repo::text(Tree::Head, file.path())
-            .is_some_and(|text| !text.contains(&format!("/{}", endpoint.fixed_segments().next().unwrap_or_default())));
-        let mut alone = |path: &str, request: &Endpoint| {
-            let ends =
-                (1..=endpoint.segments.len()).filter_map(|skip| endpoint.without_prefix(&endpoint.segments[..skip]));
-            ends.into_iter().any(|end| end.serves(request))
-                && modules.direct(path).iter().any(|it| it == file.path())
-                && mounted_elsewhere
-        };
-        if requests.all.iter().any(|it| endpoint.serves(&it.endpoint) || alone(&it.path, &it.endpoint)) {
+    for ((file, route), endpoint) in added.into_iter().zip(&endpoints) {
+        if is_requested(endpoint, file, &requests, modules) {
             continue;
         }
-        let siblings = requests.all.iter().filter(|it| {
-            it.endpoint.fixed_segments().any(|segment| endpoint.fixed_segments().next_back() == Some(segment))
-        });
-        let uses: Vec<Use> = siblings
-            .map(|it| Use { path: it.path.clone(), name: it.endpoint.to_string(), lines: vec![it.line], hops: 0 })
-            .collect();
-        let place = placer.place(file, &[route], &uses, modules);
+        let place = placer.place(file, &[route], &similar_requests(endpoint, &requests), modules);
+        let message = format!("The route `{}` is new, and no test requests it.", route.name);
         findings.push(
-            Finding::new(
-                INTEGRATION_GAP,
-                Priority::High,
-                file.path(),
-                format!("The route `{}` is new, and no test requests it.", route.name),
-            )
-            .line(route.line)
-            .symbol(&route.name)
-            .confidence(90)
-            .advice(format!("Request it in {}, and check the status and body.", place.path))
-            .evidence(place.evidence)
-            .suggest(place.path),
+            Finding::new(INTEGRATION_GAP, Priority::High, file.path(), message)
+                .line(route.line)
+                .symbol(&route.name)
+                .confidence(90)
+                .advice(format!("Request it in {}, and check the status and body.", place.path))
+                .evidence(place.evidence)
+                .suggest(place.path),
         );
     }
     findings
+}
+
+fn is_requested(endpoint: &Endpoint, file: &File, requests: &[Request], modules: &mut Modules) -> bool {
+    if requests.iter().any(|request| endpoint.serves(&request.endpoint)) {
+        return true;
+    }
+    // Where the prefix comes from another file, a test may mount the router alone and request only the rest.
+    let first_segment = format!("/{}", endpoint.fixed_segments().next().unwrap_or_default());
+    if repo::text(Tree::Head, file.path()).is_none_or(|text| text.contains(&first_segment)) {
+        return false;
+    }
+    let prefixes = (1..=endpoint.segments.len()).map(|length| &endpoint.segments[..length]);
+    let endings: Vec<Endpoint> = prefixes.filter_map(|prefix| endpoint.without_prefix(prefix)).collect();
+    requests.iter().any(|request| {
+        endings.iter().any(|ending| ending.serves(&request.endpoint))
+            && modules.uses_directly(&request.path, file.path())
+    })
+}
+
+/// The requests that have the route's last fixed segment. Their files are likely homes for its test.
+fn similar_requests(endpoint: &Endpoint, requests: &[Request]) -> Vec<Use> {
+    let last = endpoint.fixed_segments().next_back();
+    let mut uses = Vec::new();
+    for request in requests {
+        if request.endpoint.fixed_segments().any(|segment| Some(segment) == last) {
+            let name = request.endpoint.to_string();
+            uses.push(Use { path: request.path.clone(), name, lines: vec![request.line], hops: 0 });
+        }
+    }
+    uses
 }

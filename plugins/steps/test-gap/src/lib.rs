@@ -34,7 +34,8 @@ impl Step for TestGap {
 
     fn run(settings: Settings) -> Result<Outcome> {
         let change = Change::load()?;
-        let (mut modules, mut placer) = (Modules::new(Tree::Head), Placer::default());
+        let mut modules = Modules::new(Tree::Head);
+        let mut placer = Placer::default();
         let mut findings = stale::find(&change, &mut modules);
         findings.extend(integration::find(&change, &mut modules, &mut placer));
         findings.extend(untested::find(&change, &mut modules, &mut placer));

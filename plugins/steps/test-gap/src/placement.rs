@@ -4,18 +4,19 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use tidegate_analysis::change::File;
+use tidegate_analysis::history::CoChange;
 use tidegate_analysis::modules::Modules;
-use tidegate_analysis::relevance::{CoChange, Topic};
 use tidegate_analysis::roles;
+use tidegate_analysis::topic::Topic;
 use tidegate_analysis::usage::Use;
-use tidegate_sdk::repo::{Status, Tree};
+use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_sdk::syntax;
 use tidegate_text::{paths, words};
 
 use crate::naming::{Names, TestName};
 use crate::new_file;
-use crate::suite::{Suite, is_unit_test};
+use crate::suite::Suite;
 
 /// History and wording are weighed for this many files of a change; the rest go by name and use.
 const MAX_WEIGHED_FILES: usize = 25;
@@ -29,10 +30,13 @@ pub struct Place {
 
 #[derive(Default)]
 pub struct Placer {
+    /// By family.
     suites: HashMap<String, Rc<Suite>>,
+    /// By changed file.
     clues: HashMap<String, Rc<Clues>>,
 }
 
+/// The evidence about a changed file that is slow to gather.
 struct Clues {
     history: CoChange,
     topic: Topic,
@@ -40,32 +44,49 @@ struct Clues {
     wording: Vec<Option<f32>>,
 }
 
-/// Each from 0 to 1.
-struct Signs {
+/// A test file, and what speaks for it. Each number is from 0 to 1.
+#[derive(Default)]
+struct Candidate<'a> {
+    path: &'a str,
+    /// Its name is like the changed file's.
     name: f32,
+    /// It uses the changed code.
     usage: f32,
-    imports: f32,
+    /// It has changed along with the file.
     history: f32,
+    /// Its text has the words of the change.
     wording: f32,
+    /// Its name has the words of the change.
     topic: f32,
     /// The commit's subject names it, by words that the source's own name does not have.
-    named: f32,
+    said: f32,
     nearness: f32,
+    imports_the_file: bool,
     /// It tests types where only types changed, or else behaviour.
-    sort: f32,
+    is_right_sort: bool,
 }
 
-impl Signs {
+impl Candidate<'_> {
     fn score(&self) -> f32 {
+        let imports = if self.imports_the_file { 0.5 } else { 0.0 };
+        let sort = if self.is_right_sort { 2.0 } else { 0.0 };
         2.0 * self.name
             + 1.5 * self.usage
-            + 0.5 * self.imports
+            + imports
             + 3.0 * self.history
             + 2.5 * self.wording
             + 1.5 * self.topic
-            + 3.0 * self.named
+            + 3.0 * self.said
             + 0.5 * self.nearness
-            + 2.0 * self.sort
+            + sort
+    }
+
+    /// Shared words alone do not make an old test file the home of a new module's tests.
+    fn is_tied(&self, is_new_module: bool) -> bool {
+        if self.name > 0.5 || self.usage > 0.0 || self.imports_the_file {
+            return true;
+        }
+        !is_new_module && (self.history > 0.0 || self.topic > 0.4)
     }
 }
 
@@ -78,39 +99,22 @@ impl Placer {
             return Place { path: file.path().into(), evidence };
         }
         let mut ranked = candidates(file, uses, &suite, clues.as_deref());
-        ranked.sort_by(|a, b| b.1.score().total_cmp(&a.1.score()));
+        sort_best_first(&mut ranked);
         ranked.truncate(MAX_READ);
-        modules.load(ranked.iter().map(|it| it.0));
-        for (path, signs) in &mut ranked {
-            signs.imports = f32::from(u8::from(modules.direct(path).iter().any(|it| it == file.path())));
+        modules.load(ranked.iter().map(|candidate| candidate.path));
+        for candidate in &mut ranked {
+            candidate.imports_the_file = modules.uses_directly(candidate.path, file.path());
         }
-        ranked.sort_by(|a, b| b.1.score().total_cmp(&a.1.score()));
+        sort_best_first(&mut ranked);
 
-        // Shared words alone do not make an old test file the home of a new module's tests.
-        let is_new = file.diff.status == Status::Added && symbols.iter().any(|it| it.change == SymbolChange::Added);
-        let ties = |signs: &Signs| {
-            signs.name > 0.5
-                || signs.usage > 0.0
-                || signs.imports > 0.0
-                || !is_new && (signs.history > 0.0 || signs.topic > 0.4)
-        };
-        let Some((path, signs)) = ranked.iter().find(|it| ties(&it.1)) else {
-            let path = new_file::path_for(file.path(), &suite);
-            return Place { evidence: vec!["No test reaches this code yet.".into()], path };
-        };
-        let used = uses.iter().find(|it| it.path == *path).map(|it| {
-            let through = if it.hops > 0 { ", which leads to the changed code" } else { "" };
-            format!("{path}:{} uses `{}`{through}.", it.lines[0], it.name)
-        });
-        let tied = used.or_else(|| (signs.imports > 0.0).then(|| format!("{path} imports this file.")));
-        let mut evidence: Vec<String> =
-            tied.into_iter().chain(clues.as_ref().and_then(|it| it.history.evidence(file.path(), path))).collect();
-        evidence.extend(
-            evidence
-                .is_empty()
-                .then(|| format!("{path} is the test whose name and wording are closest to this change.")),
-        );
-        Place { path: path.to_string(), evidence }
+        let is_new_module = file.is_added() && symbols.iter().any(|symbol| symbol.change == SymbolChange::Added);
+        match ranked.iter().find(|candidate| candidate.is_tied(is_new_module)) {
+            Some(best) => Place { path: best.path.into(), evidence: evidence(best, file, uses, clues.as_deref()) },
+            None => Place {
+                path: new_file::path_for(file.path(), &suite),
+                evidence: vec!["No test reaches this code yet.".into()],
+            },
+        }
     }
 
     fn suite(&mut self, source: &str) -> Rc<Suite> {
@@ -121,57 +125,95 @@ impl Placer {
         if self.clues.len() < MAX_WEIGHED_FILES && !self.clues.contains_key(file.path()) {
             let topic = Topic::of(file);
             let wording = topic.matches(&suite.paths, &suite.globs);
-            let history = CoChange::of(&[file], is_unit_test).pop().unwrap_or_default();
+            let history = CoChange::of(&[file], roles::is_unit_test).pop().unwrap_or_default();
             self.clues.insert(file.path().into(), Rc::new(Clues { history, topic, wording }));
         }
         self.clues.get(file.path()).cloned()
     }
 }
 
-/// Each test that is named after the file, uses it, or shares history or words with it, by path.
-fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<&'a Clues>) -> Vec<(&'a str, Signs)> {
-    let mut usage: HashMap<&str, f32> = HashMap::new();
-    // A name that every test uses singles out none.
-    let users = words::distinct(uses.iter().map(|it| (&it.path, it.hops)));
-    let mut hops_needed: Vec<_> = users.iter().map(|it| it.1).collect();
-    hops_needed.sort_unstable();
-    for (path, hops) in &users {
-        let crowd = hops_needed.partition_point(|other| other <= hops) as f32;
-        let strongest = usage.entry(path).or_default();
-        *strongest = strongest.max(0.6_f32.powi(*hops as i32) / crowd.sqrt());
-    }
-    // Each path, with its place in the suite if clues lead to it.
-    let mut tests: Vec<(&str, Option<usize>)> = Vec::new();
-    if let Some(Clues { wording, history, .. }) = clues {
-        let worded = (0..wording.len()).filter(|at| wording[*at].is_some());
-        let clued = worded.chain(history.shares.keys().filter_map(|path| suite.position(path)));
-        tests.extend(clued.map(|at| (suite.paths[at].as_str(), Some(at))));
-    }
-    tests.extend(suite.named_after(file.path()).chain(usage.keys().copied()).map(|path| (path, None)));
-    tests.sort_by_key(|it| it.0);
-    tests.dedup_by_key(|it| it.0);
-
-    let mut names = Names::of(file);
-    let (depth, only_types) = (paths::folders(file.path()).count().max(1) as f32, file.changes_only_types());
-    let weigh = |(path, clued): (&'a str, Option<usize>)| {
-        let (test, clues) = (TestName::of(path, clued.map(|at| &suite.subjects[at])), clued.and(clues));
-        let (name, named) = names.compare(&test);
-        let signs = Signs {
-            name,
-            named,
-            usage: usage.get(path).copied().unwrap_or(0.0),
-            imports: 0.0,
-            history: clues.map_or(0.0, |it| it.history.share(path)),
-            wording: clues.and_then(|it| it.wording[clued?]).unwrap_or(0.0),
-            topic: clues.map_or(0.0, |it| it.topic.covers(&test.terms)),
-            nearness: paths::shared_depth(file.path(), path) as f32 / depth,
-            sort: f32::from(u8::from(roles::is_type_test(path) == only_types)),
-        };
-        (path, signs)
-    };
-    tests.into_iter().map(weigh).collect()
+fn sort_best_first(candidates: &mut [Candidate]) {
+    candidates.sort_by(|a, b| b.score().total_cmp(&a.score()));
 }
 
+fn evidence(best: &Candidate, file: &File, uses: &[Use], clues: Option<&Clues>) -> Vec<String> {
+    let path = best.path;
+    let mut evidence = Vec::new();
+    if let Some(found) = uses.iter().find(|found| found.path == path) {
+        let through = if found.hops > 0 { ", which leads to the changed code" } else { "" };
+        evidence.push(format!("{path}:{} uses `{}`{through}.", found.lines[0], found.name));
+    } else if best.imports_the_file {
+        evidence.push(format!("{path} imports this file."));
+    }
+    if let Some(clues) = clues {
+        evidence.extend(clues.history.evidence(file.path(), path));
+    }
+    if evidence.is_empty() {
+        evidence.push(format!("{path} is the test whose name and wording are closest to this change."));
+    }
+    evidence
+}
+
+/// Each test that is named after the file, uses it, or shares history or words with it, by path.
+fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<&'a Clues>) -> Vec<Candidate<'a>> {
+    let usage = usage_by_test(uses);
+    // Each path, with its position in the suite if clues lead to it.
+    let mut tests: Vec<(&str, Option<usize>)> = Vec::new();
+    if let Some(clues) = clues {
+        let by_wording = (0..suite.paths.len()).filter(|position| clues.wording[*position].is_some());
+        let by_history = clues.history.shares.keys().filter_map(|path| suite.position(path));
+        for position in by_wording.chain(by_history) {
+            tests.push((&suite.paths[position], Some(position)));
+        }
+    }
+    for path in suite.named_after(file.path()).chain(usage.keys().copied()) {
+        tests.push((path, None));
+    }
+    tests.sort_by_key(|(path, _)| *path);
+    tests.dedup_by_key(|(path, _)| *path);
+
+    let mut names = Names::of(file);
+    let depth = paths::folders(file.path()).count().max(1) as f32;
+    let only_types = file.changes_only_types();
+    let mut candidates = Vec::with_capacity(tests.len());
+    for (path, position) in tests {
+        let test = TestName::of(path, position.map(|position| &suite.subjects[position]));
+        let fit = names.compare(&test);
+        let mut candidate = Candidate {
+            path,
+            name: fit.likeness,
+            said: fit.said,
+            usage: usage.get(path).copied().unwrap_or(0.0),
+            nearness: paths::shared_depth(file.path(), path) as f32 / depth,
+            is_right_sort: roles::is_type_test(path) == only_types,
+            ..Candidate::default()
+        };
+        if let (Some(clues), Some(position)) = (clues, position) {
+            candidate.history = clues.history.share(path);
+            candidate.wording = clues.wording[position].unwrap_or(0.0);
+            candidate.topic = clues.topic.covers(&test.terms);
+        }
+        candidates.push(candidate);
+    }
+    candidates
+}
+
+/// A use counts for less the further away it is, and the more tests are as near: a name that all use singles out none.
+fn usage_by_test(uses: &[Use]) -> HashMap<&str, f32> {
+    let users = words::distinct(uses.iter().map(|found| (found.path.as_str(), found.hops)));
+    let mut distances: Vec<usize> = users.iter().map(|(_, hops)| *hops).collect();
+    distances.sort_unstable();
+    let mut usage: HashMap<&str, f32> = HashMap::new();
+    for (path, hops) in users {
+        let as_near = distances.partition_point(|other| *other <= hops) as f32;
+        let strongest = usage.entry(path).or_default();
+        *strongest = strongest.max(0.6_f32.powi(hops as i32) / as_near.sqrt());
+    }
+    usage
+}
+
+/// The line on which a source file's own tests start.
 fn inline_tests(source: &str) -> Option<u32> {
-    Some(syntax::outline_of(Tree::Head, source, &[])?.test_sections.first()?.line)
+    let outline = syntax::outline_of(Tree::Head, source, &[])?;
+    Some(outline.test_sections.first()?.line)
 }

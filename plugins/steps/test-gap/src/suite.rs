@@ -1,4 +1,4 @@
-//! The test files of one language.
+//! The unit test files of one language.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
@@ -14,32 +14,32 @@ use crate::new_file;
 const MAX_ENDINGS: usize = 16;
 
 pub struct Suite {
+    /// Sorted.
     pub paths: Vec<String>,
     /// What each path is named for.
     pub subjects: Vec<String>,
     /// They match every test, and as few other files as name endings can tell apart.
     pub globs: Vec<String>,
     by_subject: HashMap<String, Vec<usize>>,
-    styles: OnceCell<Vec<String>>,
+    models: OnceCell<Vec<String>>,
 }
 
 impl Suite {
     pub fn for_source(source: &str) -> Self {
-        let family = roles::family_globs(source);
-        let mut paths = repo::files(Tree::Head, &family);
-        paths.retain(|path| is_unit_test(path));
-        let mut by_subject: HashMap<String, Vec<usize>> = HashMap::with_capacity(paths.len());
+        let family_globs = roles::family_globs(source);
+        let mut paths = repo::files(Tree::Head, &family_globs);
+        paths.retain(|path| roles::is_unit_test(path));
+        let globs = globs_by_ending(&paths).unwrap_or(family_globs);
+        Self::new(paths, globs)
+    }
+
+    pub fn new(paths: Vec<String>, globs: Vec<String>) -> Self {
         let subjects: Vec<String> = paths.iter().map(|path| subject(path)).collect();
-        subjects.iter().enumerate().for_each(|(at, subject)| by_subject.entry(subject.clone()).or_default().push(at));
-        let mut endings = BTreeSet::new();
-        endings.extend(paths.iter().map(|path| &paths::name(path)[paths::stem(path).len()..]));
-        let globs = match endings.len() {
-            1..=MAX_ENDINGS if !endings.contains("") => {
-                endings.iter().map(|ending| format!("**/*{}", paths::as_glob(ending))).collect()
-            }
-            _ => family,
-        };
-        Self { paths, subjects, globs, by_subject, styles: OnceCell::new() }
+        let mut by_subject: HashMap<String, Vec<usize>> = HashMap::with_capacity(paths.len());
+        for (index, subject) in subjects.iter().enumerate() {
+            by_subject.entry(subject.clone()).or_default().push(index);
+        }
+        Self { paths, subjects, globs, by_subject, models: OnceCell::new() }
     }
 
     pub fn position(&self, path: &str) -> Option<usize> {
@@ -47,15 +47,29 @@ impl Suite {
     }
 
     pub fn named_after(&self, source: &str) -> impl Iterator<Item = &str> {
-        self.by_subject.get(&subject(source)).into_iter().flatten().map(|at| self.paths[*at].as_str())
+        self.by_subject.get(&subject(source)).into_iter().flatten().map(|index| self.paths[*index].as_str())
+    }
+
+    pub fn has_tests_under(&self, folder: &str) -> bool {
+        let prefix = format!("{folder}/");
+        let first = self.paths.partition_point(|path| *path < prefix);
+        self.paths.get(first).is_some_and(|path| path.starts_with(&prefix))
     }
 
     /// One test's path for each way that tests are named and placed, most used first.
-    pub fn styles(&self) -> &[String] {
-        self.styles.get_or_init(|| new_file::styles(&self.paths))
+    pub fn models(&self) -> &[String] {
+        self.models.get_or_init(|| new_file::models(&self.paths))
     }
 }
 
-pub fn is_unit_test(path: &str) -> bool {
-    roles::is_test(path) && !roles::is_end_to_end(path)
+/// A glob for each ending, such as `.test.js`, unless those would not narrow a search.
+fn globs_by_ending(tests: &[String]) -> Option<Vec<String>> {
+    let mut endings = BTreeSet::new();
+    for test in tests {
+        endings.insert(&paths::name(test)[paths::stem(test).len()..]);
+    }
+    if endings.is_empty() || endings.len() > MAX_ENDINGS || endings.contains("") {
+        return None;
+    }
+    Some(endings.iter().map(|ending| format!("**/*{}", paths::as_glob(ending))).collect())
 }

@@ -1,188 +1,156 @@
 //! Whether each symbol, path and route that new text names exists.
 
-use tidegate_analysis::change::Change;
-use tidegate_analysis::roles::{self, Role, among};
-use tidegate_analysis::routes::{Endpoint, Routes, verb};
+use tidegate_analysis::change::{Change, accepts, former_name};
+use tidegate_analysis::kinds::ROUTE;
+use tidegate_analysis::roles::{self, Role};
+use tidegate_analysis::routes::{Endpoint, Routes};
+use tidegate_analysis::search;
 use tidegate_markdown::{Code, Document};
 use tidegate_outputs::{Failure, Fault};
 use tidegate_sdk::repo::{self, ChangedFile, Matching, Tree};
+use tidegate_sdk::report;
 use tidegate_sdk::syntax::{self, Part};
 use tidegate_text::{paths, words};
 
-/// What languages and their standard libraries bring, which no repository need declare.
-const BUILT_IN: &str = "if for while switch catch function return await async import require typeof new print println printf len range \
-    str int float list dict set main log error warn fetch json stringify parse then map filter reduce forEach push join split toFixed \
-    toString round floor ceil max min abs setTimeout parseInt parseFloat assert assert_eq unwrap expect format vec Some Ok Err \
-    Error TypeError RangeError ValueError Promise Date Number String Array Object Map Set Println Printf NaN \
-    JavaScript TypeScript GitHub GitLab macOS iOS OAuth node_modules";
-const OTHER_PROGRAMS: &str = "npm npx pnpm yarn pip curl git docker cargo go node python python3";
+use crate::claims;
+
 const MAX_FILES_READ: usize = 20;
 
 pub fn faults(change: &Change, file: &ChangedFile, document: &Document) -> Vec<Failure> {
-    let old_text = repo::text(Tree::Head, &file.path).unwrap_or_default();
-    let code: Vec<&Code> = document.code.iter().filter(|code| file.adds_line(code.line)).collect();
-    let written = || document.text.lines().zip(1..).filter(|(_, line)| file.adds_line(*line));
-    let mut claims: Vec<(u32, String)> = Vec::new();
+    let edit = Edit {
+        path: &file.path,
+        document,
+        old_text: repo::text(Tree::Head, &file.path).unwrap_or_default(),
+        lines: document.text.lines().zip(1..).filter(|(_, line)| file.adds_line(*line)).collect(),
+        code: document.code.iter().filter(|code| file.adds_line(code.line)).collect(),
+    };
+    let details = [edit.unknown_names(), edit.missing_paths(), edit.unserved_requests(), edit.wrong_calls(change)];
+    let details = words::distinct(details.concat());
+    details.into_iter().map(|detail| Failure::new(Fault::DocInvents, &file.path, detail)).collect()
+}
 
-    let is_example_local = |name: &str| document.code.iter().any(|code| code.in_block && declares(&code.text, name));
-    let in_code = code.iter().flat_map(|code| names_in(code).into_iter().map(|name| (code.line, name)));
-    let is_prose = |line: u32| code.iter().all(|code| code.line != line || !code.in_block);
-    let in_prose = written()
-        .filter(|it| is_prose(it.1))
-        .flat_map(|(text, line)| names_in_prose(text).map(move |name| (line, name)));
-    let mut names: Vec<(u32, &str)> = in_code
-        .chain(in_prose)
-        .filter(|(_, name)| !among(BUILT_IN, name) && !words::contains(&old_text, name) && !is_example_local(name))
-        .collect();
-    names.dedup_by_key(|it| it.1);
-    claims.extend(
-        names
-            .into_iter()
-            .filter(|it| !is_in_source(it.1))
-            .map(|(line, name)| (line, format!("names `{name}`, which the source does not have"))),
-    );
+/// What an edit wrote on a page. Each check gives a sentence for each fault, and passes what the page said before.
+struct Edit<'a> {
+    path: &'a str,
+    document: &'a Document,
+    old_text: String,
+    /// Each with its number.
+    lines: Vec<(&'a str, u32)>,
+    code: Vec<&'a Code>,
+}
 
-    let spans = code.iter().filter(|code| !code.in_block && !old_text.contains(&code.text));
-    let missing = spans.filter(|code| looks_like_a_path(&code.text) && !path_exists(&file.path, &code.text));
-    claims.extend(missing.map(|code| (code.line, format!("names {}, which does not exist", code.text))));
-
-    let requests = written().flat_map(|(text, line)| requests_in(text).into_iter().map(move |request| (line, request)));
-    let unserved = requests.filter(|(_, request)| !is_served(request) && !old_text.contains(&request.path()));
-    claims.extend(unserved.map(|(line, request)| (line, format!("shows `{request}`, which no route serves"))));
-
-    for symbol in
-        change.sources().flat_map(|source| source.present_symbols()).filter(|it| it.kind == "function" && it.exported)
-    {
-        let required = symbol.parameters.iter().filter(|it| !it.optional).count();
-        let most = if symbol.parameters.iter().any(|it| it.variadic) { usize::MAX } else { symbol.parameters.len() };
-        let wrong = code.iter().filter(|code| {
-            code.arguments_of(&symbol.name).is_some_and(|it| !it.is_empty() && !(required..=most).contains(&it.len()))
+impl Edit<'_> {
+    fn unknown_names(&self) -> Vec<String> {
+        let mut names: Vec<(&str, u32)> = Vec::new();
+        for code in &self.code {
+            names.extend(claims::names_in_code(code).into_iter().map(|name| (name, code.line)));
+        }
+        for &(text, line) in &self.lines {
+            if !self.code.iter().any(|code| code.in_block && code.line == line) {
+                names.extend(claims::names_in_prose(text).map(|name| (name, line)));
+            }
+        }
+        names.retain(|(name, _)| {
+            !claims::is_built_in(name) && !words::contains(&self.old_text, name) && !self.is_declared_by_example(name)
         });
-        claims.extend(
-            wrong.map(|code| (code.line, format!("calls `{}` wrongly; it is `{}`", symbol.name, symbol.signature))),
-        );
+        names.dedup_by_key(|(name, _)| *name);
+        names.retain(|(name, _)| !is_in_source(name));
+        names
+            .iter()
+            .map(|(name, line)| format!("Line {line} names `{name}`, which the source does not have."))
+            .collect()
     }
-    words::distinct(claims)
-        .into_iter()
-        .map(|(line, claim)| Failure::new(Fault::DocInvents, &file.path, format!("Line {line} {claim}.")))
-        .collect()
-}
 
-/// In a span, whatever looks like a name. In an example, what it calls, imports or sets.
-fn names_in(code: &Code) -> Vec<&str> {
-    let text = if code.in_block {
-        code.text.split(" //").next().and_then(|it| it.split(" # ").next()).unwrap_or_default()
-    } else {
-        &code.text
-    };
-    let first = words::words(text).next().unwrap_or_default();
-    if code.in_block && text.trim_start().starts_with(['/', '#', '*'])
-        || among(OTHER_PROGRAMS, first)
-        || looks_like_a_path(text)
-    {
-        return Vec::new();
+    fn is_declared_by_example(&self, name: &str) -> bool {
+        self.document.code.iter().any(|code| code.in_block && claims::declares(&code.text, name))
     }
-    let quoted = |at: usize| text[..at].matches(['"', '\'']).count() % 2 == 1;
-    let is_name = |word: &&str| {
-        words::positions(text, word).filter(|at| !quoted(*at)).any(|at| {
-            let after = &text[at + word.len()..];
-            after.starts_with('(')
-                || words::is_compound(word) && (!code.in_block || first == "import" || after.starts_with([':', '=']))
-        })
-    };
-    let flags = text
-        .split([' ', '='])
-        .filter(|word| word.len() > 2 && word.starts_with("--") && word[2..].starts_with(char::is_alphabetic));
-    words::words(text)
-        .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
-        .filter(is_name)
-        .chain(flags)
-        .collect()
-}
 
-fn names_in_prose(text: &str) -> impl Iterator<Item = &str> {
-    let outside_code =
-        text.split('`').step_by(2).flat_map(str::split_whitespace).filter(|word| !word.contains(['/', '#', '<']));
-    outside_code.flat_map(words::words).filter(|word| word.starts_with(char::is_lowercase) && words::is_compound(word))
-}
+    fn missing_paths(&self) -> Vec<String> {
+        let mut details = Vec::new();
+        for span in self.code.iter().filter(|code| !code.in_block && !self.old_text.contains(&code.text)) {
+            if claims::looks_like_a_path(&span.text) && !path_exists(self.path, &span.text) {
+                details.push(format!("Line {} names {}, which does not exist.", span.line, span.text));
+            }
+        }
+        details
+    }
 
-fn declares(line: &str, name: &str) -> bool {
-    words::positions(line, name).any(|at| {
-        let after = line[at + name.len()..].trim_start();
-        let introduced = line[..at]
-            .split_whitespace()
-            .next_back()
-            .is_some_and(|word| among("const let var function def fn func class as mut", word));
-        introduced || line[..at].trim().is_empty() && (after.starts_with(":=") || after.starts_with("= "))
-    })
+    fn unserved_requests(&self) -> Vec<String> {
+        let mut details = Vec::new();
+        for (text, line) in &self.lines {
+            for request in claims::requests_in(text) {
+                if !self.old_text.contains(&request.path()) && !is_served(&request) {
+                    details.push(format!("Line {line} shows `{request}`, which no route serves."));
+                }
+            }
+        }
+        details
+    }
+
+    fn wrong_calls(&self, change: &Change) -> Vec<String> {
+        let symbols = change.sources().flat_map(|source| source.present_symbols());
+        let mut details = Vec::new();
+        for function in symbols.filter(|symbol| symbol.kind == "function" && symbol.exported) {
+            for code in &self.code {
+                // Empty brackets only mark a name as a function's.
+                if let Some(arguments) = code.arguments_of(&function.name)
+                    && !arguments.is_empty()
+                    && !accepts(&function.parameters, arguments.len())
+                {
+                    let (name, signature) = (&function.name, &function.signature);
+                    details.push(format!("Line {} calls `{name}` wrongly; it is `{signature}`.", code.line));
+                }
+            }
+        }
+        details
+    }
 }
 
 /// A comment or a test that has the word does not make it real.
 fn is_in_source(name: &str) -> bool {
-    let query: Vec<String> = words::words(name).map(String::from).collect();
-    let snake = query.join("_");
-    let found = |query: &[String]| {
-        repo::search(Tree::Head, query, Matching::Exact, &[])
-            .into_iter()
-            .filter(|it| it.hits.len() == query.len())
-            .map(|it| it.path)
-            .collect::<Vec<_>>()
-    };
-    let holders = words::distinct([found(&query), found(std::slice::from_ref(&snake))].concat());
-    let holders: Vec<String> = holders
-        .into_iter()
-        .filter(|it| matches!(roles::role(it), Role::Source | Role::Config | Role::Asset | Role::Tooling))
-        .take(MAX_FILES_READ)
-        .collect();
-    let outlines = syntax::outline(Tree::Head, &holders, &[Part::Mentions, Part::Literals]);
-    let bare = name.trim_start_matches('-');
-    holders.iter().zip(outlines).any(|(path, outline)| match outline {
+    let name_words: Vec<String> = words::words(name).map(String::from).collect();
+    // Code may spell `--dry-run` as `dry_run`.
+    let identifier = name_words.join("_");
+    let mut paths = search::files_with_all(&name_words, &[]);
+    paths.extend(search::files_with_all(std::slice::from_ref(&identifier), &[]));
+    let is_product =
+        |path: &String| matches!(roles::role(path), Role::Source | Role::Config | Role::Asset | Role::Tooling);
+    let paths: Vec<String> = words::distinct(paths).into_iter().filter(is_product).take(MAX_FILES_READ).collect();
+
+    let outlines = syntax::outline(Tree::Head, &paths, &[Part::Mentions, Part::Literals]);
+    let without_dashes = name.trim_start_matches('-');
+    paths.iter().zip(outlines).any(|(path, outline)| match outline {
         Ok(outline) => {
-            outline.mentions.iter().any(|it| it.name == snake)
-                || outline.literals.iter().any(|it| words::contains(&it.value, bare))
+            outline.mentions.iter().any(|mention| mention.name == identifier)
+                || outline.literals.iter().any(|literal| words::contains(&literal.value, without_dashes))
         }
-        Err(_) => repo::text(Tree::Head, path).is_some_and(|text| words::contains(&text, bare)),
+        Err(_) => repo::text(Tree::Head, path).is_some_and(|text| words::contains(&text, without_dashes)),
     })
 }
 
-fn looks_like_a_path(text: &str) -> bool {
-    let plain = !text.contains([' ', '(', '<', '*', '{', ':', '@', '~']) && !text.starts_with('/');
-    let is_code_file =
-        roles::code_globs().contains(&format!("**/*.{}", paths::extension(text))) || paths::extension(text) == "md";
-    let under_a_real_folder =
-        text.split_once('/').is_some_and(|it| !it.0.starts_with('.') && repo::exists(Tree::Head, it.0));
-    plain && (text.contains('/') && is_code_file || under_a_real_folder)
-}
-
+/// From the root, from the page, or as the end of any path.
 fn path_exists(page: &str, path: &str) -> bool {
-    let at = |folder: &str| paths::resolve(folder, path).is_some_and(|it| repo::exists(Tree::Draft, &it));
+    for folder in ["", paths::folder(page)] {
+        if paths::resolve(folder, path).is_some_and(|resolved| repo::exists(Tree::Draft, &resolved)) {
+            return true;
+        }
+    }
     let ending = format!("**/{}", paths::as_glob(path.trim_start_matches(['.', '/'])));
-    at("") || at(paths::folder(page)) || !repo::files(Tree::Draft, &[ending]).is_empty()
-}
-
-/// Each `METHOD /path`.
-fn requests_in(line: &str) -> Vec<Endpoint> {
-    let pieces: Vec<&str> =
-        line.split(|c: char| c.is_whitespace() || "`\"'()|*,".contains(c)).filter(|piece| !piece.is_empty()).collect();
-    let request = |pair: &[&str]| {
-        let method = verb(pair[0]).filter(|verb| *verb == pair[0] && pair[1].starts_with('/'))?;
-        Endpoint::requested(method, pair[1].trim_end_matches(['.', ':']))
-    };
-    pieces.windows(2).filter_map(request).collect()
+    !repo::files(Tree::Draft, &[ending]).is_empty()
 }
 
 fn is_served(request: &Endpoint) -> bool {
+    // Other steps may have classified routes of frameworks that are not known here.
+    for symbol in report::classified_files().iter().flat_map(|file| &file.symbols) {
+        let is_present_route = symbol.kind == ROUTE && former_name(symbol) != Some(&symbol.name);
+        if is_present_route && Endpoint::parse(&symbol.name).serves(request) {
+            return true;
+        }
+    }
     let query: Vec<String> = request.fixed_segments().flat_map(words::words).map(String::from).collect();
-    let holders =
-        repo::search(Tree::Head, &query, Matching::Exact, &roles::code_globs()).into_iter().map(|file| file.path);
-    let changed = repo::changed_files().into_iter().map(|file| file.path);
-    let sources = words::distinct(holders.chain(changed).filter(|path| roles::role(path) == Role::Source));
-    let contributed = tidegate_sdk::report::classified_files()
-        .into_iter()
-        .flat_map(|file| file.symbols)
-        .filter(|it| it.kind == "route" && tidegate_analysis::change::former_name(it) != Some(&it.name));
-    contributed
-        .map(|route| Endpoint::parse(&route.name))
-        .chain(Routes::new(Tree::Head).under(&sources).into_iter().map(|it| it.endpoint))
-        .any(|it| it.serves(request))
+    let holders = repo::search(Tree::Head, &query, Matching::Exact, &roles::code_globs());
+    let mut paths: Vec<String> = holders.into_iter().map(|file| file.path).collect();
+    paths.extend(repo::changed_files().into_iter().map(|file| file.path));
+    paths.retain(|path| roles::is_source(path));
+    Routes::new(Tree::Head).under(&words::distinct(paths)).iter().any(|route| route.endpoint.serves(request))
 }

@@ -1,5 +1,7 @@
 //! All that the agent needs to write a test without looking anything up.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Value, json};
 use tidegate_analysis::kinds::{E2E_GAP, STALE_TEST};
 use tidegate_analysis::roles::{self, Role};
@@ -18,15 +20,16 @@ const MAX_EXCERPT_BYTES: usize = 12_000;
 pub fn prompt(gaps: &[&RecordedFinding]) -> Result<Prompt> {
     let findings: Vec<&Finding> = gaps.iter().map(|gap| &gap.finding).collect();
     let tests = words::distinct(findings.iter().filter_map(|finding| finding.suggested_path.as_deref()));
+    let commits = repo::current_change().commits;
+    let messages: Vec<&str> = commits.iter().take(10).map(|commit| commit.message.trim()).collect();
     let values = json!({
         "stale": findings[0].kind == STALE_TEST,
         "end_to_end": findings[0].kind == E2E_GAP,
-        "messages": repo::current_change().commits.iter().take(10).map(|commit| commit.message.trim()).collect::<Vec<_>>(),
+        "messages": messages,
         "gaps": findings.iter().map(|finding| gap(finding)).collect::<Value>(),
         "test_files": tests.iter().map(|test| conventions(test)).collect::<Value>(),
     });
-    let sources =
-        report::classified_files().into_iter().map(|file| file.path).filter(|path| roles::role(path) == Role::Source);
+    let sources = report::classified_files().into_iter().map(|file| file.path).filter(|path| roles::is_source(path));
     Ok(Prompt {
         diff_paths: findings.iter().map(|finding| finding.path.clone()).chain(sources).collect(),
         scope: roles::test_globs().into_iter().chain(tests.iter().map(|test| paths::as_glob(test))).collect(),
@@ -36,13 +39,10 @@ pub fn prompt(gaps: &[&RecordedFinding]) -> Result<Prompt> {
 
 fn gap(finding: &Finding) -> Value {
     let line = finding.line.unwrap_or(1);
-    let outline = syntax::outline_of(Tree::Draft, &finding.path, &[Part::Symbols, Part::Tests]);
-    let around = outline.and_then(|it| {
-        it.test_at(line).map(|it| (it.line, it.end_line)).or(it.symbol_at(line).map(|it| (it.line, it.end_line)))
-    });
-    let (first, last) = around
-        .filter(|(first, last)| last - first <= MAX_SOURCE_LINES)
-        .unwrap_or((line.saturating_sub(20).max(1), line + 40));
+    let lines = match lines_of_definition(&finding.path, line) {
+        Some(lines) if lines.end() - lines.start() <= MAX_SOURCE_LINES => lines,
+        _ => line.saturating_sub(20).max(1)..=line + 40,
+    };
     json!({
         "kind": finding.kind,
         "path": finding.path,
@@ -51,33 +51,48 @@ fn gap(finding: &Finding) -> Value {
         "message": finding.message,
         "evidence": finding.evidence,
         "test_path": finding.suggested_path,
-        "source": excerpt(&finding.path, first, last),
+        "source": excerpt(&finding.path, lines),
     })
+}
+
+/// The test around a line, or else the symbol.
+fn lines_of_definition(path: &str, line: u32) -> Option<RangeInclusive<u32>> {
+    let outline = syntax::outline_of(Tree::Draft, path, &[Part::Symbols, Part::Tests])?;
+    if let Some(test) = outline.test_at(line) {
+        return Some(test.line..=test.end_line);
+    }
+    let symbol = outline.symbol_at(line)?;
+    Some(symbol.line..=symbol.end_line)
 }
 
 /// How the project writes tests there: from the file itself, or else from its nearest neighbour.
 fn conventions(test: &str) -> Value {
     let exists = repo::exists(Tree::Draft, test);
-    let alike =
-        |path: &String| roles::role(path) == Role::Test && roles::is_end_to_end(path) == roles::is_end_to_end(test);
-    let neighbours = || repo::files(Tree::Head, &roles::family_globs(test)).into_iter().filter(alike);
-    let sample =
-        if exists { Some(test.into()) } else { neighbours().max_by_key(|path| paths::shared_depth(test, path)) };
-    let start = |path: &str| {
-        syntax::outline_of(Tree::Draft, path, &[])
-            .and_then(|it| it.test_sections.first().map(|it| it.line))
-            .unwrap_or(1)
-    };
+    let sample_path = if exists { Some(test.into()) } else { nearest_like(test) };
     json!({
         "path": test,
         "exists": exists,
         "runner": Suites::new(Tree::Head).runner_of(test).map(Runner::name),
-        "sample_path": sample,
-        "sample": sample.as_ref().map(|path| excerpt(path, start(path), start(path) + MAX_SAMPLE_LINES)),
+        "sample_path": sample_path,
+        "sample": sample_path.as_deref().map(sample),
     })
 }
 
-fn excerpt(path: &str, first: u32, last: u32) -> String {
-    let text = words::lines(&repo::text(Tree::Draft, path).unwrap_or_default(), first, last);
+/// The nearest test in the same language that, like this one, does or does not drive a browser.
+fn nearest_like(test: &str) -> Option<String> {
+    let mut others = repo::files(Tree::Head, &roles::family_globs(test));
+    others.retain(|path| roles::role(path) == Role::Test && roles::is_end_to_end(path) == roles::is_end_to_end(test));
+    others.into_iter().max_by_key(|path| paths::shared_depth(test, path))
+}
+
+/// The start of a file's tests, which may come after its product code.
+fn sample(path: &str) -> String {
+    let sections = syntax::outline_of(Tree::Draft, path, &[]).map(|outline| outline.test_sections).unwrap_or_default();
+    let start = sections.first().map_or(1, |section| section.line);
+    excerpt(path, start..=start + MAX_SAMPLE_LINES)
+}
+
+fn excerpt(path: &str, lines: RangeInclusive<u32>) -> String {
+    let text = words::lines(&repo::text(Tree::Draft, path).unwrap_or_default(), *lines.start(), *lines.end());
     text[..text.floor_char_boundary(MAX_EXCERPT_BYTES)].into()
 }

@@ -15,6 +15,7 @@ use tidegate_sdk::{Outcome, Result, Step};
 
 /// More than this in one prompt and agents skimp on some.
 const GAPS_PER_PROMPT: usize = 8;
+const NO_RUNNER: &str = "no known command would run the test; set `commands.test`";
 
 struct WriteTests;
 
@@ -42,10 +43,10 @@ impl Step for WriteTests {
         if gaps.is_empty() {
             return Ok(Outcome::Skipped("no test is missing".into()));
         }
-        // Nobody is paid to write a test that could not be run.
+        // An agent is asked only when its work could be checked.
         if TESTS_CANNOT_RUN.last()?.is_some() {
             let reason = "the project's tests cannot be run, so a new one could not be proven";
-            gaps.iter().for_each(|gap| report::settle(&gap.id, State::Open, &[format!("Not written: {reason}.")]));
+            leave_open(&gaps, reason);
             return Ok(Outcome::Skipped(reason.into()));
         }
         let mut suites = Suites::new(Tree::Head);
@@ -53,45 +54,51 @@ impl Step for WriteTests {
             gap.finding.suggested_path.as_ref().is_some_and(|path| suites.runner_of(path).is_some())
         };
         let (runnable, unrunnable): (Vec<_>, Vec<_>) = gaps.into_iter().partition(has_runner);
-        let no_runner = "no known command would run the test; set `commands.test`";
-        unrunnable.iter().for_each(|gap| report::settle(&gap.id, State::Open, &[format!("Not written: {no_runner}.")]));
-
-        let mended = fixes::apply(&runnable, roles::is_test_side);
-        let (stale, missing): (Vec<_>, Vec<_>) =
-            runnable.iter().filter(|gap| !mended.contains(&gap.id)).partition(|gap| gap.finding.kind == STALE_TEST);
-        let (mut tried, mut failures) = (mended.clone(), Vec::new());
-        let mut obstacle = runnable.is_empty().then(|| no_runner.to_string());
-        for batch in stale.chunks(GAPS_PER_PROMPT).chain(missing.chunks(GAPS_PER_PROMPT)) {
-            match write(batch, &mut failures)? {
-                None => tried.extend(batch.iter().map(|gap| gap.id.clone())),
-                Some(reason) => obstacle = Some(reason),
-            }
-        }
-        FAILURES.give(&failures)?;
-        TESTS_TRIED.give(&tried)?;
-        Ok(obstacle.filter(|_| tried.is_empty()).map_or(Outcome::Passed, Outcome::Skipped))
+        leave_open(&unrunnable, NO_RUNNER);
+        write(&runnable)
     }
 }
 
-/// Gives the reason if no agent could be asked.
-fn write(gaps: &[&RecordedFinding], failures: &mut Vec<Failure>) -> Result<Option<String>> {
-    if let Some(reason) = agent::unavailable() {
-        return Ok(Some(reason));
+fn leave_open(gaps: &[RecordedFinding], reason: &str) {
+    for gap in gaps {
+        report::settle(&gap.id, State::Open, &[format!("Not written: {reason}.")]);
     }
-    match agent::ask(&brief::prompt(gaps)?) {
-        Ok(reply) => {
-            failures.extend(Failure::out_of_scope(&reply.refused));
-            failures.extend(
-                reply
-                    .edited
-                    .is_empty()
-                    .then(|| Failure::new(Fault::WroteNothing, &gaps[0].finding.path, "The agent wrote no test.")),
-            );
-            Ok(None)
+}
+
+/// Applies the fixes that findings offer, and asks the agent for the rest: stale tests first, then missing ones.
+fn write(gaps: &[RecordedFinding]) -> Result<Outcome> {
+    let mut tried = fixes::apply(gaps, roles::is_test_side);
+    let unfixed = gaps.iter().filter(|gap| !tried.contains(&gap.id));
+    let (stale, missing): (Vec<_>, Vec<_>) = unfixed.partition(|gap| gap.finding.kind == STALE_TEST);
+    let mut failures = Vec::new();
+    let mut why_no_agent = None;
+    for batch in stale.chunks(GAPS_PER_PROMPT).chain(missing.chunks(GAPS_PER_PROMPT)) {
+        let answer = match agent::unavailable() {
+            Some(reason) => Err(AgentError::Unavailable(reason)),
+            None => agent::ask(&brief::prompt(batch)?),
+        };
+        match answer {
+            Ok(reply) => {
+                tried.extend(batch.iter().map(|gap| gap.id.clone()));
+                failures.extend(Failure::out_of_scope(&reply.refused));
+                if reply.edited.is_empty() {
+                    failures.push(Failure::new(
+                        Fault::WroteNothing,
+                        &batch[0].finding.path,
+                        "The agent wrote no test.",
+                    ));
+                }
+            }
+            Err(AgentError::Unavailable(reason)) => why_no_agent = Some(reason),
+            Err(AgentError::Failed(reason)) => return Err(reason.into()),
         }
-        Err(AgentError::Unavailable(reason)) => Ok(Some(reason)),
-        Err(AgentError::Failed(reason)) => Err(reason.into()),
     }
+    FAILURES.give(&failures)?;
+    TESTS_TRIED.give(&tried)?;
+    if tried.is_empty() {
+        return Ok(Outcome::Skipped(why_no_agent.unwrap_or_else(|| NO_RUNNER.into())));
+    }
+    Ok(Outcome::Passed)
 }
 
 tidegate_sdk::export_step!(WriteTests);

@@ -1,63 +1,73 @@
 //! Tests that call a function the way its old signature allowed.
 
-use tidegate_analysis::change::{Change, full_name};
+use tidegate_analysis::change::{self, Change, File, full_name};
 use tidegate_analysis::modules::Modules;
-use tidegate_analysis::roles;
 use tidegate_analysis::usage::{self, Target};
+use tidegate_analysis::{languages, roles};
 use tidegate_sdk::repo::Tree;
-use tidegate_sdk::report::{Finding, Priority, SymbolChange};
+use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_sdk::syntax::{self, Call, Parameter, Part};
-use tidegate_text::{paths, words};
+use tidegate_text::words;
 
 use super::stale;
 
+/// A function whose parameters changed.
+struct Function<'a> {
+    file: &'a File,
+    symbol: &'a ChangedSymbol,
+    target: Target,
+}
+
 pub fn find(change: &Change, modules: &mut Modules) -> Vec<Finding> {
-    let changed =
-        change.sources().flat_map(|file| file.symbols(SymbolChange::Signature).map(move |symbol| (file, symbol)));
-    let changed: Vec<_> = changed.filter(|(_, symbol)| symbol.parameters != symbol.old_parameters).collect();
-    let targets: Vec<Target> =
-        changed.iter().map(|(file, it)| Target::new(file.path(), &it.name, &it.kind, it.parent.as_ref())).collect();
+    let mut functions = Vec::new();
+    for (file, symbol) in change.source_symbols() {
+        if symbol.change == SymbolChange::Signature && symbol.parameters != symbol.old_parameters {
+            functions.push(Function { file, symbol, target: Target::changed(file.path(), symbol) });
+        }
+    }
+    let targets: Vec<Target> = functions.iter().map(|function| function.target.clone()).collect();
     let mut findings = Vec::new();
-    for (((file, symbol), target), uses) in changed.iter().zip(&targets).zip(usage::direct_uses(modules, &targets)) {
-        let inline = (roles::family(file.path()) == "rs").then(|| (file.path(), target.name.as_str()));
-        let tests =
-            uses.iter().filter(|it| roles::is_test_side(&it.path)).map(|it| (it.path.as_str(), it.name.as_str()));
-        for (test, name) in tests.chain(inline) {
-            let Some(outline) = syntax::outline_of(Tree::Head, test, &[Part::Calls]) else { continue };
-            let keywords = roles::family(test) == "py";
-            let edited = |call: &Call| change.file(test).is_some_and(|it| it.diff.touches(call.line, call.end_line));
-            let mut calls = outline.calls.iter().filter(|it| {
-                it.name == name && !edited(it) && (test != file.path() || outline.in_test_section(it.line))
-            });
-            let Some(call) =
-                calls.find(|it| fits(it, &symbol.old_parameters, keywords) && !fits(it, &symbol.parameters, keywords))
-            else {
-                continue;
-            };
-            // JavaScript lets any argument be left out, and a member's owner is a guess.
-            let enforced =
-                !paths::extension(file.path()).contains("js") || file.parsed_messages().any(|message| message.breaking);
-            let known_owner = target.owner.is_none() || words::is_compound(name);
-            let priority = if enforced && known_owner { Priority::Critical } else { Priority::Medium };
-            let message =
-                format!("This test calls `{}` the old way; it is now `{}`.", full_name(symbol), symbol.signature);
-            findings.push(
-                stale(priority, test, call.line, &full_name(symbol), message)
-                    .confidence(85)
-                    .advice("Pass what the new signature asks for."),
-            );
+    for (function, uses) in functions.iter().zip(usage::direct_uses(modules, &targets)) {
+        for found in uses.iter().filter(|found| roles::is_test_side(&found.path)) {
+            findings.extend(old_call(change, function, &found.path, &found.name));
+        }
+        if roles::has_inline_tests(function.file.path()) {
+            findings.extend(old_call(change, function, function.file.path(), &function.target.name));
         }
     }
     findings
 }
 
-fn fits(call: &Call, parameters: &[Parameter], keywords: bool) -> bool {
+/// A finding for the first call in a test that no longer fits. `name` is what the test calls the function.
+fn old_call(change: &Change, function: &Function, test: &str, name: &str) -> Option<Finding> {
+    let Function { file, symbol, target } = function;
+    let outline = syntax::outline_of(Tree::Head, test, &[Part::Calls])?;
+    let keywords = languages::semantics(test).has_keyword_arguments();
+    let edit = change.file(test);
+    let call = outline.calls.iter().find(|call| {
+        call.name == name
+            && edit.is_none_or(|edit| !edit.diff.touches(call.line, call.end_line))
+            && (test != file.path() || outline.in_test_section(call.line))
+            && fits(call, &symbol.old_parameters, keywords)
+            && !fits(call, &symbol.parameters, keywords)
+    })?;
+    let is_error = languages::semantics(file.path()).checks_argument_count(file.path()) || file.is_stated_breaking();
+    // Types are not known, so a method with a common name may be another class's.
+    let is_surely_it = target.owner.is_none() || words::is_compound(name);
+    let priority = if is_error && is_surely_it { Priority::Critical } else { Priority::Medium };
+    let message = format!("This test calls `{}` the old way; it is now `{}`.", full_name(symbol), symbol.signature);
+    let finding = stale(priority, test, call.line, &full_name(symbol), message);
+    Some(finding.confidence(85).advice("Pass what the new signature asks for."))
+}
+
+fn fits(call: &Call, parameters: &[Parameter], has_keyword_arguments: bool) -> bool {
     let Some(arity) = call.arity() else { return true };
-    let takes_any = parameters.iter().any(|parameter| parameter.variadic);
-    let mut keys =
-        call.arguments.iter().filter_map(|argument| argument.key.as_ref()).filter(|_| keywords && !takes_any);
-    let required = parameters.iter().filter(|parameter| !parameter.optional).count();
-    arity >= required
-        && (takes_any || arity <= parameters.len())
-        && keys.all(|key| parameters.iter().any(|it| it.name == *key))
+    if !change::accepts(parameters, arity) {
+        return false;
+    }
+    if !has_keyword_arguments || parameters.iter().any(|parameter| parameter.variadic) {
+        return true;
+    }
+    let mut keys = call.arguments.iter().filter_map(|argument| argument.key.as_ref());
+    keys.all(|key| parameters.iter().any(|parameter| parameter.name == *key))
 }
