@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 /// The sources that decide what the cache's facts hold.
-const FACT_SOURCES: [&str; 4] = ["engine/git", "engine/index", "engine/syntax", "wit"];
+const FACT_SOURCES: [&str; 6] = ["engine/git", "engine/host", "engine/model", "engine/syntax", "engine/util", "wit"];
 
 const TEMPLATES: &str = "engine/templates";
 
@@ -31,6 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     code.push_str("];\npub static PIPELINES: &[(&str, &str)] = &[\n");
     for (name, path) in files("pipelines".as_ref())? {
+        if path.starts_with("pipelines/shared") {
+            continue;
+        }
         let path = format!("/{}", path.display());
         writeln!(code, "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),")?;
     }

@@ -5,8 +5,9 @@ use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+
+use crate::model::error::{Context, Result, bail, ensure};
 
 pub fn read_limited(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -34,7 +35,7 @@ pub fn read_folder(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
 
 /// Writes a file under `root` whole or not at all, or deletes it. It never goes through a link.
 pub fn put_file(root: &Path, path: &str, content: Option<&[u8]>) -> Result<()> {
-    crate::paths::check_relative(path)?;
+    crate::util::paths::check_relative(path)?;
     let linked = Path::new(path).ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink());
     ensure!(!linked, "cannot write {path}: it is, or leads through, a symbolic link");
     let file = root.join(path);
@@ -92,4 +93,9 @@ impl Stamp {
         let modified_ns = file.mtime().wrapping_mul(1_000_000_000).wrapping_add(file.mtime_nsec());
         Self { inode: file.ino(), size: file.size(), mode: file.mode(), modified_ns }
     }
+}
+
+/// It is removed when it is dropped.
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    Ok(tempfile::Builder::new().prefix("tidegate-").tempdir()?)
 }

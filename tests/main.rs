@@ -20,6 +20,7 @@ mod forges;
 mod git_hooks;
 mod in_ci;
 mod languages;
+mod layers;
 mod links;
 mod manual;
 mod nothing_lost;

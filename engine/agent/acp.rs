@@ -16,11 +16,10 @@ use tokio::io::AsyncReadExt;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
-use super::attempt::{Answer, Attempt, Failure};
-use crate::config::AgentName;
+use super::attempt::{Attempt, Ended, Failure};
+use crate::model::agent::{AgentName, Usage};
 use crate::process::{self, Ending, Group, Output, Tail};
-use crate::run::events::Usage;
-use crate::sync::Locked;
+use crate::util::sync::Locked;
 
 /// What the agent has said so far.
 struct Heard {
@@ -29,7 +28,7 @@ struct Heard {
     at: Instant,
 }
 
-pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Answer {
+pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
     let argv: Vec<&str> = match agent {
         AgentName::Gemini => ["gemini", "--acp", "--skip-trust"]
             .into_iter()
@@ -37,14 +36,13 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Answer {
             .collect(),
         AgentName::Opencode => vec!["opencode", "acp"],
         AgentName::Pi => vec!["pi-acp"],
-        _ => attempt.run.plan.config.agent.acp.iter().map(String::as_str).collect(),
+        _ => attempt.job.config.acp.iter().map(String::as_str).collect(),
     };
     let Some(program) = argv.first() else {
         return Failure::lasting("`agent.acp` is not set").into();
     };
-    let mut command = attempt.command(&argv.iter().map(|word| word.to_string()).collect::<Vec<_>>());
-    command.stdin(Stdio::piped());
-    let (mut group, stdin, stdout, mut stderr) = match Group::spawn(command) {
+    let launch = attempt.launch(&argv.iter().map(|word| word.to_string()).collect::<Vec<_>>());
+    let (mut group, stdin, stdout, mut stderr) = match Group::spawn(&launch, Stdio::piped()) {
         Ok((group, Some(stdin), stdout, stderr)) => (group, stdin, stdout, stderr),
         Ok(_) => unreachable!("stdin is piped"),
         Err(error) => return Failure::lasting(process::start_failure(program, &error)).into(),
@@ -72,7 +70,7 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Answer {
         turn = one_turn(attempt, transport, heard.clone()) => Ok(turn),
         () = sleep(attempt.limits.total) => Err(Ending::TimedOut),
         () = silence => Err(Ending::Idle),
-        () = attempt.run.cancel.cancelled() => Err(Ending::Stopped),
+        () = attempt.job.cancel.cancelled() => Err(Ending::Stopped),
     };
     group.end().await;
 
@@ -83,7 +81,7 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Answer {
         Ok(Err(error)) => Err(Failure::said(&format!("{}\n{error}", errors.text()))),
         Err(ending) => Err(attempt.failure(&Output { ending, stdout: String::new(), stderr: errors.text() })),
     };
-    Answer { reply, usage: Usage { cost_usd: heard.cost_usd, ..Usage::default() } }
+    Ended { reply, usage: Usage { cost_usd: heard.cost_usd, ..Usage::default() } }
 }
 
 async fn one_turn(

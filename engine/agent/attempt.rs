@@ -1,12 +1,10 @@
 //! What every adapter is given, gives back and does alike.
 
 use serde_json::Value;
-use tokio::process::Command;
 
-use super::Job;
-use crate::process::{self, Ending, Limits, Output};
-use crate::run::Run;
-use crate::run::events::Usage;
+use super::{Caller, Job};
+use crate::model::agent::Usage;
+use crate::process::{self, Ending, Launch, Limits, Output, Purpose};
 
 /// How services say that trying again later may work.
 const PASSING_FAULTS: [&str; 12] = [
@@ -26,15 +24,17 @@ const PASSING_FAULTS: [&str; 12] = [
 const MAX_REASON_CHARS: usize = 600;
 
 pub struct Attempt<'a> {
-    pub run: &'a Run,
+    pub caller: &'a dyn Caller,
     pub job: &'a Job<'a>,
     pub model: Option<&'a str>,
     pub budget_usd: f64,
     pub limits: Limits,
 }
 
-pub struct Answer {
-    pub reply: Result<String, Failure>,
+pub type Reply = Result<String, Failure>;
+
+pub struct Ended {
+    pub reply: Reply,
     pub usage: Usage,
 }
 
@@ -65,7 +65,7 @@ impl Failure {
     }
 }
 
-impl From<Failure> for Answer {
+impl From<Failure> for Ended {
     fn from(failure: Failure) -> Self {
         Self { reply: Err(failure), usage: Usage::default() }
     }
@@ -73,19 +73,13 @@ impl From<Failure> for Answer {
 
 impl Attempt<'_> {
     /// `argv` is not empty.
-    pub fn command(&self, argv: &[String]) -> Command {
-        let mut command = self.run.configured(argv).expect("an agent has a program");
-        command.current_dir(self.job.root).env("PWD", self.job.root).env("TIDEGATE_ROLE", self.job.role);
-        command
+    pub fn launch(&self, argv: &[String]) -> Launch {
+        let launch = self.caller.launch(argv).for_purpose(Purpose::Agent);
+        launch.in_folder(self.job.root).env("TIDEGATE_ROLE", self.job.role).within(self.limits)
     }
 
     /// Gives the prompt on stdin, and shows each JSON line of stdout to `is_result`.
-    pub async fn converse(
-        &self,
-        command: Command,
-        mut is_result: impl FnMut(Value) -> bool,
-    ) -> Result<Output, Failure> {
-        let program = command.as_std().get_program().to_string_lossy().into_owned();
+    pub async fn converse(&self, launch: Launch, mut is_result: impl FnMut(Value) -> bool) -> Result<Output, Failure> {
         let mut partial = Vec::new();
         let on_output = |stream: process::Stream, piece: &[u8]| {
             if stream == process::Stream::Stderr {
@@ -100,8 +94,8 @@ impl Attempt<'_> {
             }
             done
         };
-        let running = process::run(command, Some(self.job.prompt.as_bytes()), self.limits, &self.run.cancel, on_output);
-        running.await.map_err(|error| Failure::lasting(process::start_failure(&program, &error)))
+        let running = process::run(&launch, Some(self.job.prompt.as_bytes()), self.job.cancel, on_output);
+        running.await.map_err(|error| Failure::lasting(process::start_failure(&launch.program(), &error)))
     }
 
     /// Why a process gave no result.

@@ -2,28 +2,27 @@
 
 use serde_json::Value;
 
-use super::attempt::{Answer, Attempt, Failure};
-use crate::run::events::Usage;
+use super::attempt::{Attempt, Ended, Failure};
+use crate::model::agent::Usage;
 
 const DEFAULT_MODEL: &str = "sonnet";
 const READ_TOOLS: &str = "Read,Glob,Grep";
 
-pub async fn ask(attempt: &Attempt<'_>) -> Answer {
+pub async fn ask(attempt: &Attempt<'_>) -> Ended {
     let chosen = std::env::var("RALPH_CLAUDE_MODEL").ok().filter(|model| !model.is_empty());
     // `acceptEdits` approves edits inside the starting folder only, and nobody is there to approve more.
-    let (mode, tools) = match attempt.job.may_edit {
-        true => ("acceptEdits", format!("{READ_TOOLS},Edit,Write")),
-        false => ("dontAsk", READ_TOOLS.into()),
-    };
-    let mut command = attempt.command(&["claude".into()]);
-    command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
-    command.args(["--model", chosen.as_deref().or(attempt.model).unwrap_or(DEFAULT_MODEL)]);
-    command.args(["--permission-mode", mode, "--tools", &tools, "--strict-mcp-config"]);
-    // The commit under test must not configure the agent.
-    command.args(["--setting-sources", "user", "--settings", r#"{"disableAllHooks":true}"#]);
-    command.args(["--max-budget-usd", &format!("{:.4}", attempt.budget_usd.max(0.0001))]);
-    // Set when the commit came from a Claude Code session, where a nested one refuses to start.
-    command.env_remove("CLAUDECODE");
+    let mode = if attempt.job.may_edit { "acceptEdits" } else { "dontAsk" };
+    let tools = if attempt.job.may_edit { format!("{READ_TOOLS},Edit,Write") } else { READ_TOOLS.into() };
+    let command = attempt
+        .launch(&["claude".into()])
+        .args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"])
+        .args(["--model", chosen.as_deref().or(attempt.model).unwrap_or(DEFAULT_MODEL)])
+        .args(["--permission-mode", mode, "--tools", &tools, "--strict-mcp-config"])
+        // The commit under test must not configure the agent.
+        .args(["--setting-sources", "user", "--settings", r#"{"disableAllHooks":true}"#])
+        .args(["--max-budget-usd", &format!("{:.4}", attempt.budget_usd.max(0.0001))])
+        // Set when the commit came from a Claude Code session, where a nested one refuses to start.
+        .without_env("CLAUDECODE");
 
     let mut result = None;
     let keep_result = |line: Value| (line["type"] == "result").then(|| result = Some(line)).is_some();
@@ -34,7 +33,7 @@ pub async fn ask(attempt: &Attempt<'_>) -> Answer {
     }
 }
 
-fn read_result(result: &Value) -> Answer {
+fn read_result(result: &Value) -> Ended {
     let tokens = |keys: &[&str]| keys.iter().filter_map(|key| result["usage"][key].as_u64()).reduce(|a, b| a + b);
     let usage = Usage {
         input_tokens: tokens(&["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]),
@@ -54,5 +53,5 @@ fn read_result(result: &Value) -> Answer {
         }
         (subtype, _) => Err(Failure::said(&format!("{}: {}", subtype.unwrap_or("error"), result["errors"]))),
     };
-    Answer { reply, usage }
+    Ended { reply, usage }
 }

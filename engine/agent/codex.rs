@@ -2,14 +2,18 @@
 
 use serde_json::Value;
 
-use super::attempt::{Answer, Attempt, Failure};
-use crate::run::events::Usage;
+use super::attempt::{Attempt, Ended, Failure};
+use crate::model::agent::Usage;
 
-pub async fn ask(attempt: &Attempt<'_>) -> Answer {
-    let mut command = attempt.command(&["codex".into()]);
-    command.args(["exec", "--json", "--ephemeral", "--config", "features.hooks=false"]);
-    command.args(["--sandbox", if attempt.job.may_edit { "workspace-write" } else { "read-only" }]);
-    command.args(attempt.model.into_iter().flat_map(|model| ["--model", model])).arg("-");
+pub async fn ask(attempt: &Attempt<'_>) -> Ended {
+    let mut command = attempt
+        .launch(&["codex".into()])
+        .args(["exec", "--json", "--ephemeral", "--config", "features.hooks=false"])
+        .args(["--sandbox", if attempt.job.may_edit { "workspace-write" } else { "read-only" }]);
+    if let Some(model) = attempt.model {
+        command = command.args(["--model", model]);
+    }
+    let command = command.arg("-");
 
     let (mut message, mut end) = (String::new(), None);
     let follow = |line: Value| {
@@ -25,7 +29,7 @@ pub async fn ask(attempt: &Attempt<'_>) -> Answer {
     match (attempt.converse(command, follow).await, end) {
         (_, Some(end)) if end["type"] == "turn.completed" => {
             let [input_tokens, output_tokens] = ["input_tokens", "output_tokens"].map(|key| end["usage"][key].as_u64());
-            Answer { reply: Ok(message), usage: Usage { input_tokens, output_tokens, cost_usd: None } }
+            Ended { reply: Ok(message), usage: Usage { input_tokens, output_tokens, cost_usd: None } }
         }
         (_, Some(end)) => Failure::said(end["error"]["message"].as_str().unwrap_or("the turn failed")).into(),
         (Ok(output), None) => attempt.failure(&output).into(),

@@ -99,7 +99,7 @@ impl Stamp {
 
     /// A file system's clock is coarse, so a file that was just written could change again unseen.
     pub fn has_settled(self) -> bool {
-        crate::run::events::now_ms() as i64 / 1000 > self.changed.0 + 1
+        crate::util::clock::now_ms() as i64 / 1000 > self.changed.0 + 1
     }
 }
 

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use crate::config::CacheConfig;
-
 const BLOCK_BYTES: u64 = 4096;
 /// Facts are pruned to four fifths of their limit, and looked at again once a fifth has been written.
 const SLACK: u64 = 5;
-const BENCH_CHECK_EVERY: Duration = Duration::from_hours(24);
-const BENCH_KEPT_FOR: Duration = Duration::from_hours(30 * 24);
+const COPY_CHECK_EVERY: Duration = Duration::from_hours(24);
+const COPY_KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
 static WRITTEN: AtomicU64 = AtomicU64::new(0);
 
@@ -21,34 +19,34 @@ pub fn count_written(bytes: u64) {
 }
 
 /// Measuring takes far longer than a check does, so most runs only add to a tally.
-pub fn facts_when_due(root: &Path, limits: &CacheConfig) {
+pub fn facts_when_due(root: &Path, max_mb: u32) {
     let (tally, written) = (root.join("written"), WRITTEN.swap(0, Ordering::Relaxed));
     if written > 0 {
         let before: u64 = std::fs::read_to_string(&tally).ok().and_then(|it| it.trim().parse().ok()).unwrap_or(0);
-        let total = Some(before.saturating_add(written)).filter(|total| *total <= bytes(limits.max_mb) / SLACK);
+        let total = Some(before.saturating_add(written)).filter(|total| *total <= bytes(max_mb) / SLACK);
         // In place, since a file system flushes a file that is cut short and written again.
         let file = File::options().create(true).write(true).truncate(false).open(tally);
         let _ = file.and_then(|file| file.write_all_at(format!("{:<20}", total.unwrap_or(0)).as_bytes(), 0));
-        total.is_none().then(|| facts(root, limits));
+        total.is_none().then(|| facts(root, max_mb));
     }
 }
 
-pub fn benches_when_due(copies: &Path, limits: &CacheConfig) {
-    let stamp = copies.join("measured");
-    if stamp.metadata().map_or(true, |it| age(&it) > BENCH_CHECK_EVERY) && File::create(stamp).is_ok() {
-        benches(copies, limits);
+pub fn copies_when_due(folder: &Path, max_mb: u32) {
+    let stamp = folder.join("measured");
+    if stamp.metadata().map_or(true, |it| age(&it) > COPY_CHECK_EVERY) && File::create(stamp).is_ok() {
+        copies(folder, max_mb);
     }
 }
 
 /// Gives the bytes freed.
-pub fn facts(root: &Path, limits: &CacheConfig) -> u64 {
+pub fn facts(root: &Path, max_mb: u32) -> u64 {
     let mut files = Vec::new();
     for folder in ["facts", "compiled"] {
         walk(&root.join(folder), &mut |path, it| files.push((it.atime().max(it.mtime()), size(it), path)));
     }
     files.sort_unstable();
     let total: u64 = files.iter().map(|file| file.1).sum();
-    let (excess, mut freed) = (total.saturating_sub(bytes(limits.max_mb) / SLACK * (SLACK - 1)), 0);
+    let (excess, mut freed) = (total.saturating_sub(bytes(max_mb) / SLACK * (SLACK - 1)), 0);
     for (_, size, path) in files {
         if freed < excess && std::fs::remove_file(path).is_ok() {
             freed += size;
@@ -57,26 +55,25 @@ pub fn facts(root: &Path, limits: &CacheConfig) -> u64 {
     freed
 }
 
-/// Gives the bytes freed. A bench that is in use stays.
-pub fn benches(copies: &Path, limits: &CacheConfig) -> u64 {
-    let locks = entries(copies).flat_map(|(repository, _)| entries(&repository));
+/// Gives the bytes freed. A copy that is in use stays.
+pub fn copies(folder: &Path, max_mb: u32) -> u64 {
+    let locks = entries(folder).flat_map(|(repository, _)| entries(&repository));
     let mut all: Vec<_> = locks.filter(|(path, _)| path.extension().is_some_and(|it| it == "lock")).collect();
     all.sort_by_key(|(_, lock)| age(lock));
     let (mut kept, mut freed) = (0, 0);
     for (path, lock) in all {
-        let (bench, mut used) = (path.with_extension(""), 0);
-        walk(&bench, &mut |_, file| used += size(file));
+        let (copy, mut used) = (path.with_extension(""), 0);
+        walk(&copy, &mut |_, file| used += size(file));
         // The folder may be one that the user chose, and hold other things.
-        let Ok(objects) = std::fs::read_to_string(bench.join(".git/objects/info/alternates")) else { continue };
-        if !bench.join(".git/tidegate-placed").exists() {
+        let Ok(objects) = std::fs::read_to_string(copy.join(".git/objects/info/alternates")) else { continue };
+        if !copy.join(".git/tidegate-placed").exists() {
             continue;
         }
         let has_no_repository = !Path::new(&objects).exists();
-        let is_unwanted = has_no_repository || kept + used > bytes(limits.copies_max_mb) || age(&lock) > BENCH_KEPT_FOR;
+        let is_unwanted = has_no_repository || kept + used > bytes(max_mb) || age(&lock) > COPY_KEPT_FOR;
         let held = File::open(path).ok().filter(|lock| is_unwanted && lock.try_lock().is_ok());
-        // Its git directory first, so that a bench which is half gone is never taken for a whole one.
-        let remove =
-            |_: &File| std::fs::remove_dir_all(bench.join(".git")).and(std::fs::remove_dir_all(&bench)).is_ok();
+        // Its git directory first, so that a copy which is half gone is never taken for a whole one.
+        let remove = |_: &File| std::fs::remove_dir_all(copy.join(".git")).and(std::fs::remove_dir_all(&copy)).is_ok();
         *if held.as_ref().is_some_and(remove) { &mut freed } else { &mut kept } += used;
     }
     freed

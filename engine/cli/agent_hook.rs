@@ -4,16 +4,15 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::print;
-use crate::git::{Repo, text};
-use crate::hooks::session::Session;
-use crate::hooks::starting_errors;
-use crate::hooks::stop::{self, Answer};
-use crate::report::terminal::printable;
-use crate::run::RUN_VARIABLE;
+use crate::gates::stop::session::Session;
+use crate::gates::stop::{self, Answer, starting_errors};
+use crate::git::Repo;
+use crate::model::error::{Context, Result};
+use crate::process::RUN_VARIABLE;
+use crate::util::text::{self, printable};
 
 const ALLOW: u8 = 0;
 const BLOCK: u8 = 2;
@@ -59,7 +58,7 @@ fn in_session(act: impl FnOnce(&Arc<Repo>, Session, bool) -> Result<u8>) -> u8 {
         act(&repo, Session::open(&repo, &payload.session_id)?, payload.stop_hook_active == Some(true))
     };
     // With no session to count in, a block could repeat for ever.
-    attempt().unwrap_or_else(|error| allow_and_tell(&format!("tidegate checked nothing: {error:#}")))
+    attempt().unwrap_or_else(|error| allow_and_tell(&format!("tidegate checked nothing: {error}")))
 }
 
 /// Hosts show this key to the user, and not to the model.

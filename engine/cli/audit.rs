@@ -3,21 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use clap::Args;
 use git2::Oid;
 use indicatif::ProgressBar;
 
-use super::{Output, gate};
+use super::Output;
 use crate::files::read_limited;
-use crate::git;
-use crate::git::Repo;
-use crate::git::subject::Target;
-use crate::report::Report;
-use crate::report::audit::{Checked, CheckedCommit};
-use crate::run::Run;
+use crate::git::{self, Repo};
+use crate::host::Host;
+use crate::model::audit::{Checked, CheckedCommit};
+use crate::model::change::Target;
+use crate::model::error::{Context, Hint, Result, ensure};
+use crate::model::state::RunState;
 use crate::run::journal::Journal;
-use crate::sandbox::Sandbox;
 
 const MAX_REPORT_BYTES: usize = 256 << 20;
 
@@ -45,16 +43,16 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 impl Audit {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let (from, to) =
-            git::subject::ends(repo, &self.range)?.context("an audit takes a range\nhint: try `HEAD~50..HEAD`")?;
+            git::change::ends(repo, &self.range)?.context("an audit takes a range").hint("try `HEAD~50..HEAD`")?;
         let list = ["rev-list", "--reverse", "--topo-order", "--no-merges", &format!("{from}..{to}")];
         let all = repo.git().args(list).text()?.lines().map(|id| repo.oid(id)).collect::<Result<Vec<_>>>()?;
         ensure!(!all.is_empty(), "{} has no commit to check", self.range);
-        let sandbox = Sandbox::silent(repo)?;
-        gate::analysis(repo, "check", Target::Revision(format!("{to}..{to}")))?.check_steps(&sandbox)?;
+        let host = Host::silent(repo)?;
+        crate::gates::analysis(repo, "check", Target::Revision(format!("{to}..{to}")))?.check_steps(&host)?;
 
         let ours: Vec<_> = all.into_iter().enumerate().skip(self.shard.0 - 1).step_by(self.shard.1).collect();
         let bar = if self.output.quiet { ProgressBar::hidden() } else { ProgressBar::new(ours.len() as u64) };
-        let commits = bar.wrap_iter(ours.into_iter()).map(|(position, id)| check(repo, &sandbox, position, id));
+        let commits = bar.wrap_iter(ours.into_iter()).map(|(position, id)| check(repo, &host, position, id));
         let commits = commits.collect::<Result<_>>()?;
         bar.finish_and_clear();
         self.output
@@ -62,9 +60,9 @@ impl Audit {
     }
 }
 
-fn check(repo: &Arc<Repo>, sandbox: &Arc<Sandbox>, position: usize, id: Oid) -> Result<CheckedCommit> {
-    let plan = gate::analysis(repo, "check", Target::Revision(id.to_string()));
-    let (error, findings) = match plan.and_then(|plan| Run::new(plan, sandbox.clone(), Journal::unrecorded()).execute())
+fn check(repo: &Arc<Repo>, host: &Arc<Host>, position: usize, id: Oid) -> Result<CheckedCommit> {
+    let plan = crate::gates::analysis(repo, "check", Target::Revision(id.to_string()));
+    let (error, findings) = match plan.and_then(|plan| crate::gates::execute(plan, host.clone(), Journal::unrecorded()))
     {
         Ok(report) => {
             let broken = report.steps.iter().find(|step| step.outcome.blocks);
@@ -74,17 +72,17 @@ fn check(repo: &Arc<Repo>, sandbox: &Arc<Sandbox>, position: usize, id: Oid) -> 
                 report.findings,
             )
         }
-        Err(error) => (Some(format!("{error:#}")), Vec::new()),
+        Err(error) => (Some(format!("{error}")), Vec::new()),
     };
     Ok(CheckedCommit { position, id: id.to_string(), subject: repo.summary_of(id)?, error, findings })
 }
 
-pub fn merge(files: &[PathBuf]) -> Result<Report> {
+pub fn merge(files: &[PathBuf]) -> Result<RunState> {
     let read = |file: &PathBuf| {
         let text = String::from_utf8(read_limited(file, MAX_REPORT_BYTES)?)?;
-        let mut report: serde_json::Value = serde_json::from_str(&git::text::normalise(&text))?;
+        let mut report: serde_json::Value = serde_json::from_str(&crate::util::text::normalise(&text))?;
         let checked = report.pointer_mut("/audit/checked").context("it is not the JSON report of an audit")?;
-        anyhow::Ok(serde_json::from_value(checked.take())?)
+        Result::<_>::Ok(serde_json::from_value(checked.take())?)
     };
     let shards = files.iter().map(|file| read(file).with_context(|| format!("cannot merge {}", file.display())));
     Ok(Checked::merge(shards.collect::<Result<_>>()?)?.into_report())

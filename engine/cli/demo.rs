@@ -1,17 +1,19 @@
 //! `demo`: the real gate on a repository made for the purpose.
 
-use anyhow::Result;
 use clap::Args;
 
 use super::{Output, gate};
 use crate::files::put_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
+use crate::model::error::Result;
+use crate::model::request::Request;
+use crate::model::state::Status;
 use crate::pipeline;
+use crate::report::Format;
 use crate::report::terminal::{DIM, paint};
-use crate::report::{Format, Status};
 use crate::run::journal::Journal;
-use crate::run::plan::{Plan, Request};
+use crate::run::plan::Plan;
 use crate::store::Store;
 
 /// `=== MESSAGE` starts a commit, and `--- PATH` a file of it. A file with no content is deleted.
@@ -47,8 +49,14 @@ impl Demo {
 
         let repo = Repo::discover(&root)?;
         // The user's own agent would cost money, so the demo shows what needs none.
-        let plan =
-            Plan::new(&repo, Request { agents: Some(Vec::new()), quiet: true, ..Request::new(&repo, "post-commit") })?;
+        let plan = Plan::new(
+            &repo,
+            Request {
+                agents: Some(Vec::new()),
+                quiet: true,
+                ..crate::run::plan::request(&repo, "post-commit", crate::model::request::Gate::Run)
+            },
+        )?;
         let report = gate::execute(plan, self.output, || Journal::create(&Store::open(&repo)?))?;
         let code = self.output.show(&report)?;
         // Finding the planted gaps is the demo working.

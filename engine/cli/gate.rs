@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Output, print, say};
-use crate::config::AgentName;
+use crate::gates;
 use crate::git::Repo;
-use crate::git::subject::Target;
-use crate::hooks::watch;
+use crate::host::Host;
+use crate::model::agent::AgentName;
+use crate::model::change::Target;
+use crate::model::error::{Result, failure};
+use crate::model::request::Request;
+use crate::model::state::RunState;
+use crate::report::Format;
 use crate::report::progress::Progress;
 use crate::report::terminal::{BOLD, DIM, PLAIN, paint};
-use crate::report::{Format, Report};
-use crate::run::Run;
 use crate::run::journal::Journal;
-use crate::run::plan::{Plan, Request};
-use crate::sandbox::Sandbox;
+use crate::run::plan::Plan;
 use crate::store::Store;
 
 #[derive(Args)]
@@ -54,15 +55,9 @@ impl ChangeChoice {
     }
 }
 
-/// A plan that runs no command or agent and writes nothing.
-pub fn analysis(repo: &Arc<Repo>, pipeline: &str, target: Target) -> Result<Plan> {
-    let analysis_only = Some("it needs a grant, and `check` runs no command or agent and writes nothing".into());
-    Plan::new(repo, Request { target: Some(target), analysis_only, ..Request::new(repo, pipeline) })
-}
-
 impl Check {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let plan = analysis(repo, "check", self.change.target())?;
+        let plan = gates::analysis(repo, "check", self.change.target())?;
         let journal = || match Store::open(repo).and_then(|store| Journal::create(&store)) {
             // Reading a repository that is not the user's to write is a fair use of `check`.
             Err(_) if nix::unistd::access(&repo.common_dir, nix::unistd::AccessFlags::W_OK).is_err() => {
@@ -84,8 +79,9 @@ pub struct Affected {
 
 impl Affected {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let report =
-            execute(analysis(repo, "affected", self.change.target())?, Output::PLAIN, || Ok(Journal::unrecorded()))?;
+        let report = execute(gates::analysis(repo, "affected", self.change.target())?, Output::PLAIN, || {
+            Ok(Journal::unrecorded())
+        })?;
         say(report.required_output::<Vec<String>>("paths")?)
     }
 }
@@ -135,37 +131,37 @@ impl RunPipeline {
             target: self.revision.map(Target::Revision),
             only_step: self.step,
             agents: self.agent.agents(),
-            ..Request::new(repo, &self.pipeline)
+            ..crate::run::plan::request(repo, &self.pipeline, crate::model::request::Gate::Run)
         };
         let plan = Plan::new(repo, request)?;
         if self.dry_run {
-            plan.check_steps(&*Sandbox::silent(repo)?)?;
+            plan.check_steps(&*Host::silent(repo)?)?;
             return print(&describe(&plan, self.output.format)?).map(|()| 0);
         }
         let name = &plan.pipeline.name;
-        ensure!(
-            !plan.is_on_branch(),
-            "`{name}` works on a branch of its own\nhint: start it with `tidegate task` or `tidegate push`"
-        );
+        if plan.is_on_branch() {
+            return Err(failure!("`{name}` works on a branch of its own")
+                .hint("start it with `tidegate task` or `tidegate push`"));
+        }
         self.output.show(&execute(plan, self.output, || Journal::create(&Store::open(repo)?))?)
     }
 }
 
 /// Checks a plan and runs it. The journal is asked for only once there is something to record.
-pub fn execute(plan: Plan, output: Output, journal: impl FnOnce() -> Result<Journal>) -> Result<Report> {
+pub fn execute(plan: Plan, output: Output, journal: impl FnOnce() -> Result<Journal>) -> Result<RunState> {
     let progress = (!output.quiet).then(|| Progress::start(output.verbose));
     let shown = progress.clone();
-    let sandbox =
-        Sandbox::new(plan.repo.cache.clone(), move |_| shown.iter().for_each(|progress| progress.compiling()))?;
-    plan.check_steps(&sandbox)?;
-    let journal = progress.into_iter().fold(journal()?, Journal::shown_by);
-    let run = Run::new(plan, Arc::new(sandbox), journal);
-    let report = run.execute()?;
-    watch::start(&run, &report).map(|()| report)
+    let host = Host::new(plan.repo.cache.clone(), move |_| shown.iter().for_each(|progress| progress.compiling()))?;
+    plan.check_steps(&host)?;
+    let mut journal = journal()?;
+    if let Some(progress) = progress {
+        journal = journal.with_listener(move |event, _| progress.on(event));
+    }
+    gates::execute(plan, Arc::new(host), journal)
 }
 
 fn describe(plan: &Plan, format: Format) -> Result<String> {
-    let (pipeline, title) = (&plan.pipeline, plan.stage.subject.title()?);
+    let (pipeline, title) = (&plan.pipeline, plan.indexed.change.title()?);
     if format == Format::Json {
         let steps = pipeline.steps.iter().map(|step| {
             serde_json::json!({

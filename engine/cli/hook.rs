@@ -2,23 +2,27 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{Output, agent_hook, gate, repo, say};
-use crate::config::{self, Config};
+use crate::checkout::update;
+use crate::gates::hooks::agent_settings::{self, AgentCli};
+use crate::gates::hooks::{git_hook, push_remote};
+use crate::gates::stop::session::Session;
+use crate::gates::stop::starting_errors;
+use crate::gates::{background, post_commit};
 use crate::git::Repo;
-use crate::hooks::agent_settings::{self, Host};
-use crate::hooks::session::Session;
-use crate::hooks::{background, git_hook, post_commit, push_remote, starting_errors, trust};
+use crate::model::error::{Context, Result};
+use crate::model::request;
 use crate::pipeline;
-use crate::report::terminal::printable;
-use crate::rules::Rules;
-use crate::run::RUN_VARIABLE;
+use crate::pipeline::config::{self, Config};
+use crate::pipeline::rules::Rules;
+use crate::process::RUN_VARIABLE;
 use crate::run::journal::Journal;
-use crate::run::plan::{Plan, Request};
+use crate::run::plan::Plan;
+use crate::run::trust;
 use crate::store::Store;
-use crate::workspace::update;
+use crate::util::text::printable;
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -52,7 +56,7 @@ pub struct Wiring {
     gate: Gate,
     /// For `stop`: whose settings to edit
     #[arg(long, value_enum, default_value = "claude")]
-    agent: Host,
+    agent: AgentCli,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -92,7 +96,7 @@ impl Hook {
 }
 
 /// `host` is the agent whose Stop hook it is.
-pub fn install(gate: Gate, host: Host) -> Result<u8> {
+pub fn install(gate: Gate, host: AgentCli) -> Result<u8> {
     let repo = repo()?;
     match gate {
         Gate::Stop => wire_stop(host, true),
@@ -112,7 +116,7 @@ fn say_uninstalled(gate: &str, was_there: bool) -> Result<u8> {
     say([format!("The {gate} gate {}.", if was_there { "is taken out" } else { "was not installed" })])
 }
 
-fn wire_stop(host: Host, is_wanted: bool) -> Result<u8> {
+fn wire_stop(host: AgentCli, is_wanted: bool) -> Result<u8> {
     let file = host.file();
     let changed = agent_settings::set_installed(repo()?.checkout()?, host, is_wanted)
         .with_context(|| format!("cannot edit {file}"))?;
@@ -122,7 +126,7 @@ fn wire_stop(host: Host, is_wanted: bool) -> Result<u8> {
         (false, false) => "was not in",
     };
     let trust =
-        (is_wanted && host == Host::Codex).then(|| "Codex runs it once you have trusted it under /hooks.".into());
+        (is_wanted && host == AgentCli::Codex).then(|| "Codex runs it once you have trusted it under /hooks.".into());
     say([format!("The Stop hook {state} {file}.")].into_iter().chain(trust))
 }
 
@@ -158,7 +162,10 @@ fn after_commit(repo: &Arc<Repo>) -> Result<u8> {
         return Ok(0);
     }
     let background = !config::is_switched_off(post_commit::BACKGROUND_SWITCH);
-    let plan = Plan::new(repo, Request { from_hook: true, background, ..Request::new(repo, post_commit::PIPELINE) })?;
+    let plan = Plan::new(
+        repo,
+        crate::run::plan::request(repo, post_commit::PIPELINE, request::Gate::PostCommit { background }),
+    )?;
     if let Some(reason) = &plan.analysis_only {
         eprintln!("tidegate: only analysing, since {reason}");
     }

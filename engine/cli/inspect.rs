@@ -4,17 +4,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
 use clap::Args;
 
 use super::{Listing, Output, audit, repo, say};
 use crate::git::Repo;
-use crate::report::terminal::{BOLD, DIM, PLAIN, counted, duration, paint};
-use crate::report::{self, human};
-use crate::run::events::{Ending, Event, Stamped, now_ms};
+use crate::model::error::Result;
+use crate::model::events::{Ending, Event, Stamped};
+use crate::report::human;
+use crate::report::terminal::{BOLD, DIM, PLAIN, duration, paint};
+use crate::run::later_commits;
 use crate::run::records::LOGS;
-use crate::run::tip;
 use crate::store::{Flag, Liveness, Store};
+use crate::util::clock::now_ms;
+use crate::util::text::counted;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -38,11 +40,11 @@ impl Status {
         if self.wait {
             Liveness::of(&store, &id).wait()?;
         }
-        let mut report = store.report(&id)?;
-        if report.status != report::Status::Running {
+        let mut report = store.state(&id)?;
+        if report.status != crate::model::state::Status::Running {
             store.set_flag(&id, Flag::Unseen, false)?;
         }
-        report.deferred_earlier = tip::still_deferred(repo, &store, &id)?;
+        report.deferred_earlier = later_commits::still_deferred(repo, &store, &id)?;
         self.output.show(&report)
     }
 }
@@ -67,7 +69,7 @@ impl ShowReport {
             return self.output.show(&audit::merge(&self.merge)?);
         }
         let store = Store::open(&*repo()?)?;
-        Output { verbose: true, ..self.output }.show(&store.report(&store.find(self.run.as_deref())?)?)
+        Output { verbose: true, ..self.output }.show(&store.state(&store.find(self.run.as_deref())?)?)
     }
 }
 
@@ -157,12 +159,12 @@ fn describe(event: &Event) -> Option<String> {
             it.status.name(),
             it.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
         ),
-        Event::Moved { tip, .. } => format!("the branch is now at {:.7}", tip.head),
+        Event::Moved { to, .. } => format!("the branch is now at {:.7}", to.head),
         Event::Published { commit } => format!("{commit:.7} has left the gate"),
         Event::FixOrdered(order) => format!("{}: a person asked for a fix", order.step),
-        Event::Mending { step, attempt } => format!("{step}: the agent has attempt {attempt}"),
+        Event::Repairing { step, attempt } => format!("{step}: the agent has attempt {attempt}"),
         Event::TaskChanged(task) if task.run.is_some() => human::task_row(task),
-        Event::HandedOver(_) | Event::ArtifactsWritten { .. } | Event::TaskChanged(_) => return None,
+        Event::Delivered(_) | Event::ArtifactsWritten { .. } | Event::TaskChanged(_) => return None,
         Event::Ended(Ending::Parked { step, .. }) => format!("parked at {step}"),
         Event::Ended(Ending::Finished) => "finished".into(),
         Event::Ended(Ending::Failed(reason) | Ending::Aborted(reason) | Ending::GaveUp(reason)) => {

@@ -17,12 +17,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 
 use crate::git::Repo;
-use crate::report::terminal::{BOLD, RED, paint, printable};
-use crate::report::{Format, Report};
+use crate::model::error::{Context, Result};
+use crate::model::state::RunState;
+use crate::report::Format;
+use crate::report::terminal::{BOLD, RED, paint};
+use crate::util::text::printable;
 
 /// A quality gate for code that people and coding agents write.
 #[derive(Parser)]
@@ -116,13 +118,13 @@ impl Output {
     const PLAIN: Self = Self { format: Format::Human, verbose: false, quiet: false };
 
     /// Prints a report, and gives its exit code.
-    fn show(self, report: &Report) -> Result<u8> {
+    fn show(self, report: &RunState) -> Result<u8> {
         match self.format {
             Format::Human if self.quiet => print(&(crate::report::human::verdict(report) + "\n"))?,
             format => {
                 let home = report.planned.as_ref().and_then(|planned| planned.request.checkout.as_deref());
                 let repo = || home.and_then(|home| Repo::discover(home).ok()).or_else(|| repo().ok());
-                print(&report.render(format, self.verbose, repo)?)?
+                print(&crate::report::render(report, format, self.verbose, repo)?)?
             }
         }
         Ok(report.status.exit_code())
@@ -143,7 +145,21 @@ impl Listing {
     }
 }
 
-pub fn dispatch(arguments: Arguments) -> Result<u8> {
+pub fn main() -> std::process::ExitCode {
+    let arguments = Arguments::parse();
+    let code = start().and_then(|()| dispatch(arguments)).unwrap_or_else(fail);
+    crate::process::orphans::end_all();
+    code.into()
+}
+
+/// All that must happen before any thread starts.
+fn start() -> Result<()> {
+    crate::git::cli::leave_hook_environment();
+    crate::git::initialise()?;
+    Ok(rayon::ThreadPoolBuilder::new().stack_size(crate::util::THREAD_STACK_BYTES).build_global()?)
+}
+
+fn dispatch(arguments: Arguments) -> Result<u8> {
     if let Some(dir) = &arguments.dir {
         std::env::set_current_dir(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
     }
@@ -202,15 +218,11 @@ fn confirm(question: &str) -> Result<bool> {
 }
 
 /// Prints an error, and gives its exit code.
-pub fn fail(error: &anyhow::Error) -> u8 {
-    let line = |line: &str| match line.strip_prefix("hint: ") {
-        Some(hint) => format!("{} {}", paint(BOLD, "hint:"), printable(hint)),
-        None => printable(line),
-    };
-    anstream::eprintln!(
-        "{} {}",
-        paint(RED, "error:"),
-        format!("{error:#}{}", crate::store::note_damage(error)).lines().map(line).collect::<Vec<_>>().join("\n")
-    );
-    crate::report::Status::Error.exit_code()
+fn fail(error: crate::model::error::Error) -> u8 {
+    let error = crate::store::note_damage(error);
+    anstream::eprintln!("{} {}", paint(RED, "error:"), crate::util::text::printable_lines(&error.message()));
+    for hint in error.hints() {
+        anstream::eprintln!("{} {}", paint(BOLD, "hint:"), crate::util::text::printable_lines(hint));
+    }
+    crate::model::state::Status::Error.exit_code()
 }

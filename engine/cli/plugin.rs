@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
 use clap::Subcommand;
 use indicatif::ProgressBar;
 use serde_json::Value;
@@ -12,15 +11,16 @@ use serde_json::Value;
 use super::{repo, say};
 use crate::cache::Cache;
 use crate::files::put_file;
+use crate::gates::plugin::add::{self, Installed};
+use crate::gates::plugin::{self, Language, build, fetch, fixtures, template};
 use crate::git::Repo;
-use crate::pipeline::{self, Component, component};
-use crate::plugin::add::{self, Installed};
-use crate::plugin::{self, Language, build, fetch, fixtures, template};
-use crate::report::terminal::printable;
-use crate::rules::Rules;
-use crate::sandbox::Sandbox;
-use crate::wit::Manifest;
-use crate::{paths, toml_file};
+use crate::host::Host;
+use crate::model::error::{Context, Result};
+use crate::model::manifest::Manifest;
+use crate::pipeline::rules::Rules;
+use crate::pipeline::{self, Component, component, toml_file};
+use crate::util::paths;
+use crate::util::text::printable;
 
 #[derive(Subcommand)]
 #[command(after_help = "Example:
@@ -90,26 +90,26 @@ fn of_file(file: &Path) -> Result<Component> {
 }
 
 /// Compiles it if that is not done yet, which for a large component takes a while.
-fn describe(cache: Cache, component: &Component) -> Result<(Manifest, Arc<Sandbox>)> {
+fn describe(cache: Cache, component: &Component) -> Result<(Manifest, Arc<Host>)> {
     let spinner = ProgressBar::new_spinner();
     let (shown, name) = (spinner.clone(), component.name.clone());
-    let sandbox = Sandbox::new(cache, move |compiling| {
+    let host = Host::new(cache, move |compiling| {
         if compiling == name {
             eprintln!("Compiling {} for this machine; later runs skip this.", printable(compiling));
             shown.enable_steady_tick(Duration::from_millis(100));
         }
     })?;
-    let manifest = sandbox.describe(component);
+    let manifest = host.describe(component);
     spinner.finish_and_clear();
-    Ok((manifest?, Arc::new(sandbox)))
+    Ok((manifest?, Arc::new(host)))
 }
 
 fn test(folder: &Path) -> Result<u8> {
     let (built, cases) = (plugin::built_file(folder)?, fixtures::cases(folder)?);
-    let (manifest, sandbox) = describe(user_cache(), &of_file(&built)?)?;
+    let (manifest, host) = describe(user_cache(), &of_file(&built)?)?;
     let mut failed = 0;
     for case in &cases {
-        let differences = fixtures::run_case(case, &built, &manifest, &sandbox)?;
+        let differences = fixtures::run_case(case, &built, &manifest, &host)?;
         failed += usize::from(!differences.is_empty());
         let verdict = format!(
             "{} {}",
@@ -126,7 +126,7 @@ fn test(folder: &Path) -> Result<u8> {
 fn install(repo: &Arc<Repo>, source: &str, pipeline: Option<&str>, give_grant: bool) -> Result<u8> {
     let (checkout, rules, local) = (repo.checkout()?, Rules::local(repo)?, Path::new(source));
     let bytes = match () {
-        () if fetch::is_remote(source) => fetch::download(source, None)?,
+        () if component::is_remote(source) => fetch::download(source, None)?,
         () if local.is_dir() => component::read(&plugin::built_file(local)?)?,
         () => component::read(local)?,
     };
@@ -135,7 +135,7 @@ fn install(repo: &Arc<Repo>, source: &str, pipeline: Option<&str>, give_grant: b
     plugin::check_name(&manifest.name)?;
     let (wanted, stem) = (add::wanted_grant(&manifest)?, format!("{}/{}", add::FOLDER, manifest.name));
     let installed = Installed {
-        uses: if fetch::is_remote(source) { source.into() } else { format!("{stem}.wasm") },
+        uses: if component::is_remote(source) { source.into() } else { format!("{stem}.wasm") },
         sha256: component.sha256,
     };
 
@@ -149,10 +149,10 @@ fn install(repo: &Arc<Repo>, source: &str, pipeline: Option<&str>, give_grant: b
         let current = current.filter(|loaded| loaded.is_ok() || !is_update).transpose()?;
         let grant = wanted.as_ref().filter(|_| give_grant).map(|it| it.0.clone());
         let text = add::into_pipeline(old.as_deref(), name, current.as_ref(), &manifest, &installed, grant);
-        anyhow::Ok((text.with_context(|| format!("cannot edit {path}"))?, path))
+        Result::<_>::Ok((text.with_context(|| format!("cannot edit {path}"))?, path))
     });
     let edit = edit.transpose()?;
-    if fetch::is_remote(source) { fetch::keep(&bytes) } else { put_file(checkout, &installed.uses, Some(&bytes)) }?;
+    if component::is_remote(source) { fetch::keep(&bytes) } else { put_file(checkout, &installed.uses, Some(&bytes)) }?;
     put_file(checkout, &format!("{stem}.toml"), Some(installed.to_toml().as_bytes()))?;
 
     let mut lines = summary(&manifest, &installed.uses, &installed.sha256)?;
@@ -190,12 +190,11 @@ fn summary(manifest: &Manifest, source: &str, sha256: &str) -> Result<Vec<String
 fn list(repo: &Arc<Repo>) -> Result<u8> {
     let (rules, mut lines) = (Rules::local(repo)?, Vec::new());
     let mut sources = Installed::all(&rules)?;
-    sources.dedup_by(|a, b| a.0 == b.0 && !fetch::is_remote(&a.0));
+    sources.dedup_by(|a, b| a.0 == b.0 && !component::is_remote(&a.0));
     for (uses, pin) in sources {
         let described = Component::find(&rules, &uses, pin.as_deref())
             .and_then(|it| summary(&describe(repo.cache.clone(), &it)?.0, &uses, &it.sha256));
-        lines
-            .extend(described.unwrap_or_else(|error| format!("{uses}: {error:#}").lines().map(String::from).collect()));
+        lines.extend(described.unwrap_or_else(|error| format!("{uses}: {error}").lines().map(String::from).collect()));
     }
     lines.extend(
         lines
@@ -207,7 +206,7 @@ fn list(repo: &Arc<Repo>) -> Result<u8> {
 
 fn fetch_missing(repo: &Arc<Repo>) -> Result<u8> {
     let rules = Rules::local(repo)?;
-    for (uses, pin) in Installed::all(&rules)?.into_iter().filter(|it| fetch::is_remote(&it.0)) {
+    for (uses, pin) in Installed::all(&rules)?.into_iter().filter(|it| component::is_remote(&it.0)) {
         let pin = pin.with_context(|| format!("{uses} has no `sha256`, so it is not fetched"))?;
         if Component::find(&rules, &uses, Some(&pin)).and_then(|it| it.bytes().map(drop)).is_err() {
             fetch::keep(&fetch::download(&uses, Some(&pin))?)?;

@@ -2,20 +2,18 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use super::gate::{self, AgentChoice};
 use super::{Output, resume};
+use crate::gates::push;
 use crate::git::Repo;
-use crate::hooks::pushes;
-use crate::run::events::{Event, FixOrder};
+use crate::model::error::{Context, Hint, Result, failure};
+use crate::model::events::{Event, FixOrder};
+use crate::pipeline::toml_file::choice_hint;
 use crate::run::journal::Journal;
-use crate::run::plan::Request;
-use crate::run::{Run, answers, holds};
-use crate::sandbox::Sandbox;
+use crate::run::{answers, blockers};
 use crate::store::Store;
-use crate::toml_file::choice_hint;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -40,17 +38,13 @@ pub struct PushBranch {
 impl PushBranch {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let store = Store::open(repo)?;
-        let branch = repo.branch().context("HEAD is on no branch\nhint: make one with `git switch --create NAME`")?;
-        let asked = Request {
-            skip: self.skip,
-            yes: self.yes,
-            agents: self.agent.agents(),
-            ..Request::new(repo, pushes::PIPELINE)
-        };
-        let plan = pushes::plan(repo, &store, &branch, repo.commit_id("HEAD")?, self.intent, asked)?;
-        let push = plan.request.push.clone();
+        let branch = repo.branch().context("HEAD is on no branch").hint("make one with `git switch --create NAME`")?;
+        let asked =
+            push::Asked { intent: self.intent, skip: self.skip, approves_all: self.yes, agents: self.agent.agents() };
+        let plan = push::plan(repo, &store, &branch, repo.commit_id("HEAD")?, asked)?;
+        let push = plan.request.push().cloned();
         let journal =
-            || Journal::create(&store).and_then(|it| pushes::supersede(&store, push.as_deref(), &it.id).map(|()| it));
+            || Journal::create(&store).and_then(|it| push::supersede(&store, push.as_ref(), &it.id).map(|()| it));
         self.output.show(&gate::execute(plan, self.output, journal)?)
     }
 }
@@ -87,61 +81,58 @@ enum Answer {
 impl Respond {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let store = Store::open(repo)?;
-        pushes::refuse_our_agents(&store, "answer it")?;
+        push::refuse_our_agents(&store, "answer it")?;
         let id = store.find(Some(&self.run))?;
         let journal = Journal::reopen(&store, &id, None)?;
-        let stored = journal.report();
-        ensure!(
-            stored.parked_at.is_some(),
-            "run {id} is not parked, so there is nothing to answer\nhint: see `tidegate status {id}`"
-        );
+        let stored = journal.state();
+        if stored.parked_at.is_none() {
+            return Err(failure!("run {id} is not parked, so there is nothing to answer")
+                .hint(format!("see `tidegate status {id}`")));
+        }
         let mut plan = resume::plan_again(repo, &store, &stored)?;
 
-        let sandbox = Sandbox::silent(repo)?;
-        let run = Run::new(resume::plan_again(repo, &store, &stored)?, sandbox, Journal::shadow(&store, &id)?);
-        let mut hold =
-            holds::first(&run, &stored.outcomes()).context("nothing holds the run\nhint: use `tidegate resume`")?;
+        let mut hold = blockers::first(&plan.pipeline, &stored.outcomes())
+            .context("nothing holds the run")
+            .hint("use `tidegate resume`")?;
         let step = hold.step.id.clone();
         for typed in &self.findings {
             let ids = || hold.findings.iter().map(|found| found.id.as_str());
             let matching = ids().filter(|id| id.starts_with(typed.trim())).count();
-            ensure!(
-                matching == 1,
-                "`{typed}` does not name one of the findings that park the run\nhint: {}",
-                choice_hint(typed, ids())
-            );
+            if matching != 1 {
+                let error = failure!("`{typed}` does not name one of the findings that park the run");
+                return Err(error.hint(choice_hint(typed, ids())));
+            }
         }
         hold.findings
             .retain(|it| self.findings.is_empty() || self.findings.iter().any(|typed| it.id.starts_with(typed.trim())));
 
         match self.answer {
             Answer::Approve if hold.has_failed => {
-                bail!(
-                    "{step} has failed, which no approval changes\nhint: answer `fix` or `skip`, or mend the cause and use `tidegate resume {id}`"
-                )
+                return Err(failure!("{step} has failed, which no approval changes")
+                    .hint(format!("answer `fix` or `skip`, or mend the cause and use `tidegate resume {id}`")));
             }
             Answer::Approve => {
                 let why = self
                     .instructions
                     .as_ref()
                     .map_or("Approved by a person.".into(), |why| format!("Approved by a person: {why}"));
-                answers::waive(&run, &hold.findings, &run.line_of_work(), &why)?;
+                answers::approve(&store, &hold.findings, &answers::memory_scope(&plan, &id), &why)?;
             }
             Answer::Skip if !self.findings.is_empty() => {
-                bail!("`skip` leaves out the whole step\nhint: `approve` takes chosen findings")
+                return Err(failure!("`skip` leaves out the whole step").hint("`approve` takes chosen findings"));
             }
             Answer::Skip => plan.request.skip.push(step),
             Answer::Fix => {
                 let limit = plan.config.push.fix_rounds as usize;
-                ensure!(
-                    crate::agent::is_configured(&plan),
-                    "no agent is configured\nhint: mend it yourself, and push again"
-                );
-                ensure!(
-                    stored.fixes().iter().filter(|fix| fix.0 == step).count()
-                        < limit.max(hold.step.redo.unwrap_or(0) as usize + 1),
-                    "{step} has had all its rounds of fixes\nhint: answer `approve` or `skip`, or mend it yourself and push again"
-                );
+                if !plan.has_agent() {
+                    return Err(failure!("no agent is configured").hint("mend it yourself, and push again"));
+                }
+                if !(stored.repairs().iter().filter(|fix| fix.step == step).count()
+                    < limit.max(hold.step.redo.unwrap_or(0) as usize + 1))
+                {
+                    return Err(failure!("{step} has had all its rounds of fixes")
+                        .hint("answer `approve` or `skip`, or mend it yourself and push again"));
+                }
                 let findings = hold.findings.into_iter().map(|found| found.id).collect();
                 journal.emit(Event::FixOrdered(FixOrder { step, findings, instructions: self.instructions }));
             }

@@ -3,27 +3,26 @@
 use std::io::IsTerminal;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, ValueEnum};
 use indicatif::ProgressBar;
 use schemars::transform::RecursiveTransform;
 
 use super::hook::{self, Gate};
 use super::{Arguments, Listing, confirm, print, say};
-use crate::config::{AgentName, Config};
 use crate::files::put_file;
+use crate::gates::hooks::agent_settings::AgentCli;
+use crate::gates::setup::doctor::{self, Health};
+use crate::gates::setup::{self, Project, agent_commands, starter};
 use crate::git::Repo;
-use crate::git::subject::Target;
-use crate::hooks::agent_settings::Host;
-use crate::pipeline::{self, Component};
+use crate::host::Host;
+use crate::model::agent::AgentName;
+use crate::model::change::Target;
+use crate::model::error::{Context, Result};
+use crate::pipeline::config::Config;
+use crate::pipeline::rules::{CONFIG_FILE, Rules};
+use crate::pipeline::{self, Component, built_in};
 use crate::report::terminal::{BOLD, DIM, GREEN, PLAIN, RED, paint};
-use crate::rules::{CONFIG_FILE, Rules};
-use crate::run::Run;
 use crate::run::journal::Journal;
-use crate::sandbox::Sandbox;
-use crate::setup::doctor::{self, Health};
-use crate::setup::{self, Project, agent_commands, starter};
-use crate::{agent, built_in};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -51,44 +50,48 @@ enum Extra {
 }
 
 fn installable_agent(name: &str) -> Result<AgentName, String> {
-    let names = || setup::AGENTS.map(|it| agent::name(it.0)).join(", ");
+    let names = || setup::AGENTS.map(|it| it.0.name().to_string()).join(", ");
     setup::AGENTS
         .into_iter()
         .map(|it| it.0)
-        .find(|it| agent::name(*it) == name)
+        .find(|it| it.name().to_string() == name)
         .ok_or_else(|| format!("choose from {}", names()))
 }
 
 impl Init {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let (checkout, sandbox) = (repo.checkout()?, Sandbox::silent(repo)?);
+        let (checkout, host) = (repo.checkout()?, Host::silent(repo)?);
         let may_ask = self.with.is_empty() && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-        let (project, installed) = (Project::detect(repo, &sandbox)?, setup::installed_agents());
+        let (project, installed) = (Project::detect(repo, &host)?, setup::installed_agents());
         let or_none = |names: Vec<String>| if names.is_empty() { "none found".into() } else { names.join(", ") };
         say([
             format!("Stack:     {}", or_none(project.stacks.clone())),
             format!("Commands:  {}", or_none(project.commands.iter().map(|it| it.shell.clone()).collect())),
-            format!("Agents:    {}", or_none(installed.iter().copied().map(agent::name).collect())),
+            format!(
+                "Agents:    {}",
+                or_none(installed.iter().copied().map(|agent| agent.name().to_string()).collect())
+            ),
         ])?;
 
         let file = checkout.join(CONFIG_FILE);
         if file.symlink_metadata().is_ok() {
-            let advice =
-                self.agent.map(|it| format!(" To turn on {0}, put `use = [\"{0}\"]` under [agent].", agent::name(it)));
+            let advice = self
+                .agent
+                .map(|it| format!(" To turn on {0}, put `use = [\"{0}\"]` under [agent].", it.name().to_string()));
             say([format!("{CONFIG_FILE} is there already, and is left as it is.{}", advice.unwrap_or_default())])?;
         } else {
             let text = starter::text(&project, &installed, self.choose_agent(&installed, may_ask)?);
             put_file(checkout, CONFIG_FILE, Some(text.as_bytes()))?;
             say([format!("Wrote {CONFIG_FILE}.")])?;
         }
-        warm_cache(repo, &sandbox)?;
+        warm_cache(repo, &host)?;
         self.offer_extras(repo, self.agent.or(installed.first().copied()), may_ask)?;
         say(["Next: `tidegate check` looks at the last commit, and `tidegate doctor` at this setup.".into()])
     }
 
     fn choose_agent(&self, installed: &[AgentName], may_ask: bool) -> Result<Option<AgentName>> {
         let Some(agent) = self.agent.or(installed.first().copied()) else { return Ok(None) };
-        let (name, caps) = (agent::name(agent), Config::default().agent);
+        let (name, caps) = (agent.name().to_string(), Config::default().agent);
         if self.agent.is_none() && !may_ask {
             return say([format!("No agent is turned on. To use {name}, uncomment `use` in {CONFIG_FILE}.")])
                 .map(|_| None);
@@ -102,9 +105,9 @@ impl Init {
 
     fn offer_extras(&self, repo: &Arc<Repo>, agent: Option<AgentName>, may_ask: bool) -> Result<()> {
         let host = match agent {
-            Some(AgentName::Codex) => Host::Codex,
-            Some(AgentName::Gemini) => Host::Gemini,
-            _ => Host::Claude,
+            Some(AgentName::Codex) => AgentCli::Codex,
+            Some(AgentName::Gemini) => AgentCli::Gemini,
+            _ => AgentCli::Claude,
         };
         for extra in Extra::value_variants() {
             let value = extra.to_possible_value().context("each extra has a name")?;
@@ -124,16 +127,16 @@ impl Init {
 }
 
 /// Compiles every built-in step, and indexes the repository.
-fn warm_cache(repo: &Arc<Repo>, sandbox: &Arc<Sandbox>) -> Result<()> {
+fn warm_cache(repo: &Arc<Repo>, host: &Arc<Host>) -> Result<()> {
     say(["Warming the cache.".into()])?;
     let (rules, bar) = (Rules::local(repo)?, ProgressBar::new(built_in::STEPS.len() as u64));
     for step in bar.wrap_iter(built_in::STEPS.iter()) {
-        sandbox.load(&Component::find(&rules, step.name, None)?)?;
+        host.load(&Component::find(&rules, step.name, None)?)?;
     }
     bar.finish_and_clear();
     // A repository with no commit to check has nothing to index.
-    let Ok(plan) = super::gate::analysis(repo, "check", Target::Revision("HEAD".into())) else { return Ok(()) };
-    Run::new(plan, sandbox.clone(), Journal::unrecorded()).execute().map(drop)
+    let Ok(plan) = crate::gates::analysis(repo, "check", Target::Revision("HEAD".into())) else { return Ok(()) };
+    crate::gates::execute(plan, host.clone(), Journal::unrecorded()).map(drop)
 }
 
 #[derive(Args)]
@@ -144,7 +147,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let verdicts = doctor::examine(repo, Sandbox::silent(repo)?)?;
+        let verdicts = doctor::examine(repo, Host::silent(repo)?)?;
         let row = |it: &doctor::Verdict| {
             let (style, word) = match it.health {
                 Health::Ok => (GREEN, "ok"),

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::say;
 use crate::cache::prune;
-use crate::config::Config;
+use crate::checkout::{apply, copies};
+use crate::gates::{background, clean};
 use crate::git::Repo;
-use crate::hooks::background;
-use crate::report::Status;
-use crate::report::terminal::counted;
-use crate::rules::Rules;
+use crate::model::error::{Context, Result, bail};
+use crate::model::state::Status;
+use crate::pipeline::config::Config;
+use crate::pipeline::rules::Rules;
 use crate::store::{Flag, Store};
-use crate::workspace::{apply, clean, copies};
+use crate::util::text::counted;
 
 #[derive(Args)]
 pub struct Apply {
@@ -31,17 +31,17 @@ impl Apply {
                 store.flagged(Flag::Delivered)?.into_iter().next().context("no run has a delivered branch waiting")?.id
             }
         };
-        let report = store.report(&id)?;
+        let report = store.state(&id)?;
         let branch = report.branch().with_context(|| format!("run {id} delivered no branch"))?;
         let planned = report.planned.as_ref().context("the run was never planned")?;
-        let range = report.handover.as_ref().and_then(|it| it.range.as_ref());
+        let range = report.delivered.as_ref().and_then(|it| it.range.as_ref());
         let start = range
             .map(|it| &it[0])
             .or(planned.head.as_ref())
             .or(planned.base.as_ref())
             .context("the run has no commit")?;
         let (start, end) = (repo.oid(start)?, repo.commit_id(&format!("refs/heads/{branch}"))?);
-        let made = match &planned.request.push {
+        let made = match planned.request.push() {
             Some(push) => apply::take_over(repo, push.local_branch(), start, end)?,
             None => apply::replay_onto_head(repo, start, end)?,
         };
@@ -59,11 +59,11 @@ pub fn clean(repo: &Arc<Repo>) -> Result<u8> {
     let store = Store::open(repo)?;
     let mut lines = Vec::new();
     for row in store.flagged(Flag::Delivered)?.into_iter().filter(|row| row.status != Status::Running) {
-        lines.extend(clean::tidy(repo, &store, &store.report(&row.id)?)?);
+        lines.extend(clean::tidy(repo, &store, &store.state(&row.id)?)?);
     }
     let limits = Config::load(&Rules::local(repo)?)?.cache;
-    let freed = repo.cache.root().map_or(0, |root| prune::facts(root, &limits))
-        + copies::folder(repo).map_or(0, |folder| prune::benches(&folder, &limits));
+    let freed = repo.cache.root().map_or(0, |root| prune::facts(root, limits.max_mb))
+        + copies::folder(repo).map_or(0, |folder| prune::copies(&folder, limits.copies_max_mb));
     lines.extend((freed > 0).then(|| format!("Freed {} MB of the cache.", freed.div_ceil(1 << 20))));
     say(if lines.is_empty() { vec!["There is nothing to clean.".into()] } else { lines })
 }
@@ -81,7 +81,7 @@ impl Abort {
             Some(typed) => store.find(Some(typed))?,
             None => store.running()?.into_iter().next().context("no run is running")?.id,
         };
-        let before = store.report(&id)?;
+        let before = store.state(&id)?;
         if !background::end(&store, &id, "it was aborted")? {
             bail!("run {id} is not running: it is {}", before.status.name());
         }

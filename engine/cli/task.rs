@@ -5,22 +5,24 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::gate::{self, AgentChoice};
 use super::{Output, confirm};
-use crate::branch::commit;
-use crate::config::{Config, TaskConfig};
-use crate::git::Repo;
-use crate::hooks::session::Session;
-use crate::report::terminal::printable;
-use crate::rules::Rules;
+use crate::checkout::session_start;
+use crate::gates::stop::session::Session;
+use crate::git::{Repo, commit};
+use crate::model::error::{Context, Result, ensure, failure};
+use crate::model::request::{Gate, Request};
+use crate::model::task::{Options, Task};
+use crate::pipeline::config::{Config, TaskConfig};
+use crate::pipeline::rules::Rules;
+use crate::pipeline::task_file::TaskFile;
 use crate::run::journal::Journal;
-use crate::run::plan::{Plan, Request};
+use crate::run::plan::{self, Plan};
+use crate::run::tasks;
 use crate::store::Store;
-use crate::tasks::file::TaskFile;
-use crate::tasks::{self, Options, Task};
+use crate::util::text::printable;
 
 const MAX_TITLE_CHARS: usize = 72;
 
@@ -79,14 +81,13 @@ impl DoTask {
             .map(|file| file.canonicalize().with_context(|| format!("cannot read {}", file.display())));
         let file = path.transpose()?.as_deref().map(TaskFile::read).transpose()?;
         file.iter().for_each(warn_of_omissions);
-        ensure!(
-            repo.commit_id("HEAD").is_ok(),
-            "a task needs a commit to start from\nhint: run `git commit --allow-empty`"
-        );
+        if repo.commit_id("HEAD").is_err() {
+            return Err(failure!("a task needs a commit to start from").hint("run `git commit --allow-empty`"));
+        }
         commit::check_identity(repo)?;
 
         let rules = Session::open(repo, &Journal::unrecorded().id)?.begin(repo)?;
-        let config = Config::load(&Rules::Tree(rules.files(repo)?))?;
+        let config = Config::load(&Rules::Tree(session_start::files(repo, &rules)?))?;
         let name = file
             .as_ref()
             .map(|file| file.path.strip_prefix(checkout).unwrap_or(&file.path).to_string_lossy().into_owned());
@@ -106,23 +107,25 @@ impl DoTask {
             own_files: name.into_iter().chain([tasks::MIRROR.into()]).collect(),
             parent: None,
         };
-        let (task, task_file) = (Some(Box::new(task)), file.map(|file| file.path));
-        let plan = Plan::new(
-            repo,
-            Request { task, task_file, agents: self.agent.agents(), ..Request::new(repo, tasks::PIPELINE) },
-        )?;
-        ensure!(
-            crate::agent::is_configured(&plan),
-            "a task needs an agent, and none is configured\nhint: pass `--agent claude`, or set one under [agent] in tidegate.toml"
-        );
+        let gate = match file {
+            Some(file) => Gate::TaskFile { path: file.path, common: Box::new(task) },
+            None => Gate::Task(Box::new(task)),
+        };
+        let plan =
+            Plan::new(repo, Request { agents: self.agent.agents(), ..plan::request(repo, tasks::PIPELINE, gate) })?;
+        if !plan.has_agent() {
+            return Err(failure!("a task needs an agent, and none is configured")
+                .hint("pass `--agent claude`, or set one under [agent] in tidegate.toml"));
+        }
         self.output.show(&gate::execute(plan, self.output, || Journal::create(&Store::open(repo)?))?)
     }
 
     fn options(&self, config: &TaskConfig) -> Result<Options> {
         let given = |on: bool, off: bool, configured: Option<bool>| (on || off).then_some(on).or(configured);
         let may_ask = !self.auto && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-        let settled =
-            |known: Option<bool>, question: &str| known.map_or_else(|| Ok(may_ask && confirm(question)?), anyhow::Ok);
+        let settled = |known: Option<bool>, question: &str| {
+            known.map_or_else(|| Ok(may_ask && confirm(question)?), Result::<_>::Ok)
+        };
         let review =
             settled(given(self.review, self.no_review, config.review), "Have the work reviewed before it is merged?")?;
         let commit = given(self.commit, self.no_commit, config.commit).or(review.then_some(true));

@@ -3,15 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail};
-
-use crate::process::orphans::{self, Will};
-use crate::process::{INTERRUPTED, STOP_SIGNALS};
+use crate::model::error::{Context, Result, bail};
+use crate::process::orphans::{self, OnDeath};
+use crate::process::{INTERRUPTED, Launch, Purpose, STOP_SIGNALS};
 
 /// What a git hook inherits, and what would point a child's git at the user's repository.
 const HOOK_VARIABLES: &[&str] = &[
@@ -58,7 +57,8 @@ pub fn hook_index() -> Option<&'static Path> {
 
 /// A git command that takes paths literally, sets off no hook and never prompts.
 pub struct Git {
-    command: Command,
+    /// With git's own options, which go before `arguments`.
+    launch: Launch,
     arguments: Vec<OsString>,
     input: Option<Vec<u8>>,
     hooks: bool,
@@ -69,10 +69,8 @@ pub struct Git {
 
 impl Git {
     pub fn at(folder: &Path) -> Self {
-        #[expect(clippy::disallowed_methods, reason = "the one place where git is started")]
-        let mut command = Command::new("git");
-        command.arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
-        Self { command, arguments: Vec::new(), input: None, hooks: false, lock: None, is_spared: false, is_tied: false }
+        let launch = Launch::new(Purpose::Git, "git").arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
+        Self { launch, arguments: Vec::new(), input: None, hooks: false, lock: None, is_spared: false, is_tied: false }
     }
 
     /// Makes a throwaway repository, which needs none of the user's settings.
@@ -98,14 +96,12 @@ impl Git {
         self
     }
 
-    pub fn config(mut self, setting: &str) -> Self {
-        self.command.args(["-c", setting]);
-        self
+    pub fn config(self, setting: &str) -> Self {
+        Self { launch: self.launch.args(["-c", setting]), ..self }
     }
 
-    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.command.env(name, value);
-        self
+    pub fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self { launch: self.launch.env(name, value), ..self }
     }
 
     pub fn stdin(self, input: impl Into<Vec<u8>>) -> Self {
@@ -129,9 +125,8 @@ impl Git {
     }
 
     /// Lets it finish whatever becomes of tidegate, and holds a lock until then.
-    pub fn uninterruptible(mut self, lock: File) -> Self {
-        self.command.process_group(0);
-        Self { lock: Some(lock), is_spared: true, ..self }
+    pub fn uninterruptible(self, lock: File) -> Self {
+        Self { launch: self.launch.for_purpose(Purpose::UninterruptibleGit), lock: Some(lock), is_spared: true, ..self }
     }
 
     /// Ends it if tidegate dies, since it could wait on a network for ever.
@@ -151,14 +146,15 @@ impl Git {
     fn output(mut self, good_codes: &[i32]) -> Result<(bool, Vec<u8>)> {
         if !self.hooks {
             self = self.config("core.hooksPath=/dev/null").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
-            self.command.arg("--literal-pathspecs");
+            self.launch = self.launch.arg("--literal-pathspecs");
         }
         let idle = self.lock.take().map_or_else(Stdio::null, Stdio::from);
         let stdin = if self.input.is_some() { Stdio::piped() } else { idle };
-        self.command.args(&self.arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = self.command.spawn().context("cannot run git; is it installed and on PATH?")?;
+        let mut command = self.launch.args(&self.arguments).command();
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().context("cannot run git; is it installed and on PATH?")?;
         self.is_spared.then(|| orphans::spare(child.id()));
-        let _will = self.is_tied.then(|| Will::kill(child.id() as i32));
+        let _on_death = self.is_tied.then(|| OnDeath::kill(child.id() as i32));
         let output = std::thread::scope(|scope| {
             if let (Some(mut pipe), Some(input)) = (child.stdin.take(), &self.input) {
                 // If git stops reading, its exit status says why.

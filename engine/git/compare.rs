@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::Result;
 use git2::{Delta, DiffFindOptions, DiffOptions, Patch};
 use rayon::prelude::*;
 
 use super::snapshot::{Difference, Snapshot};
-use crate::wit::repo::{ChangedFile, EntryKind, Hunk, ReadError, Status};
+use crate::model::change::{ChangedFile, EntryKind, Hunk, ReadError, Status};
+use crate::model::error::Result;
 
 pub fn changed_files(old: &Snapshot, new: &Snapshot) -> Result<Vec<ChangedFile>> {
     let differences = old.differences(new)?;

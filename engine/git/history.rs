@@ -3,7 +3,6 @@
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::sync::Arc;
 
-use anyhow::Result;
 use git2::Oid;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::snapshot::diff_trees;
 use super::{Repo, TreeEntry};
 use crate::cache::Cache;
-use crate::wit::repo::Commit;
+use crate::model::change::Commit;
+use crate::model::error::Result;
 
 const WINDOW: usize = 1500;
 /// A commit of more files says little about which belong together.

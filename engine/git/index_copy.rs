@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use git2::Oid;
 use tempfile::TempDir;
 
 use super::Repo;
+use super::change::copy_index;
 use super::cli::Git;
-use super::subject::copy_index;
+use crate::model::error::{Context, Result};
 
 pub struct IndexCopy<'a> {
     repo: &'a Repo,

@@ -1,24 +1,27 @@
 //! Reading a repository. git2 reads objects; the git CLI does whatever touches
 //! a working tree, an index or a remote.
 
+pub mod address;
+pub mod change;
 pub mod cli;
+pub mod commit;
 pub mod compare;
 pub mod history;
 pub mod index_copy;
+pub mod remote;
+pub mod replay;
 pub mod snapshot;
-pub mod subject;
-pub mod text;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow};
 use git2::{ErrorCode, ObjectFormat, Oid, Repository};
 
 use crate::cache::Cache;
-use crate::sync::Locked;
-use crate::wit::repo::EntryKind;
+use crate::model::change::EntryKind;
+use crate::model::error::{Context, Result, failure};
+use crate::util::sync::Locked;
 use cli::Git;
 
 /// A larger file is listed as not analysed.
@@ -45,18 +48,6 @@ impl TreeEntry {
             0o160000 => EntryKind::Submodule,
             _ => EntryKind::File,
         }
-    }
-}
-
-/// An object that the repository lacks, and that git could not fetch.
-#[derive(Debug)]
-pub struct Missing(Oid);
-
-impl std::error::Error for Missing {}
-
-impl std::fmt::Display for Missing {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "the object {:.12} is missing from this repository, and git could not fetch it", self.0)
     }
 }
 
@@ -89,10 +80,15 @@ pub fn initialise() -> Result<()> {
 }
 
 impl Repo {
+    /// The repository that holds a folder, with the user's cache.
     pub fn discover(folder: &Path) -> Result<Arc<Self>> {
+        Self::with_cache(folder, Cache::at(Cache::user_dir()))
+    }
+
+    pub fn with_cache(folder: &Path, cache: Cache) -> Result<Arc<Self>> {
         let handle = Repository::discover(folder).map_err(|error| match error.code() {
-            ErrorCode::NotFound => anyhow!("{} is not in a git repository", folder.display()),
-            _ => anyhow!("cannot open the repository at {}: {}", folder.display(), error.message()),
+            ErrorCode::NotFound => failure!("{} is not in a git repository", folder.display()),
+            _ => failure!("cannot open the repository at {}: {}", folder.display(), error.message()),
         })?;
         // libgit2 takes the folder above a git directory with no configuration for its checkout, and git does not.
         let checkout = handle.workdir().filter(|it| it.join(".git").exists()).map(Path::canonicalize).transpose()?;
@@ -100,7 +96,11 @@ impl Repo {
             git_dir: handle.path().canonicalize()?,
             common_dir: handle.commondir().canonicalize()?,
             format: handle.object_format(),
-            cache: Cache::at(Cache::user_dir().filter(|cache| !tracks(checkout.as_deref(), cache))),
+            cache: if cache.root().is_some_and(|root| tracks(checkout.as_deref(), root)) {
+                Cache::at(None)
+            } else {
+                cache
+            },
             checkout,
             handles: Mutex::new(vec![handle]),
             folders: Mutex::default(),
@@ -170,12 +170,12 @@ impl Repo {
         self.with(|git| {
             let commit = git.revparse_single(revision).and_then(|object| object.peel_to_commit());
             commit.map(|commit| commit.id()).map_err(|error| match error.code() {
-                _ if revision == "HEAD" => anyhow!("HEAD has no commit yet\nhint: use `check --worktree`"),
+                _ if revision == "HEAD" => failure!("HEAD has no commit yet").hint("use `check --worktree`"),
                 ErrorCode::NotFound if git.is_shallow() => {
-                    anyhow!("no commit `{revision}` in this shallow clone\nhint: run `git fetch --unshallow`")
+                    failure!("no commit `{revision}` in this shallow clone").hint("run `git fetch --unshallow`")
                 }
-                ErrorCode::NotFound => anyhow!("no commit `{revision}` in this repository"),
-                _ => anyhow!("`{revision}` does not name one commit: {}", error.message()),
+                ErrorCode::NotFound => failure!("no commit `{revision}` in this repository"),
+                _ => failure!("`{revision}` does not name one commit: {}", error.message()),
             })
         })
     }
@@ -251,7 +251,8 @@ impl Repo {
             return if self.prefetch([id])?.is_empty() {
                 self.with(|git| Ok(read(git)?))
             } else {
-                Err(Missing(id).into())
+                let error = failure!("the object {id:.12} is missing from this repository, and git could not fetch it");
+                Err(error.of_kind(crate::model::error::ErrorKind::MissingObject))
             };
         }
         first.with_context(|| format!("cannot read git object {id}"))

@@ -1,21 +1,21 @@
 //! One state of the repository's files: a git tree, with edits held in memory.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use git2::{ObjectType, Oid};
 
-use super::{Folder, MAX_FILE_BYTES, Missing, Repo, TreeEntry, text};
-use crate::wit::repo::{EntryKind, ReadError};
+use super::{Folder, MAX_FILE_BYTES, Repo, TreeEntry};
+use crate::model::change::{Edits, EntryKind, ReadError};
+use crate::model::error::{Context, ErrorKind, Result, ensure};
+use crate::util::{paths, text};
 
 const FILE_MODE: i32 = 0o100644;
 /// Linux has the same two limits.
 const MAX_LINKS: usize = 40;
 const MAX_LINK_BYTES: usize = 4096;
 
-/// Each edited path's new content as it is to be stored, or none if it is deleted.
-pub type Edits = BTreeMap<String, Option<String>>;
+/// What a file holds, or why it cannot be read. That is no error, since a step can go on without it.
+pub type Content<T> = Result<T, ReadError>;
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -97,8 +97,27 @@ impl Snapshot {
         Ok(Some(walked.join("/")))
     }
 
-    /// A regular file's bytes, if it has no more than `limit`.
-    pub fn bytes(&self, path: &str, limit: usize) -> Result<Result<Vec<u8>, ReadError>> {
+    /// Refuses a path that is, or leads through, a link or a submodule.
+    pub fn check_writable(&self, path: &str) -> Result<()> {
+        paths::check_relative(path)?;
+        let folders = path.match_indices('/').map(|(end, _)| (&path[..end], EntryKind::Directory));
+        for (part, wanted) in folders.chain([(path, EntryKind::File)]) {
+            let fits = self.entry(part)?.is_none_or(|entry| entry.kind() == wanted);
+            ensure!(fits, "it tried to write {path}, but {part} is a link, a submodule or of another kind");
+        }
+        Ok(())
+    }
+
+    /// A regular file's bytes, if it has no more than `limit`. One that a partial clone lacks is unreadable.
+    pub fn bytes(&self, path: &str, limit: usize) -> Result<Content<Vec<u8>>> {
+        match self.required_bytes(path, limit) {
+            Err(error) if error.kind() == ErrorKind::MissingObject => Ok(Err(ReadError::Unreadable(error.message()))),
+            read => read.with_context(|| format!("cannot read {path}")),
+        }
+    }
+
+    /// The same, but a file that a partial clone lacks is an error.
+    pub fn required_bytes(&self, path: &str, limit: usize) -> Result<Content<Vec<u8>>> {
         let unreadable = |reason: &str| Err(ReadError::Unreadable(reason.into()));
         let Some(entry) = self.entry(path)? else { return Ok(Err(ReadError::Absent)) };
         let bytes = match (entry.kind(), self.edits.get(path)) {
@@ -106,18 +125,12 @@ impl Snapshot {
             (EntryKind::Symlink, _) => return Ok(unreadable("symbolic link")),
             (EntryKind::Submodule, _) => return Ok(unreadable("submodule")),
             (EntryKind::File, Some(Some(content))) => (content.len() <= limit).then(|| content.clone().into_bytes()),
-            (EntryKind::File, _) => match self.repo.blob(entry.id, limit) {
-                // Without its code a change cannot be judged, but other files can be listed as unread.
-                Err(error) if error.is::<Missing>() && !crate::syntax::can_parse(path) => {
-                    return Ok(unreadable(&error.to_string()));
-                }
-                bytes => bytes.with_context(|| format!("cannot read {path}"))?,
-            },
+            (EntryKind::File, _) => self.repo.blob(entry.id, limit)?,
         };
         Ok(bytes.map_or_else(|| unreadable(&format!("larger than the limit of {} MiB", limit >> 20)), Ok))
     }
 
-    pub fn text(&self, path: &str) -> Result<Result<String, ReadError>> {
+    pub fn text(&self, path: &str) -> Result<Content<String>> {
         Ok(self.bytes(path, MAX_FILE_BYTES)?.and_then(|bytes| text::decode(&bytes).map_err(ReadError::Unreadable)))
     }
 

@@ -3,15 +3,12 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use sha2::{Digest, Sha256};
-
-use crate::built_in;
 use crate::cache::{Cache, Stamp};
 use crate::files::read_limited;
-use crate::plugin::fetch;
-use crate::rules::Rules;
-use crate::toml_file::choice_hint;
+use crate::model::error::{Context, Hint, Result, ensure, failure};
+use crate::pipeline::built_in;
+use crate::pipeline::rules::Rules;
+use crate::pipeline::toml_file::choice_hint;
 
 pub const MAX_BYTES: usize = 128 << 20;
 
@@ -28,13 +25,9 @@ enum Source {
     File(PathBuf),
 }
 
-pub fn digest(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
-
 impl Component {
     pub fn of_bytes(name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), sha256: digest(&bytes), source: Source::Bytes(bytes.into()) }
+        Self { name: name.into(), sha256: crate::util::sha256(&bytes), source: Source::Bytes(bytes.into()) }
     }
 
     /// `pin` is needed for a remote one. The caller compares it with the digest.
@@ -46,19 +39,19 @@ impl Component {
                 source: Source::Bytes(step.bytes.into()),
             });
         }
-        if fetch::is_remote(name) {
-            let pin = pin.with_context(|| {
-                format!("the remote step {name} is not pinned\nhint: give its `sha256`, as `tidegate plugin add` does")
-            })?;
-            let file = fetch::kept_file(pin)?;
-            ensure!(file.exists(), "{name} is not on this machine yet\nhint: run `tidegate plugin fetch`");
+        if is_remote(name) {
+            let pin = pin
+                .with_context(|| format!("the remote step {name} is not pinned"))
+                .hint("give its `sha256`, as `tidegate plugin add` does")?;
+            let file = kept_file(pin)?;
+            if !file.exists() {
+                return Err(failure!("{name} is not on this machine yet").hint("run `tidegate plugin fetch`"));
+            }
             return Ok(Self { name: name.into(), sha256: pin.to_lowercase(), source: Source::File(file) });
         }
         if !name.contains('/') && !name.ends_with(".wasm") {
-            bail!(
-                "no built-in step is named `{name}`\nhint: {}",
-                choice_hint(name, built_in::STEPS.iter().map(|step| step.name))
-            );
+            let known = built_in::STEPS.iter().map(|step| step.name);
+            return Err(failure!("no built-in step is named `{name}`").hint(choice_hint(name, known)));
         }
         let path = name.strip_prefix("./").unwrap_or(name);
         let found = match rules {
@@ -67,15 +60,15 @@ impl Component {
             }
             Rules::Tree(_) => rules.bytes(path, MAX_BYTES)?.map(|bytes| Self::of_bytes(name, bytes)),
         };
-        found.with_context(|| format!("there is no file {name}\nhint: paths start at the repository's root"))
+        found.with_context(|| format!("there is no file {name}")).hint("paths start at the repository's root")
     }
 
     fn of_file(name: &str, file: PathBuf, cache: &Cache) -> Result<Self> {
-        let key = Cache::facts_key("digests", &digest(file.as_os_str().as_encoded_bytes()));
+        let key = Cache::facts_key("digests", &crate::util::sha256(file.as_os_str().as_encoded_bytes()));
         let stamp = Stamp::of(&file.metadata()?);
         let sha256 = match cache.get_value::<(Stamp, String)>(&key).filter(|known| known.0 == stamp) {
             Some((_, sha256)) => sha256,
-            None => digest(&read(&file)?),
+            None => crate::util::sha256(&read(&file)?),
         };
         if stamp.has_settled() {
             cache.put_if_new(&key, &(stamp, &sha256));
@@ -88,7 +81,12 @@ impl Component {
             Source::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
             Source::File(file) => {
                 let bytes = read(file)?;
-                ensure!(digest(&bytes) == self.sha256, "{} no longer has the sha256 {}", file.display(), self.sha256);
+                ensure!(
+                    crate::util::sha256(&bytes) == self.sha256,
+                    "{} no longer has the sha256 {}",
+                    file.display(),
+                    self.sha256
+                );
                 Ok(bytes.into())
             }
         }
@@ -97,4 +95,15 @@ impl Component {
 
 pub fn read(file: &Path) -> Result<Vec<u8>> {
     read_limited(file, MAX_BYTES).with_context(|| format!("cannot read {}", file.display()))
+}
+
+pub fn is_remote(source: &str) -> bool {
+    source.contains("://")
+}
+
+/// Not in the cache: a later run must find it with no network.
+pub fn kept_file(sha256: &str) -> Result<PathBuf> {
+    use etcetera::BaseStrategy;
+    ensure!(sha256.len() == 64 && sha256.chars().all(|c| c.is_ascii_hexdigit()), "`{sha256}` is not a sha256 digest");
+    Ok(etcetera::choose_base_strategy()?.data_dir().join(format!("tidegate/steps/{}.wasm", sha256.to_lowercase())))
 }

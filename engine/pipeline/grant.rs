@@ -1,8 +1,9 @@
 //! What a step may do beyond reading and reporting.
 
-use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::model::error::{Result, failure};
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -98,7 +99,8 @@ impl Grant {
 /// A refusal shows the line that would allow the request.
 pub fn require(allowed: bool, action: &str, key: &str, value: serde_json::Value) -> Result<()> {
     if !allowed {
-        bail!("it tried to {action}, which is not granted\nhint: to allow it, add `grant = {{ {key} = {value} }}`");
+        return Err(failure!("it tried to {action}, which is not granted")
+            .hint(format!("to allow it, add `grant = {{ {key} = {value} }}`")));
     }
     Ok(())
 }

@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
 use toml::Spanned;
 
 use super::file::{Include, On, PipelineFile, Reuse, StepTable};
 use super::grant::Grant;
 use super::{Pipeline, Place, order, resolve};
-use crate::built_in;
 use crate::files::read_limited;
-use crate::rules::Rules;
-use crate::toml_file::{self, TomlFile, choice_hint};
+use crate::model::error::{Context, Result, bail, failure};
+use crate::pipeline::built_in;
+use crate::pipeline::rules::Rules;
+use crate::pipeline::toml_file::{self, TomlFile, choice_hint};
 
 pub const FOLDER: &str = ".tidegate/pipelines";
 
@@ -73,7 +73,8 @@ pub fn load(rules: &Rules, name: &str) -> Result<Pipeline> {
         content.include.iter().try_for_each(|include| take_in(rules, include, &mut steps))?;
     }
     if steps.is_empty() {
-        bail!("{top} has no steps, so it would check nothing\nhint: add a [[step]] with an `id`, and `run` or `uses`");
+        return Err(failure!("{top} has no steps, so it would check nothing")
+            .hint("add a [[step]] with an `id`, and `run` or `uses`"));
     }
     let is_on_branch = pipeline.on == On::Branch;
     if !is_on_branch && let Some(step) = steps.iter().find(|step| step.needs_a_branch()) {
@@ -133,14 +134,14 @@ pub fn names(rules: &Rules) -> Result<Vec<String>> {
 
 /// The named file first, then each that it extends.
 fn layers(rules: &Rules, name: &str) -> Result<Vec<Layer>> {
-    let unknown = |name: &str| anyhow::Ok(choice_hint(name, names(rules)?.iter().map(String::as_str)));
+    let unknown = |name: &str| Result::<_>::Ok(choice_hint(name, names(rules)?.iter().map(String::as_str)));
     let first = if name.contains('/') || name.ends_with(".toml") {
         let bytes = read_limited(name.as_ref(), toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
         Some(layer(TomlFile::new(name, &bytes)?, false)?)
     } else {
         named(rules, name, &[])?
     };
-    let Some(first) = first else { return Err(anyhow!("no pipeline is named `{name}`\nhint: {}", unknown(name)?)) };
+    let Some(first) = first else { return Err(failure!("no pipeline is named `{name}`").hint(unknown(name)?)) };
     let mut layers = vec![first];
     while let Some((last, parent)) = layers.last().and_then(|last| Some((last, last.content.extends.as_ref()?))) {
         let parent_name = parent.get_ref();

@@ -1,19 +1,24 @@
-//! Pipelines: loaded, extended and validated whole before anything runs.
+//! The files that users write: pipelines, the configuration and task files. Each is validated whole before anything runs.
 
+pub mod built_in;
 pub mod component;
+pub mod config;
 mod file;
+pub mod forges;
 pub mod grant;
 mod load;
 mod order;
 mod resolve;
+pub mod rules;
+pub mod task_file;
+pub mod toml_file;
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Error, Result, anyhow};
-
-use crate::toml_file::{TomlFile, choice_hint};
+use crate::model::error::{Error, Result, failure};
+use crate::pipeline::toml_file::{TomlFile, choice_hint};
 pub use component::Component;
 pub use file::{Deliver, On, PipelineFile, Reuse};
 use grant::Grant;
@@ -71,11 +76,10 @@ impl Place {
         self.file.error_at(self.span.clone(), message, hint)
     }
 
-    /// Says that an error, which may have a hint, is about this place.
-    pub fn locate(&self, error: &Error) -> Error {
-        let text = format!("{error:#}");
-        let (message, hint) = text.split_once("\nhint: ").unwrap_or((&text, ""));
-        self.error(message, hint)
+    /// Says that an error is about this place.
+    pub fn locate(&self, error: Error) -> Error {
+        let located = self.error(&error.message(), "");
+        error.with_message(located)
     }
 }
 
@@ -97,13 +101,30 @@ impl Pipeline {
     pub fn step(&self, id: &str) -> Result<&Arc<Step>> {
         self.steps.iter().find(|step| step.id == id).ok_or_else(|| {
             let hint = choice_hint(id, self.steps.iter().map(|step| step.id.as_str()));
-            anyhow!("the pipeline `{}` has no step `{id}`\nhint: {hint}", self.name)
+            failure!("the pipeline `{}` has no step `{id}`", self.name).hint(hint)
         })
     }
 
     /// The step that a part belongs to. Any other belongs to itself.
     pub fn owner_of<'a>(&'a self, id: &'a str) -> &'a str {
         self.steps.iter().find(|step| step.id == id).and_then(|step| step.part_of.as_deref()).unwrap_or(id)
+    }
+
+    /// Whether a part needs no grant, and steps of another owner need it. It then runs whatever becomes of its own.
+    pub fn is_shared_analysis(&self, part: &Step) -> bool {
+        let Some(owner) = &part.part_of else { return false };
+        let needs_it = |other: &Arc<Step>| self.owner_of(&other.id) != owner && other.needs.contains(&part.id);
+        part.grant.is_empty() && self.steps.iter().any(needs_it)
+    }
+
+    /// For the tables of cases in unit tests.
+    #[cfg(test)]
+    pub fn example(text: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("example.toml");
+        std::fs::write(&file, text).unwrap();
+        let rules = rules::Rules::Checkout { root: folder.path().into(), cache: crate::cache::Cache::at(None) };
+        load(&rules, file.to_str().unwrap()).unwrap()
     }
 
     /// Drops all but one step and what it needs.

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Error, Result};
-
 use super::load::MergedStep;
-use crate::toml_file::choice_hint;
+use crate::model::error::{Error, Result};
+use crate::pipeline::toml_file::choice_hint;
 
 const MAX_STEPS: usize = 500;
 

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
-
 use super::grant::Grant;
 use super::load::{MergedStep, Placed};
 use super::{Component, Step, Written};
-use crate::globs::Globs;
-use crate::rules::Rules;
+use crate::model::error::Result;
+use crate::pipeline::rules::Rules;
+use crate::util::globs::Globs;
 
 /// The built-in that `run` is short for.
 const COMMAND_STEP: &str = "command";
@@ -40,7 +39,7 @@ pub fn step(rules: &Rules, step: MergedStep) -> Result<Step> {
         }
     };
     if let Some((globs, place)) = &step.fix {
-        Globs::new(globs).map_err(|error| place.locate(&error))?;
+        Globs::new(globs).map_err(|error| place.locate(error))?;
     } else if step.fix_rounds > 0 && !(grant.agent && grant.writes()) {
         let hint = "add `fix = [\"src/**\"]`, with the files that a fix may change";
         return Err(place.error(&format!("step `{id}` has `fix_rounds`, but nothing may be edited for it"), hint));
@@ -83,8 +82,7 @@ fn checked_grant((grant, place): &Placed<Grant>) -> Result<Grant> {
 }
 
 fn component(rules: &Rules, (name, place): &Placed<String>, pin: Option<&Placed<String>>) -> Result<Component> {
-    let component =
-        Component::find(rules, name, pin.map(|pin| pin.0.as_str())).map_err(|error| place.locate(&error))?;
+    let component = Component::find(rules, name, pin.map(|pin| pin.0.as_str())).map_err(|error| place.locate(error))?;
     match pin {
         Some((pinned, place)) if !pinned.eq_ignore_ascii_case(&component.sha256) => Err(place.error(
             &format!("{name} has changed since it was pinned: its sha256 is now {}", component.sha256),

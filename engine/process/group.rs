@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::orphans::{self, Will};
+use super::orphans::{self, OnDeath};
 
 /// Between asking a group to stop and killing it.
 const GRACE: Duration = Duration::from_millis(500);
@@ -17,18 +17,22 @@ pub struct Group {
     child: Child,
     id: Pid,
     ended: bool,
-    _will: Will,
+    _on_death: OnDeath,
 }
 
 impl Group {
-    pub fn spawn(mut command: Command) -> io::Result<(Self, Option<ChildStdin>, ChildStdout, ChildStderr)> {
+    pub fn spawn(
+        launch: &super::Launch,
+        stdin: Stdio,
+    ) -> io::Result<(Self, Option<ChildStdin>, ChildStdout, ChildStderr)> {
         orphans::prepare();
-        let mut child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child =
+            Command::from(launch.command()).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let id = Pid::from_raw(child.id().ok_or(io::ErrorKind::NotFound)? as i32);
-        let _will = Will::kill(-id.as_raw());
+        let _on_death = OnDeath::kill(-id.as_raw());
         let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let stdin = child.stdin.take();
-        Ok((Self { child, id, ended: false, _will }, stdin, stdout, stderr))
+        Ok((Self { child, id, ended: false, _on_death }, stdin, stdout, stderr))
     }
 
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {

@@ -1,6 +1,7 @@
 //! Native processes, bounded in time and output, that leave nothing running.
 
 mod group;
+mod launch;
 pub mod orphans;
 
 use std::collections::VecDeque;
@@ -10,13 +11,15 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub use group::Group;
+pub use launch::{Launch, Limits, Purpose};
 use nix::sys::signal::Signal;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-pub use group::Group;
+/// Set for every command and agent of a run, so that their commits set off no hook of ours.
+pub const RUN_VARIABLE: &str = "TIDEGATE_RUN";
 
 pub const STOP_SIGNALS: [Signal; 3] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP];
 pub const MAX_STREAM_BYTES: usize = 4 << 20;
@@ -36,13 +39,6 @@ pub fn note_output() {
 /// Whether any child has printed something since this was last asked.
 pub fn take_sign_of_life() -> bool {
     HAS_OUTPUT.swap(false, Ordering::Relaxed)
-}
-
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub total: Duration,
-    /// The longest that it may print nothing.
-    pub idle: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -100,14 +96,14 @@ pub enum Stream {
 
 /// Runs a command to its end. `has_result` sees each piece of output, and says when the process is done.
 pub async fn run(
-    mut command: Command,
+    launch: &Launch,
     input: Option<&[u8]>,
-    limits: Limits,
     cancel: &CancellationToken,
     mut has_result: impl FnMut(Stream, &[u8]) -> bool,
 ) -> io::Result<Output> {
-    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
-    let (mut group, stdin, mut stdout, mut stderr) = Group::spawn(command)?;
+    let limits = launch.limits;
+    let (mut group, stdin, mut stdout, mut stderr) =
+        Group::spawn(launch, if input.is_some() { Stdio::piped() } else { Stdio::null() })?;
     let mut feed = std::pin::pin!(async move {
         if let Some((mut stdin, input)) = stdin.zip(input) {
             // It may well exit without reading all of it.
@@ -161,4 +157,11 @@ pub fn start_failure(program: &str, error: &io::Error) -> String {
         io::ErrorKind::NotFound => format!("`{program}` is not installed, or not on PATH"),
         _ => format!("cannot start `{program}`: {error}"),
     }
+}
+
+/// For a blocking thread of a run.
+pub fn sleep_unless_stopped(span: Duration, cancel: &CancellationToken) {
+    tokio::runtime::Handle::current().block_on(async {
+        let _ = tokio::time::timeout(span, cancel.cancelled()).await;
+    });
 }

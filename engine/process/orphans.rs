@@ -1,17 +1,17 @@
 //! Ending processes that would outlive tidegate.
 
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::Mutex;
 
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
-use crate::paths;
-use crate::sync::Locked;
+use super::{Launch, Purpose};
+use crate::util::paths;
+use crate::util::sync::Locked;
 
 /// Each line adds (+) or revokes (-) a will. The pipe closes however tidegate dies, even by `kill -9`.
 const WATCHDOG: &str = r#"trap '' HUP INT TERM
@@ -32,9 +32,9 @@ struct Watch {
 static WATCH: Mutex<Watch> = Mutex::new(Watch { watchdog: None, spared: Vec::new() });
 
 /// Something to be done if tidegate dies while this is held.
-pub struct Will(String);
+pub struct OnDeath(String);
 
-impl Will {
+impl OnDeath {
     /// A negative id is a group's.
     pub fn kill(id: i32) -> Self {
         Self::new(format!("kill -s KILL -- {id};"))
@@ -61,7 +61,7 @@ impl Will {
     }
 }
 
-impl Drop for Will {
+impl Drop for OnDeath {
     fn drop(&mut self) {
         tell('-', &self.0);
     }
@@ -73,9 +73,8 @@ pub(super) fn prepare() {
         // A daemon that a command leaves behind then becomes our child, where `end_all` finds it.
         #[cfg(target_os = "linux")]
         let _ = nix::sys::prctl::set_child_subreaper(true);
-        #[expect(clippy::disallowed_methods, reason = "this is what ends the others")]
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WATCHDOG]).env_clear().current_dir("/").process_group(0);
+        let mut shell =
+            Launch::new(Purpose::Watchdog, "/bin/sh").args(["-c", WATCHDOG]).in_folder(Path::new("/")).command();
         watch.watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
     }
 }

@@ -1,11 +1,12 @@
 //! The report as GitHub Actions annotations.
 
-use super::terminal::printable_lines;
-use super::{Report, Status, human};
-use crate::wit::report::{Priority, State};
+use super::human;
+use crate::model::finding::{Priority, State};
+use crate::model::state::{RunState, Status};
+use crate::util::text::printable_lines;
 
 /// Every line is one of our commands, so no text of the user's can start one.
-pub fn render(report: &Report) -> String {
+pub fn render(report: &RunState) -> String {
     let mut lines = Vec::new();
     for finding in report.findings.iter().filter(|found| found.state == State::Open).map(|found| &found.finding) {
         let level = match finding.priority {
@@ -14,8 +15,7 @@ pub fn render(report: &Report) -> String {
             Priority::Low => "notice",
         };
         let line = finding.line.map(|line| line.to_string()).unwrap_or_default();
-        let text =
-            [super::sentences(finding)].into_iter().chain(finding.evidence.clone()).collect::<Vec<_>>().join("\n");
+        let text = [finding.sentences()].into_iter().chain(finding.evidence.clone()).collect::<Vec<_>>().join("\n");
         lines.push(command(level, &[("file", &finding.path), ("line", &line), ("title", &finding.kind)], &text));
     }
     for step in report.broken_steps() {

@@ -2,18 +2,20 @@
 
 use anstyle::Style;
 
-use super::audit::Spot;
-use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, counted, duration, paint};
-use super::{Activity, Report, Status, StepRow, json};
-use crate::run::events::TaskRow;
-use crate::run::outcome::{self, StepStatus};
-use crate::wit::report::{Priority, RecordedFinding, State};
+use super::json;
+use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, duration, paint};
+use crate::model::audit::Spot;
+use crate::model::events::TaskRow;
+use crate::model::finding::{Priority, RecordedFinding, State};
+use crate::model::outcome::StepStatus;
+use crate::model::state::{Activity, DeferredFinding, RunState, Status, StepRow};
+use crate::util::text::counted;
 
 const MAX_FINDINGS: usize = 30;
 const MAX_CHANGES: usize = 12;
 const MAX_EVIDENCE_LINES: usize = 25;
 
-pub fn render(report: &Report, detailed: bool) -> String {
+pub fn render(report: &RunState, detailed: bool) -> String {
     let limit = |short: usize| if detailed { usize::MAX } else { short };
 
     let mut sections = vec![vec![verdict(report)]];
@@ -25,7 +27,7 @@ pub fn render(report: &Report, detailed: bool) -> String {
         let spots = [("folder", &audit.folders), ("file", &audit.files), ("kind", &audit.kinds)];
         sections
             .extend(spots.map(|(group, spots)| titled(&format!("Gaps by {group}"), spots.iter().map(spot).collect())));
-        let has_blocking = |step: &&StepRow| step.outcome.gathered.findings.iter().any(outcome::blocks);
+        let has_blocking = |step: &&StepRow| step.outcome.gathered.findings.iter().any(RecordedFinding::blocks);
         let commits: Vec<_> = report.steps.iter().rev().filter(has_blocking).collect();
         let rows = commits
             .iter()
@@ -57,22 +59,23 @@ pub fn render(report: &Report, detailed: bool) -> String {
     if detailed
         || !report.findings.is_empty()
         || report.status != Status::Clean
-        || report.handover.is_some()
+        || report.delivered.is_some()
         || report.works_on_a_branch()
     {
         sections.push(changes(report, limit(MAX_CHANGES)));
         sections.push(if report.tasks.is_empty() { steps(report, detailed) } else { tasks(report) });
-        sections.push(handover(report));
+        sections.push(delivered(report));
     }
-    let deferred = report.deferred_earlier.iter().map(|(run, RecordedFinding { finding, .. })| {
-        format!(
-            "  {} {}  {} {}",
-            paint(YELLOW, &finding.kind),
-            paint(CYAN, &finding.path),
-            paint(PLAIN, &finding.message),
-            paint(DIM, format!("(run {run})"))
-        )
-    });
+    let deferred =
+        report.deferred_earlier.iter().map(|DeferredFinding { run, found: RecordedFinding { finding, .. } }| {
+            format!(
+                "  {} {}  {} {}",
+                paint(YELLOW, &finding.kind),
+                paint(CYAN, &finding.path),
+                paint(PLAIN, &finding.message),
+                paint(DIM, format!("(run {run})"))
+            )
+        });
     sections.push(titled("Still deferred from earlier runs", deferred.collect()));
     joined(sections)
 }
@@ -89,14 +92,14 @@ fn joined(mut sections: Vec<Vec<String>>) -> String {
 }
 
 /// Where the run and its branch stand, beyond the status.
-fn standing(report: &Report) -> Vec<String> {
+fn standing(report: &RunState) -> Vec<String> {
     let reached = report.milestone().map(|it| {
         let place = it.link.or(report.published.as_ref().filter(|_| it.name == "pushed").map(|id| format!("{id:.7}")));
         format!("  {} {}", paint(BOLD, it.name), paint(CYAN, place.unwrap_or_default())).trim_end().into()
     });
     let activity = match report.activity {
         Activity::Stalled => {
-            Some(paint(YELLOW, format!("  stalled: no sign of life for {}", duration(report.silent_ms()))))
+            Some(paint(YELLOW, format!("  stalled: no sign of life for {}", duration(report.silent_ms))))
         }
         Activity::Watching => {
             Some(paint(DIM, "  The pull request is watched in the background. Merging it is up to you."))
@@ -112,7 +115,7 @@ pub fn task_row(task: &TaskRow) -> String {
     format!("{:9}  {:>3}  {:40.40}  {}", task.stage, task.id, task.title, figures.join(", ")).trim_end().into()
 }
 
-fn tasks(report: &Report) -> Vec<String> {
+fn tasks(report: &RunState) -> Vec<String> {
     let rows = report.tasks.iter().flat_map(|task| {
         let kept = task.branch.as_ref().zip(task.run.as_ref());
         let kept =
@@ -130,22 +133,22 @@ pub fn status_style(status: Status) -> Style {
     }
 }
 
-pub fn verdict(report: &Report) -> String {
+pub fn verdict(report: &RunState) -> String {
     let status = paint(status_style(report.status), report.status.name());
     format!("{status}  {}  {}", paint(BOLD, report.title()), paint(DIM, format!("({})", tallies(report).join(", "))))
 }
 
-pub fn plain_verdict(report: &Report) -> String {
+pub fn plain_verdict(report: &RunState) -> String {
     anstream::adapter::strip_str(&verdict(report)).to_string()
 }
 
 /// The run in a few figures.
-pub fn tallies(report: &Report) -> Vec<String> {
+pub fn tallies(report: &RunState) -> Vec<String> {
     let count =
         |wanted: &dyn Fn(&RecordedFinding) -> bool| report.findings.iter().filter(|found| wanted(found)).count();
     let tallies = [
-        (count(&outcome::blocks), "blocking"),
-        (count(&|found| found.state == State::Open && !outcome::blocks(found)), "to consider"),
+        (count(&RecordedFinding::blocks), "blocking"),
+        (count(&|found| found.state == State::Open && !found.blocks()), "to consider"),
         (count(&|found| found.state == State::Fixed), "fixed"),
         (count(&|found| found.state == State::Deferred), "deferred"),
         (count(&|found| found.state == State::Waived), "waived"),
@@ -182,7 +185,7 @@ pub fn finding(RecordedFinding { state, finding, .. }: &RecordedFinding, evidenc
         (State::Fixed, _) => (GREEN, json::name(state)),
         (State::Deferred | State::Waived, _) => (YELLOW, json::name(state)),
     };
-    let place = super::place(finding);
+    let place = finding.place();
     let mut lines = vec![format!("{} {}  {}", paint(style, label), paint(BOLD, &finding.kind), paint(CYAN, place))];
     lines.extend(indented("  ", PLAIN, &finding.message));
     for evidence in &finding.evidence {
@@ -207,7 +210,7 @@ fn broken_step(step: &StepRow) -> Vec<String> {
     [title].into_iter().chain(indented("  ", PLAIN, step.outcome.reason.as_deref().unwrap_or_default())).collect()
 }
 
-fn changes(report: &Report, limit: usize) -> Vec<String> {
+fn changes(report: &RunState, limit: usize) -> Vec<String> {
     let mut files: Vec<_> = report.changes.iter().collect();
     files.sort_by_key(|file| file.symbols.is_empty() && file.not_analysed.is_none());
     let width = files.iter().take(limit).map(|file| file.change_type.len()).max().unwrap_or(0);
@@ -219,7 +222,7 @@ fn changes(report: &Report, limit: usize) -> Vec<String> {
     titled("Changed", rows.chain(more(files.len(), limit, "file")).collect())
 }
 
-fn steps(report: &Report, detailed: bool) -> Vec<String> {
+fn steps(report: &RunState, detailed: bool) -> Vec<String> {
     let unfinished = matches!(report.status, Status::Running | Status::Aborted);
     if !detailed && !unfinished && !report.works_on_a_branch() {
         let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -268,32 +271,32 @@ fn steps(report: &Report, detailed: bool) -> Vec<String> {
     titled(&format!("Steps of run {}", report.run), report.whole_steps().iter().flat_map(with_parts).collect())
 }
 
-fn handover(report: &Report) -> Vec<String> {
+fn delivered(report: &RunState) -> Vec<String> {
     let mut lines = Vec::new();
-    if let Some(handover) = &report.handover {
+    if let Some(delivered) = &report.delivered {
         let request = report.planned.as_ref().map(|planned| &planned.request);
-        let is_committed = request.and_then(|it| it.task.as_ref()).is_some_and(|task| task.options.commit);
-        let place = match (&handover.branch, &report.published) {
-            (Some(branch), _) if request.is_some_and(|it| it.push.is_some()) => {
+        let is_committed = request.and_then(|it| it.task()).is_some_and(|task| task.options.commit);
+        let place = match (&delivered.branch, &report.published) {
+            (Some(branch), _) if request.is_some_and(|it| it.push().is_some()) => {
                 format!("The gate's commits are on {branch}")
             }
-            (Some(branch), _) if handover.range.is_some() => format!("Not merged. The work is on {branch}"),
+            (Some(branch), _) if delivered.range.is_some() => format!("Not merged. The work is on {branch}"),
             (Some(branch), _) => format!("Delivered on {branch}"),
             (None, Some(commit)) if is_committed => format!("Committed as {commit:.7}"),
             (None, _) => "Written in your checkout".into(),
         };
         lines.push(paint(BOLD, place));
-        lines.extend(handover.files.iter().map(|path| format!("  {}", paint(CYAN, path))));
-        lines.extend(handover.note.iter().map(|note| paint(YELLOW, note)));
+        lines.extend(delivered.files.iter().map(|path| format!("  {}", paint(CYAN, path))));
+        lines.extend(delivered.note.iter().map(|note| paint(YELLOW, note)));
         lines.extend(
-            handover.worktree.iter().map(|worktree| format!("Review it in {}", paint(CYAN, worktree.display()))),
+            delivered.worktree.iter().map(|worktree| format!("Review it in {}", paint(CYAN, worktree.display()))),
         );
         lines.extend(
-            handover.branch.as_ref().map(|_| format!("Bring it onto your branch:  tidegate apply {}", report.run)),
+            delivered.branch.as_ref().map(|_| format!("Bring it onto your branch:  tidegate apply {}", report.run)),
         );
         lines.extend(
-            (!handover.publish.is_empty())
-                .then(|| format!("Or open a pull request:     {}", paint(PLAIN, handover.publish.join(" && ")))),
+            (!delivered.publish.is_empty())
+                .then(|| format!("Or open a pull request:     {}", paint(PLAIN, delivered.publish.join(" && ")))),
         );
     }
     if !report.agent_usage.is_empty() {

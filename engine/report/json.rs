@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Report, StepRow};
-use crate::wit::report::{ChangedSymbol, ClassifiedFile, RecordedFinding};
+use crate::model::finding::{ChangedSymbol, ClassifiedFile, RecordedFinding};
+use crate::model::state::{RunState, StepRow};
 
 const VERSION: u32 = 1;
 
@@ -12,8 +12,8 @@ pub fn name(value: impl serde::Serialize) -> String {
     json!(value).as_str().unwrap_or_default().to_lowercase()
 }
 
-pub fn value(report: &Report) -> Value {
-    let (handover, milestone) = (report.handover.as_ref(), report.milestone());
+pub fn value(report: &RunState) -> Value {
+    let (delivered, milestone) = (report.delivered.as_ref(), report.milestone());
     let tests = report.tests();
     json!({
         "version": VERSION,
@@ -38,11 +38,11 @@ pub fn value(report: &Report) -> Value {
         "agent_calls": report.agent_usage.len(),
         "agent_usage": report.agent_usage,
         "artifacts": report.artifacts.as_ref().map(|it| it.to_string_lossy()),
-        "worktree": handover.and_then(|it| it.worktree.as_ref()).map(|it| it.to_string_lossy()),
+        "worktree": delivered.and_then(|it| it.worktree.as_ref()).map(|it| it.to_string_lossy()),
         "branch": report.branch(),
-        "delivered": handover.map_or(&[][..], |it| &it.files),
-        "publish": handover.map_or(&[][..], |it| &it.publish),
-        "deferred_earlier": report.deferred_earlier.iter().map(|(run, it)| json!({"run": run, "finding": finding(it)})).collect::<Value>(),
+        "delivered": delivered.map_or(&[][..], |it| &it.files),
+        "publish": delivered.map_or(&[][..], |it| &it.publish),
+        "deferred_earlier": report.deferred_earlier.iter().map(|deferred| json!({"run": deferred.run, "finding": finding(&deferred.found)})).collect::<Value>(),
         "ms": report.ms,
     })
 }
@@ -91,7 +91,7 @@ pub fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -
     })
 }
 
-fn step(report: &Report, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
+fn step(report: &RunState, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
     json!({
         "id": planned.id,
         "title": planned.title,

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::terminal::printable_lines;
-use super::{Report, Status, StepRow, TestSummary};
-use crate::run::outcome::{self, StepStatus};
-use crate::wit::report::{RecordedFinding, State};
+use crate::model::finding::{RecordedFinding, State};
+use crate::model::outcome::StepStatus;
+use crate::model::outputs::TestSummary;
+use crate::model::state::{RunState, Status, StepRow};
+use crate::util::text::printable_lines;
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &RunState) -> String {
     let (mut steps, mut findings) = (TestSuite::new("steps"), TestSuite::new("findings"));
     steps.add_test_cases(report.steps.iter().map(|it| step(report, it)));
     if !matches!(report.status, Status::Clean | Status::NeedsAttention | Status::Incomplete) {
@@ -33,7 +34,7 @@ pub fn render(report: &Report) -> String {
     whole.to_string().expect("writing to a string does not fail") + "\n"
 }
 
-fn step(report: &Report, StepRow { planned, outcome, .. }: &StepRow) -> TestCase {
+fn step(report: &RunState, StepRow { planned, outcome, .. }: &StepRow) -> TestCase {
     let status = match outcome.status {
         StepStatus::Passed => TestCaseStatus::success(),
         StepStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -48,18 +49,12 @@ fn step(report: &Report, StepRow { planned, outcome, .. }: &StepRow) -> TestCase
 fn finding(found: &RecordedFinding) -> TestCase {
     let (finding, evidence) = (&found.finding, found.finding.evidence.join("\n"));
     let status = match found.state {
-        _ if outcome::blocks(found) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        _ if found.blocks() => TestCaseStatus::non_success(NonSuccessKind::Failure),
         State::Fixed => TestCaseStatus::success(),
         _ => TestCaseStatus::skipped(),
     };
     let name = format!("{} {} [{}]", finding.path, finding.symbol.as_deref().unwrap_or_default(), found.id);
-    case(
-        &finding.kind,
-        name.trim(),
-        status,
-        &super::sentences(finding),
-        &format!("{}\n{evidence}", super::place(finding)),
-    )
+    case(&finding.kind, name.trim(), status, &finding.sentences(), &format!("{}\n{evidence}", finding.place()))
 }
 
 fn case(class: &str, name: &str, mut status: TestCaseStatus, message: &str, details: &str) -> TestCase {

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::terminal::printable;
-use crate::run::events::Event;
-use crate::sync::Locked;
+use crate::model::events::Event;
+use crate::util::sync::Locked;
+use crate::util::text::printable;
 
 /// A quicker step is never drawn.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -76,7 +76,7 @@ impl Progress {
                 let doing = state.titles.get(step).cloned().unwrap_or_default();
                 state.running.insert(step.clone(), Running { since: Instant::now(), doing, bar: None });
             }
-            Event::Mending { step, attempt } => {
+            Event::Repairing { step, attempt } => {
                 self.say(&printable(&format!("{step} did not pass, so the agent has attempt {attempt}.")));
                 state.running.insert(step.clone(), Running { since: Instant::now(), doing: String::new(), bar: None });
             }

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Report, Status};
-use crate::wit::report::{Priority, RecordedFinding, State};
+use crate::model::finding::{Priority, RecordedFinding, State};
+use crate::model::state::{RunState, Status};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 /// GitHub takes no more.
 const MAX_RESULTS: usize = 25_000;
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &RunState) -> String {
     let findings: Vec<_> =
         report.findings.iter().filter(|found| found.state != State::Fixed).take(MAX_RESULTS).collect();
     let kinds: BTreeSet<&String> = findings.iter().map(|found| &found.finding.kind).collect();
@@ -58,7 +58,7 @@ fn result(RecordedFinding { id, state, finding, .. }: &RecordedFinding) -> Value
     json!({
         "ruleId": finding.kind,
         "level": level,
-        "message": message(&super::sentences(finding)),
+        "message": message(&finding.sentences()),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"tidegate/v1": id},
         "suppressions": suppressions.into_iter().collect::<Value>(),

@@ -1,15 +1,17 @@
-//! The files that a run leaves in its folder: artifacts and logs.
+//! What a run leaves for people to read, with secrets masked: artifacts and logs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::Result;
-
-use super::Run;
-use super::command_log::CommandLog;
-use super::events::Event;
+use super::commands::CommandLog;
+use super::environment::Environment;
+use super::journal::Journal;
+use super::plan::Plan;
 use crate::files::{put_file, read_folder};
-use crate::paths;
+use crate::model::error::Result;
+use crate::model::events::Event;
+use crate::util::paths;
 
 const ARTIFACTS: &str = "artifacts";
 /// A pipeline chooses the names in this folder, so it holds nothing else of ours.
@@ -17,44 +19,66 @@ const LATEST: &str = "latest";
 pub const LOGS: &str = "logs";
 const MAX_LOG_CHARS: usize = 4000;
 
-impl Run {
-    pub(super) fn write_artifacts(&self, artifacts: BTreeMap<String, String>) -> Result<()> {
-        let Some(folder) = self.journal.folder().filter(|_| !artifacts.is_empty()) else { return Ok(()) };
-        let folder = folder.join(ARTIFACTS);
+pub struct Records {
+    plan: Arc<Plan>,
+    journal: Arc<Journal>,
+    environment: Arc<Environment>,
+}
+
+impl Records {
+    pub fn new(plan: Arc<Plan>, journal: Arc<Journal>, environment: Arc<Environment>) -> Self {
+        Self { plan, journal, environment }
+    }
+
+    pub fn write_artifacts(&self, artifacts: BTreeMap<String, String>) -> Result<()> {
+        let Some(run_folder) = self.journal.folder() else { return Ok(()) };
+        if artifacts.is_empty() {
+            return Ok(());
+        }
+        let folder = run_folder.join(ARTIFACTS);
         for (name, text) in artifacts {
-            let text = self.mask(&text)?;
+            let text = self.environment.mask(&text)?;
             put_file(&folder, &name, Some(text.as_bytes()))?;
             // An analysis may follow a stranger's rules, so it leaves nothing outside its own run's folder.
             if self.plan.analysis_only.is_none() && self.plan.pipeline.deliver.latest.contains(&name) {
                 put_file(&self.plan.repo.state_dir().join(LATEST), &name, Some(text.as_bytes()))?;
             }
         }
-        self.emit(Event::ArtifactsWritten { folder });
+        self.journal.emit(Event::ArtifactsWritten { folder });
         Ok(())
     }
 
+    /// Each one's name and content.
     pub fn artifacts(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        self.journal.folder().map_or_else(|| Ok(Vec::new()), |folder| read_folder(&folder.join(ARTIFACTS)))
+        match self.journal.folder() {
+            Some(folder) => read_folder(&folder.join(ARTIFACTS)),
+            None => Ok(Vec::new()),
+        }
     }
 
     pub fn log(&self, step: &str, line: &str) {
         // A line that cannot be masked is not worth the risk.
-        let line = self.mask(line).unwrap_or_default().chars().take(MAX_LOG_CHARS).collect();
-        self.emit(Event::Log { step: step.into(), line });
+        let line = self.environment.mask(line).unwrap_or_default().chars().take(MAX_LOG_CHARS).collect();
+        self.journal.emit(Event::Log { step: step.into(), line });
     }
 
     /// Keeps a text among the logs as `STEP-N-NAME`.
     pub fn log_file(&self, step: &str, name: &str, text: &str) -> Result<()> {
-        let Some(folder) = self.journal.folder().filter(|_| !text.trim().is_empty()) else { return Ok(()) };
-        let folder = folder.join(LOGS);
-        put_file(&folder, &free_name(&folder, step, name), Some(self.mask(text)?.as_bytes()))
+        let Some(folder) = self.logs_folder() else { return Ok(()) };
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        put_file(&folder, &free_name(&folder, step, name), Some(self.environment.mask(text)?.as_bytes()))
     }
 
     pub fn command_log(&self, step: &str, argv: &[String]) -> Result<CommandLog> {
-        let folder = self.journal.folder().map(|folder| folder.join(LOGS));
-        let path = folder.map(|folder| folder.join(free_name(&folder, step, "command.log")));
-        let line = argv.iter().map(|word| paths::shell_word(word)).collect::<Vec<_>>().join(" ");
-        Ok(CommandLog::new(path, line, self.secrets()?))
+        let path = self.logs_folder().map(|folder| folder.join(free_name(&folder, step, "command.log")));
+        let words: Vec<String> = argv.iter().map(|word| paths::shell_word(word)).collect();
+        Ok(CommandLog::new(path, words.join(" "), self.environment.secrets()?))
+    }
+
+    fn logs_folder(&self) -> Option<PathBuf> {
+        Some(self.journal.folder()?.join(LOGS))
     }
 }
 

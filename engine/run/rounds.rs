@@ -1,137 +1,117 @@
-//! Running a pipeline on its own branch, again after each move of that branch, until all steps pass on one commit.
+//! The main loop of a run on its own branch.
+//!
+//! A round runs the steps on one commit. Whatever then moves the branch (the agent's work, a repair, delivered files
+//! or a rebase) starts another round, so that what is merged or pushed is a commit that every step has seen.
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
 use tokio::task::spawn_blocking;
 
-use super::events::{Ending, Event};
-use super::holds::{self, Hold};
-use super::outcome::{StepOutcome, StepStatus};
-use super::schedule::{self, Done};
-use super::{Run, answers, checkpoint, mend};
-use crate::branch::{Cause, Move, Tip, commit, keep, rebase};
-use crate::pipeline::Reuse;
+use super::blockers::Blocker;
+use super::branch::{rebase, save};
+use super::next_move::{self, NextMove};
+use super::repair::{self, Repair};
+use super::{Run, answers, deliver, schedule};
+use crate::model::branch::{BranchPosition, Cause, Move};
+use crate::model::error::{Error, Result};
+use crate::model::events::{Ending, Event};
+use crate::model::outcome::{Finished, StepOutcome, StepStatus};
+use crate::model::request::Gate;
 
-/// Rebases and deliveries in a row. Fixes have limits of their own.
-const MAX_OTHER_MOVES: usize = 12;
-
-pub enum Next {
-    /// With the outcomes that stand.
-    Again(Done),
+enum AfterRound {
+    AnotherRound,
     End(Ending),
 }
 
-pub async fn run(run: &Arc<Run>, mut finished: Done) -> Result<Ending> {
+/// `finished` are the steps that need not run in the first round.
+pub async fn run(run: &Arc<Run>, mut finished: Finished) -> Result<Ending> {
     loop {
-        let (outcomes, same) = (schedule::run_steps(run, finished).await, run.clone());
+        let outcomes = schedule::run_steps(run, finished).await;
         if run.cancel.is_cancelled() {
             return Ok(Ending::Finished);
         }
-        let deciding = spawn_blocking(move || next(&same, &outcomes));
-        let next = tokio::select! {
-            next = deciding => next??,
-            () = schedule::given_up(run) => return Err(anyhow!("the run was stopped")),
+        // The move may wait for an agent or for git, so it gets a thread, and this one stays free for signals.
+        let same_run = run.clone();
+        let moving = spawn_blocking(move || make_next_move(&same_run, &outcomes));
+        let after_round = tokio::select! {
+            moved = moving => moved??,
+            () = schedule::wound_down(&run.cancel) => return Err(Error::stopped()),
         };
-        match next {
-            Next::Again(standing) => finished = standing,
-            Next::End(ending @ Ending::Parked { .. }) => return Ok(ending),
-            Next::End(ending) => return Ok(close(run, ending)),
-        }
-    }
-}
-
-fn next(run: &Run, outcomes: &[Arc<StepOutcome>]) -> Result<Next> {
-    if let Some((mover, wanted)) = outcomes.iter().find_map(|it| Some((it, it.gathered.moved.as_ref()?))) {
-        let tip = match wanted {
-            Move::To(tip) => tip.clone(),
-            Move::Commit { tree, message } => {
-                keep::commit(run, run.plan.repo.oid(tree)?, message.as_deref(), Cause::Work)?
-            }
-        };
-        let next = advance(run, tip, outcomes)?;
-        return Ok(if mover.blocks { Next::End(Ending::Finished) } else { next });
-    }
-    if outcomes.iter().any(|outcome| outcome.status == StepStatus::Error) {
-        return Ok(Next::End(Ending::Finished));
-    }
-    let deliveries = run.deliveries(outcomes)?;
-    if !deliveries.is_empty() {
-        for delivery in deliveries {
-            let head = run.stage().subject.head()?;
-            let tree = commit::tree_of(&head.edited(delivery.files.clone()))?;
-            if Some(tree) != head.tree {
-                run.set_tip(keep::commit(run, tree, Some(&delivery.message), Cause::Delivery)?)?;
+        match after_round {
+            AfterRound::AnotherRound => finished = run.journal.state().reusable_outcomes(),
+            AfterRound::End(parked @ Ending::Parked { .. }) => return Ok(parked),
+            AfterRound::End(ending) => {
+                close(run);
+                return Ok(ending);
             }
         }
-        return advance(run, Tip { cause: Cause::Delivery, ..run.tip()? }, outcomes);
     }
-    holds::first(run, outcomes).map_or(Ok(Next::End(Ending::Finished)), |hold| settle(run, &hold, outcomes))
 }
 
-/// What is to be done about a step that failed, or whose findings hold up the rest.
-fn settle(run: &Run, hold: &Hold, outcomes: &[Arc<StepOutcome>]) -> Result<Next> {
-    let report = run.report();
-    let is_published = report.published == Some(run.tip()?.head);
-    if let Some(tip) = is_published.then(|| rebase::after_new_conflict(run)).transpose()?.flatten() {
-        return advance(run, tip, outcomes);
+fn make_next_move(run: &Run, outcomes: &[Arc<StepOutcome>]) -> Result<AfterRound> {
+    match next_move::after_round(&run.plan.pipeline, outcomes) {
+        NextMove::MoveBranch { to, is_last } => {
+            let position = match to {
+                Move::To(position) => position,
+                Move::Commit { tree, message } => {
+                    save::commit(run, run.plan.repo.oid(&tree)?, message.as_deref(), Cause::Work)?
+                }
+            };
+            let after_round = move_branch(run, position, outcomes)?;
+            Ok(if is_last { AfterRound::End(Ending::Finished) } else { after_round })
+        }
+        NextMove::CommitDeliveries => move_branch(run, deliver::to_own_branch(run, outcomes)?, outcomes),
+        NextMove::Unblock(blocker) => unblock(run, &blocker, outcomes),
+        NextMove::End => Ok(AfterRound::End(Ending::Finished)),
     }
-    let order = report.ordered_fix.filter(|order| order.step == hold.step.id);
-    let gave_up = match mend::mend(run, hold, order.as_ref())? {
-        Ok(tip) => return advance(run, tip, outcomes),
-        Err(reason) => reason,
-    };
-    if run.plan.request.yes && !hold.has_failed && order.is_none() {
-        answers::waive(run, &hold.findings, &run.id, "Approved with --yes.")?;
-        return Ok(Next::Again(run.report().reusable_outcomes()));
-    }
-    let can_be_answered = !hold.has_failed || hold.findings.iter().any(|found| found.finding.needs_person);
-    Ok(Next::End(match gave_up {
-        _ if run.plan.pipeline.parks && can_be_answered => Ending::Parked { step: hold.step.id.clone(), note: gave_up },
-        Some(reason) => Ending::GaveUp(reason),
-        None => Ending::Finished,
-    }))
 }
 
-/// Moves the branch, and starts a new round.
-fn advance(run: &Run, tip: Tip, outcomes: &[Arc<StepOutcome>]) -> Result<Next> {
-    keep::keep(run, &tip)?;
-    let stands = |outcome: &&Arc<StepOutcome>| {
-        let Ok(step) = run.plan.pipeline.step(&outcome.id) else { return false };
-        // What wrote the new commit is not asked to write it again.
-        let wrote_it = tip.cause == Cause::Delivery && step.grant.writes() && !outcome.blocks;
-        step.reuse == Some(Reuse::Run) || wrote_it || outcome.blocks && outcome.gathered.moved.is_some()
+/// Tries, in order: a rebase, a repair by the agent, and the user's `--yes`.
+fn unblock(run: &Run, blocker: &Blocker, outcomes: &[Arc<StepOutcome>]) -> Result<AfterRound> {
+    let state = run.journal.state();
+    let position = run.branch.position()?;
+    // A pull request's checks fail when the default branch has come to conflict with it, and no repair would help.
+    if state.published.as_ref() == Some(&position.head)
+        && let Some(to_rebase) = rebase::after_new_conflict(&run.plan, position)?
+    {
+        return move_branch(run, to_rebase, outcomes);
+    }
+
+    let order = state.ordered_fix.as_ref().filter(|order| order.step == blocker.step.id);
+    let gave_up = match repair::branch::repair(run, &state, blocker, order)? {
+        Repair::Repaired(position) => return move_branch(run, position, outcomes),
+        Repair::GaveUp(reason) => Some(reason),
+        Repair::NotAttempted => None,
     };
-    let standing = outcomes.iter().filter(stands).map(|outcome| Arc::new(outcome.without_edits())).collect();
-    run.set_tip(tip.clone())?;
-    run.emit(Event::Moved { tip, standing });
-    let report = run.report();
-    let others =
-        report.tips.iter().rev().take_while(|tip| matches!(tip.cause, Cause::Rebase | Cause::Delivery)).count();
-    Ok(match others > MAX_OTHER_MOVES {
-        true => Next::End(Ending::GaveUp(format!("the branch moved {others} times in a row without settling"))),
-        false => Next::Again(report.reusable_outcomes()),
+
+    let approves_all = matches!(run.plan.request.gate, Gate::Push { approves_all: true, .. });
+    if approves_all && !blocker.has_failed && order.is_none() {
+        answers::approve(run.journal.store()?, &blocker.findings, &run.id, "Approved with --yes.")?;
+        return Ok(AfterRound::AnotherRound);
+    }
+    Ok(AfterRound::End(next_move::ending_at(&run.plan.pipeline, blocker, gave_up)))
+}
+
+/// The work is on a ref before the move is recorded, so a kill in between loses nothing.
+fn move_branch(run: &Run, to: BranchPosition, outcomes: &[Arc<StepOutcome>]) -> Result<AfterRound> {
+    save::to_ref(&run.plan, &run.journal, &to)?;
+    let standing = next_move::standing(&run.plan.pipeline, &to.cause, outcomes);
+    run.branch.move_to(to.clone())?;
+    run.journal.emit(Event::Moved { to, standing });
+    Ok(match next_move::why_unsettled(&run.journal.state().positions) {
+        Some(reason) => AfterRound::End(Ending::GaveUp(reason)),
+        None => AfterRound::AnotherRound,
     })
 }
 
-fn close(run: &Run, ending: Ending) -> Ending {
-    let report = run.report();
-    let reason = match holds::first(run, &report.outcomes()) {
-        Some(hold) if hold.has_failed => format!("step {} failed", hold.step.id),
-        Some(hold) if !hold.findings.is_empty() => format!("step {} has a blocking finding", hold.step.id),
-        _ => {
-            let pipeline = &run.plan.pipeline;
-            let publisher = pipeline.steps.iter().find(|step| step.grant.publishes());
-            let refusal = publisher.and_then(|step| checkpoint::clear(pipeline, step, &report.outcomes()).err());
-            refusal.unwrap_or_else(|| "the run ended before it".into())
-        }
-    };
-    for waiting in report.steps.iter().filter(|step| step.outcome.status == StepStatus::Pending) {
-        let skipped = StepOutcome::new(&waiting.planned.id, StepStatus::Skipped, Some(reason.clone()));
-        run.emit(Event::StepFinished(Arc::new(StepOutcome { blocks: true, ..skipped })));
+/// Marks the steps that never ran, and removes the branch of a task that was merged.
+fn close(run: &Run) {
+    let state = run.journal.state();
+    let reason = next_move::why_never_ran(&run.plan.pipeline, &state.outcomes());
+    for step in state.steps.iter().filter(|step| step.outcome.status == StepStatus::Pending) {
+        run.journal.emit(Event::StepFinished(Arc::new(StepOutcome::held_back(&step.planned.id, reason.clone()))));
     }
-    if run.plan.request.task.is_some() && report.published.is_some() {
-        keep::release(run);
+    if run.plan.request.task().is_some() && state.published.is_some() {
+        save::remove_merged_ref(&run.plan, &run.journal);
     }
-    ending
 }

@@ -1,110 +1,148 @@
-//! Starting each step as soon as all that it needs is done.
+//! Running a pipeline's steps once, each as soon as all that it needs is done.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::task::{JoinSet, spawn_blocking};
+use tokio_util::sync::CancellationToken;
 
-use super::events::Event;
-use super::outcome::{StepOutcome, StepStatus};
-use super::{Run, answers, holds, step};
-use crate::pipeline::Step;
-use crate::sandbox::host;
+use super::{Run, answers, blockers, step};
+use crate::host::{LoadedStep, deadline};
+use crate::model::error::{Error, Result};
+use crate::model::events::Event;
+use crate::model::outcome::{Finished, StepOutcome, StepStatus};
+use crate::pipeline::{Pipeline, Step};
 
 /// How long past its timeout a step may stay inside a host call before it is given up on.
 const OVERTIME: Duration = Duration::from_secs(5);
 /// How long steps get to wind down once the run is stopped.
 const WIND_DOWN: Duration = Duration::from_millis(1200);
 
-pub type Done = HashMap<String, Arc<StepOutcome>>;
-
-/// Gives the outcomes in running order. A step in `finished` is not run again, unless one that it needs is.
-pub async fn run_steps(run: &Arc<Run>, mut finished: Done) -> Vec<Arc<StepOutcome>> {
-    let (pipeline, is_on_branch) = (&run.plan.pipeline, run.plan.is_on_branch());
-    let (mut done, mut started, mut running) = (Done::new(), HashSet::new(), JoinSet::new());
-    // On a branch, what stands was decided when the branch last moved.
-    for step in pipeline.steps.iter().filter(|_| !is_on_branch) {
-        if step.needs.iter().any(|need| !finished.contains_key(need)) {
-            finished.remove(&step.id);
-        }
+/// Gives the outcomes in running order. A step in `reusable` is not run again.
+pub async fn run_steps(run: &Arc<Run>, mut reusable: Finished) -> Vec<Arc<StepOutcome>> {
+    let pipeline = &run.plan.pipeline;
+    // On a run's own branch, `next_move::standing` has already chosen the outcomes that still count.
+    if !run.plan.is_on_branch() {
+        drop_outdated(pipeline, &mut reusable);
     }
+    let mut done = Finished::new();
+    let mut started = HashSet::new();
+    let mut running = JoinSet::new();
     loop {
-        // In running order, so one pass carries a skip all the way down.
-        for step in pipeline.steps.iter().filter(|_| !run.cancel.is_cancelled()) {
-            if started.contains(&step.id) || !step.needs.iter().all(|need| done.contains_key(need)) {
+        // The steps are in running order, so one pass carries a skip down to all that need the skipped step.
+        for step in &pipeline.steps {
+            let is_ready = !started.contains(&step.id) && step.needs.iter().all(|need| done.contains_key(need));
+            if !is_ready || run.cancel.is_cancelled() {
                 continue;
             }
-            let earlier: Vec<_> = pipeline.upstream(step).iter().map(|it| done[&it.id].clone()).collect();
-            if is_on_branch && holds::keeps_waiting(run, step, &earlier) {
+            let earlier: Vec<_> = pipeline.upstream(step).iter().map(|needed| done[&needed.id].clone()).collect();
+            if run.plan.is_on_branch() && blockers::must_wait(pipeline, step, &earlier) {
                 continue;
             }
             started.insert(&step.id);
-            match (skipped(run, step, &earlier), finished.remove(&step.id)) {
-                (Some(outcome), _) => finish(run, &mut done, Arc::new(outcome), true),
-                (None, Some(outcome)) => finish(run, &mut done, outcome, false),
-                (None, None) => drop(running.spawn(supervise(run.clone(), step.clone(), earlier))),
+            if let Some(skipped) = skipped(run, step, &earlier) {
+                done.insert(step.id.clone(), record(run, skipped));
+            } else if let Some(reused) = reusable.remove(&step.id) {
+                let answered = with_answers(run, &reused).map(|answered| record(run, answered));
+                done.insert(step.id.clone(), answered.unwrap_or(reused));
+            } else {
+                running.spawn(supervise(run.clone(), step.clone(), earlier));
             }
         }
-        let Some(outcome) = running.join_next().await else { break };
-        finish(run, &mut done, Arc::new(outcome.expect("supervising a step does not panic")), true);
+        let Some(joined) = running.join_next().await else { break };
+        let outcome = joined.expect("supervising a step does not panic");
+        let outcome = with_answers(run, &outcome).unwrap_or(outcome);
+        done.insert(outcome.id.clone(), record(run, outcome));
     }
     pipeline.steps.iter().filter_map(|step| done.remove(&step.id)).collect()
 }
 
-fn finish(run: &Run, done: &mut Done, outcome: Arc<StepOutcome>, is_new: bool) {
-    // Where the answers cannot be read, the findings stay open.
-    let answered = run.plan.pipeline.parks.then(|| answers::applied(run, &outcome).ok()).flatten().flatten();
-    let (is_new, outcome) = (is_new || answered.is_some(), answered.unwrap_or(outcome));
-    if is_new {
-        run.emit(Event::StepFinished(outcome.clone()));
+/// A step runs again if one that it needs does.
+fn drop_outdated(pipeline: &Pipeline, reusable: &mut Finished) {
+    for step in &pipeline.steps {
+        if step.needs.iter().any(|need| !reusable.contains_key(need)) {
+            reusable.remove(&step.id);
+        }
     }
-    done.insert(outcome.id.clone(), outcome);
+}
+
+/// None if no answer changes the outcome. Where the answers cannot be read, the findings stay open.
+fn with_answers(run: &Run, outcome: &StepOutcome) -> Option<StepOutcome> {
+    if !run.plan.pipeline.parks {
+        return None;
+    }
+    answers::applied(&run.plan, &run.journal, outcome).ok()?
+}
+
+fn record(run: &Run, outcome: StepOutcome) -> Arc<StepOutcome> {
+    let outcome = Arc::new(outcome);
+    run.journal.emit(Event::StepFinished(outcome.clone()));
+    outcome
 }
 
 /// Returns once a stopped run has had its time to wind down.
-pub async fn given_up(run: &Run) {
-    run.cancel.cancelled().await;
+pub async fn wound_down(cancel: &CancellationToken) {
+    cancel.cancelled().await;
     tokio::time::sleep(WIND_DOWN).await;
 }
 
+/// The outcome of a step that is not to run.
 fn skipped(run: &Run, step: &Step, earlier: &[Arc<StepOutcome>]) -> Option<StepOutcome> {
-    let blocker = earlier.iter().find(|it| it.blocks && !step.always && step.needs.contains(&it.id));
-    let reason = match blocker {
-        Some(it) if it.status == StepStatus::Failed => format!("step {} failed", it.id),
-        Some(it) if it.status == StepStatus::Error => format!("step {} ended in an error", it.id),
-        Some(it) => it.reason.clone().unwrap_or_default(),
-        None if step.last_fix && run.last_fix().is_none() => "the branch's last move was no fix".into(),
-        None => run.plan.skip_reason(step)?,
+    if !step.always
+        && let Some(needed) = earlier.iter().find(|outcome| outcome.blocks && step.needs.contains(&outcome.id))
+    {
+        let reason = match needed.status {
+            StepStatus::Failed => format!("step {} failed", needed.id),
+            StepStatus::Error => format!("step {} ended in an error", needed.id),
+            _ => needed.reason.clone().unwrap_or_default(),
+        };
+        return Some(StepOutcome::held_back(&step.id, reason));
+    }
+    let reason = if step.last_fix && run.branch.last_fix().is_none() {
+        "the branch's last move was no fix".into()
+    } else {
+        run.plan.skip_reason(step)?
     };
-    Some(StepOutcome { blocks: blocker.is_some(), ..StepOutcome::new(&step.id, StepStatus::Skipped, Some(reason)) })
+    Some(StepOutcome::new(&step.id, StepStatus::Skipped, Some(reason)))
 }
 
 /// Ends in an outcome whatever the step or the host does.
 async fn supervise(run: Arc<Run>, step: Arc<Step>, earlier: Vec<Arc<StepOutcome>>) -> StepOutcome {
     let started = Instant::now();
-    run.emit(Event::StepStarted { step: step.id.clone() });
-    let work = async {
-        let (same_run, same_step, before) = (run.clone(), step.clone(), earlier.clone());
-        // Compiling is not the step's time.
-        let prepare = move || match step::from_cache(&same_run, &same_step, &before)? {
-            Some(outcome) => anyhow::Ok(Err(outcome)),
-            None => same_run.sandbox.load(&same_step.component).map(Ok),
-        };
-        let component = match spawn_blocking(prepare).await?? {
-            Ok(component) => component,
-            Err(cached) => return Ok(cached),
-        };
-        let (same_run, same_step) = (run.clone(), step.clone());
-        let running = spawn_blocking(move || step::run(&same_run, &same_step, earlier, &component));
-        let overdue = |_| anyhow::anyhow!(host::out_of_time(&step));
-        tokio::time::timeout(step.timeout.saturating_add(OVERTIME), running).await.map_err(overdue)??
+    run.journal.emit(Event::StepStarted { step: step.id.clone() });
+    let ended = tokio::select! {
+        ended = run_on_a_thread(run.clone(), step.clone(), earlier) => ended,
+        () = wound_down(&run.cancel) => Err(Error::stopped()),
     };
-    let outcome = tokio::select! {
-        outcome = work => outcome,
-        () = given_up(&run) => Err(anyhow::anyhow!("the run was stopped")),
-    };
-    let outcome =
-        outcome.unwrap_or_else(|error| StepOutcome::new(&step.id, StepStatus::Error, Some(format!("{error:#}"))));
+    let outcome = ended.unwrap_or_else(|error| StepOutcome::new(&step.id, StepStatus::Error, Some(error.to_string())));
     StepOutcome { ms: started.elapsed().as_millis() as u64, ..outcome }
+}
+
+enum Prepared {
+    Cached(Box<StepOutcome>),
+    Loaded(LoadedStep),
+}
+
+/// The step's time starts only once its component is compiled.
+async fn run_on_a_thread(run: Arc<Run>, step: Arc<Step>, earlier: Vec<Arc<StepOutcome>>) -> Result<StepOutcome> {
+    let preparing = spawn_blocking({
+        let (run, step, earlier) = (run.clone(), step.clone(), earlier.clone());
+        move || -> Result<Prepared> {
+            match step::from_cache(&run, &step, &earlier)? {
+                Some(outcome) => Ok(Prepared::Cached(Box::new(outcome))),
+                None => Ok(Prepared::Loaded(run.host.load(&step.component)?)),
+            }
+        }
+    });
+    let component = match preparing.await?? {
+        Prepared::Cached(outcome) => return Ok(*outcome),
+        Prepared::Loaded(component) => component,
+    };
+    let timeout = step.timeout;
+    let running = spawn_blocking(move || step::run(&run, &step, earlier, &component));
+    match tokio::time::timeout(timeout.saturating_add(OVERTIME), running).await {
+        Ok(joined) => joined?,
+        Err(_) => Err(deadline::out_of_time(timeout)),
+    }
 }

@@ -2,126 +2,150 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-
-use super::outcome::{Gathered, StepOutcome, StepStatus};
-use super::{Run, fix, reuse, tip};
+use super::environment::Environment;
+use super::services::StepServices;
+use super::{Run, later_commits, repair, reuse};
+use crate::host::deadline::Deadline;
+use crate::host::{Host, LoadedStep, StepContext, results};
+use crate::model::error::Result;
+use crate::model::finding::State;
+use crate::model::outcome::{Gathered, Returned, StepOutcome, StepStatus};
 use crate::pipeline::Step;
-use crate::sandbox::host::Host;
-use crate::sandbox::{Guest, replay};
-use crate::wit::report::State;
-use crate::wit::{Outcome, StepPre};
 
 const MAX_REASON_CHARS: usize = 8000;
 
-/// A step that has run at least once, and may run again.
-pub struct Attempts<'a> {
-    component: &'a StepPre<Guest>,
-    /// Away only while the step runs.
-    host: Option<Host>,
-    pub outcome: Outcome,
+/// A step that can be run more than once, on the draft that its earlier runs and the agent have left.
+pub struct RunningStep<'a> {
+    host: &'a Host,
+    component: &'a LoadedStep,
+    /// The host has it while the step's code runs.
+    context: Option<StepContext>,
 }
 
-impl Attempts<'_> {
-    pub fn host(&mut self) -> &mut Host {
-        self.host.as_mut().expect("the step is not running")
+impl RunningStep<'_> {
+    pub fn context(&mut self) -> &mut StepContext {
+        self.context.as_mut().expect("the step's code is not running")
     }
 
-    /// Drops what the step reported, keeps its draft, and runs it.
-    pub fn again(&mut self) -> Result<()> {
-        self.host().start_over();
-        let host = self.host.take().expect("the step is not running");
-        let (host, returned) = host.run.clone().sandbox.run(self.component, host);
-        let last_words = host.last_log.clone();
-        self.host = Some(host);
-        self.outcome =
-            returned.map_err(|error| match last_words.filter(|_| error.to_string().starts_with("it crashed")) {
-                Some(said) => anyhow!("{error}; it last said: {said}"),
-                None => error,
-            })?;
-        Ok(())
+    /// Drops what the step reported before, and runs it.
+    pub fn run(&mut self) -> Result<Returned> {
+        let context = self.context.take().expect("the step's code is not running");
+        let (context, returned) = self.host.run(self.component, context);
+        self.context = Some(context);
+        returned
     }
+}
+
+fn new_context(run: &Arc<Run>, step: &Arc<Step>, earlier: Vec<Arc<StepOutcome>>) -> StepContext {
+    let indexed = run.branch.change_for(step);
+    let services = StepServices::new(run.clone(), step.clone(), indexed.clone(), earlier.clone());
+    let deadline = Deadline::new(step.timeout, run.plan.deadline, run.cancel.clone());
+    StepContext::new(step.clone(), indexed, earlier, Box::new(services), deadline)
 }
 
 /// The outcome of an earlier run, if the step would only repeat it.
-pub fn from_cache(run: &Arc<Run>, step: &Arc<Step>, earlier: &[Arc<StepOutcome>]) -> Result<Option<StepOutcome>> {
-    if let Some(passed) = reuse::key(run, step, earlier)?.map(|key| reuse::find(run, &key)).transpose()?.flatten() {
-        return Ok(Some(passed));
+pub(super) fn from_cache(
+    run: &Arc<Run>,
+    step: &Arc<Step>,
+    earlier: &[Arc<StepOutcome>],
+) -> Result<Option<StepOutcome>> {
+    if let Some(key) = reuse::key(run, step, earlier)?
+        && let Some(passed) = run.journal.store()?.pass(&key)?
+    {
+        return Ok(Some(StepOutcome { cached: true, ..passed }));
     }
-    let host = step.grant.is_empty().then(|| Host::new(run.clone(), step.clone(), earlier.into()));
-    let replayed = host.and_then(replay::replay).filter(|(host, outcome)| !wants_fixing(host, outcome));
-    replayed
-        .map(|(host, outcome)| Ok(StepOutcome { cached: true, ..conclude(run, step, host.gathered, Ok(outcome))? }))
-        .transpose()
+    if !step.grant.is_empty() {
+        return Ok(None);
+    }
+    let Some((context, returned)) = results::replay(new_context(run, step, earlier.into())) else { return Ok(None) };
+    if repair::draft::is_wanted_by_the_pipeline(&run.plan, &context, &returned) {
+        return Ok(None);
+    }
+    Ok(Some(StepOutcome { cached: true, ..conclude(run, step, context.gathered, Ok(returned))? }))
 }
 
 pub fn run(
     run: &Arc<Run>,
     step: &Arc<Step>,
     earlier: Vec<Arc<StepOutcome>>,
-    component: &StepPre<Guest>,
+    component: &LoadedStep,
 ) -> Result<StepOutcome> {
-    let key = reuse::key(run, step, &earlier)?;
-    let host = Host::new(run.clone(), step.clone(), earlier);
-    let mut attempts = Attempts { component, host: Some(host), outcome: Outcome::Passed };
-    let returned = attempts.again().and_then(|()| {
-        let outcome = attempts.outcome.clone();
-        replay::record(attempts.host(), &outcome);
-        if wants_fixing(attempts.host(), &outcome) {
-            fix::standard(&mut attempts)
-        } else {
-            fix::as_requested(&mut attempts)
-        }
+    let reuse_key = reuse::key(run, step, &earlier)?;
+    let mut running = RunningStep { host: &run.host, component, context: Some(new_context(run, step, earlier)) };
+    let returned = running.run().and_then(|first| {
+        results::record(running.context(), &first);
+        repair::draft::repair(&run.plan, &mut running, first)
     });
-    let gathered = std::mem::take(&mut attempts.host().gathered);
-    let is_late = attempts.host().command_timed_out || returned.is_err() && attempts.host().time_left().is_zero();
-    let outcome = conclude(run, step, gathered, returned.map(|()| attempts.outcome))?;
-    key.iter().try_for_each(|key| reuse::record(run, key, &outcome))?;
-    Ok(StepOutcome { timed_out: is_late && outcome.status != StepStatus::Passed, ..outcome })
+
+    let context = running.context();
+    let is_late = context.command_timed_out || returned.is_err() && context.deadline.time_left().is_zero();
+    let mut outcome = conclude(run, step, std::mem::take(&mut context.gathered), returned)?;
+    if outcome.status != StepStatus::Passed {
+        outcome.timed_out = is_late;
+    } else if let Some(key) = reuse_key {
+        run.journal.store()?.record_pass(&key, &outcome)?;
+    }
+    Ok(outcome)
 }
 
-fn wants_fixing(host: &Host, outcome: &Outcome) -> bool {
-    let is_allowed = !host.step.fix.is_empty() && host.run.plan.analysis_only.is_none();
-    is_allowed
-        && (matches!(outcome, Outcome::Failed(_))
-            || host.gathered.findings.iter().any(|found| found.state == State::Open))
-}
-
-fn conclude(run: &Run, step: &Step, mut gathered: Gathered, returned: Result<Outcome>) -> Result<StepOutcome> {
-    let (status, reason) = match returned {
-        Ok(Outcome::Passed | Outcome::Skipped(_)) if !gathered.unchecked.is_empty() => {
-            (StepStatus::Unchecked, Some(gathered.unchecked.join("\n")))
-        }
-        Ok(Outcome::Passed) => (StepStatus::Passed, None),
-        Ok(Outcome::Failed(reason)) => (StepStatus::Failed, Some(reason)),
-        Ok(Outcome::Skipped(reason)) => (StepStatus::Skipped, Some(reason)),
-        Err(error) => (StepStatus::Error, Some(format!("{error:#}"))),
-    };
-    run.write_artifacts(std::mem::take(&mut gathered.artifacts))?;
-    if !matches!(status, StepStatus::Passed | StepStatus::Unchecked) {
-        // Nothing is delivered, so nothing was closed.
-        gathered.settlements.retain(|settlement| settlement.state != State::Fixed);
-        (gathered.edits, gathered.deliveries) = Default::default();
-    }
-    if status == StepStatus::Error {
-        // What a step half reported may be a flood, and is no verdict.
-        gathered = Gathered { moved: gathered.moved, ..Gathered::default() };
-    }
+fn conclude(run: &Run, step: &Step, gathered: Gathered, returned: Result<Returned>) -> Result<StepOutcome> {
+    let mut outcome = outcome_of(&step.id, &gathered, returned);
+    outcome.gathered = gathered;
+    run.records.write_artifacts(std::mem::take(&mut outcome.gathered.artifacts))?;
+    drop_what_does_not_count(&mut outcome);
     if step.grant.is_empty() && !run.plan.is_on_branch() {
-        gathered.settlements.extend(tip::closed_since(run, &step.id, &gathered.findings)?);
+        let closed = later_commits::closed_since(run, &step.id, &outcome.gathered.findings)?;
+        outcome.gathered.settlements.extend(closed);
     }
-    mask(run, &mut gathered)?;
-    let reason = reason.map(|reason| run.mask(&format!("{reason:.MAX_REASON_CHARS$}"))).transpose()?;
-    Ok(StepOutcome { gathered, ..StepOutcome::new(&step.id, status, reason) })
+    mask(&run.environment, &mut outcome)?;
+    Ok(outcome)
 }
 
-fn mask(run: &Run, gathered: &mut Gathered) -> Result<()> {
-    let findings = gathered.findings.iter_mut().map(|found| &mut found.finding);
-    let texts = findings.flat_map(|it| it.evidence.iter_mut().chain([&mut it.message, &mut it.advice, &mut it.key]));
-    let settled = gathered.settlements.iter_mut().flat_map(|settlement| &mut settlement.evidence);
-    let reasons = gathered.classified.iter_mut().map(|file| &mut file.reason).chain(&mut gathered.unchecked);
-    for text in texts.chain(settled).chain(reasons) {
-        *text = run.mask(text)?;
+/// A step that could not make one of its checks has not passed, whatever it returns.
+fn outcome_of(id: &str, gathered: &Gathered, returned: Result<Returned>) -> StepOutcome {
+    match returned {
+        Err(error) => StepOutcome::new(id, StepStatus::Error, Some(error.to_string())),
+        Ok(Returned::Failed(reason)) => StepOutcome::new(id, StepStatus::Failed, Some(reason)),
+        Ok(_) if !gathered.unchecked.is_empty() => {
+            StepOutcome::new(id, StepStatus::Unchecked, Some(gathered.unchecked.join("\n")))
+        }
+        Ok(Returned::Skipped(reason)) => StepOutcome::new(id, StepStatus::Skipped, Some(reason)),
+        Ok(Returned::Passed) => StepOutcome::new(id, StepStatus::Passed, None),
+    }
+}
+
+fn drop_what_does_not_count(outcome: &mut StepOutcome) {
+    let gathered = &mut outcome.gathered;
+    match outcome.status {
+        StepStatus::Passed | StepStatus::Unchecked => {}
+        // What a step half reported may be a flood, and is no verdict. The agent's work is still saved.
+        StepStatus::Error => *gathered = Gathered { moved: gathered.moved.take(), ..Gathered::default() },
+        // Nothing is delivered, so nothing was closed.
+        _ => {
+            gathered.settlements.retain(|settlement| settlement.state != State::Fixed);
+            gathered.edits.clear();
+            gathered.deliveries.clear();
+        }
+    }
+}
+
+fn mask(environment: &Environment, outcome: &mut StepOutcome) -> Result<()> {
+    let mut texts: Vec<&mut String> = Vec::new();
+    if let Some(reason) = &mut outcome.reason {
+        *reason = format!("{reason:.MAX_REASON_CHARS$}");
+        texts.push(reason);
+    }
+    let Gathered { findings, settlements, classified, unchecked, .. } = &mut outcome.gathered;
+    for found in findings {
+        let finding = &mut found.finding;
+        texts.extend([&mut finding.message, &mut finding.advice, &mut finding.key]);
+        texts.extend(&mut finding.evidence);
+    }
+    texts.extend(settlements.iter_mut().flat_map(|settlement| &mut settlement.evidence));
+    texts.extend(classified.iter_mut().map(|file| &mut file.reason));
+    texts.extend(unchecked);
+    for text in texts {
+        *text = environment.mask(text)?;
     }
     Ok(())
 }

@@ -5,10 +5,10 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
 use nix::unistd::Pid;
 
 use super::Store;
+use crate::model::error::Result;
 
 pub struct Liveness(PathBuf);
 

@@ -1,13 +1,13 @@
 //! What is kept from one run to the next.
 
-use anyhow::Result;
 use rusqlite::{OptionalExtension, params};
 
 use super::Store;
-use crate::agent::budget::Spent;
-use crate::run::events::now_ms;
-use crate::run::outcome::StepOutcome;
-use crate::sync::Locked;
+use crate::model::agent::Spent;
+use crate::model::error::Result;
+use crate::model::outcome::StepOutcome;
+use crate::util::clock::now_ms;
+use crate::util::sync::Locked;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 /// Tools and services change, though the files do not.
@@ -49,7 +49,7 @@ impl Store {
         let (select, since) = ("SELECT json FROM passes WHERE key = ? AND at_ms > ?", now_ms() as i64 - PASS_STANDS_MS);
         let json: Option<String> =
             self.connection.locked().query_row(select, params![key, since], |row| row.get(0)).optional()?;
-        Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
+        Ok(json.and_then(|json| super::format::read_outcome(&json).ok()))
     }
 
     pub fn record_pass(&self, key: &str, outcome: &StepOutcome) -> Result<()> {
@@ -57,7 +57,7 @@ impl Store {
         connection.execute("DELETE FROM passes WHERE at_ms <= ?", [now - PASS_STANDS_MS])?;
         connection.execute(
             "INSERT OR REPLACE INTO passes VALUES (?, ?, ?)",
-            params![key, now, serde_json::to_string(outcome)?],
+            params![key, now, super::format::write_outcome(outcome)?],
         )?;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Runs and what was learned from them, in SQLite under the git directory.
 
+mod format;
 mod liveness;
 mod memory;
 mod runs;
@@ -8,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode};
 
 use crate::git::Repo;
+use crate::model::error::{Context, Error, ErrorKind, Result, failure};
 pub use liveness::Liveness;
 pub use runs::Flag;
 
@@ -58,7 +59,7 @@ fn connect_or_set_aside(path: &Path) -> Result<Connection> {
     SUSPECT_FILE.get_or_init(|| suspected);
     match connected {
         Err(error) if is_damage(&error) => {
-            let aside = format!("{}.damaged-{}", path.display(), crate::run::events::now_ms());
+            let aside = format!("{}.damaged-{}", path.display(), crate::util::clock::now_ms());
             std::fs::rename(path, &aside)?;
             for companion in ["-wal", "-shm"] {
                 let _ = std::fs::rename(format!("{}{companion}", path.display()), format!("{aside}{companion}"));
@@ -70,13 +71,14 @@ fn connect_or_set_aside(path: &Path) -> Result<Connection> {
     }
 }
 
-fn damage(what: &str) -> anyhow::Error {
-    rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), Some(what.into())).into()
+fn damage(what: &str) -> Error {
+    Error::new(what).of_kind(ErrorKind::DamagedStore)
 }
 
-fn is_damage(error: &anyhow::Error) -> bool {
-    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
-    matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+fn is_damage(error: &Error) -> bool {
+    let code = error.source::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    error.kind() == ErrorKind::DamagedStore
+        || matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
 }
 
 fn checked(connection: Connection) -> Result<Connection> {
@@ -84,10 +86,12 @@ fn checked(connection: Connection) -> Result<Connection> {
     if verdict == "ok" { Ok(connection) } else { Err(damage("it fails SQLite's check")) }
 }
 
-/// Damage can lie where opening the store does not look. Gives a hint, if this error shows some.
-pub fn note_damage(error: &anyhow::Error) -> &'static str {
-    let is_noted = is_damage(error) && SUSPECT_FILE.get().is_some_and(|file| std::fs::write(file, "").is_ok());
-    if is_noted { "\nhint: the run store is damaged; the next command sets it aside, and starts a new one" } else { "" }
+/// Damage can lie where opening the store does not look. If this error shows some, the store is checked when next opened.
+pub fn note_damage(error: Error) -> Error {
+    if is_damage(&error) && SUSPECT_FILE.get().is_some_and(|file| std::fs::write(file, "").is_ok()) {
+        return error.hint("the run store is damaged; the next command sets it aside, and starts a new one");
+    }
+    error
 }
 
 fn connect(path: &Path) -> Result<Connection> {
@@ -97,10 +101,9 @@ fn connect(path: &Path) -> Result<Connection> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     let version = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
     if version > MIGRATIONS.len() {
-        bail!(
-            "it has format {version}, from a newer tidegate; this one knows up to {}\nhint: upgrade tidegate",
-            MIGRATIONS.len()
-        );
+        let known = MIGRATIONS.len();
+        let error = failure!("it has format {version}, from a newer tidegate; this one knows up to {known}");
+        return Err(error.hint("upgrade tidegate"));
     }
     if version < MIGRATIONS.len() {
         connection.pragma_update(None, "journal_mode", "WAL")?;

@@ -1,14 +1,15 @@
 //! Runs and their events.
 
-use anyhow::{Context, Result, bail};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
-use super::{Liveness, Store};
-use crate::report::{Report, Status};
-use crate::run::events::{Event, Stamped};
-use crate::sync::Locked;
-use crate::wit::report::State;
+use super::{Liveness, Store, format};
+use crate::model::error::{Context, Hint, Result, failure};
+use crate::model::events::{Event, Stamped};
+use crate::model::finding::State;
+use crate::model::state::{RunState, Status};
+use crate::util::clock::now_ms;
+use crate::util::sync::Locked;
 
 #[derive(Serialize)]
 pub struct RunRow {
@@ -53,7 +54,7 @@ impl Store {
                     planned.title,
                     planned.head,
                     stamped.at_ms as i64,
-                    planned.request.task.as_ref().and_then(|task| task.parent.as_ref())
+                    planned.request.task().and_then(|task| task.parent.as_ref())
                 ],
             )?,
             (Event::StepFinished(step), _)
@@ -61,16 +62,16 @@ impl Store {
             {
                 transaction.execute("UPDATE runs SET deferring = 1 WHERE id = ?", [run])?
             }
-            (Event::HandedOver(handover), _) if handover.branch.is_some() => {
+            (Event::Delivered(delivered), _) if delivered.branch.is_some() => {
                 transaction.execute("UPDATE runs SET delivered = 1 WHERE id = ?", [run])?
             }
             (_, Some(status)) => {
-                transaction.execute("UPDATE runs SET status = ? WHERE id = ?", [status.name(), run])?
+                transaction.execute("UPDATE runs SET status = ? WHERE id = ?", [&format::write_status(status)?, run])?
             }
             _ => 0,
         };
         let insert = "INSERT INTO events (run, json) VALUES (?, ?)";
-        transaction.prepare_cached(insert)?.execute([run, &serde_json::to_string(stamped)?])?;
+        transaction.prepare_cached(insert)?.execute([run, &format::write_event(stamped)?])?;
         Ok(transaction.commit()?)
     }
 
@@ -80,18 +81,18 @@ impl Store {
         let mut select =
             connection.prepare("SELECT json FROM events WHERE run = ? ORDER BY number LIMIT -1 OFFSET ?")?;
         let rows = select.query_map(params![run, skip as i64], |row| row.get::<_, String>(0))?;
-        rows.map(|json| serde_json::from_str(&json?).with_context(|| format!("an event of run {run} is damaged")))
+        rows.map(|json| format::read_event(&json?).with_context(|| format!("an event of run {run} is damaged")))
             .collect()
     }
 
-    pub fn report(&self, run: &str) -> Result<Report> {
+    pub fn state(&self, run: &str) -> Result<RunState> {
         // Asked first: a run that ends in between has stored its end by then.
         let alive = Liveness::of(self, run).is_alive();
-        let mut report = Report::from_events(run, &self.events(run, 0)?, alive);
+        let mut report = RunState::from_events(run, &self.events(run, 0)?, alive);
         if report.status == Status::Aborted {
             report.reason = self.stop_reason(run)?.or(report.reason);
         }
-        report.observe(Liveness::of(self, run).last_sign_ms(), Liveness::of_watcher(self, run).is_alive());
+        report.observe(now_ms(), Liveness::of(self, run).last_sign_ms(), Liveness::of_watcher(self, run).is_alive());
         Ok(report)
     }
 
@@ -99,12 +100,12 @@ impl Store {
     pub fn find(&self, typed: Option<&str>) -> Result<String> {
         let Some(typed) = typed else {
             let newest = self.newest(1)?.pop().map(|row| row.id);
-            return newest.context("nothing has run in this repository yet\nhint: try `tidegate run post-commit`");
+            return newest.context("nothing has run in this repository yet").hint("try `tidegate run post-commit`");
         };
         match &self.select("substr(id, 1, length(?1)) = ?1", [typed], 2)?[..] {
             [only] => Ok(only.id.clone()),
-            [] => bail!("no run has the id `{typed}`\nhint: `tidegate runs` lists them"),
-            _ => bail!("several runs' ids start with `{typed}`\nhint: `tidegate runs` lists them"),
+            [] => return Err(failure!("no run has the id `{typed}`").hint("`tidegate runs` lists them")),
+            _ => return Err(failure!("several runs' ids start with `{typed}`").hint("`tidegate runs` lists them")),
         }
     }
 
@@ -150,7 +151,7 @@ impl Store {
         let rows = select.query_map(values, |row| {
             let (id, ended): (String, Option<String>) = (row.get(0)?, row.get(5)?);
             let unended = || if Liveness::of(self, &id).is_alive() { Status::Running } else { Status::Aborted };
-            let status = ended.and_then(|name| serde_json::from_value(name.into()).ok()).unwrap_or_else(unended);
+            let status = ended.and_then(|name| format::read_status(&name).ok()).unwrap_or_else(unended);
             Ok(RunRow {
                 id,
                 pipeline: row.get(1)?,

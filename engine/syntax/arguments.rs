@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::language::Role;
 use super::nodes::{Syntax, one_line};
 use super::walk::{PendingCall, Walk};
-use crate::wit::syntax::{Argument, ArgumentKind, Call};
+use crate::model::outline::{Argument, ArgumentKind, Call};
+use crate::syntax::grammar::Role;
 
 const MAX_CODE_BYTES: usize = 80;
 /// Deeper items are data, not something that the callee is told.

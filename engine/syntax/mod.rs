@@ -1,35 +1,38 @@
 //! Outlines of source files, cached per blob.
 
 mod arguments;
-mod go;
-mod javascript;
-mod language;
+mod grammar;
+pub mod index;
+pub mod languages;
 mod nodes;
 mod outline;
-mod python;
 mod query;
-mod rust;
 mod walk;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use anyhow::Result;
 use rayon::prelude::*;
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use crate::cache::{self, Cache, Entry};
-use crate::git::snapshot::Snapshot;
-use crate::globs::Globs;
-use crate::index::Index;
-use crate::wit::repo::{EntryKind, ReadError};
-use crate::wit::syntax::{FileOutline, Part};
-use language::Language;
+use crate::git::MAX_FILE_BYTES;
+use crate::git::snapshot::{Content, Snapshot};
+use crate::model::change::{EntryKind, ReadError};
+use crate::model::error::{Context, Result};
+use crate::model::outline::{FileOutline, Part};
+use crate::syntax::index::Index;
+use crate::util::globs::Globs;
+use crate::util::text;
+use grammar::Grammar;
 pub use query::query;
 
 /// tree-sitter reports progress about every 100 operations. Counting them, unlike a clock, gives
 /// the same answer on any machine.
 const MAX_PARSE_TICKS: usize = 40_000;
+
+/// A file's outline, or why it has none.
+pub type Outlined = Result<FileOutline, String>;
 
 /// A snapshot, with the means to list it.
 pub struct Files<'a> {
@@ -44,19 +47,29 @@ impl Files<'_> {
 }
 
 pub fn can_parse(path: &str) -> bool {
-    language::of_path(path).is_some()
+    languages::grammar_of(path).is_some()
 }
 
 pub fn extensions() -> Vec<String> {
-    language::ALL.iter().flat_map(|language| language.extensions()).map(|extension| extension.to_string()).collect()
+    languages::grammars().flat_map(|language| language.extensions()).map(|extension| extension.to_string()).collect()
 }
 
-/// The wanted parts of a file's outline, or why it has none.
-pub fn outline(snapshot: &Snapshot, path: &str, parts: &[Part]) -> Result<Result<FileOutline, String>> {
+/// A file's text. Without its code a change cannot be judged, so code that a partial clone lacks is an error.
+pub fn text_of(snapshot: &Snapshot, path: &str) -> Result<Content<String>> {
+    if !can_parse(path) {
+        return snapshot.text(path);
+    }
+    let bytes = snapshot.required_bytes(path, MAX_FILE_BYTES).with_context(|| format!("cannot read {path}"))?;
+    Ok(bytes.and_then(|bytes| text::decode(&bytes).map_err(ReadError::Unreadable)))
+}
+
+/// The wanted parts of a file's outline.
+pub fn outline(snapshot: &Snapshot, path: &str, parts: &[Part]) -> Result<Outlined> {
     let cache = &snapshot.repo.cache;
     let file = snapshot.entry(path)?.filter(|entry| entry.kind() == EntryKind::File);
-    let name =
-        file.zip(language::of_path(path)).map(|(file, language)| format!("{}.{}", file.id, language.extensions()[0]));
+    let name = file
+        .zip(languages::grammar_of(path))
+        .map(|(file, language)| format!("{}.{}", file.id, language.extensions()[0]));
     let key = name.map(|name| Cache::facts_key("outline", &name));
     if let Some(outline) = key.as_ref().and_then(|key| load(&cache.open(key)?, parts)) {
         return Ok(Ok(outline));
@@ -76,20 +89,20 @@ pub fn outline(snapshot: &Snapshot, path: &str, parts: &[Part]) -> Result<Result
 /// For each (importing file, specifier), the repository's files that it names.
 pub fn resolve(files: &Files, imports: &[(String, String)]) -> Result<Vec<Vec<String>>> {
     let mut resolvers = BTreeMap::new();
-    for language in imports.iter().filter_map(|(from, _)| language::of_path(from)) {
+    for language in imports.iter().filter_map(|(from, _)| languages::grammar_of(from)) {
         if !resolvers.contains_key(language.name()) {
             resolvers.insert(language.name(), language.resolver(files, imports)?);
         }
     }
-    let resolve_one = |(from, specifier): &(String, String)| match language::of_path(from) {
+    let resolve_one = |(from, specifier): &(String, String)| match languages::grammar_of(from) {
         Some(language) => resolvers[language.name()](from, specifier),
         None => Ok(Vec::new()),
     };
     imports.par_iter().map(resolve_one).collect()
 }
 
-fn source(snapshot: &Snapshot, path: &str) -> Result<Result<(&'static dyn Language, String), String>> {
-    Ok(match (snapshot.text(path)?, language::of_path(path)) {
+fn source(snapshot: &Snapshot, path: &str) -> Result<Result<(&'static dyn Grammar, String), String>> {
+    Ok(match (text_of(snapshot, path)?, languages::grammar_of(path)) {
         (Ok(text), Some(language)) => Ok((language, text)),
         (Ok(_), None) => Err("no parser for this language".into()),
         (Err(ReadError::Absent), _) => Err("no such file".into()),
@@ -97,7 +110,7 @@ fn source(snapshot: &Snapshot, path: &str) -> Result<Result<(&'static dyn Langua
     })
 }
 
-fn parse(language: &dyn Language, code: &str) -> Result<Tree, String> {
+fn parse(language: &dyn Grammar, code: &str) -> Result<Tree, String> {
     let mut parser = Parser::new();
     parser.set_language(&language.grammar()).map_err(|error| error.to_string())?;
     let mut ticks = 0;

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::nodes::{Syntax, one_line};
 use super::walk::{Declaration, Token, Walk};
-use crate::wit::syntax::{Assertion, Call, FileOutline, Mention, Span, Symbol, TestCase};
+use crate::model::outline::{Assertion, Call, FileOutline, Mention, Span, Symbol, TestCase};
 
 const MAX_SIGNATURE_CHARS: usize = 240;
 const MAX_DOC_CHARS: usize = 1500;

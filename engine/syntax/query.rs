@@ -2,21 +2,21 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
 use rayon::prelude::*;
 use tree_sitter::{Query, QueryCursor, StreamingIterator};
 
 use super::nodes::Syntax;
-use super::{language, parse, source};
+use super::{languages, parse, source};
 use crate::git::snapshot::Snapshot;
-use crate::wit::syntax::Capture;
+use crate::model::error::Result;
+use crate::model::outline::Capture;
 
 /// Nested captures can repeat a file's text many times over.
 const MAX_CAPTURED_BYTES: usize = 16 << 20;
 
 pub fn query(snapshot: &Snapshot, paths: &[String], text: &str) -> Result<Vec<Result<Vec<Capture>, String>>> {
     let mut compiled = HashMap::new();
-    for language in paths.iter().filter_map(|path| language::of_path(path)) {
+    for language in paths.iter().filter_map(|path| languages::grammar_of(path)) {
         let compile = || Query::new(&language.grammar(), text).map_err(|error| error.to_string());
         compiled.entry(language.extensions()).or_insert_with(compile);
     }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use tree_sitter::{Node, Tree, TreeCursor};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::language::{Language, Role};
 use super::nodes::{Syntax, one_line};
-use crate::wit::syntax::{Binding, Call, Dependency, FileOutline, Literal, Parameter};
+use crate::model::outline::{Binding, Call, Dependency, FileOutline, Literal, Parameter};
+use crate::syntax::grammar::{Grammar, Role};
 
 /// A deeper file is listed as not analysed.
 const MAX_DEPTH: usize = 1000;
@@ -83,7 +83,7 @@ pub struct PendingCall<'t> {
 }
 
 pub struct Walk<'t> {
-    pub language: &'static dyn Language,
+    pub language: &'static dyn Grammar,
     pub source: &'t str,
     /// From the root down to the parent of the node being visited.
     pub ancestors: Vec<Node<'t>>,
@@ -112,7 +112,7 @@ pub struct Walk<'t> {
 impl<'t> Walk<'t> {
     /// `embedded` is the part of `file` that was parsed, if not all of it was.
     pub fn outline(
-        language: &'static dyn Language,
+        language: &'static dyn Grammar,
         tree: &'t Tree,
         file: &'t str,
         embedded: Option<&'t str>,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::report::StepRow;
+use crate::model::state::StepRow;
 
 const MAX_STEPS: usize = 60;
 const MAX_LABEL_CHARS: usize = 18;

@@ -3,24 +3,26 @@
 mod graph;
 mod sources;
 
-use anyhow::Result;
 use minijinja::Environment;
 use serde_json::{Value, json};
 
-use super::terminal::{duration, printable_lines};
-use super::{Report, StepRow, human, json};
+use super::terminal::duration;
+use super::{human, json};
 use crate::git::Repo;
+use crate::model::error::Result;
+use crate::model::state::{RunState, StepRow};
+use crate::util::text::printable_lines;
 use sources::Sources;
 
 /// More would make the page slow, and nobody reads that many.
 const MAX_FINDINGS: usize = 1000;
 const MAX_CHANGES: usize = 500;
 
-pub fn render(report: &Report, repo: Option<&std::sync::Arc<Repo>>) -> Result<String> {
+pub fn render(report: &RunState, repo: Option<&std::sync::Arc<Repo>>) -> Result<String> {
     let sources = repo.map(|repo| Sources::of(repo, report)).transpose()?;
     let finding = |found| {
         let mut shown = json::finding(found);
-        shown["place"] = super::place(&found.finding).into();
+        shown["place"] = found.finding.place().into();
         shown["source"] = json!(sources.as_ref().map(|sources| sources.around(found)));
         shown
     };
@@ -43,7 +45,7 @@ pub fn render(report: &Report, repo: Option<&std::sync::Arc<Repo>>) -> Result<St
 }
 
 /// A step, with where its bar starts and how long that is, in percent.
-fn timed(report: &Report, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
+fn timed(report: &RunState, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
     let share = |ms: u64| (ms as f64 * 100.0 / report.ms.max(1) as f64).min(100.0);
     let status = if report.parked_at.as_ref() == Some(&planned.id) { "parked" } else { outcome.status.name() };
     json!({

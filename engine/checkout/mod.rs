@@ -1,0 +1,14 @@
+//! The user's checkout and private copies of it: all that reads or writes a working tree.
+
+pub mod apply;
+pub mod copies;
+pub mod edits;
+mod hidden_files;
+pub mod in_place;
+mod mirror;
+pub mod private_copy;
+pub mod secrets;
+pub mod session_start;
+mod setups;
+pub mod untracked;
+pub mod update;

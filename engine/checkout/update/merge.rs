@@ -1,0 +1,101 @@
+//! Bringing the difference between two commits into the checkout, around the user's own edits.
+
+use std::collections::HashMap;
+use std::fs::Permissions;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+use std::sync::Arc;
+
+use git2::{Oid, RepositoryState};
+
+use super::Update;
+use super::journal::{CommitChange, file_stamp};
+use crate::git::index_copy::IndexCopy;
+use crate::git::snapshot::{Difference, Snapshot};
+use crate::git::{Repo, replay};
+use crate::model::change::EntryKind;
+use crate::model::error::{Result, bail, ensure};
+
+pub enum HeadMove {
+    /// Only files change, and the work is left uncommitted.
+    None,
+    /// `HEAD` and the index follow. The text goes into the reflog.
+    Follow(&'static str),
+}
+
+/// The user's edits stay, and stay uncommitted. If they conflict with the change, nothing is written.
+pub fn bring_in(repo: &Arc<Repo>, old: Oid, new: Oid, head: HeadMove) -> Result<()> {
+    let mut update = Update::begin(repo)?;
+    ensure!(repo.with(|git| Ok(git.state()))? == RepositoryState::Clean, "a merge or a rebase is unfinished");
+    let (checkout, index) = (repo.checkout()?, IndexCopy::of(repo)?);
+    if let HeadMove::Follow(reason) = head {
+        ensure!(repo.commit_id("HEAD")? == old, "HEAD has moved");
+        let staged = index.as_commit(old)?;
+        update.journal.commit = Some(CommitChange {
+            old_head: old.to_string(),
+            new_head: new.to_string(),
+            old_index: staged.to_string(),
+            new_index: merged(repo, old, staged, new)?.to_string(),
+            reason: reason.into(),
+        });
+    }
+
+    let touched = differences(repo, old, repo.tree_of(new)?)?;
+    // Stamped before they are read, so that an edit in between is noticed.
+    let stamps: HashMap<_, _> =
+        touched.iter().map(|file| (&file.path, file_stamp(&checkout.join(&file.path)))).collect();
+    index.take_in(touched.iter().map(|file| file.path.as_str()))?;
+    let on_disk = index.as_commit(old)?;
+    let wanted = merged(repo, old, on_disk, new)?;
+
+    update.journal.files_found = Some(on_disk.to_string());
+    let mut to_write = String::new();
+    for Difference { path, old, new } in differences(repo, on_disk, wanted)? {
+        // As in git, moving a submodule's commit leaves its folder alone.
+        if new.or(old).is_some_and(|entry| entry.kind() == EntryKind::Submodule) {
+            continue;
+        }
+        let Some(found) = stamps.get(&path) else { bail!("you have moved a file that it changes to {path}") };
+        update.add(&path, *found, new.is_none());
+        if new.is_some() {
+            to_write += &format!("{path}\0");
+        }
+    }
+    // git writes them, so that its filters and line ends apply.
+    let prefix = format!("--prefix={}/", update.journal.new_files.display());
+    let git = || index.git().config("core.sparseCheckout=false");
+    git().args(["read-tree", &wanted.to_string()]).run()?;
+    git().args(["checkout-index", "-z", "--stdin", &prefix]).stdin(to_write.clone()).run()?;
+    for path in to_write.split_terminator('\0') {
+        keep_permissions(&checkout.join(path), &update.journal.new_files.join(path))?;
+    }
+    update.commit()
+}
+
+/// git records only whether a file is executable, and a private file must stay private.
+fn keep_permissions(old: &Path, new: &Path) -> std::io::Result<()> {
+    let (Ok(before), after) = (old.symlink_metadata(), new.symlink_metadata()?) else { return Ok(()) };
+    if !before.is_file() || !after.is_file() {
+        return Ok(());
+    }
+    let mut mode = before.mode();
+    if (mode ^ after.mode()) & 0o100 != 0 {
+        let executable_for_readers = (mode & 0o444) >> 2;
+        mode = if after.mode() & 0o100 == 0 { mode & !0o111 } else { mode | executable_for_readers };
+    }
+    std::fs::set_permissions(new, Permissions::from_mode(mode))
+}
+
+fn differences(repo: &Arc<Repo>, commit: Oid, tree: Oid) -> Result<Vec<Difference>> {
+    Snapshot::of_commit(repo, Some(commit))?.differences(&Snapshot::of_tree(repo, Some(tree)))
+}
+
+fn merged(repo: &Repo, old: Oid, users: Oid, new: Oid) -> Result<Oid> {
+    if repo.tree_of(users)? == repo.tree_of(old)? {
+        return repo.tree_of(new);
+    }
+    match replay::merge_trees(repo, Some(old), users, new)? {
+        Ok(tree) => Ok(tree),
+        Err(conflict) => bail!("your own edits conflict with it in {}", conflict.paths.join(", ")),
+    }
+}

@@ -1,0 +1,23 @@
+//! The slash commands that let a person start the gate from inside Claude Code.
+
+use std::path::Path;
+
+use crate::files::put_file;
+use crate::model::error::Result;
+
+const COMMANDS: [(&str, &str); 2] = [
+    ("post-commit-loop-bootstrap", include_str!("post-commit-loop-bootstrap.md")),
+    ("quality-gate", include_str!("quality-gate.md")),
+];
+
+/// Gives a line about each. A file that is there is left as it is.
+pub fn install(checkout: &Path) -> Result<Vec<String>> {
+    let install = |(name, text): (&str, &str)| {
+        let path = format!(".claude/commands/{name}.md");
+        match checkout.join(&path).symlink_metadata() {
+            Ok(_) => Ok(format!("{path} is there already, and is left as it is.")),
+            Err(_) => put_file(checkout, &path, Some(text.as_bytes())).map(|()| format!("Wrote {path}, for /{name}.")),
+        }
+    };
+    COMMANDS.into_iter().map(install).collect()
+}

@@ -1,0 +1,119 @@
+//! What is kept about one agent session in one checkout.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::checkout::untracked::Untracked;
+use crate::files::replace_file;
+use crate::git::Repo;
+use crate::git::change::write_uncommitted;
+use crate::model::error::Result;
+use crate::model::request::SessionStart;
+use crate::pipeline::config::Config;
+use crate::pipeline::rules::{CONFIG_FILE, RULES_FOLDER, Rules};
+
+const RECORD: &str = "session.json";
+const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
+
+/// What the agent was sent back for.
+#[derive(Serialize, Deserialize)]
+pub struct Block {
+    pub tree: String,
+    pub files_with_errors: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub start: Option<SessionStart>,
+    /// The tree and its surroundings, as the session found them.
+    pub first_state: Option<String>,
+    /// The same, when the checkers last found nothing.
+    pub clean_state: Option<String>,
+    /// In a row.
+    pub blocks: u32,
+    /// The first of those.
+    pub block: Option<Block>,
+    /// The last stop was allowed only because the agent had had its tries.
+    pub has_given_up: bool,
+    #[serde(skip)]
+    pub id: String,
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Session {
+    pub fn open(repo: &Repo, id: &str) -> Result<Self> {
+        let folder = folder_of(repo, &repo.git_dir, id);
+        std::fs::create_dir_all(folder.join("objects"))?;
+        Ok(Self { id: id.into(), ..Self::read(folder) })
+    }
+
+    fn read(folder: PathBuf) -> Self {
+        let record = std::fs::read(folder.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Self { folder, ..record.unwrap_or_default() }
+    }
+
+    /// In a worktree that the agent went to later, it is judged by the commit that the main checkout began on.
+    pub fn adopt_main_start(&mut self, repo: &Arc<Repo>) -> Result<()> {
+        if self.start.is_none()
+            && let Some(commit) = Self::read(folder_of(repo, &repo.common_dir, &self.id)).start.and_then(|it| it.commit)
+        {
+            self.start = Some(SessionStart {
+                tree: repo.tree_of(repo.oid(&commit)?)?.to_string(),
+                commit: Some(commit),
+                objects: self.folder.join("objects"),
+                dependencies: Some(Untracked::of(repo)?.dependencies_digest()),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn save(&self) -> Result<()> {
+        replace_file(&self.folder.join(RECORD), &serde_json::to_vec(self)?)
+    }
+
+    /// Hosts announce a session again when it is resumed or compacted, and the first record stands.
+    pub fn begin(&mut self, repo: &Arc<Repo>) -> Result<SessionStart> {
+        self.folder.parent().into_iter().for_each(forget_old_sessions);
+        if let Some(start) = &self.start {
+            return Ok(start.clone());
+        }
+        let commit = repo.commit_id("HEAD").ok().map(|id| id.to_string());
+        let (tree, untracked) = (self.tree_now(repo)?, Untracked::of(repo)?);
+        self.first_state = Some(state(repo, &tree, &untracked));
+        let dependencies = Some(untracked.dependencies_digest());
+        let start = SessionStart { commit, tree, objects: self.folder.join("objects"), dependencies };
+        self.start = Some(start.clone());
+        self.save().map(|()| start)
+    }
+
+    /// With the rules, even where git ignores them.
+    pub fn tree_now(&self, repo: &Repo) -> Result<String> {
+        Ok(write_uncommitted(repo, &self.folder.join("objects"), true, &[CONFIG_FILE, RULES_FOLDER])?.to_string())
+    }
+}
+
+fn folder_of(repo: &Repo, git_dir: &Path, id: &str) -> PathBuf {
+    let key = xxhash_rust::xxh3::xxh3_128(format!("{}\0{id}", git_dir.display()).as_bytes());
+    repo.state_dir().join(format!("sessions/{key:032x}"))
+}
+
+/// All that a checker's result can rest on.
+pub fn state(repo: &Arc<Repo>, tree: &str, untracked: &Untracked) -> String {
+    // Rules that cannot be read are reported by the run.
+    let config = Rules::local(repo).and_then(|rules| Config::load(&rules)).unwrap_or_default();
+    format!("{tree} {}", untracked.surroundings_digest(&config.env))
+}
+
+fn forget_old_sessions(sessions: &Path) {
+    for entry in std::fs::read_dir(sessions).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Running the checkers on a session's starting tree, once and in the background, so that no stop waits for it.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use super::session::Session;
+use crate::checkout::session_start::Results;
+use crate::gates::background;
+use crate::git::Repo;
+use crate::host::Host;
+use crate::model::error::{Context, Result};
+use crate::model::request::{Gate, Request};
+use crate::run::journal::Journal;
+use crate::run::plan::{self, Plan};
+
+/// Is there once the recording has run to its end.
+const DONE: &str = "recorded";
+
+/// Does nothing if they are recorded, or are being recorded.
+pub fn record_in_background(repo: &Repo, session: &Session) -> Result<()> {
+    let Some(start) = &session.start else { return Ok(()) };
+    if !session.folder.join(DONE).exists()
+        && let Some(lock) = Results::of(start).claim_recording()
+    {
+        let log = File::create(session.folder.join(background::LOG))?;
+        background::spawn(repo.home(), &["hook", "record-start", "--", &session.id], &lock, log)?;
+    }
+    Ok(())
+}
+
+/// In the background process, which has the recording's lock as stdin.
+pub fn record(repo: &Arc<Repo>, session: &Session) -> Result<()> {
+    let start = session.start.clone().context("the session has no start")?;
+    let asked = plan::request(repo, super::PIPELINE, Gate::Stop(Box::new(start)));
+    let request = Request { quiet: true, agents: Some(Vec::new()), ..asked };
+    let plan = Plan { records_start: true, ..Plan::new(repo, request)? };
+    plan.indexed.change.leave_unchanged();
+    crate::gates::execute(plan, Host::silent(repo)?, Journal::unrecorded())?;
+    File::create(session.folder.join(DONE))?;
+    Ok(())
+}

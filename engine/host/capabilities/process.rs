@@ -1,0 +1,114 @@
+//! The `process` capability.
+
+use std::time::Duration;
+
+use super::workspace;
+use crate::cache;
+use crate::host::StepContext;
+use crate::host::bindings::process::{self, Command, Finished};
+use crate::host::bindings::repo::Tree;
+use crate::host::guest::Guest;
+use crate::host::services::{GrantedCommand, Place};
+use crate::model::change::Target;
+use crate::model::command::{self as model, Setup, Started};
+use crate::model::convert::Convert;
+use crate::model::error::{Context, Result, ensure};
+use crate::pipeline::rules::CONFIG_FILE;
+use crate::util::paths;
+
+impl process::Host for Guest {
+    fn scratch_dir(&mut self) -> wasmtime::Result<String> {
+        self.serve(|context| context.services.scratch_dir())
+    }
+
+    fn support_file(&mut self, name: String, text: String) -> wasmtime::Result<String> {
+        self.serve(|context| {
+            ensure!(context.step.grant.runs_commands(), "it wrote a file for commands, and may run none");
+            context.count_bytes(text.len())?;
+            paths::check_relative(&name)?;
+            context.services.support_file(&name, &text)
+        })
+    }
+
+    fn run(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
+        self.serve(|context| Ok(context.run_command(command)?.convert()))
+    }
+
+    fn rewritten(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
+        self.serve(|context| context.services.rewritten())
+    }
+}
+
+impl StepContext {
+    fn run_command(&mut self, command: Command) -> Result<Started> {
+        let argv = self.granted_argv(&command)?;
+        let place = self.place_of(&command)?;
+        let change = &self.indexed.change;
+        // What is installed in the user's checkout is the user's to manage, and a copy of it borrows that.
+        if change.target == Target::Worktree && command.setup_key.is_some() {
+            return Ok(Ok(model::Finished::at_once(change.repo.home())));
+        }
+        self.deadline.allow_grace();
+        let started = self.services.run_command(&GrantedCommand {
+            argv,
+            place,
+            setup: setup_of(&command),
+            dir: command.dir,
+            env: command.env,
+            timeout: command.timeout_ms.map(Duration::from_millis),
+            deadline: self.deadline.at,
+        })?;
+        if command.tree != Tree::Base && started.as_ref().is_ok_and(|finished| finished.timed_out) {
+            self.command_timed_out = true;
+        }
+        Ok(started)
+    }
+
+    fn granted_argv(&self, command: &Command) -> Result<Vec<String>> {
+        let grant = &self.step.grant;
+        for (name, _) in &command.env {
+            grant.check_env(name)?;
+        }
+        if !command.dir.is_empty() {
+            paths::check_relative(&command.dir)?;
+        }
+        let Some(name) = &command.configured else {
+            grant.check_run(&command.argv)?;
+            return Ok(command.argv.clone());
+        };
+        grant.check_command(name)?;
+        let line = self.services.param(&format!("commands.{name}"))?;
+        let mut line = line.with_context(|| format!("there is no `{name}` under [commands] in {CONFIG_FILE}"))?;
+        if !command.argv.is_empty() {
+            line = format!("{} \"$@\"", line.trim_end());
+        }
+        let mut argv = vec!["sh".into(), "-c".into(), line, "sh".into()];
+        argv.extend(command.argv.iter().cloned());
+        Ok(argv)
+    }
+
+    fn place_of(&self, command: &Command) -> Result<Place> {
+        if !self.step.grant.branch.is_empty() {
+            return Ok(Place::EmptyFolder);
+        }
+        let is_working_tree = self.indexed.change.target == Target::Worktree;
+        let sees_the_draft = command.tree == Tree::Draft || self.judges_draft;
+        let is_edited = !command.edits.is_empty() || sees_the_draft && !self.draft_edits().is_empty();
+        if is_working_tree && command.tree != Tree::Base && !is_edited {
+            return Ok(Place::Checkout);
+        }
+        let files = self.snapshot(command.tree)?;
+        let files = files.edited(workspace::as_stored(&files, command.edits.clone())?);
+        if is_working_tree && command.tree == Tree::Base {
+            Ok(Place::OlderTree(files))
+        } else {
+            Ok(Place::PrivateCopy(files))
+        }
+    }
+}
+
+fn setup_of(command: &Command) -> Option<Setup> {
+    let key = command.setup_key.clone()?;
+    let identity = cache::encode(&(&command.dir, &command.configured, &command.argv));
+    Some(Setup { name: format!("{:x}", xxhash_rust::xxh3::xxh3_64(&identity)), dir: command.dir.clone(), key })
+}

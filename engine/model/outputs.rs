@@ -1,0 +1,36 @@
+//! The outputs of steps that the engine itself reads. docs/outputs.md describes them.
+
+use serde::Deserialize;
+
+/// What the work is for, as text.
+pub const BRIEF: &str = "brief";
+pub const MILESTONE: &str = "milestone";
+pub const REFLECTION: &str = "reflection";
+pub const TEST_SUMMARY: &str = "test-summary";
+
+/// How far a run's own branch has come.
+#[derive(Deserialize)]
+pub struct Milestone {
+    pub name: String,
+    pub link: Option<String>,
+    /// The step that gave it is to be run again now and then, after the run has ended.
+    #[serde(default)]
+    pub watch: bool,
+}
+
+/// How the tests ended. Each name is a file's path and a case's name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TestSummary {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    pub older_failures: Vec<String>,
+    pub flaky: Vec<String>,
+}
+
+impl TestSummary {
+    pub fn counts(&self) -> String {
+        format!("tests: {} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+    }
+}

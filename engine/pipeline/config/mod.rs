@@ -1,0 +1,200 @@
+//! `tidegate.toml`, over the user's personal settings.
+
+mod agent;
+mod gates;
+mod waivers;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::files::read_limited;
+use crate::model::error::{Context, Result};
+use crate::pipeline::rules::{CONFIG_FILE, Rules};
+use crate::pipeline::toml_file::{self, TomlFile};
+pub use agent::*;
+pub use gates::*;
+pub use waivers::Waiver;
+
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub commands: Commands,
+    pub servers: Servers,
+    pub agent: AgentConfig,
+    pub env: EnvConfig,
+    pub stop: StopConfig,
+    pub cache: CacheConfig,
+    pub task: TaskConfig,
+    pub push: PushConfig,
+    /// A shell line to run when a gate ends or parks.
+    pub notify: Option<String>,
+    /// A URL that the JSON report is posted to when a gate ends or parks.
+    pub webhook: Option<String>,
+    /// How long a run may show no sign of life before `status` calls it stalled. By default, 5 minutes.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
+    pub stall_after: Option<Duration>,
+    #[serde(rename = "waive")]
+    pub waivers: Vec<Waiver>,
+}
+
+/// Shell lines.
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commands {
+    install: Option<ShellLine>,
+    typecheck: Option<ShellLine>,
+    lint: Option<ShellLine>,
+    test: Option<ShellLine>,
+    e2e: Option<ShellLine>,
+    build: Option<ShellLine>,
+}
+
+// An empty one would pass, having checked nothing.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+struct ShellLine(String);
+
+impl TryFrom<String> for ShellLine {
+    type Error = &'static str;
+
+    fn try_from(line: String) -> Result<Self, Self::Error> {
+        if line.trim().is_empty() {
+            Err("this command is empty: fill it in, or remove the key")
+        } else {
+            Ok(Self(line))
+        }
+    }
+}
+
+/// Past a limit, what was used longest ago goes first.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CacheConfig {
+    /// For compiled steps and facts about files.
+    pub max_mb: u32,
+    /// For private copies of repositories, with what is installed and built in them.
+    pub copies_max_mb: u32,
+}
+
+impl Default for CacheConfig {
+    fn default() -> Self {
+        Self { max_mb: 1024, copies_max_mb: 10_240 }
+    }
+}
+
+/// Base URLs. Nothing is sent anywhere without one.
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Servers {
+    api: Option<String>,
+}
+
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct EnvConfig {
+    /// Globs for the untracked `.env*` files that commands get. By default, all but production ones.
+    pub files: Option<Vec<String>>,
+    /// Ignored files and folders that tests need, by their paths. A private copy gets its own copy of each.
+    pub copy: Vec<LocalPath>,
+    /// Folders to search for programs before `PATH`.
+    pub path: Vec<PathBuf>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub struct LocalPath(pub String);
+
+impl TryFrom<String> for LocalPath {
+    type Error = crate::model::error::Error;
+
+    fn try_from(written: String) -> Result<Self> {
+        let path = written.trim_start_matches("./").trim_end_matches('/');
+        crate::util::paths::check_relative(path)?;
+        crate::model::error::ensure!(
+            !path.contains('*'),
+            "`{path}` is a glob: name each file, or the folder that holds them"
+        );
+        crate::model::error::ensure!(
+            !crate::util::paths::is_env_file(path),
+            "`{path}` is an environment file, which `env.files` lends"
+        );
+        Ok(Self(path.into()))
+    }
+}
+
+impl EnvConfig {
+    /// The `PATH` of commands and agents.
+    pub fn search_path(&self, checkout: Option<&Path>) -> OsString {
+        let rest = std::env::var_os("PATH").unwrap_or_default();
+        let first = self.path.iter().map(|folder| checkout.unwrap_or(Path::new("")).join(folder));
+        std::env::join_paths(first.chain(std::env::split_paths(&rest))).unwrap_or(rest)
+    }
+}
+
+impl Config {
+    pub fn load(rules: &Rules) -> Result<Self> {
+        let mut merged = toml::Table::new();
+        for file in [personal_file()?, rules.toml(CONFIG_FILE)?].into_iter().flatten() {
+            // Parsed as itself first, so that an error has its file and line.
+            file.parse::<Self>()?;
+            overlay(&mut merged, file.parse()?);
+        }
+        Ok(merged.try_into()?)
+    }
+
+    /// The repository's files that are run as an agent or a wrapper.
+    pub fn scripts(&self) -> impl Iterator<Item = &str> {
+        let all = [&self.agent.command, &self.agent.acp, &self.push.wrapper].into_iter();
+        all.filter_map(|argv| Some(argv[script_at(argv)?].trim_start_matches("./")))
+    }
+
+    /// `commands.NAME` or `servers.NAME`.
+    pub fn param(&self, name: &str) -> Option<String> {
+        let (table, key) = match name.split_once('.')? {
+            ("commands", key) => (serde_json::to_value(&self.commands), key),
+            ("servers", key) => (serde_json::to_value(&self.servers), key),
+            _ => return None,
+        };
+        Some(table.ok()?[key].as_str()?.into())
+    }
+}
+
+/// Which word of a command is the relative path of what it runs, if any is.
+pub fn script_at(argv: &[String]) -> Option<usize> {
+    let name =
+        crate::util::paths::file_name(argv.first()?).trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let at = usize::from(
+        ["sh", "bash", "zsh", "python", "node", "ruby", "perl"].contains(&name) && !argv[0].starts_with('.'),
+    );
+    argv.get(at).filter(|word| !word.starts_with(['/', '-']) && (at == 1 || word.contains('/'))).map(|_| at)
+}
+
+fn personal_file() -> Result<Option<TomlFile>> {
+    use etcetera::BaseStrategy;
+    let path = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("tidegate/config.toml"));
+    let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
+    let name = path.display().to_string();
+    let bytes = read_limited(&path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
+    TomlFile::new(&name, &bytes).map(Some)
+}
+
+pub fn overlay(under: &mut toml::Table, over: toml::Table) {
+    for (key, value) in over {
+        match (under.get_mut(&key), value) {
+            (Some(toml::Value::Table(under)), toml::Value::Table(over)) => overlay(under, over),
+            (_, value) => drop(under.insert(key, value)),
+        }
+    }
+}
+
+/// Whether an environment variable is `0`.
+pub fn is_switched_off(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| value.trim() == "0")
+}

@@ -1,0 +1,46 @@
+//! The `[[waive]]` tables.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::error::{Error, Result, ensure};
+use crate::model::finding::Finding;
+use crate::util::globs::Globs;
+
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(try_from = "Written")]
+#[schemars(with = "Written")]
+pub struct Waiver {
+    kind: String,
+    /// A glob.
+    path: String,
+    pub reason: String,
+    #[serde(skip)]
+    compiled: Globs,
+}
+
+/// Silences the findings of one kind, under a file, a folder or a glob.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    kind: String,
+    path: Option<String>,
+    reason: String,
+}
+
+impl TryFrom<Written> for Waiver {
+    type Error = Error;
+
+    fn try_from(Written { kind, path, reason }: Written) -> Result<Self> {
+        ensure!(!reason.trim().is_empty(), "a waiver needs a reason, which the report shows");
+        let path = path.unwrap_or_else(|| "**".into());
+        let compiled = Globs::new([path.clone(), format!("{}/**", path.trim_end_matches('/'))])?;
+        Ok(Self { kind, path, reason, compiled })
+    }
+}
+
+impl Waiver {
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.kind.eq_ignore_ascii_case(&finding.kind) && self.compiled.matches(&finding.path)
+    }
+}

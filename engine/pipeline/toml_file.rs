@@ -1,0 +1,54 @@
+//! TOML that people write, and errors that point into it.
+
+use std::ops::Range;
+
+use serde::de::DeserializeOwned;
+
+use crate::model::error::{Context, Error, Result, failure};
+use crate::util::text;
+
+pub const MAX_BYTES: usize = 1 << 20;
+
+pub struct TomlFile {
+    pub name: String,
+    pub text: String,
+}
+
+impl TomlFile {
+    pub fn new(name: &str, bytes: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(bytes).with_context(|| format!("{name} is not UTF-8 text"))?;
+        Ok(Self { name: name.into(), text: text::normalise(text) })
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            let unknown = error.message().strip_prefix("unknown field ");
+            let mut quoted = unknown.into_iter().flat_map(|rest| rest.split('`').skip(1).step_by(2));
+            match quoted.next() {
+                Some(key) => self.error_at(span, &format!("unknown key `{key}`"), &choice_hint(key, quoted)),
+                None => self.error_at(span, error.message(), ""),
+            }
+        })
+    }
+
+    pub fn error_at(&self, span: Range<usize>, message: &str, hint: &str) -> Error {
+        let number = self.text[..self.text.floor_char_boundary(span.start)].matches('\n').count() + 1;
+        let line: String = self.text.lines().nth(number - 1).unwrap_or_default().chars().take(200).collect();
+        let error = failure!("{}:{number}: {message}\n{number:>5} | {line}", self.name);
+        if hint.is_empty() { error } else { error.hint(hint) }
+    }
+}
+
+/// Names the choice that was probably meant, or else all of them.
+pub fn choice_hint<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    let choices: Vec<&str> = choices.into_iter().collect();
+    let distances = choices
+        .iter()
+        .map(|choice| (strsim::damerau_levenshtein(&typed.to_lowercase(), &choice.to_lowercase()), choice));
+    match distances.min().filter(|(distance, _)| *distance <= typed.len().div_ceil(3)) {
+        Some((_, choice)) => format!("did you mean `{choice}`?"),
+        None if choices.is_empty() => "there are none to choose from".into(),
+        None => format!("choose from {}", choices.join(", ")),
+    }
+}

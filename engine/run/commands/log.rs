@@ -1,0 +1,86 @@
+//! A command's output, written to the run's logs as it is printed.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::checkout::secrets::Secrets;
+use crate::process::{Stream, Tail};
+
+/// Past this, only the end of the output is kept, and written when the command has ended.
+const MAX_LIVE_BYTES: usize = 1 << 20;
+const MAX_END_BYTES: usize = 1 << 20;
+
+pub struct CommandLog {
+    /// None for a run that is not recorded.
+    path: Option<PathBuf>,
+    /// Made with the first output, so that a silent command leaves none.
+    file: Option<File>,
+    command_line: String,
+    secrets: Arc<Secrets>,
+    /// Of stdout and stderr. Half a line may hold half a secret, which would not be masked.
+    unfinished_lines: [Vec<u8>; 2],
+    received: usize,
+    rest: Tail,
+}
+
+impl CommandLog {
+    pub fn new(path: Option<PathBuf>, command_line: String, secrets: Arc<Secrets>) -> Self {
+        Self {
+            path,
+            file: None,
+            command_line,
+            secrets,
+            unfinished_lines: Default::default(),
+            received: 0,
+            rest: Tail::default(),
+        }
+    }
+
+    pub fn push(&mut self, stream: Stream, piece: &[u8]) {
+        let waiting = &mut self.unfinished_lines[stream as usize];
+        waiting.extend(piece);
+        let whole = if self.secrets.is_empty() || waiting.len() > MAX_LIVE_BYTES {
+            waiting.len()
+        } else {
+            waiting.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1)
+        };
+        let ready: Vec<u8> = waiting.drain(..whole).collect();
+        self.received += ready.len();
+        if self.received > MAX_LIVE_BYTES {
+            self.rest.push(&ready);
+        } else if self.secrets.is_empty() {
+            self.write(&ready);
+        } else {
+            self.write(self.secrets.mask(&String::from_utf8_lossy(&ready)).as_bytes());
+        }
+    }
+
+    /// A log that cannot be written is no reason to stop the command.
+    fn write(&mut self, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        if let Some(path) = self.path.take() {
+            let _ = std::fs::create_dir_all(path.parent().unwrap_or(&path));
+            self.file = File::create(path).ok();
+            self.write(format!("$ {}\n", self.secrets.mask(&self.command_line)).as_bytes());
+        }
+        if let Some(file) = &mut self.file {
+            let _ = file.write_all(bytes);
+        }
+    }
+}
+
+impl Drop for CommandLog {
+    fn drop(&mut self) {
+        self.rest.push(&self.unfinished_lines.concat());
+        let rest = self.secrets.mask(&std::mem::take(&mut self.rest).text());
+        let start = rest.ceil_char_boundary(rest.len().saturating_sub(MAX_END_BYTES));
+        if start > 0 {
+            self.write("\n[Some output is left out here.]\n".as_bytes());
+        }
+        self.write(&rest.as_bytes()[start..]);
+    }
+}

@@ -1,0 +1,157 @@
+//! What a run's commands and agents get besides the files that are judged: programs, dependencies and secrets.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::plan::Plan;
+use crate::checkout::private_copy::{CopyUse, PrivateCopy};
+use crate::checkout::secrets::Secrets;
+use crate::checkout::untracked::Untracked;
+use crate::git::change::Change;
+use crate::model::change::Target;
+use crate::model::error::{Error, Result, ensure};
+use crate::pipeline::config;
+use crate::process::{self, Ending, Launch, Limits, Purpose, RUN_VARIABLE};
+use crate::util::sync::Memo;
+
+/// Long enough for a person to unlock a secrets manager.
+const WRAPPER_TIMEOUT: Duration = Duration::from_mins(3);
+/// Any shell in between sets these, so they are no secrets of the wrapper's.
+const SHELL_VARIABLES: [&str; 5] = ["PATH", "PWD", "OLDPWD", "_", RUN_VARIABLE];
+
+pub struct Environment {
+    plan: Arc<Plan>,
+    run_id: String,
+    secrets: Memo<Arc<Secrets>>,
+    untracked: Memo<Arc<Untracked>>,
+    surroundings: Memo<String>,
+    /// In a push: the default branch's files, which hold the scripts that the configuration names.
+    rules_copy: OnceLock<PrivateCopy>,
+    /// What the working tree was. Steps take turns in it, so that the dependencies are copied once.
+    pub(super) older_copy: Mutex<Option<PrivateCopy>>,
+}
+
+impl Environment {
+    pub(super) fn new(plan: Arc<Plan>, run_id: &str) -> Self {
+        Self {
+            plan,
+            run_id: run_id.into(),
+            secrets: Memo::default(),
+            untracked: Memo::default(),
+            surroundings: Memo::default(),
+            rules_copy: OnceLock::new(),
+            older_copy: Mutex::default(),
+        }
+    }
+
+    /// A program that is marked as this run's, with the configured `PATH`.
+    pub fn launch(&self, purpose: Purpose, program: impl AsRef<OsStr>) -> Launch {
+        let launch = Launch::new(purpose, program).env(RUN_VARIABLE, &self.run_id);
+        let env = &self.plan.config.env;
+        if env.path.is_empty() {
+            launch
+        } else {
+            launch.env("PATH", env.search_path(self.plan.repo.checkout.as_deref()))
+        }
+    }
+
+    /// A command of the project's, which in a push gets its credentials from the wrapper.
+    pub(super) fn launch_wrapped(&self, purpose: Purpose, program: impl AsRef<OsStr>) -> Launch {
+        match self.wrapper() {
+            [] => self.launch(purpose, program),
+            wrapper => self.launch_configured(purpose, wrapper).arg(program),
+        }
+    }
+
+    /// A program that the configuration names. `argv` is not empty.
+    ///
+    /// Its script is the file that goes with the rules, never the one in the change that is judged.
+    pub(super) fn launch_configured(&self, purpose: Purpose, argv: &[String]) -> Launch {
+        let mut words: Vec<PathBuf> = argv.iter().map(PathBuf::from).collect();
+        if let Some(index) = config::script_at(argv) {
+            let roots = self.rules_copy.get().map(|copy| &copy.root).into_iter().chain(&self.plan.repo.checkout);
+            if let Some(script) = roots.map(|root| root.join(&argv[index])).find(|file| file.exists()) {
+                words[index] = script;
+            }
+        }
+        self.launch(purpose, &words[0]).args(&words[1..])
+    }
+
+    fn wrapper(&self) -> &[String] {
+        if self.plan.request.push().is_some() { &self.plan.config.push.wrapper } else { &[] }
+    }
+
+    /// In a push, checks out the default branch's scripts, and learns which secrets the wrapper supplies.
+    pub(super) async fn prepare_for_push(&self, cancel: &CancellationToken) -> Result<()> {
+        let Plan { repo, config, request, .. } = &*self.plan;
+        let Some(push) = request.push() else { return Ok(()) };
+        if config.scripts().next().is_some() {
+            let copy = PrivateCopy::lease(repo, CopyUse::Rules)?;
+            let rules = Change::between(repo, None, repo.oid(&push.base)?)?;
+            copy.show(&rules, &rules.head()?)?;
+            self.rules_copy.get_or_init(|| copy);
+        }
+        if let Some(wrapper) = self.wrapper().first() {
+            let supplied = self.values_supplied_by(wrapper, cancel).await?;
+            self.secrets.set(Arc::new(Secrets::find(repo, &config.env, &supplied)?));
+        }
+        Ok(())
+    }
+
+    async fn values_supplied_by(&self, wrapper: &str, cancel: &CancellationToken) -> Result<Vec<String>> {
+        let launch = self.launch_wrapped(Purpose::Helper, "env").arg("-0");
+        let launch = launch.in_folder(self.plan.repo.home()).within(Limits::total(WRAPPER_TIMEOUT));
+        let output = process::run(&launch, None, cancel, |_, _| false).await;
+        let output = output.map_err(|error| Error::new(process::start_failure(wrapper, &error)))?;
+        ensure!(output.ending == Ending::Exited(0), "`push.wrapper` failed: {:.600}", output.stderr.trim());
+        let mut supplied = Vec::new();
+        for (name, value) in output.stdout.split('\0').filter_map(|setting| setting.split_once('=')) {
+            if !SHELL_VARIABLES.contains(&name) && std::env::var(name).as_deref() != Ok(value) {
+                supplied.push(value.into());
+            }
+        }
+        Ok(supplied)
+    }
+
+    pub(super) fn secrets(&self) -> Result<Arc<Secrets>> {
+        self.secrets.get_or(|| Ok(Arc::new(Secrets::find(&self.plan.repo, &self.plan.config.env, &[])?)))
+    }
+
+    pub(super) fn mask(&self, text: &str) -> Result<String> {
+        // Analysis of a commit sees nothing but what is committed.
+        let sees_no_secret = self.plan.analysis_only.is_some() && self.plan.indexed.change.head_id.is_some();
+        if text.is_empty() || sees_no_secret {
+            return Ok(text.into());
+        }
+        Ok(self.secrets()?.mask(text))
+    }
+
+    fn untracked(&self) -> Result<Arc<Untracked>> {
+        self.untracked.get_or(|| Ok(Arc::new(Untracked::of(&self.plan.repo)?)))
+    }
+
+    /// A digest of what commands rest on and git does not record. A pass stands only while this is the same.
+    pub(super) fn surroundings(&self) -> Result<String> {
+        self.surroundings.get_or(|| Ok(self.untracked()?.surroundings_digest(&self.plan.config.env)))
+    }
+
+    /// The checkout's untracked paths that a private copy gets, in the order that they are copied.
+    pub(super) fn borrowed(&self) -> Result<Vec<String>> {
+        let config = &self.plan.config;
+        let untracked = self.untracked()?;
+        let is_working_tree = self.plan.indexed.change.target == Target::Worktree;
+        let mut paths: Vec<String> = config.env.copy.iter().map(|path| path.0.clone()).collect();
+        // A copy of the working tree stands in for it, so it has what was generated there. A commit builds its own.
+        if is_working_tree {
+            paths.extend(untracked.generated());
+        }
+        if is_working_tree || config.param("commands.install").is_none() {
+            paths.extend(untracked.dependencies.iter().cloned());
+        }
+        Ok(paths)
+    }
+}

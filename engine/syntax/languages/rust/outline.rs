@@ -1,0 +1,97 @@
+//! How Rust files are outlined.
+
+use tree_sitter::Node;
+
+use super::{items, paths, resolve};
+use crate::model::error::Result;
+use crate::syntax::Files;
+use crate::syntax::grammar::{Grammar, Resolver, Role};
+use crate::syntax::nodes::Syntax;
+use crate::syntax::walk::Walk;
+
+pub struct Rust;
+
+impl Grammar for Rust {
+    fn name(&self) -> &'static str {
+        "rust"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rs"]
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        tree_sitter_rust::LANGUAGE.into()
+    }
+
+    fn role(&self, node: Node, kind: &str) -> Role {
+        match kind {
+            "," | "(" | ")" => Role::Layout,
+            // rustfmt adds and drops the braces around a closure's or an arm's one expression.
+            "{" | "}" => Role::Layout,
+            _ if !node.is_named() => Role::Other,
+            "line_comment" | "block_comment" => Role::Comment,
+            "parenthesized_expression" => Role::Wrapper,
+            "block" if node.named_child_count() < 4 && node.parts().len() == 1 => Role::Wrapper,
+            "string_literal" | "raw_string_literal" => Role::Text,
+            "integer_literal" | "float_literal" => Role::Number,
+            "identifier" => Role::Variable,
+            "field_identifier" | "type_identifier" | "shorthand_field_identifier" => Role::Member,
+            "scoped_identifier" | "field_expression" => Role::Path,
+            "call_expression" | "macro_invocation" => Role::Call,
+            "closure_expression" => Role::Function,
+            "array_expression" => Role::List,
+            _ => Role::Other,
+        }
+    }
+
+    fn declares(&self, parent: &str, field: Option<&str>) -> bool {
+        matches!(
+            (parent, field),
+            ("let_declaration" | "parameter" | "for_expression", Some("pattern"))
+                | ("closure_parameters" | "tuple_pattern" | "mut_pattern", _)
+                | ("tuple_struct_pattern", None)
+        )
+    }
+
+    fn assignment_target<'t>(&self, parent: Node<'t>) -> Option<Node<'t>> {
+        match parent.kind() {
+            "let_declaration" => parent.field("pattern"),
+            "assignment_expression" => parent.field("left"),
+            _ => None,
+        }
+    }
+
+    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()> {
+        match kind {
+            "use_declaration" => paths::use_declaration(walk, node),
+            "scoped_identifier" | "scoped_type_identifier" => paths::written_path(walk, node),
+            "token_tree" => paths::in_macro(walk, node),
+            "call_expression" | "macro_invocation" | "attribute" => call(walk, node),
+            _ => items::visit(walk, node, kind),
+        }
+    }
+
+    fn resolver<'a>(&self, files: &'a Files, _: &[(String, String)]) -> Result<Resolver<'a>> {
+        resolve::resolver(files)
+    }
+}
+
+fn call<'t>(walk: &mut Walk<'t>, node: Node<'t>) -> Option<()> {
+    let callee = node.field("function").or(node.field("macro")).or(node.named_child(0))?;
+    let callee = callee.field("function").filter(|_| callee.kind() == "generic_function").unwrap_or(callee);
+    let name = callee.field("field").or(callee.field("name")).unwrap_or(callee);
+    walk.call(
+        node,
+        callee.field("value").or(callee.field("path")),
+        name,
+        node.field("arguments").or(node.child_of_kind("token_tree")),
+    );
+    if node.kind() == "attribute" {
+        let mut following = std::iter::successors(walk.parent(0), Node::next_named_sibling);
+        walk.decorates(following.find(|it| it.kind() != "attribute_item" && !it.is_extra())?.field("name"));
+    } else if walk.text(name).contains("assert") {
+        walk.assertion(node);
+    }
+    None
+}

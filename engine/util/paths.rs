@@ -1,0 +1,36 @@
+//! Paths that come from steps, agents and pipelines.
+
+use std::path::Path;
+
+use crate::model::error::{Result, ensure};
+
+/// Refuses a path that could leave the folder that it is joined to, or enter a git directory.
+pub fn check_relative(path: &str) -> Result<()> {
+    let plain =
+        |part: &str| !matches!(part, "" | "." | "..") && !part.eq_ignore_ascii_case(".git") && !part.contains('\0');
+    ensure!(path.split('/').all(plain), "`{path}` is not a plain path inside the repository");
+    Ok(())
+}
+
+/// Whether a resolved path is under `root`, and is neither git's nor an environment file.
+pub fn is_plain_inside(root: &Path, real: &Path) -> bool {
+    let inside = real.strip_prefix(root).ok().and_then(Path::to_str);
+    inside.is_some_and(|path| check_relative(path).is_ok() && !is_env_file(path))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn is_env_file(path: &str) -> bool {
+    file_name(path).starts_with(".env")
+}
+
+pub fn is_env_template(path: &str) -> bool {
+    [".example", ".sample", ".template"].iter().any(|end| path.ends_with(end))
+}
+
+/// The text as one word of a shell command.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| text.replace('\0', ""), String::from)
+}
