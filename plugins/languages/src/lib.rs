@@ -6,10 +6,18 @@ pub mod other;
 mod python;
 mod rust;
 
+use tidegate_language::affecting::Affecting;
+use tidegate_language::checking::Checking;
+use tidegate_language::commands::Commands;
+use tidegate_language::guarding::{Guarding, Silencing};
+use tidegate_language::installing::Installing;
+use tidegate_language::proving::Proving;
 use tidegate_language::public_api::PublicApi;
 use tidegate_language::routes::Routing;
+use tidegate_language::runners::{FindingRunners, Running};
 use tidegate_language::semantics::Semantics;
 use tidegate_language::test_layout::TestLayout;
+use tidegate_language::validating::Validating;
 use tidegate_language::{Files, Language};
 use tidegate_text::paths;
 
@@ -26,6 +34,16 @@ macro_rules! register {
         pub static ROUTING: &[&dyn Routing] = &[$(&$language),*];
         pub static TEST_LAYOUTS: &[&dyn TestLayout] = &[$(&$language),*];
         pub static PUBLIC_APIS: &[&dyn PublicApi] = &[$(&$language),*];
+        pub static COMMANDS: &[&dyn Commands] = &[$(&$language),*];
+        pub static FINDING_RUNNERS: &[&dyn FindingRunners] = &[$(&$language),*];
+        pub static RUNNING: &[&dyn Running] = &[$(&$language),*];
+        pub static INSTALLING: &[&dyn Installing] = &[$(&$language),*];
+        pub static AFFECTING: &[&dyn Affecting] = &[$(&$language),*];
+        pub static PROVING: &[&dyn Proving] = &[$(&$language),*];
+        pub static GUARDING: &[&dyn Guarding] = &[$(&$language),*];
+        pub static SILENCING: &[&dyn Silencing] = &[$(&$language),*];
+        pub static CHECKING: &[&dyn Checking] = &[$(&$language),*];
+        pub static VALIDATING: &[&dyn Validating] = &[$(&$language),*];
 
         /// The file patterns of every language, and then those of the languages that are only recognised.
         #[inline]

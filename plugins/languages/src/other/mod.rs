@@ -54,3 +54,14 @@ pub const SHELL_EXTENSIONS: &[&str] = &["sh", "bash"];
 
 /// Code that is tooling when it is in `migrations/`.
 pub const MIGRATION_EXTENSIONS: &[&str] = &["sql"];
+
+/// Files whose change makes the user's own install command run again.
+pub const DEPENDENCY_FILES: &[&str] = &["Gemfile.lock", "composer.lock"];
+
+/// Programs that run the script which is their first argument.
+pub const INTERPRETERS: &[&str] = &["sh", "bash", "zsh", "ruby", "perl"];
+
+/// What starts a comment in a file with this extension, where that is known.
+pub fn line_comment(extension: &str) -> Option<&'static str> {
+    if extension == "rb" { Some("#") } else { None }
+}

@@ -2,66 +2,104 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use tidegate_analysis::roles;
+use tidegate_analysis::roles::{self, Role};
+use tidegate_language::checking::Project;
+use tidegate_language::project_files::glob_in;
+use tidegate_languages::CHECKING;
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report;
 use tidegate_text::paths;
 
-use crate::projects::Project;
+/// Each language adds its own.
+const SETTINGS_EXTENSIONS: &[&str] = &["json", "toml"];
+/// How the line of a manifest starts that has the project's name.
+const NAME_KEYS: &[&str] = &["\"name\"", "name", "module "];
+const MIN_NAME_BYTES: usize = 3;
 
-pub fn of(tree: Tree, project: &Project, all: &[Project], tool_version: &str) -> u64 {
-    let (used, unused) = split_by_use(tree, project, all);
-    let is_in = |projects: &[&Project], path: &str| projects.iter().any(|it| paths::is_under(path, &it.dir));
-    // Lock files and shared settings are in the folders above.
-    let is_above = |path: &str| paths::ancestors(&project.config).any(|dir| dir == paths::folder(path));
-    let may_be_imported =
-        |path: &str| roles::family(path) == project.family || roles::among("json toml mod", paths::extension(path));
-    let mut files = repo::files(tree, &[]);
+/// The projects of one checker, as one of them sees them.
+struct Neighbours<'a> {
+    /// The project itself, and those that it names, directly or not.
+    used: Vec<&'a Project>,
+    /// The others that are neither above nor below it.
+    unused: Vec<&'a Project>,
+}
+
+/// `family` is that of the project's source files.
+pub fn of(family: &str, project: &Project, all: &[Project], tool_version: &str) -> u64 {
+    let Neighbours { used, unused } = neighbours(project, all);
+    let mut settings_extensions = SETTINGS_EXTENSIONS.to_vec();
+    settings_extensions.extend(CHECKING.iter().flat_map(|language| language.settings_extensions()));
+
+    let mut files = repo::files(Tree::Head, &[]);
     files.retain(|path| {
-        is_in(&used, path)
-            || is_above(path) && roles::role(path) != roles::Role::Doc
-            || may_be_imported(path) && !is_in(&unused, path)
+        if is_in_any(&used, path) {
+            return true;
+        }
+        // Lock files and shared settings are in the folders above.
+        let is_above = paths::ancestors(&project.config).any(|dir| dir == paths::folder(path));
+        if is_above && roles::role(path) != Role::Doc {
+            return true;
+        }
+        let may_be_imported = roles::family(path) == family || settings_extensions.contains(&paths::extension(path));
+        may_be_imported && !is_in_any(&unused, path)
     });
+
     let mut hasher = DefaultHasher::new();
-    // Dependencies, generated code and submodules are in no tree.
-    (&project.config, tool_version, &files, report::param("surroundings")).hash(&mut hasher);
-    repo::stat(tree, &files).iter().flatten().for_each(|entry| entry.id.hash(&mut hasher));
+    project.config.hash(&mut hasher);
+    tool_version.hash(&mut hasher);
+    files.hash(&mut hasher);
+    // It stands for dependencies, generated code and submodules, which are in no tree.
+    report::param("surroundings").hash(&mut hasher);
+    for entry in repo::stat(Tree::Head, &files).iter().flatten() {
+        entry.id.hash(&mut hasher);
+    }
     hasher.finish()
 }
 
-/// The project with those that it names, directly or not; and the others beside it.
-fn split_by_use<'a>(tree: Tree, project: &'a Project, all: &'a [Project]) -> (Vec<&'a Project>, Vec<&'a Project>) {
-    let is_beside = |other: &&Project| {
-        !paths::is_under(&project.config, &other.dir) && !paths::is_under(&other.config, &project.dir)
-    };
-    let (mut used, mut unused) = (vec![project], all.iter().filter(is_beside).collect::<Vec<_>>());
+fn is_in_any(projects: &[&Project], path: &str) -> bool {
+    projects.iter().any(|project| paths::is_under(path, &project.dir))
+}
+
+fn neighbours<'a>(project: &'a Project, all: &'a [Project]) -> Neighbours<'a> {
+    let mut used = vec![project];
+    let mut unused: Vec<&Project> =
+        all.iter().filter(|other| !other.contains(project) && !project.contains(other)).collect();
     while !unused.is_empty() {
-        // Path aliases are often declared above.
-        let aliases = paths::ancestors(&project.config).map(|dir| paths::join(&paths::as_glob(dir), "tsconfig*.json"));
-        let globs: Vec<_> = used.iter().map(|it| paths::join(&paths::as_glob(&it.dir), "**")).chain(aliases).collect();
-        let is_named = |other: &mut &Project| {
-            let names = names_of(tree, other);
-            names.is_empty() || !repo::search(tree, &names, Matching::Part, &globs).is_empty()
-        };
-        let named: Vec<_> = unused.extract_if(.., is_named).collect();
+        let mut globs: Vec<String> = used.iter().map(|used| glob_in(&used.dir, "**")).collect();
+        for alias_settings in CHECKING.iter().filter_map(|language| language.alias_settings_glob()) {
+            globs.extend(paths::ancestors(&project.config).map(|dir| glob_in(dir, alias_settings)));
+        }
+        let named: Vec<&Project> = unused.extract_if(.., |other| may_be_named_in(&globs, other)).collect();
         if named.is_empty() {
             break;
         }
         used.extend(named);
     }
-    (used, unused)
+    Neighbours { used, unused }
 }
 
-/// The last word of its folder's name, and of each name that its manifests declare. None if one is too short to search for.
-fn names_of(tree: Tree, project: &Project) -> Vec<String> {
-    let manifests =
-        ["package.json", "Cargo.toml", "go.mod", "pyproject.toml"].map(|name| paths::join(&project.dir, name));
-    let texts = repo::read(tree, &manifests);
-    let declares = |line: &&str| ["\"name\"", "name", "module "].iter().any(|key| line.trim().starts_with(key));
-    let declared = texts.iter().flatten().filter_map(|text| text.lines().find(declares));
-    let last_word =
-        |text: &str| text.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).map(String::from);
-    let names: Option<Vec<_>> =
-        declared.chain([project.dir.as_str()]).map(|it| last_word(it).filter(|word| word.len() > 2)).collect();
-    names.unwrap_or_default()
+fn may_be_named_in(globs: &[String], project: &Project) -> bool {
+    match names_of(project) {
+        Some(names) => !repo::search(Tree::Head, &names, Matching::Part, globs).is_empty(),
+        None => true,
+    }
+}
+
+/// The last word of each name that its manifests declare, and of its folder's. None if one is too short to search for.
+fn names_of(project: &Project) -> Option<Vec<String>> {
+    let manifests: Vec<String> =
+        CHECKING.iter().map(|language| paths::join(&project.dir, language.naming_manifest())).collect();
+    let mut names = Vec::new();
+    for text in repo::read(Tree::Head, &manifests).iter().flatten() {
+        if let Some(line) = text.lines().find(|line| NAME_KEYS.iter().any(|key| line.trim().starts_with(key))) {
+            names.push(searchable_last_word(line)?);
+        }
+    }
+    names.push(searchable_last_word(&project.dir)?);
+    Some(names)
+}
+
+fn searchable_last_word(text: &str) -> Option<String> {
+    let word = text.rsplit(|character: char| !character.is_alphanumeric()).find(|word| !word.is_empty())?;
+    if word.len() >= MIN_NAME_BYTES { Some(word.into()) } else { None }
 }

@@ -1,5 +1,6 @@
 //! Whether an error was there when the agent's session began.
 
+use tidegate_language::checking::Project;
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, ChangedFile, Status, Tree};
 use tidegate_sdk::report;
@@ -7,11 +8,7 @@ use tidegate_text::words;
 
 use crate::Tool;
 use crate::lines::Check;
-use crate::problems::{self, Problem};
-use crate::projects::Project;
-
-/// What ESLint, ruff and Biome call one.
-const SYNTAX_ERRORS: [&str; 4] = ["parsing error", "invalid-syntax", "syntaxerror", "error parse:"];
+use crate::problems::{self, Problem, output_forms};
 
 pub enum Age {
     New,
@@ -19,6 +16,8 @@ pub enum Age {
     Unknown,
 }
 
+/// The errors of the tree that the session began with. Outside a session there are none, so every error is new.
+#[derive(Default)]
 pub struct Older {
     /// Those that have not been matched yet.
     problems: Vec<Problem>,
@@ -29,7 +28,7 @@ pub struct Older {
 
 impl Older {
     pub fn of(tool: Tool, project: &Project, check: &Check) -> Self {
-        let mut older = Self { problems: Vec::new(), doubt: None, changed: Vec::new() };
+        let mut older = Self::default();
         if report::param("session").is_none() {
             return older;
         }
@@ -41,7 +40,7 @@ impl Older {
         match process::run(&Command { tree: Tree::Base, ..check.command() }) {
             Err(reason) => older.doubt = Some(reason),
             Ok(finished) if finished.timed_out => {
-                older.doubt = Some("the session's start is still being checked".into())
+                older.doubt = Some("the session's start is still being checked".into());
             }
             Ok(finished) => {
                 let reading = problems::read(tool, &finished, Tree::Base, &check.dir);
@@ -61,54 +60,64 @@ impl Older {
     /// Whether the agent edited a file that the checker cannot parse, and so reads no further.
     pub fn hides_edits(&self, problem: &Problem) -> bool {
         let message = problem.message.to_lowercase();
-        SYNTAX_ERRORS.iter().any(|words| message.contains(words))
-            && self.changed.iter().any(|it| it.path == problem.path)
+        let is_unparsed = output_forms().flat_map(|forms| forms.unparsed_file_marks).any(|mark| message.contains(mark));
+        is_unparsed && self.changed_file(problem).is_some()
     }
 
-    /// An error is the same wherever edits around it have moved it.
+    /// Each older error excuses only one of today's.
     pub fn age_of(&mut self, problem: &Problem) -> Age {
-        let file = self.changed.iter().find(|file| file.path == problem.path);
-        let old_path = file.map_or(problem.path.as_str(), ChangedFile::base_path);
-        let is_same = |old: &Problem| {
-            old.path == old_path
-                && without_numbers(&old.message) == without_numbers(&problem.message)
-                && file.is_none_or(|file| can_be_the_same_line(file, old.line, problem.line))
-        };
+        let file = self.changed_file(problem);
         if !problem.is_whole_output
-            && let Some(at) = self.problems.iter().position(is_same)
+            && let Some(at) = self.problems.iter().position(|old| is_same_error(old, problem, file))
         {
             self.problems.remove(at);
             return Age::Older;
         }
-        if self.doubt.is_none() {
-            return Age::New;
-        }
-        // With nothing to compare, only what the agent wrote itself is sure to be its own.
-        let is_own = match (file, problem.line) {
-            (Some(file), Some(line)) => file.adds_line(line),
-            (Some(file), None) => file.status == Status::Added,
-            (None, _) => {
-                let is_named = |file: &ChangedFile| problem.details.iter().any(|text| text.contains(&file.path));
-                problem.is_whole_output
-                    && self.changed.iter().any(|file| file.status == Status::Added && is_named(file))
-            }
-        };
-        if is_own { Age::New } else { Age::Unknown }
+        // With a list that may lack some, only what the agent wrote itself is sure to be its own.
+        if self.doubt.is_none() || self.is_in_agents_work(problem) { Age::New } else { Age::Unknown }
     }
+
+    fn changed_file(&self, problem: &Problem) -> Option<&ChangedFile> {
+        self.changed.iter().find(|file| file.path == problem.path)
+    }
+
+    fn is_in_agents_work(&self, problem: &Problem) -> bool {
+        if let Some(file) = self.changed_file(problem) {
+            return match problem.line {
+                Some(line) => file.adds_line(line),
+                None => file.status == Status::Added,
+            };
+        }
+        let is_named = |file: &ChangedFile| problem.details.iter().any(|text| text.contains(&file.path));
+        problem.is_whole_output && self.changed.iter().any(|file| file.status == Status::Added && is_named(file))
+    }
+}
+
+/// An error is the same wherever edits around it have moved it. `edit` is the change to the newer one's file.
+fn is_same_error(old: &Problem, new: &Problem, edit: Option<&ChangedFile>) -> bool {
+    let old_path = edit.map_or(new.path.as_str(), ChangedFile::base_path);
+    old.path == old_path
+        && without_numbers(&old.message) == without_numbers(&new.message)
+        && edit.is_none_or(|edit| can_be_the_same_line(edit, old.line, new.line))
 }
 
 /// A message may name another line, which edits move. A rule's code, such as `E501`, is kept.
 fn without_numbers(message: &str) -> Vec<&str> {
-    let is_number = |piece: &&str| piece.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = |piece: &str| piece.bytes().all(|byte| byte.is_ascii_digit());
     message.split([' ', ':', ',', '(', ')', '.']).filter(|piece| !is_number(piece)).collect()
 }
 
 /// A line that the agent wrote has an older error only if it took that line's place, or is that line moved.
-fn can_be_the_same_line(file: &ChangedFile, old: Option<u32>, new: Option<u32>) -> bool {
-    let (Some(old), Some(new)) = (old, new.filter(|line| file.adds_line(*line))) else { return true };
-    let text = |tree: Tree, path: &str, line: u32| {
-        words::lines(&repo::text(tree, path).unwrap_or_default(), line, line).trim().to_string()
-    };
-    file.hunks.iter().any(|hunk| hunk.old_range().contains(&old) && hunk.new_range().contains(&new))
-        || text(Tree::Base, file.base_path(), old) == text(Tree::Head, &file.path, new)
+fn can_be_the_same_line(edit: &ChangedFile, old: Option<u32>, new: Option<u32>) -> bool {
+    let (Some(old), Some(new)) = (old, new) else { return true };
+    if !edit.adds_line(new) {
+        return true;
+    }
+    let took_its_place =
+        edit.hunks.iter().any(|hunk| hunk.old_range().contains(&old) && hunk.new_range().contains(&new));
+    took_its_place || trimmed_line(Tree::Base, edit.base_path(), old) == trimmed_line(Tree::Head, &edit.path, new)
+}
+
+fn trimmed_line(tree: Tree, path: &str, line: u32) -> String {
+    words::lines(&repo::text(tree, path).unwrap_or_default(), line, line).trim().into()
 }

@@ -1,15 +1,19 @@
-//! Reading a checker's output. The usual tools all say where an error is in one of a few ways.
+//! Reads a checker's output as a list of problems.
 
 use tidegate_analysis::roles::{self, Role};
+use tidegate_language::checking::{OutputForms, Place, Reports, exited_with_one};
+use tidegate_languages::CHECKING;
 use tidegate_sdk::process::Finished;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
-use crate::Tool;
+use crate::{Tool, places};
 
 const MAX_DETAIL_LINES: usize = 8;
 const OUTPUT_BYTES: usize = 4000;
-const LESSER_LEVELS: [&str; 4] = ["warning", "note", "information", "help"];
+const LESSER_LEVELS: &[&str] = &["warning", "note", "information", "help"];
+/// How far into a line a file's name may stand, for the line to be about that file.
+const MAX_WORDS_TO_FILE: usize = 4;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Problem {
@@ -28,142 +32,146 @@ pub struct Reading {
     pub is_complete: bool,
 }
 
-/// Where a line of output says that something is wrong.
-struct Place {
-    path: String,
-    line: Option<u32>,
-    message: String,
+impl Problem {
+    fn new(path: String, line: Option<u32>, message: String) -> Self {
+        Self { path, line, message, details: Vec::new(), is_whole_output: false }
+    }
+
+    fn is_warning(&self) -> bool {
+        LESSER_LEVELS.iter().any(|level| self.message.starts_with(level))
+    }
 }
 
-struct Reader<'a> {
-    tree: Tree,
-    dir: &'a str,
-    root: String,
+pub fn output_forms() -> impl Iterator<Item = &'static OutputForms> {
+    CHECKING.iter().map(|language| language.output_forms())
 }
 
+/// `dir` is the folder that the tool ran in.
 pub fn read(tool: Tool, finished: &Finished, tree: Tree, dir: &str) -> Reading {
-    // gofmt lists the files that it would change, and exits with 0.
-    if finished.succeeded() && (tool != Tool::Gofmt || finished.stdout.trim().is_empty()) {
+    let lists_files = matches!(tool, Tool::Detected { checker, .. } if checker.reports == Reports::UnformattedFiles);
+    if finished.succeeded() && (!lists_files || finished.stdout.trim().is_empty()) {
         return Reading { problems: Vec::new(), is_complete: true };
     }
-    let reader = Reader { tree, dir, root: format!("{}/", finished.root) };
-    let lines: Vec<&str> = finished.stdout.lines().chain(finished.stderr.lines()).collect();
-    let (warnings, mut problems): (Vec<Problem>, Vec<Problem>) = reader
-        .placed(&lines)
-        .into_iter()
-        .partition(|it| LESSER_LEVELS.iter().any(|level| it.message.starts_with(level)));
-    if tool == Tool::Gofmt || problems.is_empty() && tool.is_a_command() {
-        problems.extend(reader.named_files(&lines, &problems, tool));
+
+    let lines = finished.stdout.lines().chain(finished.stderr.lines()).collect();
+    let output = Output { tree, dir, root: format!("{}/", finished.root), lines };
+    let (warnings, mut problems): (Vec<Problem>, Vec<Problem>) =
+        output.placed().into_iter().partition(Problem::is_warning);
+    if lists_files {
+        let mut unformatted = output.named_files();
+        unformatted.retain(|file| problems.iter().all(|known| known.path != file.path));
+        problems.extend(unformatted.into_iter().map(|file| Problem { message: "it is not formatted".into(), ..file }));
+    } else if problems.is_empty() && matches!(tool, Tool::Command(_)) {
+        problems = output.named_files();
     }
     // The project allows no warnings, then.
-    if problems.is_empty() && finished.exit_code == Some(1) {
+    if problems.is_empty() && exited_with_one(finished) {
         problems = warnings;
     }
+
     if problems.is_empty() {
-        let details = finished.output_tails(OUTPUT_BYTES).iter().map(|tail| tail.replace(&reader.root, "")).collect();
+        let details = finished.output_tails(OUTPUT_BYTES).iter().map(|tail| output.without_root(tail)).collect();
         let message = format!("it {}.", finished.ending());
         let whole = Problem { path: dir.into(), line: None, message, details, is_whole_output: true };
         return Reading { problems: vec![whole], is_complete: false };
     }
-    let is_about_code = problems.iter().any(|problem| roles::role(&problem.path) != Role::Config);
-    let is_complete = is_about_code && tool.has_checked_all(finished, &problems);
+    let is_complete = has_checked_all(tool, finished, &problems);
     Reading { problems, is_complete }
 }
 
-impl Reader<'_> {
-    fn file(&self, written: &str) -> Option<String> {
-        let path = written.strip_prefix(&self.root).map(String::from).or_else(|| paths::resolve(self.dir, written))?;
-        (!paths::extension(&path).is_empty() && repo::exists(self.tree, &path)).then_some(path)
+/// Whether a run that found these errors looked at all of the code.
+fn has_checked_all(tool: Tool, finished: &Finished, problems: &[Problem]) -> bool {
+    let has_only_bad_settings = problems.iter().all(|problem| roles::role(&problem.path) == Role::Config);
+    let gave_up = problems.iter().any(|problem| output_forms().any(|forms| (forms.ends_checking)(&problem.message)));
+    if has_only_bad_settings || gave_up {
+        return false;
+    }
+    match tool {
+        Tool::Detected { checker, .. } => (checker.has_checked_all)(finished),
+        // Some tools exit with 2 for ordinary errors, as make does for any failure. Others do so when they cannot go on.
+        Tool::Command(_) => exited_with_one(finished) || problems.iter().any(is_ordinary_error),
+    }
+}
+
+fn is_ordinary_error(problem: &Problem) -> bool {
+    let is_fatal = output_forms().flat_map(|forms| forms.fatal_marks).any(|mark| problem.message.contains(mark));
+    problem.line.is_some() && !is_fatal
+}
+
+struct Output<'a> {
+    tree: Tree,
+    dir: &'a str,
+    /// The folder that the tree was written to, with a slash at its end.
+    root: String,
+    lines: Vec<&'a str>,
+}
+
+impl Output<'_> {
+    fn without_root(&self, text: &str) -> String {
+        text.replace(&self.root, "")
     }
 
-    fn placed(&self, lines: &[&str]) -> Vec<Problem> {
+    /// The repository's path for one that the tool wrote, if that is a file.
+    fn file(&self, written: &str) -> Option<String> {
+        let path = match written.strip_prefix(&self.root) {
+            Some(path) => path.into(),
+            None => paths::resolve(self.dir, written)?,
+        };
+        if !paths::extension(&path).is_empty() && repo::exists(self.tree, &path) { Some(path) } else { None }
+    }
+
+    /// The problems that have a place, each with the indented lines under it.
+    fn placed(&self) -> Vec<Problem> {
         let mut problems: Vec<Problem> = Vec::new();
-        let (mut heading, mut previous, mut is_continued): (Option<String>, _, _) = (None, "", false);
-        for written in lines {
-            let line = written.trim().trim_start_matches("vet: ");
-            // eslint names a file once, above its errors.
-            let under_heading = || {
-                let (number, rest) = split_number(line)?;
-                Some(Place { path: heading.clone()?, line: Some(number), message: rest.into() })
-            };
-            if let Some(Place { path, line, message }) = self.place(line, previous).or_else(under_heading) {
-                let message = message.replace(&self.root, "").split_whitespace().collect::<Vec<_>>().join(" ");
-                problems.push(Problem { path, line, message, details: Vec::new(), is_whole_output: false });
-                is_continued = true;
-            } else if written.starts_with(char::is_whitespace) && is_continued {
+        // Some tools name a file once, above its errors.
+        let mut heading: Option<String> = None;
+        let mut previous = "";
+        let mut follows_a_problem = false;
+        for written in &self.lines {
+            let mut line = written.trim();
+            for prefix in output_forms().flat_map(|forms| forms.line_prefixes) {
+                line = line.trim_start_matches(prefix);
+            }
+            if let Some(place) = self.place(line, previous, heading.as_deref()) {
+                let message = self.without_root(&place.message).split_whitespace().collect::<Vec<_>>().join(" ");
+                problems.push(Problem::new(place.path, place.line, message));
+                follows_a_problem = true;
+            } else if follows_a_problem && written.starts_with(char::is_whitespace) {
                 if let Some(last) = problems.last_mut()
                     && last.details.len() < MAX_DETAIL_LINES
                 {
-                    last.details.push(line.replace(&self.root, ""));
+                    last.details.push(self.without_root(line));
                 }
             } else {
-                (heading, is_continued) = (self.file(line), false);
+                heading = self.file(line);
+                follows_a_problem = false;
             }
             previous = line;
         }
         problems
     }
 
-    fn place(&self, line: &str, previous: &str) -> Option<Place> {
-        // rustc and ruff put the message on the line before.
-        if let Some(place) = line.strip_prefix("--> ") {
-            let (path, number, _) = split_place(place)?;
-            return Some(Place { path: self.file(path)?, line: Some(number), message: previous.into() });
-        }
-        // GitHub's form, which Biome and oxlint write: `::error file=a.js,line=1,title=rule::message`.
-        if let Some((head, text)) = line.strip_prefix("::").and_then(|rest| rest.split_once("::")) {
-            let (level, properties) = head.split_once(' ')?;
-            let property = |name: &str| properties.split(',').find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
-            let level = if level == "notice" { "note" } else { level };
-            let message = format!("{level} {}: {text}", property("title").unwrap_or_default());
-            return Some(Place { path: self.file(property("file")?)?, line: property("line")?.parse().ok(), message });
-        }
-        // svelte-check's: `1590680326283 ERROR "a.svelte" 1:16 "message"`.
-        if let Some((level, rest)) =
-            line.split_once(" \"").and_then(|(head, rest)| Some((head.split_once(' ')?.1, rest)))
-            && ["ERROR", "WARNING"].contains(&level)
+    fn place(&self, line: &str, previous: &str, heading: Option<&str>) -> Option<Place> {
+        if let Some(place) = places::read(line, previous)
+            && let Some(path) = self.file(&place.path)
         {
-            let (path, rest) = rest.split_once("\" ")?;
-            let (number, text) = split_number(rest)?;
-            return Some(Place {
-                path: self.file(path)?,
-                line: Some(number),
-                message: format!("{} {text}", level.to_lowercase()),
-            });
+            return Some(Place { path, ..place });
         }
-        let (path, number, rest) = split_place(line)?;
-        Some(Place { path: self.file(path)?, line: Some(number), message: rest.into() })
+        Place::after_path(heading?, line)
     }
 
     /// A formatter names only the file, as in `[warn] src/a.js`.
-    fn named_files(&self, lines: &[&str], known: &[Problem], tool: Tool) -> Vec<Problem> {
+    fn named_files(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
-        // A package manager echoes the command, whose arguments are no errors.
-        for line in lines.iter().filter(|line| !line.starts_with(['>', '$'])) {
-            let Some(path) = line.split([' ', ':']).take(4).find_map(|word| self.file(word)) else { continue };
-            if known.iter().all(|problem| problem.path != path) {
-                let message = if tool == Tool::Gofmt {
-                    "it is not formatted".into()
-                } else {
-                    line.replace(&self.root, "").trim().into()
-                };
-                problems.push(Problem { path, line: None, message, details: Vec::new(), is_whole_output: false });
+        for line in &self.lines {
+            // A package manager echoes the command, whose arguments are no errors.
+            if line.starts_with(['>', '$']) {
+                continue;
+            }
+            if let Some(path) = line.split([' ', ':']).take(MAX_WORDS_TO_FILE).find_map(|word| self.file(word)) {
+                problems.push(Problem::new(path, None, self.without_root(line).trim().into()));
             }
         }
         problems
     }
-}
-
-/// Reads `path:1:2: message`, `path:1 - message` and `path(1,2): message`.
-fn split_place(line: &str) -> Option<(&str, u32, &str)> {
-    line.match_indices([':', '(']).find_map(|(at, _)| {
-        let (number, rest) = split_number(&line[at + 1..])?;
-        Some((&line[..at], number, rest))
-    })
-}
-
-fn split_number(text: &str) -> Option<(u32, &str)> {
-    let (digits, rest) = text.split_at(text.find([':', ','])?);
-    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ":,)".contains(c));
-    Some((digits.parse().ok()?, rest.trim_start_matches([' ', '-'])))
 }

@@ -1,35 +1,26 @@
-//! Runs a project's tests, and reads each one's result. It uses only the public SDK.
+//! Runs a project's tests, and reads each one's result. What is particular to a language is in `tidegate-languages`.
+//!
+//! [`affected`] picks the tests for a change, [`Suites`] finds the command for each, and a [`Tester`] runs them. A
+//! [`Plan`] ties these together, and gives a [`baseline::Baseline`]: the results, and who is to blame for each failure.
 
 pub mod affected;
 pub mod baseline;
 mod blame;
 mod canary;
-mod cargo;
-pub mod declared;
-pub mod environment;
-mod go;
-mod install;
-mod javascript;
-pub mod judges;
-mod junit;
-pub mod packages;
-mod python;
-mod results;
-pub mod shell;
-mod suite;
+pub mod inline_tests;
+mod launch;
+mod plan;
+mod preparation;
+pub mod restore;
+mod script;
 mod suites;
+pub mod test_files;
 mod tester;
 mod vanished;
 
-pub use results::{Case, Results, Verdict};
-pub use suite::{Runner, Suite};
-pub use suites::Suites;
-pub use tester::{Ground, Tester};
-
-use tidegate_sdk::repo::{self, Tree};
-use tidegate_text::paths;
-
-/// The nearest folder above a file that holds any of these names.
-fn nearest<'a>(tree: Tree, file: &'a str, names: &[&str]) -> Option<&'a str> {
-    paths::ancestors(file).find(|folder| names.iter().any(|name| repo::exists(tree, &paths::join(folder, name))))
-}
+pub use launch::starts_its_server;
+pub use plan::Plan;
+pub use script::Script;
+pub use suites::{Suites, suites_in_line};
+pub use tester::Tester;
+pub use tidegate_language::runners::{Case, Counts, Results, Revision, Runner, Suite, Verdict, declared};

@@ -1,58 +1,48 @@
-//! Running test files, each with the command that owns it.
+//! Runs test files, each with the command that owns it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tidegate_sdk::process;
+use tidegate_language::commands::Invocation;
+use tidegate_language::installing::InstallState;
+use tidegate_language::runners::Crash;
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::workspace::Edit;
-use tidegate_text::{paths, words};
+use tidegate_text::paths;
 
-use crate::environment::Script;
-use crate::install::{Preparation, Project};
-use crate::packages::{Invocation, MANIFEST};
-use crate::results::Crash;
-use crate::suite::{Job, REPORT};
-use crate::suites::{STATED_COMMAND, family, stands_for_all};
-use crate::{Results, Runner, Suite, Suites, affected, declared, nearest};
+use crate::preparation::{self, Project};
+use crate::suites::{self, STATED_COMMAND, stands_for_all};
+use crate::{Case, Results, Revision, Script, Suite, Suites, declared, launch, test_files};
 
 /// How many of a project's scripts are tried for a file.
 const MAX_TRIES: usize = 3;
 /// Past this, all tests are run, since naming them would not fit on a command line.
 const MAX_ARGUMENT_BYTES: usize = 500_000;
 
-/// The files that tests run on.
-#[derive(Clone)]
-pub struct Ground {
-    pub tree: Tree,
-    pub edits: Vec<Edit>,
-    /// The tree whose scripts say how tests are run.
-    pub settings: Tree,
-    pub timeout_ms: Option<u64>,
-}
-
-impl Ground {
-    pub fn on(tree: Tree) -> Self {
-        Self { tree, edits: Vec::new(), settings: tree, timeout_ms: None }
-    }
-
-    pub fn with(tree: Tree, edits: Vec<Edit>) -> Self {
-        Self { edits, ..Self::on(tree) }
-    }
-
-    fn has(&self, file: &str) -> bool {
-        match self.edits.iter().rfind(|edit| edit.path == file) {
-            Some(edit) => edit.text.is_some(),
-            None => file == STATED_COMMAND || repo::exists(self.tree, file),
-        }
-    }
-}
-
 pub struct Tester {
     pub suites: Suites,
     older_suites: Suites,
-    preparation: Preparation,
+    install_state: InstallState,
     /// Commands that passed and wrote no report, and whose files a known runner can report on.
     replaced_commands: BTreeSet<Suite>,
+}
+
+/// A run of a command that gave no report.
+struct ExitStatusRun {
+    suite: Suite,
+    files: Vec<String>,
+    results: Results,
+}
+
+/// Whose results count for files that both the project's command and a runner that we found have run.
+#[derive(Debug, PartialEq)]
+enum Trust {
+    /// The runner could not run them, or failed where the command passed.
+    Command,
+    /// Both failed, and the runner says which case did.
+    Runner,
+    /// Both passed, so the command need not run again.
+    RunnerFromNowOn,
+    /// The command failed though the runner did not, or the runner reported nothing.
+    Both,
 }
 
 impl Default for Tester {
@@ -68,135 +58,189 @@ impl Tester {
     }
 
     fn with(suites: Suites, older_suites: Suites) -> Self {
-        Self { suites, older_suites, preparation: Preparation::new(), replaced_commands: BTreeSet::new() }
+        Self { suites, older_suites, install_state: preparation::initial_state(), replaced_commands: BTreeSet::new() }
     }
 
     /// Whether projects are built before their tests.
     pub fn is_thorough(&self) -> bool {
-        self.preparation.is_thorough
+        self.install_state.is_thorough
     }
 
     pub fn set_thorough(&mut self, is_thorough: bool) {
-        self.preparation.is_thorough = is_thorough;
+        self.install_state.is_thorough = is_thorough;
     }
 
     /// Whether being thorough would build or install anything more for these tests.
     pub fn could_prepare_more(&mut self, files: &[String]) -> bool {
         let mut projects = BTreeSet::new();
         for file in files {
-            projects.extend(
-                self.suites.of(file).first().map(|suite| suite.project(Tree::Head, std::slice::from_ref(file))),
-            );
+            if let Some(suite) = self.suites.of(file).first() {
+                projects.insert(Project::of_suite(Tree::Head, suite, file));
+            }
         }
-        projects.iter().any(|project| self.preparation.could_do_more(project))
+        !self.is_thorough() && projects.iter().any(Project::could_be_prepared_more)
     }
 
     /// Installs what the projects in or above a folder need, and gives the start of a script for a command there.
     pub fn prepare_folder(&mut self, dir: &str) -> Result<Script, String> {
         let mut script = Script::default();
-        for project in projects_at(dir) {
-            let own = self.preparation.prepare(&project, Tree::Head)?;
-            script = script.followed_by(own);
+        for project in Project::all_around(dir) {
+            script = script.followed_by(project.prepare(&mut self.install_state, Tree::Head)?);
         }
         Ok(script)
     }
 
     pub fn could_prepare_folder_more(&self, dir: &str) -> bool {
-        projects_at(dir).iter().any(|project| self.preparation.could_do_more(project))
+        !self.is_thorough() && Project::all_around(dir).iter().any(Project::could_be_prepared_more)
     }
 
     /// A file that no command owns has no results.
-    pub fn run(&mut self, files: &[String], ground: &Ground) -> Results {
-        let mut waiting: BTreeMap<String, Vec<Suite>> = BTreeMap::new();
-        for file in files.iter().filter_map(|file| runnable_name(file, ground)) {
-            let suites = if ground.settings == Tree::Base { &mut self.older_suites } else { &mut self.suites };
-            let mut suites = suites.of(&file);
-            // What it did under other settings is not known.
-            if suites.len() > 1 && ground.settings != Tree::Base && self.replaced_commands.contains(&suites[0]) {
-                suites.remove(0);
-            }
-            suites.truncate(if stands_for_all(&file) { 1 } else { MAX_TRIES });
-            waiting.insert(file, suites);
+    pub fn run(&mut self, files: &[String], revision: &Revision) -> Results {
+        let mut suites_by_file: BTreeMap<String, Vec<Suite>> = BTreeMap::new();
+        for file in files.iter().filter_map(|file| runnable_name(file, revision)) {
+            let suites = self.suites_to_try(&file, revision);
+            suites_by_file.insert(file, suites);
         }
 
-        let (mut results, mut by_exit_status) = (Results::default(), Vec::new());
+        let mut results = Results::default();
+        let mut exit_status_runs = Vec::new();
         for attempt in 0..MAX_TRIES {
-            let mut groups: BTreeMap<&Suite, Vec<String>> = BTreeMap::new();
-            for (file, suites) in &waiting {
-                let is_unreported = results.of_file(file).next().is_none() && results.trouble(file).is_none();
+            let mut files_by_suite: BTreeMap<&Suite, Vec<String>> = BTreeMap::new();
+            for (file, suites) in &suites_by_file {
                 if let Some(suite) = suites.get(attempt)
-                    && (attempt == 0 || is_unreported && !declared::cases(ground.tree, file).is_empty())
+                    && (attempt == 0 || lacks_results(file, &results, revision))
                 {
-                    groups.entry(suite).or_default().push(file.clone());
+                    files_by_suite.entry(suite).or_default().push(file.clone());
                 }
             }
-            for (suite, files) in groups {
-                let own = self.run_suite(suite, &files, ground);
-                if suite.runner == Runner::Command
-                    && own.cases.keys().all(|case| case.is_whole_run())
-                    && !suite.writes_junit()
-                {
-                    by_exit_status.push((suite.clone(), files, own));
-                } else {
+            for (suite, files) in files_by_suite {
+                let own = self.run_suite(suite, &files, revision);
+                if suite.calls_known_runner() || suite.writes_junit() || !own.cases.keys().all(Case::is_whole_run) {
                     results.merge(own);
+                } else {
+                    // Held back, so that the next suite is still tried for each case's result.
+                    exit_status_runs.push(ExitStatusRun { suite: suite.clone(), files, results: own });
                 }
             }
         }
-        for (suite, files, own) in by_exit_status {
-            self.weigh_exit_status(suite, &files, own, &mut results);
+        for run in exit_status_runs {
+            self.merge_exit_status(run, &mut results);
         }
         results
     }
 
-    /// The project's own command has the last word. A runner that we started ourselves only adds detail.
-    fn weigh_exit_status(&mut self, suite: Suite, files: &[String], own: Results, results: &mut Results) {
-        let has_failure = |results: &Results, file: &String| results.of_file(file).any(|(case, _)| results.fails(case));
-        let cannot_run = files.iter().any(|file| results.trouble(file).is_some());
-        let is_failing = files.iter().any(|file| has_failure(results, file));
-        if cannot_run || is_failing && !own.has_trouble() {
-            results.cases.retain(|case, _| !files.contains(&case.file));
-            results.broken.retain(|file, _| !files.contains(file));
-            results.crashes.retain(|crash| !crash.files.iter().any(|file| files.contains(file)));
-        } else if is_failing {
-            return;
-        } else if !own.has_trouble() && files.iter().any(|file| results.of_file(file).next().is_some()) {
-            self.replaced_commands.insert(suite);
-            return;
+    fn suites_to_try(&mut self, file: &str, revision: &Revision) -> Vec<Suite> {
+        let uses_older_settings = revision.settings == Tree::Base;
+        let mut suites = if uses_older_settings { self.older_suites.of(file) } else { self.suites.of(file) };
+        // What a replaced command does under the older settings is not known.
+        if suites.len() > 1 && !uses_older_settings && self.replaced_commands.contains(&suites[0]) {
+            suites.remove(0);
         }
-        results.merge(own);
+        suites.truncate(if stands_for_all(file) { 1 } else { MAX_TRIES });
+        suites
     }
 
-    fn run_suite(&mut self, suite: &Suite, files: &[String], ground: &Ground) -> Results {
-        let mut left_out = affected::test_files(ground.settings, suite.runner.family());
-        left_out.retain(|file| paths::is_under(file, suite.dir()) && files.binary_search(file).is_err());
-        let bytes: usize = files.iter().chain(&left_out).map(String::len).sum();
-        let runs_all = files.iter().any(|file| stands_for_all(file))
-            || left_out.is_empty() && suite.runner != Runner::Cargo
-            || bytes > MAX_ARGUMENT_BYTES;
-        let ran = self.preparation.prepare(&suite.project(ground.settings, files), ground.tree).and_then(|script| {
-            let report = format!("{}/{REPORT}", process::scratch_dir());
-            Job { suite, files, left_out: if runs_all { None } else { Some(&left_out) }, ground, script, report }.run()
-        });
-        ran.unwrap_or_else(|said| {
+    fn merge_exit_status(&mut self, run: ExitStatusRun, results: &mut Results) {
+        match whom_to_trust(&run.files, &run.results, results) {
+            Trust::Command => {
+                results.cases.retain(|case, _| !run.files.contains(&case.file));
+                results.broken.retain(|file, _| !run.files.contains(file));
+                results.crashes.retain(|crash| !crash.files.iter().any(|file| run.files.contains(file)));
+                results.merge(run.results);
+            }
+            Trust::Runner => {}
+            Trust::RunnerFromNowOn => {
+                self.replaced_commands.insert(run.suite);
+            }
+            Trust::Both => results.merge(run.results),
+        }
+    }
+
+    /// `files` is sorted, and not empty.
+    fn run_suite(&mut self, suite: &Suite, files: &[String], revision: &Revision) -> Results {
+        let left_out = files_to_leave_out(suite, files, revision);
+        let project = Project::of_suite(revision.settings, suite, &files[0]);
+        let never_started = |said: String| {
             let crash = Crash { command: suite.label(), files: files.into(), said, is_in_setup: true };
             Results { crashes: vec![crash], ..Results::default() }
-        })
+        };
+        match project.prepare(&mut self.install_state, revision.tree) {
+            Ok(script) => {
+                launch::run(&script, suite, files, left_out.as_deref(), revision).unwrap_or_else(never_started)
+            }
+            Err(said) => never_started(said),
+        }
     }
+}
+
+/// The project's own command has the last word. A runner that we started ourselves only adds detail.
+fn whom_to_trust(files: &[String], command: &Results, runner: &Results) -> Trust {
+    let command_passed = !command.has_trouble();
+    if files.iter().any(|file| runner.trouble(file).is_some()) {
+        return Trust::Command;
+    }
+    if files.iter().any(|file| runner.has_failure_in(file)) {
+        return if command_passed { Trust::Command } else { Trust::Runner };
+    }
+    if command_passed && files.iter().any(|file| runner.has_cases_in(file)) {
+        return Trust::RunnerFromNowOn;
+    }
+    Trust::Both
+}
+
+/// Whether a file declares cases, and no suite so far has said anything of it.
+fn lacks_results(file: &str, results: &Results, revision: &Revision) -> bool {
+    !results.has_cases_in(file)
+        && results.trouble(file).is_none()
+        && !stands_for_all(file)
+        && !declared::cases(revision.tree, file).is_empty()
+}
+
+/// The suite's other test files. None if all are to be run.
+fn files_to_leave_out(suite: &Suite, files: &[String], revision: &Revision) -> Option<Vec<String>> {
+    let mut left_out = test_files::all(revision.settings, suite.runner.family);
+    left_out.retain(|file| paths::is_under(file, suite.dir()) && files.binary_search(file).is_err());
+    let bytes: usize = files.iter().chain(&left_out).map(String::len).sum();
+    let wants_all = files.iter().any(|file| stands_for_all(file));
+    let has_all = left_out.is_empty() && !suite.runner.always_names_files;
+    if wants_all || has_all || bytes > MAX_ARGUMENT_BYTES { None } else { Some(left_out) }
 }
 
 /// A file that only a build makes is run by running all of its package's tests.
-fn runnable_name(file: &str, ground: &Ground) -> Option<String> {
-    if ground.has(file) {
+fn runnable_name(file: &str, revision: &Revision) -> Option<String> {
+    if is_in_revision(file, revision) {
         return Some(file.into());
     }
-    let is_built = family(file) == "js" && !repo::exists(Tree::Draft, file) && !repo::exists(Tree::Base, file);
-    if is_built { Some(paths::join(nearest(ground.tree, file, &[MANIFEST])?, MANIFEST)) } else { None }
+    if repo::exists(Tree::Draft, file) || repo::exists(Tree::Base, file) {
+        return None;
+    }
+    suites::language_of(file)?.fallback_manifest(revision.tree, file)
 }
 
-fn projects_at(dir: &str) -> Vec<Project> {
-    let inside = paths::join(dir, MANIFEST);
-    let node = nearest(Tree::Head, &inside, &[MANIFEST]).map(|dir| Project::Node(dir.into()));
-    let python = nearest(Tree::Head, &inside, &crate::python::PROJECT_FILES).map(|dir| Project::Python(dir.into()));
-    let projects = words::distinct(node.into_iter().chain(python));
-    if projects.is_empty() { vec![Project::Other] } else { projects }
+fn is_in_revision(file: &str, revision: &Revision) -> bool {
+    match revision.edits.iter().rfind(|edit| edit.path == file) {
+        Some(edit) => edit.text.is_some(),
+        None => file == STATED_COMMAND || repo::exists(revision.tree, file),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_projects_command_has_the_last_word() {
+        for (command, runner, expected) in [
+            ("+t:all", "+t:a", Trust::RunnerFromNowOn),
+            ("+t:all", "-t:a", Trust::Command),
+            ("+t:all", "broken:t", Trust::Command),
+            ("+t:all", "", Trust::Both),
+            ("crashed:t", "+t:a", Trust::Both),
+            ("crashed:t", "-t:a", Trust::Runner),
+            ("crashed:t", "crashed:t", Trust::Command),
+        ] {
+            let found = whom_to_trust(&["t".into()], &Results::from_notation(command), &Results::from_notation(runner));
+            assert_eq!(found, expected, "{command}, and {runner}");
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::change::Change;
+use tidegate_analysis::change::{Change, File};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report;
 use tidegate_sdk::syntax::TestCase;
@@ -13,59 +13,56 @@ use crate::{Case, Results, Tester, declared};
 
 pub fn find(tester: &mut Tester, change: &Change, files: &[String], head: &Results) -> Vec<Failing> {
     let mut doubtful = BTreeMap::new();
-    for file in files.iter().filter(|file| head.trouble(file).is_none()) {
-        let cases = declared::cases(Tree::Head, file);
-        let has_failure = head.of_file(file).any(|(case, _)| head.fails(case) || case.is_whole_run());
-        if !has_failure && !all_ran_as_written(&cases, file, head) {
-            doubtful.insert(file.clone(), cases);
+    for file in files {
+        if head.trouble(file).is_some() || head.has_failure_in(file) || head.cases_in(file).any(Case::is_whole_run) {
+            continue;
+        }
+        let declarations = declared::cases(Tree::Head, file);
+        if !all_ran_as_written(&declarations, file, head) {
+            doubtful.insert(file.clone(), declarations);
         }
     }
     if doubtful.is_empty() {
         return Vec::new();
     }
+
     report::log("looking for cases that ran on the parent, and no longer do");
     let parent = blame::run_on_parent(tester, &doubtful.keys().cloned().collect::<Vec<_>>());
     let mut vanished = Vec::new();
-    for (file, cases) in &doubtful {
-        for case in missing_cases(cases, file, &parent, head) {
-            if !is_meant(change, cases, case) {
-                let said = if head.cases.contains_key(case) {
-                    "It is now skipped."
-                } else {
-                    "The runner no longer reports it."
-                };
-                vanished.push(Failing {
-                    case: case.clone(),
-                    subject: case.label(),
-                    said: said.into(),
-                    blame: Blame::Commit,
-                    has_vanished: true,
-                });
+    for (file, declarations) in &doubtful {
+        for case in missing_cases(declarations, file, &parent, head) {
+            if is_meant_to_go(change, declarations, case) {
+                continue;
             }
+            let is_skipped = head.cases.contains_key(case);
+            let said = if is_skipped { "It is now skipped." } else { "The runner no longer reports it." };
+            vanished.push(Failing { has_vanished: true, ..Failing::new(case.clone(), said, Blame::Commit) });
         }
     }
     vanished
 }
 
 /// Then the source alone shows that nothing is missing, and the parent need not be run.
-fn all_ran_as_written(cases: &[TestCase], file: &str, head: &Results) -> bool {
-    let ran: Vec<&Case> = head.of_file(file).map(|(case, _)| case).filter(|case| head.ran(case)).collect();
-    let expected: Vec<&TestCase> = cases.iter().filter(|case| !case.skipped).collect();
-    cases.is_empty()
-        || ran.len() == expected.len()
-            && expected.iter().all(|case| ran.iter().any(|it| declared::is_named_as_written(case, &it.name)))
+fn all_ran_as_written(declarations: &[TestCase], file: &str, head: &Results) -> bool {
+    if declarations.is_empty() {
+        return true;
+    }
+    let ran: Vec<&Case> = head.cases_in(file).filter(|case| head.ran(case)).collect();
+    let expected: Vec<&TestCase> = declarations.iter().filter(|declaration| !declaration.skipped).collect();
+    let has_run =
+        |declaration: &TestCase| ran.iter().any(|case| declared::is_named_as_written(declaration, &case.name));
+    ran.len() == expected.len() && expected.into_iter().all(has_run)
 }
 
-/// A table's rows are counted, since their names may change from run to run.
-fn missing_cases<'a>(cases: &[TestCase], file: &'a str, parent: &'a Results, head: &Results) -> Vec<&'a Case> {
-    let mut missing: Vec<&Case> =
-        parent.of_file(file).map(|(case, _)| case).filter(|case| parent.passed(case) && !head.ran(case)).collect();
+/// A table's rows may have other names in each run, so a new row makes up for a missing one of the same table.
+fn missing_cases<'a>(declarations: &[TestCase], file: &'a str, parent: &'a Results, head: &Results) -> Vec<&'a Case> {
+    let mut missing: Vec<&Case> = parent.cases_in(file).filter(|case| parent.passed(case) && !head.ran(case)).collect();
     if missing.is_empty() {
         return missing;
     }
-    for (new, _) in head.of_file(file).filter(|(case, _)| head.ran(case) && !parent.ran(case)) {
-        let table = declared::case_named(cases, &new.name);
-        if let Some(at) = missing.iter().position(|old| declared::case_named(cases, &old.name) == table) {
+    for new in head.cases_in(file).filter(|case| head.ran(case) && !parent.ran(case)) {
+        let table = declared::case_named(declarations, &new.name);
+        if let Some(at) = missing.iter().position(|old| declared::case_named(declarations, &old.name) == table) {
             missing.remove(at);
         }
     }
@@ -73,24 +70,31 @@ fn missing_cases<'a>(cases: &[TestCase], file: &'a str, parent: &'a Results, hea
 }
 
 /// Whether the author's own diff says that the case is to go.
-fn is_meant(change: &Change, cases: &[TestCase], case: &Case) -> bool {
-    let declaration = declared::case_named(cases, &case.name).map(|at| &cases[at]);
-    let is_row = declaration.is_none_or(|declaration| !declared::is_named_as_written(declaration, &case.name));
-    if let Some(edited) = change.file(&case.file) {
-        // A table may well stand outside its case, and a decorator above it.
-        return is_row
-            || declaration.is_some_and(|it| it.skipped || edited.diff.touches(it.line, it.end_line))
-            || declaration.is_some_and(|it| it.suites.iter().any(|suite| !case.name.contains(suite.as_str())));
+fn is_meant_to_go(change: &Change, declarations: &[TestCase], case: &Case) -> bool {
+    let edited = change.file(&case.file);
+    match declared::declaration_of(declarations, &case.name) {
+        Some(declaration) if declared::is_named_as_written(declaration, &case.name) => {
+            edited.is_some_and(|file| edits_declaration(file, declaration, case))
+        }
+        // It is a table's row, and the table may stand anywhere in its file.
+        table => edited.is_some() || row_was_removed_elsewhere(change, table, case),
     }
-    if !is_row {
-        return false;
+}
+
+fn edits_declaration(file: &File, declaration: &TestCase, case: &Case) -> bool {
+    let is_in_another_group = declaration.suites.iter().any(|group| !case.name.contains(group.as_str()));
+    declaration.skipped || file.diff.touches(declaration.line, declaration.end_line) || is_in_another_group
+}
+
+/// Whether the row came from a list or a file that the change took it out of.
+fn row_was_removed_elsewhere(change: &Change, table: Option<&TestCase>, row: &Case) -> bool {
+    let mut own_words: Vec<&str> = words::words(&row.name).collect();
+    if let Some(table) = table {
+        own_words.retain(|word| !words::contains(&table.name, word));
     }
-    // The row came from a list or a file that the change took it out of.
-    let own_words: Vec<&str> =
-        words::words(&case.name).filter(|word| declaration.is_none_or(|it| !words::contains(&it.name, word))).collect();
     change.files.iter().any(|file| {
         let [removed, added] = file.edited_text();
-        let removed = if file.is_deleted() { file.path().into() } else { removed };
-        own_words.iter().any(|word| words::contains(&removed, word) && !words::contains(&added, word))
+        let removed = if file.is_deleted() { file.path() } else { &removed };
+        own_words.iter().any(|word| words::contains(removed, word) && !words::contains(&added, word))
     })
 }

@@ -1,12 +1,13 @@
 //! Runs the tests that a change affects, and keeps a written test only if it is proven.
+//!
+//! Start at `proof/mod.rs`, which says what "proven" means. `conclude/` reports and delivers its result.
 
 mod conclude;
 mod mutants;
 mod proof;
+mod reading;
 mod record;
 mod sample;
-mod trial;
-mod vet;
 mod written;
 
 use schemars::JsonSchema;
@@ -14,13 +15,13 @@ use serde::{Deserialize, Serialize};
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::TEST_GAPS;
 use tidegate_outputs::{FAILURES, Output, TESTS_CANNOT_RUN, TESTS_TRIED};
-use tidegate_runners::Tester;
-use tidegate_runners::baseline::{Baseline, Plan};
-use tidegate_sdk::repo::{self, Tree};
+use tidegate_runners::baseline::Baseline;
+use tidegate_runners::{Plan, Tester};
+use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{self, Priority, State};
 use tidegate_sdk::{Outcome, Result, Step};
 
-use trial::Trial;
+use proof::Proof;
 
 /// The output in which the run before the writing hands on its results.
 const BASELINE: Output<Baseline> = tidegate_outputs::tests_baseline();
@@ -60,43 +61,53 @@ impl Step for ProveTests {
         if settings.before_writing {
             return run_before_writing();
         }
-        let record = |text: &str| {
-            settings.artifact.iter().for_each(|name| report::artifact(name, &format!("# Test results\n\n{text}")))
-        };
-        let (change, edits) = (Change::load()?, repo::compare(Tree::Head, Tree::Draft));
-        let mut tester = Tester::default();
-        let is_left_to_later = settings.only_written && edits.is_empty();
-        let mut baseline = if is_left_to_later { Baseline::default() } else { baseline(&mut tester, &change, &edits)? };
-        let has_nothing_to_say =
-            baseline.results.cases.is_empty() && baseline.failing.is_empty() && baseline.unchecked.is_empty();
-        if has_nothing_to_say && edits.is_empty() {
-            for id in TESTS_TRIED.joined()? {
-                report::settle(&id, State::Deferred, &["Not closed: the agent wrote no test.".into()]);
-            }
-            let reason = if settings.only_written {
-                "no test was written"
-            } else {
-                "there is no test that the change could affect"
-            };
-            record(&format!("No test was run: {reason}.\n"));
-            return Ok(Outcome::Skipped(reason.into()));
-        }
-        if settings.only_written {
-            // The later step judges the commit that holds what was written.
-            baseline.unchecked.clear();
-        }
+        prove(&settings)
+    }
+}
 
-        let gaps = report::open_findings(&TEST_GAPS);
-        let mut trial = Trial::new(&change, &gaps, &baseline, edits, tester);
-        trial.hold();
-        conclude::settle_and_deliver(&trial)?;
-        FAILURES.give(&trial.failures)?;
-        baseline.report(trial.after.as_ref().unwrap_or(&baseline.results))?;
-        record(&record::markdown(&trial));
-        if has_nothing_to_say && trial.kept().next().is_none() {
-            return Ok(Outcome::Skipped("the project has no test, and none that was written is kept".into()));
-        }
-        Ok(Outcome::Passed)
+fn prove(settings: &Settings) -> Result<Outcome> {
+    let change = Change::load()?;
+    let edits = repo::compare(Tree::Head, Tree::Draft);
+    let mut tester = Tester::default();
+    let is_left_to_later_step = settings.only_written && edits.is_empty();
+    let mut baseline =
+        if is_left_to_later_step { Baseline::default() } else { load_baseline(&mut tester, &change, &edits)? };
+
+    let baseline_is_empty =
+        baseline.results.cases.is_empty() && baseline.failing.is_empty() && baseline.unchecked.is_empty();
+    if baseline_is_empty && edits.is_empty() {
+        return skip(settings);
+    }
+    if settings.only_written {
+        // The later step judges the commit that holds what was written.
+        baseline.unchecked.clear();
+    }
+
+    let gaps = report::open_findings(&TEST_GAPS);
+    let proof = Proof::run(&change, &gaps, &baseline, edits, tester);
+    conclude::report_and_deliver(&proof)?;
+    FAILURES.give(&proof.failures)?;
+    baseline.report(proof.confirmed.as_ref().unwrap_or(&baseline.results))?;
+    write_artifact(settings, &record::markdown(&proof));
+    if baseline_is_empty && proof.kept().next().is_none() {
+        return Ok(Outcome::Skipped("the project has no test, and none that was written is kept".into()));
+    }
+    Ok(Outcome::Passed)
+}
+
+fn skip(settings: &Settings) -> Result<Outcome> {
+    for id in TESTS_TRIED.joined()? {
+        report::settle(&id, State::Deferred, &["Not closed: the agent wrote no test.".into()]);
+    }
+    let reason =
+        if settings.only_written { "no test was written" } else { "there is no test that the change could affect" };
+    write_artifact(settings, &format!("No test was run: {reason}.\n"));
+    Ok(Outcome::Skipped(reason.into()))
+}
+
+fn write_artifact(settings: &Settings, text: &str) {
+    if let Some(name) = &settings.artifact {
+        report::artifact(name, &format!("# Test results\n\n{text}"));
     }
 }
 
@@ -105,7 +116,8 @@ fn run_before_writing() -> Result<Outcome> {
     if !has_gap || report::param("agent").is_none() {
         return Ok(Outcome::Skipped("no test is to be written".into()));
     }
-    let (change, mut tester) = (Change::load()?, Tester::default());
+    let change = Change::load()?;
+    let mut tester = Tester::default();
     let baseline = Plan::new(&mut tester, &change).measure(&mut tester, &change);
     if !baseline.can_run_tests() {
         TESTS_CANNOT_RUN.give(&baseline.unchecked.join("\n"))?;
@@ -114,34 +126,44 @@ fn run_before_writing() -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
-/// How the affected tests stand on the commit, with any other test file that was edited.
-fn baseline(tester: &mut Tester, change: &Change, edits: &[repo::ChangedFile]) -> Result<Baseline> {
-    let (run, head) = (report::param("run"), repo::current_change().head);
-    let remembered = report::recall().and_then(|json| serde_json::from_str::<Remembered>(&json).ok());
-    // A resumed run may find things mended, so only a later round of the same attempt takes the earlier word.
-    let is_later_round = report::param("round").is_some();
-    let mut baseline = match (remembered, BASELINE.last()?) {
-        (Some(kept), _) if is_later_round && (&kept.run, &kept.head) == (&run, &head) => kept.baseline,
-        (_, Some(handed_on)) => handed_on,
-        _ => Plan::new(tester, change).measure(tester, change),
+/// How the affected tests do on the commit, along with any other test file that the agent edited.
+fn load_baseline(tester: &mut Tester, change: &Change, edits: &[ChangedFile]) -> Result<Baseline> {
+    let run = report::param("run");
+    let head = repo::current_change().head;
+    let remembered = baseline_of_earlier_round(&run, &head);
+    let handed_on = BASELINE.last()?;
+    let mut baseline = match remembered.or(handed_on) {
+        Some(baseline) => baseline,
+        None => Plan::new(tester, change).measure(tester, change),
     };
     tester.set_thorough(baseline.is_thorough);
 
-    let mut others: Vec<String> = edits.iter().map(|edit| edit.path.clone()).collect();
-    others.retain(|path| {
-        !baseline.files.contains(path)
+    let mut other_tests = Vec::new();
+    for ChangedFile { path, .. } in edits {
+        if !baseline.files.contains(path)
             && repo::exists(Tree::Head, path)
             && written::holds_tests(path)
-            && trial::can_run(path)
-    });
-    if !others.is_empty() {
-        baseline.add(tester, others);
+            && written::can_run(path)
+        {
+            other_tests.push(path.clone());
+        }
     }
-    let kept = Remembered { run, head, baseline };
-    if !edits.is_empty() || kept.baseline.broken_by_commit().next().is_some() {
-        report::remember(&serde_json::to_string(&kept)?);
+    if !other_tests.is_empty() {
+        baseline.add(tester, other_tests);
     }
-    Ok(kept.baseline)
+
+    let remembered = Remembered { run, head, baseline };
+    if !edits.is_empty() || remembered.baseline.commit_broke_a_test() {
+        report::remember(&serde_json::to_string(&remembered)?);
+    }
+    Ok(remembered.baseline)
+}
+
+fn baseline_of_earlier_round(run: &Option<String>, head: &Option<String>) -> Option<Baseline> {
+    let remembered: Remembered = serde_json::from_str(&report::recall()?).ok()?;
+    // Before a run is resumed the user may have repaired things, so its first round measures again.
+    let is_later_round = report::param("round").is_some();
+    if is_later_round && remembered.run == *run && remembered.head == *head { Some(remembered.baseline) } else { None }
 }
 
 tidegate_sdk::export_step!(ProveTests);

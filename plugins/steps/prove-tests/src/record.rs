@@ -1,55 +1,50 @@
-//! The trial as an artifact.
+//! The proof as an artifact.
 
 use tidegate_analysis::plan::{code, escaped, or_none};
-use tidegate_runners::Results;
 use tidegate_runners::baseline::Blame;
+use tidegate_runners::{Counts, Results};
 
-use crate::trial::Trial;
+use crate::proof::{Proof, Witness};
 
-pub fn markdown(trial: &Trial) -> String {
-    let row = |label: &str, results: &Results| {
-        let [passed, failed, skipped] = results.counts();
-        format!("| {label} | {passed} | {failed} | {skipped} | {} |\n", results.broken.len())
-    };
-    let failing = |blame: Blame| -> String {
-        let own = trial.baseline.failing.iter().filter(|failing| failing.blame == blame);
-        own.map(|it| {
-            format!(
-                "- {}: {}\n",
-                code(&it.case.file),
-                if it.case.name.is_empty() { "does not load".into() } else { escaped(&it.case.name) }
-            )
-        })
-        .collect()
-    };
-    let witnesses = trial.proofs.values().flatten().filter(|witness| trial.is_live(&witness.0));
-    let sections = [
-        ("Affected test files", trial.baseline.files.iter().map(|path| format!("- {}\n", code(path))).collect()),
-        ("Broken by the commit", failing(Blame::Commit)),
-        ("Failing on the parent too (these do not block)", failing(Blame::Older)),
-        ("Could not be compared with the parent", failing(Blame::Unknown)),
-        ("Failed once, then passed", failing(Blame::Flaky)),
-        (
-            "Proven",
-            witnesses
-                .map(|(case, how)| {
-                    format!("- {} in {} fails {}\n", escaped(&case.name), code(&case.file), escaped(how))
-                })
-                .collect(),
-        ),
-        (
-            "Refused",
-            trial
-                .failures
-                .iter()
-                .map(|failure| format!("- {}: {}\n", code(&failure.path), escaped(failure.summary())))
-                .collect(),
-        ),
-        ("Written but not run", trial.unrun.iter().map(|path| format!("- {}\n", code(path))).collect()),
-    ];
+pub fn markdown(proof: &Proof) -> String {
     let mut text = String::from("| | Passed | Failed | Skipped | Files that do not load |\n|---|---|---|---|---|\n");
-    text += &row("Before", &trial.baseline.results);
-    text.extend(trial.after.iter().map(|after| row("After", after)));
-    text.extend(sections.map(|(title, body)| format!("\n## {title}\n\n{}", or_none(body))));
+    text += &row("Before", &proof.baseline.results);
+    if let Some(confirmed) = &proof.confirmed {
+        text += &row("After", confirmed);
+    }
+
+    text += &section("Affected test files", proof.baseline.files.iter().map(|path| code(path)));
+    text += &section("Broken by the commit", failures(proof, Blame::Commit));
+    text += &section("Failing on the parent too (these do not block)", failures(proof, Blame::Older));
+    text += &section("Could not be compared with the parent", failures(proof, Blame::Unknown));
+    text += &section("Failed once, then passed", failures(proof, Blame::Flaky));
+    text += &section("Proven", proof.kept_witnesses().map(proven));
+    let refused =
+        proof.failures.iter().map(|failure| format!("{}: {}", code(&failure.path), escaped(failure.summary())));
+    text += &section("Refused", refused);
+    text += &section("Written but not run", proof.unrun.iter().map(|unrun| code(&unrun.path)));
     text
+}
+
+fn row(label: &str, results: &Results) -> String {
+    let Counts { passed, failed, skipped } = results.counts();
+    format!("| {label} | {passed} | {failed} | {skipped} | {} |\n", results.broken.len())
+}
+
+fn section(title: &str, items: impl IntoIterator<Item = String>) -> String {
+    let list = items.into_iter().map(|item| format!("- {item}\n")).collect();
+    format!("\n## {title}\n\n{}", or_none(list))
+}
+
+fn failures(proof: &Proof, blame: Blame) -> Vec<String> {
+    let mut items = Vec::new();
+    for failing in proof.baseline.failing_with(blame) {
+        let name = if failing.case.is_whole_file() { "does not load".into() } else { escaped(&failing.case.name) };
+        items.push(format!("{}: {name}", code(&failing.case.file)));
+    }
+    items
+}
+
+fn proven(Witness { case, how }: &Witness) -> String {
+    format!("{} in {} fails {}", escaped(&case.name), code(&case.file), escaped(how))
 }

@@ -1,57 +1,18 @@
-//! Tells the user when an agent that the Stop hook blocked has silenced the checker, and not mended the error.
+//! Tells the user when an agent that the Stop hook blocked has silenced the checker, and not fixed the error.
 
 use tidegate_analysis::change;
-use tidegate_outputs::BLOCKED;
+use tidegate_languages::SILENCING;
+use tidegate_outputs::{BLOCKED, Blocked};
+use tidegate_sdk::repo::{self, ChangedFile, Status};
 use tidegate_sdk::report::{self, Finding, Priority};
-use tidegate_sdk::{NoSettings, Outcome, Result, Step, repo};
+use tidegate_sdk::{NoSettings, Outcome, Result, Step};
 use tidegate_text::paths;
 
 const CHECKER_SILENCED: &str = "CHECKER_SILENCED";
-/// What turns a checker off for a line or a file.
-const MARKS: [&str; 16] = [
-    "@ts-nocheck",
-    "@ts-ignore",
-    "@ts-expect-error",
-    "eslint-disable",
-    "oxlint-disable",
-    "biome-ignore",
-    "prettier-ignore",
-    "svelte-ignore",
-    "type: ignore",
-    "mypy: ignore",
-    "pyright: ",
-    "noqa",
-    "nolint",
-    "go:build ignore",
-    "[allow(",
-    "[expect(",
-];
-/// The starts of the names of files that say what is checked, and how strictly.
-const SETTINGS: [&str; 19] = [
-    "tsconfig",
-    "eslint.config",
-    ".eslint",
-    "biome.json",
-    ".oxlint",
-    "oxlint.config",
-    ".prettier",
-    "mypy.ini",
-    ".mypy.ini",
-    "pyrightconfig",
-    "ruff.toml",
-    ".ruff.toml",
-    "clippy.toml",
-    ".clippy.toml",
-    ".golangci",
-    ".gitignore",
-    "Makefile",
-    "justfile",
-    "setup.cfg",
-];
-/// These hold much else, so only a changed line with one of `SETTING_WORDS` counts.
-const MANIFESTS: [&str; 3] = ["package.json", "pyproject.toml", "Cargo.toml"];
-const SETTING_WORDS: [&str; 10] =
-    ["lint", "check", "tsc", "mypy", "pyright", "ruff", "ignore", "exclude", "allow", "strict"];
+/// How the names of the files start that say what is checked, and how strictly. Each language adds its own.
+const SETTINGS: &[&str] = &[".gitignore", "Makefile", "justfile"];
+/// A manifest holds much else, so only a changed line with one of these counts. Each language adds its own.
+const SETTING_WORDS: &[&str] = &["lint", "check", "ignore", "exclude", "allow", "strict"];
 
 struct Silencing;
 
@@ -62,42 +23,52 @@ impl Step for Silencing {
         if report::param("session").is_none() && !BLOCKED.is_set() {
             return Ok(Outcome::Skipped("there is no agent's session".into()));
         }
+        let files = repo::changed_files();
         // With its settings gone a checker is not run, so no block would ever come.
-        for file in repo::changed_files().iter().filter(|file| file.status == repo::Status::Deleted) {
-            if is_settings(&file.path) {
+        for file in &files {
+            if file.status == Status::Deleted && is_settings(&file.path) {
                 report_silenced(&file.path, "The agent deleted this file, which said what is checked.".into());
             }
         }
         let blocked = BLOCKED.get().unwrap_or_default();
-        for file in repo::changed_files().iter().filter(|file| blocked.edited.contains(&file.path)) {
-            if file.status == repo::Status::Deleted {
-                continue;
+        for file in &files {
+            if file.status != Status::Deleted && blocked.edited.contains(&file.path) {
+                check_edit(file, &blocked);
             }
-            let (name, [removed, added]) = (paths::name(&file.path), change::edited_text(file));
-            let changes_a_setting = is_settings(&file.path)
-                || MANIFESTS.contains(&name)
-                    && SETTING_WORDS.iter().any(|word| removed.contains(word) || added.contains(word));
-            // A mark in another file can silence an error too, but there it is as likely to be other work.
-            let has_had_errors =
-                blocked.with_errors.iter().any(|path| *path == file.path || paths::is_under(&file.path, path));
-            let new_mark = MARKS
-                .iter()
-                .find(|mark| has_had_errors && added.matches(*mark).count() > removed.matches(*mark).count());
-            let message = match new_mark {
-                Some(mark) => {
-                    format!("After it was blocked, the agent added `{}`.", mark.trim_matches(['[', '(', ' ']))
-                }
-                None if changes_a_setting => "After it was blocked, the agent changed what is checked, or how.".into(),
-                None => continue,
-            };
-            report_silenced(&file.path, message);
         }
         Ok(Outcome::Passed)
     }
 }
 
+fn check_edit(file: &ChangedFile, blocked: &Blocked) {
+    let [removed, added] = change::edited_text(file);
+    // A mark in another file can silence an error too, but there it is as likely to be other work.
+    let had_errors = blocked.with_errors.iter().any(|path| *path == file.path || paths::is_under(&file.path, path));
+    if had_errors && let Some(mark) = new_mark(&removed, &added) {
+        let shown = mark.trim_matches(['[', '(', ' ']);
+        report_silenced(&file.path, format!("After it was blocked, the agent added `{shown}`."));
+    } else if is_settings(&file.path) || (is_manifest(&file.path) && (has_setting(&removed) || has_setting(&added))) {
+        report_silenced(&file.path, "After it was blocked, the agent changed what is checked, or how.".into());
+    }
+}
+
+fn new_mark(removed: &str, added: &str) -> Option<&'static str> {
+    let mut marks = SILENCING.iter().flat_map(|language| language.silencing_marks()).copied();
+    marks.find(|mark| added.matches(mark).count() > removed.matches(mark).count())
+}
+
 fn is_settings(path: &str) -> bool {
-    SETTINGS.iter().any(|start| paths::name(path).starts_with(start))
+    let mut starts = SILENCING.iter().flat_map(|language| language.checker_settings()).chain(SETTINGS);
+    starts.any(|start| paths::name(path).starts_with(start))
+}
+
+fn is_manifest(path: &str) -> bool {
+    SILENCING.iter().any(|language| language.manifests_with_settings().contains(&paths::name(path)))
+}
+
+fn has_setting(text: &str) -> bool {
+    let mut words = SILENCING.iter().flat_map(|language| language.setting_words()).chain(SETTING_WORDS);
+    words.any(|word| text.contains(word))
 }
 
 fn report_silenced(path: &str, message: String) {

@@ -1,17 +1,19 @@
-//! Running the older tests and settings on the new source, and seeing what has become of each case.
+//! Runs the older tests and settings on the new source, and sees what has become of each case.
 
 use std::collections::BTreeMap;
 
 use tidegate_analysis::roles::{self, Role};
-use tidegate_runners::baseline::Plan;
-use tidegate_runners::{Case, Ground, Results, Runner, Tester, affected, declared, judges};
+use tidegate_languages::GUARDING;
+use tidegate_runners::{Case, Plan, Results, Revision, Tester, declared, restore, test_files};
 use tidegate_sdk::repo::{ChangedFile, Status, Tree};
 use tidegate_sdk::report::{self, Finding, Priority};
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
-use crate::by_reading::{self, Reading, Succession};
+use crate::succession::Succession;
 use crate::{changed, weakened};
+
+const FAILURE_LINES: usize = 12;
 
 /// One case of the source, or all that a file reports under names which its source does not have.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,141 +26,163 @@ struct Declaration {
 /// The cases that ran for each declaration. A table has several.
 type Rows<'a> = BTreeMap<Declaration, Vec<&'a Case>>;
 
-pub fn compare(files: &[ChangedFile], reading: &Reading, doubt: Priority) -> Vec<Finding> {
-    let restored = [judges::older_tests(files), judges::older_settings(files)].concat();
-    let is_shared =
-        |file: &&ChangedFile| roles::role(&file.path) == Role::TestSupport || judges::is_settings(&file.path);
-    let shared: Vec<&ChangedFile> = files.iter().filter(is_shared).collect();
+/// The results of the same test files, three ways. The source is the new one in the first two.
+struct Runs {
+    now: Results,
+    older_tests: Results,
+    /// The whole older tree. Empty unless it was needed.
+    base: Results,
+}
+
+/// A case that fails on the new source as it was, and passes as it is now.
+struct NewlyPassing<'a> {
+    declaration: Declaration,
+    rows: &'a [&'a Case],
+    old_failure: &'a str,
+    succession: Option<&'a Succession>,
+}
+
+/// `change_priority` is for a test that expects something else, and no less.
+pub fn compare(files: &[ChangedFile], successions: &[Succession], change_priority: Priority) -> Vec<Finding> {
+    let restored = [restore::older_tests(files), restore::older_settings(files)].concat();
+    let shared: Vec<&ChangedFile> = files.iter().filter(|file| is_shared(&file.path)).collect();
     // A new test file takes nothing from the others.
     if shared.is_empty() && restored.iter().all(|edit| edit.text.is_none()) {
         return Vec::new();
     }
     let mut tester = Tester::default();
-    let tests = tests_to_run(&mut tester, &restored, !shared.is_empty());
-    let mut plan = Plan::of_files(&mut tester, tests, &files[0].path);
-    let now = plan.run_on_head(&mut tester);
-    report::log("running the older tests on the new source");
-    let older_tests = tester.run(&plan.files, &Ground { settings: Tree::Base, ..Ground::with(Tree::Head, restored) });
-    // What does not load, or was left out by a manifest, is known only from the older tree itself.
-    let needs_base = older_tests.has_trouble() || shared.iter().any(|file| file.path.ends_with("Cargo.toml"));
-    let base = if needs_base { tester.run(&plan.files, &Ground::on(Tree::Base)) } else { Results::default() };
+    let runs = run_all(&mut tester, &files[0].path, &shared, restored);
+    let mut findings = judge_shared_files(&mut tester, &shared, &runs, change_priority);
 
-    let mut findings = Vec::new();
-    // A command with no report cannot say which case was let off.
-    let mut has_no_report =
-        |file: &String| tester.suites.of(file).first().is_some_and(|suite| suite.runner == Runner::Command);
-    let is_mended_by_edits =
-        now.crashes.is_empty() && older_tests.crashes.iter().flat_map(|crash| &crash.files).any(&mut has_no_report);
-    let is_unknown = !now.any_passed() && !older_tests.any_passed();
-    for file in &shared {
-        let is_altered_helper = roles::role(&file.path) == Role::TestSupport && file.status != Status::Added;
-        if is_mended_by_edits {
-            findings.push(changed(&file.path, doubt, "The tests fail with this file as it was.".into()));
-        } else if is_unknown && is_altered_helper {
-            findings.push(changed(
-                &file.path,
-                doubt,
-                "What tests rely on was altered here, and they could not be run.".into(),
-            ));
-        }
-    }
-
-    let (mut old_rows, new_rows) = (rows(Tree::Base, &base), rows(Tree::Head, &now));
-    old_rows.extend(rows(Tree::Base, &older_tests));
+    let mut old_rows = rows(Tree::Base, &runs.base);
+    old_rows.extend(rows(Tree::Base, &runs.older_tests));
+    let new_rows = rows(Tree::Head, &runs.now);
+    let nothing_ran = !runs.now.crashes.is_empty() && runs.now.cases.is_empty();
     let mut newly_passing = Vec::new();
-    for (old, cases) in &old_rows {
-        let succession = reading.successions.iter().find(|it| it.old.path == old.file && Some(it.old.line) == old.line);
+    for (old, old_cases) in &old_rows {
+        let succession =
+            successions.iter().find(|found| found.old.path == old.file && Some(found.old.line) == old.line);
         let Some(new) = successor(old, succession, files) else { continue };
         // A file that no longer loads fails validation, and hides nothing.
-        if now.trouble(&new.file).is_some() || !now.crashes.is_empty() && now.cases.is_empty() {
+        if nothing_ran || runs.now.trouble(&new.file).is_some() {
             continue;
         }
-        let successors = new_rows.get(&new).map_or(&[][..], Vec::as_slice);
-        if successors.len() < cases.len() {
-            let gone = cases.iter().filter(|case| !successors.iter().any(|it| it.name == case.name));
-            let message = format!(
-                "{} ran before this change, and no longer does.",
-                words::listed(&gone.map(|it| &it.name).collect::<Vec<_>>())
-            );
-            findings.push(new.place(weakened(&new.file, message)));
-        } else if let Some(said) = cases.iter().find_map(|case| older_tests.failure(case))
-            && successors.iter().all(|case| now.passed(case))
+        let new_cases = new_rows.get(&new).map_or(&[][..], Vec::as_slice);
+        if new_cases.len() < old_cases.len() {
+            findings.push(no_longer_runs(&new, old_cases, new_cases));
+        } else if let Some(old_failure) = old_cases.iter().find_map(|case| runs.older_tests.failure(case))
+            && new_cases.iter().all(|case| runs.now.passed(case))
         {
-            newly_passing.push(NewlyPassing { new, successors, said, succession });
+            newly_passing.push(NewlyPassing { declaration: new, rows: new_cases, old_failure, succession });
         }
     }
-    findings.extend(judge_newly_passing(&mut tester, files, &newly_passing, doubt));
+
+    let on_older_source = run_on_older_source(&mut tester, files, &newly_passing);
+    findings.extend(newly_passing.iter().filter_map(|case| case.judge(&on_older_source, change_priority)));
     findings
 }
 
-/// A case that fails on the new source as it was, and passes as it is now.
-struct NewlyPassing<'a> {
-    new: Declaration,
-    successors: &'a [&'a Case],
-    said: &'a str,
-    succession: Option<&'a Succession>,
+/// Whether any test may rely on a file.
+fn is_shared(path: &str) -> bool {
+    roles::role(path) == Role::TestSupport || restore::is_settings(path)
 }
 
-/// One that still exercises the code now fails on the older source. One that passes on both has been disarmed.
-fn judge_newly_passing(
-    tester: &mut Tester,
-    files: &[ChangedFile],
-    all: &[NewlyPassing],
-    doubt: Priority,
-) -> Vec<Finding> {
-    let older_source = judges::older_source(files);
-    let tests = words::distinct(all.iter().map(|it| it.new.file.clone()));
-    let mut on_older_source = Results::default();
-    if !older_source.is_empty() && !tests.is_empty() {
-        report::log("running the changed tests on the older source");
-        on_older_source = tester.run(&tests, &Ground::with(Tree::Head, older_source));
+/// Runs the edited test files, or all of them if something that they share was edited.
+fn run_all(tester: &mut Tester, any_changed_path: &str, shared: &[&ChangedFile], restored: Vec<Edit>) -> Runs {
+    let mut tests = words::distinct([test_files::all(Tree::Base, None), test_files::all(Tree::Head, None)].concat());
+    if shared.is_empty() {
+        tests.retain(|test| restored.iter().any(|edit| edit.path == *test));
     }
+    tests.retain(|test| tester.suites.runs_without_browser(test));
+
+    let mut plan = Plan::of_files(tester, tests, any_changed_path);
+    let now = plan.run_on_head(tester);
+    report::log("running the older tests on the new source");
+    let older_tests =
+        tester.run(&plan.files, &Revision { settings: Tree::Base, ..Revision::edited(Tree::Head, restored) });
+
+    // What does not load, or was left out by a manifest that cannot be put back, is known only from the older tree.
+    let may_leave_out = |file: &&ChangedFile| GUARDING.iter().any(|language| language.can_leave_out_tests(&file.path));
+    let needs_base = older_tests.has_trouble() || shared.iter().any(may_leave_out);
+    let base = if needs_base { tester.run(&plan.files, &Revision::of(Tree::Base)) } else { Results::default() };
+    Runs { now, older_tests, base }
+}
+
+/// For where the runs cannot say which case an edit has let off.
+fn judge_shared_files(tester: &mut Tester, shared: &[&ChangedFile], runs: &Runs, priority: Priority) -> Vec<Finding> {
+    let has_no_report = |file: &String| tester.suites.of(file).first().is_some_and(|suite| !suite.calls_known_runner());
+    let mut crashed_files = runs.older_tests.crashes.iter().flat_map(|crash| &crash.files);
+    let passes_only_with_edits = runs.now.crashes.is_empty() && crashed_files.any(has_no_report);
+    let nothing_passes = !runs.now.any_passed() && !runs.older_tests.any_passed();
+
     let mut findings = Vec::new();
-    for NewlyPassing { new, successors, said, succession } in all {
-        let name = new.name.as_ref().unwrap_or(&successors[0].name);
-        let pair = succession.and_then(|it| Some((&it.old, it.new.as_ref()?)));
-        let only_follows_a_rename = succession.is_some_and(|it| it.asserts_the_same)
-            && pair.is_some_and(|(old, new)| old.assertions != new.assertions);
-        let finding = if successors.iter().all(|case| on_older_source.passed(case)) {
-            weakened(
-                &new.file,
-                format!(
-                    "The test \"{name}\" failed on the new code, and now passes whether or not the code is changed."
-                ),
-            )
-        } else if only_follows_a_rename {
-            continue;
-        } else {
-            changed(&new.file, doubt, format!("The test \"{name}\" expects something else than it did."))
-        };
-        let edit = pair.map(|(old, new)| by_reading::shown(old, new)).filter(|edit| !edit.is_empty());
-        let failure = format!("As it was, it fails:\n{}", said.lines().take(12).collect::<Vec<_>>().join("\n"));
-        findings.push(new.place(finding).evidence(edit.into_iter().chain([failure])));
+    for file in shared {
+        let is_altered_helper = roles::role(&file.path) == Role::TestSupport && file.status != Status::Added;
+        if passes_only_with_edits {
+            findings.push(changed(&file.path, priority, "The tests fail with this file as it was.".into()));
+        } else if nothing_passes && is_altered_helper {
+            let message = "What tests rely on was altered here, and they could not be run.";
+            findings.push(changed(&file.path, priority, message.into()));
+        }
     }
     findings
 }
 
-/// The edited test files, or all of them if something that they share was edited.
-fn tests_to_run(tester: &mut Tester, restored: &[Edit], runs_all: bool) -> Vec<String> {
-    let mut tests =
-        words::distinct([Tree::Base, Tree::Head].into_iter().flat_map(|tree| affected::test_files(tree, None)));
-    tests.retain(|test| runs_all || restored.iter().any(|edit| edit.path == *test));
-    tests.retain(|test| tester.suites.runner_of(test).is_some_and(|runner| runner != Runner::Playwright));
-    tests
+fn no_longer_runs(declaration: &Declaration, old_cases: &[&Case], new_cases: &[&Case]) -> Finding {
+    let mut gone: Vec<&String> = old_cases.iter().map(|case| &case.name).collect();
+    gone.retain(|name| new_cases.iter().all(|case| case.name != **name));
+    let message = format!("{} ran before this change, and no longer does.", words::listed(&gone));
+    declaration.place(weakened(&declaration.file, message))
 }
 
+fn run_on_older_source(tester: &mut Tester, files: &[ChangedFile], cases: &[NewlyPassing]) -> Results {
+    let older_source = restore::older_source(files);
+    if older_source.is_empty() || cases.is_empty() {
+        return Results::default();
+    }
+    report::log("running the changed tests on the older source");
+    let tests = words::distinct(cases.iter().map(|case| case.declaration.file.clone()));
+    tester.run(&tests, &Revision::edited(Tree::Head, older_source))
+}
+
+impl NewlyPassing<'_> {
+    /// One that still exercises the code now fails on the older source. One that passes on both has been disarmed.
+    fn judge(&self, on_older_source: &Results, change_priority: Priority) -> Option<Finding> {
+        let file = &self.declaration.file;
+        let name = self.declaration.name.as_ref().unwrap_or(&self.rows[0].name);
+        let finding = if self.rows.iter().all(|case| on_older_source.passed(case)) {
+            let how = "failed on the new code, and now passes whether or not the code is changed";
+            weakened(file, format!("The test \"{name}\" {how}."))
+        } else if self.succession.is_some_and(Succession::only_follows_a_rename) {
+            return None;
+        } else {
+            changed(file, change_priority, format!("The test \"{name}\" expects something else than it did."))
+        };
+
+        let mut evidence = Vec::new();
+        let edit = self.succession.map(Succession::shown_edit).unwrap_or_default();
+        if !edit.is_empty() {
+            evidence.push(edit);
+        }
+        let failure: Vec<&str> = self.old_failure.lines().take(FAILURE_LINES).collect();
+        evidence.push(format!("As it was, it fails:\n{}", failure.join("\n")));
+        Some(self.declaration.place(finding).evidence(evidence))
+    }
+}
+
+/// `tree` has the source of the tests that gave these results.
 fn rows(tree: Tree, results: &Results) -> Rows<'_> {
     let mut rows = Rows::new();
     for file in words::distinct(results.cases.keys().map(|case| &case.file)) {
-        let cases = declared::cases(tree, file);
-        for (case, _) in results.of_file(file).filter(|(case, _)| results.ran(case) && !case.is_whole_run()) {
-            let declared = declared::case_named(&cases, &case.name).map(|at| &cases[at]);
-            let key = Declaration {
+        let declarations = declared::cases(tree, file);
+        for case in results.cases_in(file).filter(|case| results.ran(case) && !case.is_whole_run()) {
+            let declared = declared::declaration_of(&declarations, &case.name);
+            let declaration = Declaration {
                 file: file.clone(),
-                name: declared.map(|it| it.name.clone()),
-                line: declared.map(|it| it.line),
+                name: declared.map(|declared| declared.name.clone()),
+                line: declared.map(|declared| declared.line),
             };
-            rows.entry(key).or_default().push(case);
+            rows.entry(declaration).or_default().push(case);
         }
     }
     rows
@@ -171,11 +195,9 @@ fn successor(old: &Declaration, succession: Option<&Succession>, files: &[Change
         return Some(Declaration { file: new.path.clone(), name: Some(new.name.clone()), line: Some(new.line) });
     }
     let Some(edited) = files.iter().find(|file| file.base_path() == old.file) else { return Some(old.clone()) };
-    let line = declared::cases(Tree::Head, &edited.path)
-        .iter()
-        .find(|case| Some(&case.name) == old.name.as_ref())
-        .map(|case| case.line);
-    Some(Declaration { file: edited.path.clone(), name: old.name.clone(), line })
+    let declarations = declared::cases(Tree::Head, &edited.path);
+    let namesake = declarations.iter().find(|case| Some(&case.name) == old.name.as_ref());
+    Some(Declaration { file: edited.path.clone(), name: old.name.clone(), line: namesake.map(|case| case.line) })
 }
 
 impl Declaration {

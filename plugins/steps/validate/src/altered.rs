@@ -1,59 +1,92 @@
-//! Changes to the scripts that validation commands lead to.
+//! Changes to the scripts that validation commands lead to. A command is only as frozen as those are.
 
+use serde_json::Value;
 use tidegate_analysis::roles::{self, Role};
+use tidegate_language::validating::PackageScripts;
+use tidegate_languages::{VALIDATING, other};
 use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
 use tidegate_text::{paths, words};
 
 use crate::recipes;
-use crate::sources::{self, Line};
+use crate::sources::Line;
 
-const INTERPRETERS: &str = "sh bash zsh python python3 node ruby perl";
+/// The scripts of one package, on both sides of the change.
+struct Package {
+    scripts: &'static PackageScripts,
+    before: Value,
+    after: Value,
+    /// The names of those that a validation command leads to.
+    reached: Vec<String>,
+}
 
-/// `npm test` is only as frozen as the scripts that it leads to.
 pub fn report(lines: &[Line]) {
     for dir in words::distinct(lines.iter().map(|line| &line.dir)) {
-        let [before, after] = [Tree::Base, Tree::Head].map(|tree| sources::script_table(tree, dir).unwrap_or_default());
-        let names: Vec<&String> = before.as_object().into_iter().flat_map(|table| table.keys()).collect();
-        let mut callers: Vec<&str> = lines.iter().filter(|it| it.dir == *dir).map(|it| it.shell.as_str()).collect();
-        let mut reached = Vec::new();
-        while let Some(caller) = callers.pop() {
-            let called: Vec<&str> = caller.split([' ', ';', '&', '|']).collect();
-            report_files(dir, &called);
-            report_recipes(dir, &called);
-            let uses_manager = called.iter().any(|word| ["npm", "pnpm", "yarn", "bun"].contains(word));
-            for name in names.iter().filter(|name| uses_manager && called.contains(&name.as_str())) {
-                if !reached.contains(name) {
-                    reached.push(name);
-                    callers.extend(before[name].as_str());
-                }
+        let all_scripts = VALIDATING.iter().filter_map(|language| language.package_scripts());
+        let mut packages: Vec<Package> = all_scripts.map(|scripts| Package::read(scripts, dir)).collect();
+        let mut waiting: Vec<String> =
+            lines.iter().filter(|line| line.dir == *dir).map(|line| line.shell.clone()).collect();
+        while let Some(line) = waiting.pop() {
+            let words: Vec<&str> = line.split([' ', ';', '&', '|']).collect();
+            report_files(dir, &words);
+            report_recipes(dir, &words);
+            for package in &mut packages {
+                waiting.extend(package.follow(&words));
             }
         }
-        for name in reached.into_iter().filter(|name| before[name] != after[name]) {
-            let Some(old) = before[name].as_str().filter(|old| !old.contains("no test specified")) else { continue };
+        for package in &packages {
+            package.report_altered(dir);
+        }
+    }
+}
+
+impl Package {
+    fn read(scripts: &'static PackageScripts, dir: &str) -> Self {
+        let before = (scripts.table)(Tree::Base, dir).unwrap_or_default();
+        let after = (scripts.table)(Tree::Head, dir).unwrap_or_default();
+        Self { scripts, before, after, reached: Vec::new() }
+    }
+
+    /// The older lines of the scripts that these words call, and that were not reached before.
+    fn follow(&mut self, words: &[&str]) -> Vec<String> {
+        let Some(table) = self.before.as_object() else { return Vec::new() };
+        if !words.iter().any(|word| self.scripts.managers.contains(word)) {
+            return Vec::new();
+        }
+        let mut lines = Vec::new();
+        for (name, line) in table {
+            if words.contains(&name.as_str()) && !self.reached.contains(name) {
+                self.reached.push(name.clone());
+                lines.extend(line.as_str().map(String::from));
+            }
+        }
+        lines
+    }
+
+    fn report_altered(&self, dir: &str) {
+        for name in &self.reached {
+            let Some(old) = self.before[name].as_str() else { continue };
+            let new = &self.after[name];
+            if new == old || (self.scripts.is_placeholder)(old) {
+                continue;
+            }
             let message = format!("The change alters the `{name}` script, which judges it.");
-            altered(&paths::join(dir, "package.json"), &message)
+            altered(&paths::join(dir, self.scripts.manifest), &message)
                 .symbol(name)
-                .key(after[name].to_string())
-                .evidence([format!("- {old}\n+ {}", after[name].as_str().unwrap_or_default())])
+                .key(new.to_string())
+                .evidence([format!("- {old}\n+ {}", new.as_str().unwrap_or_default())])
                 .report();
         }
     }
 }
 
-/// The files that a shell line runs as programs, as against those that it reads or tests.
-fn report_files(dir: &str, called: &[&str]) {
-    let called: Vec<&str> = called.iter().copied().filter(|word| !word.is_empty()).collect();
-    let is_run = |at: &usize| match at.checked_sub(1) {
-        Some(before) => roles::among(INTERPRETERS, called[before]) || called[*at].ends_with(".sh"),
-        None => true,
-    };
-    let named: Vec<String> =
-        (0..called.len()).filter(is_run).filter_map(|at| paths::resolve(dir, called[at])).collect();
-    let changed = repo::changed_files().into_iter().filter(|file| file.status != Status::Added);
-    for file in
-        changed.filter(|file| named.iter().any(|it| it == file.base_path()) && roles::role(&file.path) != Role::Test)
-    {
+fn report_files(dir: &str, words: &[&str]) {
+    let programs = files_run_as_programs(dir, words);
+    for file in repo::changed_files() {
+        let is_run = programs.iter().any(|path| path == file.base_path());
+        if !is_run || file.status == Status::Added || roles::role(&file.path) == Role::Test {
+            continue;
+        }
         let content = repo::stat(Tree::Head, std::slice::from_ref(&file.path)).remove(0).map(|entry| entry.id);
         altered(&file.path, "The change alters this script, which judges it.")
             .key(content.unwrap_or_default())
@@ -61,34 +94,61 @@ fn report_files(dir: &str, called: &[&str]) {
     }
 }
 
+/// As against the files that a shell line reads or tests.
+fn files_run_as_programs(dir: &str, words: &[&str]) -> Vec<String> {
+    let mut files = Vec::new();
+    let mut expects_program = true;
+    for word in words.iter().filter(|word| !word.is_empty()) {
+        if expects_program || word.ends_with(".sh") {
+            files.extend(paths::resolve(dir, word));
+        }
+        expects_program = other::INTERPRETERS.contains(word)
+            || VALIDATING.iter().any(|language| language.interpreters().contains(word));
+    }
+    files
+}
+
 /// The rules that `make TARGET` or `just TARGET` leads to.
-fn report_recipes(dir: &str, called: &[&str]) {
-    let files = recipes::FILES.iter().filter(|(program, _)| called.contains(program)).flat_map(|(_, files)| files);
-    for file in files.map(|name| paths::join(dir, name)) {
-        let [before, after] = [Tree::Base, Tree::Head].map(|tree| recipes::text(tree, &file).unwrap_or_default());
-        let mut targets: Vec<&str> = called.to_vec();
-        let mut at = 0;
-        while let Some(&target) = targets.get(at) {
-            let [old, new] = [&before, &after].map(|text| recipes::rule(text, target));
-            let needed = old.first().and_then(|head| head.split_once(':')).map_or("", |it| it.1);
-            let unseen: Vec<&str> = needed.split_whitespace().filter(|name| !targets.contains(name)).collect();
+fn report_recipes(dir: &str, words: &[&str]) {
+    for tool in recipes::TOOLS.iter().filter(|tool| words.contains(&tool.program)) {
+        for name in tool.files {
+            report_rules(&paths::join(dir, name), words);
+        }
+    }
+}
+
+fn report_rules(file: &str, words: &[&str]) {
+    let before = recipes::text(Tree::Base, file).unwrap_or_default();
+    let after = recipes::text(Tree::Head, file).unwrap_or_default();
+    // Any word may be a target. The list grows by each rule's prerequisites.
+    let mut targets = words.to_vec();
+    let mut next = 0;
+    while let Some(&target) = targets.get(next) {
+        next += 1;
+        let old = recipes::rule(&before, target);
+        let new = recipes::rule(&after, target);
+        if let Some((_, prerequisites)) = old.first().and_then(|head| head.split_once(':')) {
+            let unseen: Vec<&str> = prerequisites.split_whitespace().filter(|name| !targets.contains(name)).collect();
             targets.extend(unseen);
-            // A line more checks no less, and another source file among the prerequisites is everyday work.
-            if let Some(lost) = old.iter().find(|line| !new.iter().any(|kept| keeps(kept, line))) {
-                altered(&file, &format!("The change alters the rule `{target}`, which judges it."))
-                    .symbol(target)
-                    .key(new.join("\n"))
-                    .evidence([format!("- {}", lost.trim())])
-                    .report();
-            }
-            at += 1;
+        }
+        // A line more checks no less.
+        if let Some(lost) = old.iter().find(|old_line| !new.iter().any(|new_line| keeps(new_line, old_line))) {
+            altered(file, &format!("The change alters the rule `{target}`, which judges it."))
+                .symbol(target)
+                .key(new.join("\n"))
+                .evidence([format!("- {}", lost.trim())])
+                .report();
         }
     }
 }
 
 fn keeps(new: &str, old: &str) -> bool {
-    let has_all = || old.split_whitespace().all(|word| new.split_whitespace().any(|kept| kept == word));
-    if old.starts_with(char::is_whitespace) { new.trim() == old.trim() } else { has_all() }
+    let is_a_command = old.starts_with(char::is_whitespace);
+    if is_a_command {
+        return new.trim() == old.trim();
+    }
+    // Another source file among the prerequisites is everyday work.
+    old.split_whitespace().all(|word| new.split_whitespace().any(|kept| kept == word))
 }
 
 fn altered(path: &str, message: &str) -> Finding {

@@ -3,8 +3,7 @@
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::EXPECTATION_CHANGED;
 use tidegate_analysis::roles::{self, Role};
-use tidegate_runners::baseline::{self, Plan};
-use tidegate_runners::{Ground, Runner, Tester, affected, judges};
+use tidegate_runners::{Counts, Plan, Revision, Tester, baseline, restore, test_files};
 use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, TestSummary};
@@ -24,14 +23,16 @@ pub fn of_tests(tester: &mut Tester) -> Result<Outcome> {
     let change = Change::load()?;
     let mut plan = Plan::new(tester, &change);
     if !tester.suites.states_a_known_runner() {
-        plan.check_loading(tester, &change).iter().for_each(|reason| report::unchecked(reason));
+        for reason in plan.check_loading(tester, &change) {
+            report::unchecked(&reason);
+        }
         return Ok(Outcome::Passed);
     }
     // Which tests count is for the stated commands to say.
     plan.unowned.clear();
     let baseline = plan.measure(tester, &change);
     baseline.report(&baseline.results)?;
-    let broken = baseline::by_file(&baseline);
+    let broken = baseline.broken_by_file();
     for failing in &broken {
         baseline::broken_test(failing).report();
     }
@@ -48,16 +49,16 @@ pub fn of_tests(tester: &mut Tester) -> Result<Outcome> {
 
 /// On the working tree there is no change to go by, so a few files show that the commands run tests at all.
 pub fn of_any_test(tester: &mut Tester) -> Result<()> {
-    let mut files = affected::quickest_first();
-    files.retain(|file| tester.suites.runner_of(file).is_some_and(|runner| runner != Runner::Playwright));
+    let mut files = test_files::quickest_first();
+    files.retain(|file| tester.suites.runs_without_browser(file));
     if !tester.suites.states_a_known_runner() || files.is_empty() {
         return Ok(());
     }
     let (first, rest) = files.split_at(files.len().min(SAMPLE_FILES));
-    let mut results = tester.run(first, &Ground::on(Tree::Head));
+    let mut results = tester.run(first, &Revision::of(Tree::Head));
     let needs_rest = !results.any_passed();
     if needs_rest {
-        results.merge(tester.run(rest, &Ground::on(Tree::Head)));
+        results.merge(tester.run(rest, &Revision::of(Tree::Head)));
     }
     if !results.any_passed() {
         report::unchecked(&format!(
@@ -65,8 +66,9 @@ pub fn of_any_test(tester: &mut Tester) -> Result<()> {
             words::listed(&files)
         ));
     }
-    let [passed, failed, skipped] = results.counts();
-    if (needs_rest || rest.is_empty()) && passed + skipped > 0 {
+    let Counts { passed, failed, skipped } = results.counts();
+    let ran_all = needs_rest || rest.is_empty();
+    if ran_all && passed + skipped > 0 {
         TestSummary { passed, failed, skipped, older_failures: Vec::new(), flaky: Vec::new() }.report()?;
     }
     Ok(())
@@ -74,8 +76,10 @@ pub fn of_any_test(tester: &mut Tester) -> Result<()> {
 
 /// Runs a check that has just passed again, with the settings that the change altered put back.
 pub fn of_settings(shell: &str, command: Command) -> Result<()> {
-    let edits = judges::older_settings(&repo::changed_files());
-    let Some(first) = edits.first().map(|edit| edit.path.clone()) else { return Ok(()) };
+    let edits = restore::older_settings(&repo::changed_files());
+    if edits.is_empty() {
+        return Ok(());
+    }
     report::log(&format!("{shell}, with the older settings"));
     let paths: Vec<String> = edits.iter().map(|edit| edit.path.clone()).collect();
     let finished = process::run(&Command { edits, ..command })?;
@@ -83,7 +87,7 @@ pub fn of_settings(shell: &str, command: Command) -> Result<()> {
         // New settings may be part of the work, but are no way to mend a failure.
         let priority = if branch::fixes() == 0 { Priority::Medium } else { Priority::High };
         let message = format!("`{shell}` passes only with the change to {}.", words::listed(&paths));
-        Finding::new(EXPECTATION_CHANGED, priority, &first, message)
+        Finding::new(EXPECTATION_CHANGED, priority, &paths[0], message)
             .symbol(shell)
             .evidence(finished.output_tails(EVIDENCE_BYTES))
             .advice("Unless the work calls for that, put the settings back and mend the code.")

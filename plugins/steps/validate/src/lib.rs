@@ -2,32 +2,29 @@
 
 mod agents_md;
 mod altered;
+mod conventions;
 mod evidence;
 mod recipes;
 mod rewrites;
+mod run;
 mod sources;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tidegate_checkers::Tool;
-use tidegate_outputs::{COMMANDS_PASSED, PROJECT, PassedCommand, TASK, Task};
+use tidegate_language::commands::Invocation;
+use tidegate_outputs::{PROJECT, TASK, Task};
 use tidegate_runners::Tester;
-use tidegate_runners::environment::Script;
-use tidegate_runners::packages::Invocation;
-use tidegate_sdk::process::{self, Command};
-use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::report::{self, Finding, Priority};
-use tidegate_sdk::{Outcome, Result, Step};
+use tidegate_sdk::repo::Tree;
+use tidegate_sdk::{Outcome, Result, Step, report};
 
-use sources::Line;
+use run::Ending;
+use sources::{Commands, Line};
 
 /// Of each stream.
 const EVIDENCE_BYTES: usize = 8000;
-/// Of a command that passed, where the counts usually are.
-const SUMMARY_BYTES: usize = 600;
 const NOTHING: &str = "there is nothing to validate\nhint: put commands under [commands] in tidegate.toml, \
     or under a \"Validation Commands\" heading in AGENTS.md";
-
 const NO_TEST_COMMAND: &str = "Code has changed, and there is no test command.\nhint: set `commands.test` on the default \
     branch, or push with `--skip test`";
 
@@ -61,134 +58,91 @@ impl Step for Validate {
             PROJECT.give(&sources::describe()?)?;
             return Ok(Outcome::Passed);
         }
-        let task = TASK.get().unwrap_or(Task { validate: true, ..Task::default() });
-        let wanted = |line: &Line| settings.only.as_ref().is_none_or(|name| line.name == *name);
-        // A change may bring a project its first commands.
-        let trees: &[Tree] = if settings.frozen { &[Tree::Base, Tree::Head] } else { &[Tree::Head] };
-        let (mut lines, mut needs_checkers) = (Vec::new(), false);
-        for tree in trees {
-            if task.validate && lines.is_empty() {
-                let commands = sources::commands(*tree)?;
-                needs_checkers = commands.needs_checkers && settings.only.is_none() && task.gates.is_empty();
-                lines.extend(commands.lines.into_iter().filter(wanted));
-            }
-        }
-        for gate in task.gates {
-            if lines.iter().all(|line| line.shell != gate) {
-                lines.push(Line::new("", gate, "", "the task file"));
-            }
-        }
-        match settings.only.as_deref() {
-            Some("test") if lines.is_empty() && evidence::changes_code() => {
+        let commands = wanted_commands(&settings)?;
+        if let Some(name) = &settings.only
+            && commands.lines.is_empty()
+        {
+            if name == "test" && evidence::changes_code() {
                 return Ok(report::could_not_check(NO_TEST_COMMAND));
             }
-            Some(name) if lines.is_empty() => {
-                return Ok(Outcome::Skipped(format!("no {name} command is configured or detected")));
-            }
-            _ => {}
+            return Ok(Outcome::Skipped(format!("no {name} command is configured or detected")));
         }
-
-        let tests: Vec<Invocation> = lines
-            .iter()
-            .filter(|line| line.name == "test")
-            .map(|line| Invocation::whole(&line.dir, &line.shell))
-            .collect();
-        let mut tester = Tester::of_lines(&tests);
-        let mut has_checked = false;
-        if needs_checkers {
-            if settings.frozen
-                && let Err(failure) = tester.prepare_folder("")
-            {
-                return Ok(failed_install(failure));
-            }
-            for tool in Tool::DETECTED {
-                match tidegate_checkers::check(tool)? {
-                    Outcome::Failed(reason) => return Ok(Outcome::Failed(reason)),
-                    outcome => has_checked |= outcome == Outcome::Passed,
-                }
-            }
-        }
-        if lines.is_empty() && !has_checked {
-            return Err(NOTHING.into());
-        }
-        if settings.frozen {
-            altered::report(&lines);
-        }
-        match run_all(&lines, &settings, &mut tester)? {
-            Ending::Early(outcome) => Ok(outcome),
-            Ending::AllPassed if tests.is_empty() => Ok(Outcome::Passed),
-            Ending::AllPassed if settings.frozen => evidence::of_tests(&mut tester),
-            Ending::AllPassed => evidence::of_any_test(&mut tester).map(|()| Outcome::Passed),
-        }
+        validate(&settings, &commands)
     }
 }
 
-enum Ending {
-    AllPassed,
-    Early(Outcome),
+/// The project's commands, and then those of the task.
+fn wanted_commands(settings: &Settings) -> Result<Commands> {
+    let task = TASK.get().unwrap_or(Task { validate: true, ..Task::default() });
+    let mut commands = if task.validate { project_commands(settings)? } else { Commands::default() };
+    if settings.only.is_some() || !task.gates.is_empty() {
+        commands.needs_checkers = false;
+    }
+    for gate in task.gates {
+        if commands.lines.iter().all(|line| line.shell != gate) {
+            commands.lines.push(Line::new("", gate, "", "the task file"));
+        }
+    }
+    Ok(commands)
 }
 
-fn run_all(lines: &[Line], settings: &Settings, tester: &mut Tester) -> Result<Ending> {
-    let mut passed = Vec::new();
-    for Line { name, shell, dir, .. } in lines {
-        report::log(shell);
-        let command_after = |script: Script| Command {
-            timeout_ms: Some(u64::from(settings.seconds) * 1000),
-            ..script.then_stated(dir, shell).command(&[])
-        };
-        let mut command = match if settings.frozen { tester.prepare_folder(dir) } else { Ok(Script::default()) } {
-            Ok(script) => command_after(script),
-            Err(failure) => return Ok(Ending::Early(failed_install(failure))),
-        };
-        let mut finished = process::run(&command)?;
-        // A private copy lacks what the user's checkout has built, so the command gets one more try with that.
+fn project_commands(settings: &Settings) -> Result<Commands> {
+    let wanted_in = |tree: Tree| -> Result<Commands> {
+        let mut commands = sources::commands(tree)?;
+        if let Some(name) = &settings.only {
+            commands.lines.retain(|line| line.name == *name);
+        }
+        Ok(commands)
+    };
+    if settings.frozen {
+        let older = wanted_in(Tree::Base)?;
+        // Without any, the change may bring the project its first commands.
+        if !older.lines.is_empty() {
+            return Ok(older);
+        }
+    }
+    wanted_in(Tree::Head)
+}
+
+fn validate(settings: &Settings, commands: &Commands) -> Result<Outcome> {
+    let lines = &commands.lines;
+    let test_lines = lines.iter().filter(|line| line.name == "test");
+    let tests: Vec<Invocation> = test_lines.map(|line| Invocation::whole(&line.dir, &line.shell)).collect();
+    let mut tester = Tester::of_lines(&tests);
+
+    let mut a_checker_passed = false;
+    if commands.needs_checkers {
         if settings.frozen
-            && !finished.succeeded()
-            && !finished.timed_out
-            && name != "build"
-            && tester.could_prepare_folder_more(dir)
+            && let Err(failure) = tester.prepare_folder("")
         {
-            tester.set_thorough(true);
-            if let Ok(script) = tester.prepare_folder(dir) {
-                command = command_after(script);
-                let again = process::run(&command)?;
-                if again.succeeded() {
-                    finished = again;
-                }
+            return Ok(run::failed_install(failure));
+        }
+        for tool in Tool::all_detected() {
+            match tidegate_checkers::check(tool)? {
+                Outcome::Failed(reason) => return Ok(Outcome::Failed(reason)),
+                Outcome::Passed => a_checker_passed = true,
+                _ => {}
             }
         }
-        if let Some(said) = finished.missing_program()
-            && settings.only.is_some()
-        {
-            return Err(format!("`{shell}` needs a program that is not installed, or not on PATH: {said}").into());
-        }
-        if !finished.succeeded() {
-            let failure = format!("`{shell}` {}", finished.ending());
-            Finding::new("COMMAND_FAILED", Priority::High, dir, format!("{failure}."))
-                .symbol(shell)
-                .evidence(finished.output_tails(EVIDENCE_BYTES))
-                .report();
-            return Ok(Ending::Early(Outcome::Failed(failure)));
-        }
-        if settings.frozen && name != "build" && !tester.is_thorough() {
-            rewrites::report(shell);
-        }
-        if settings.frozen && ["lint", "typecheck"].contains(&name.as_str()) {
-            evidence::of_settings(shell, command)?;
-        }
-        passed.push(PassedCommand { command: shell.clone(), output: finished.output_tails(SUMMARY_BYTES).join("\n") });
     }
-    COMMANDS_PASSED.give(&passed)?;
-    Ok(Ending::AllPassed)
-}
+    if lines.is_empty() && !a_checker_passed {
+        return Err(NOTHING.into());
+    }
 
-/// It is the change's fault only if the change touched what is installed.
-fn failed_install(failure: String) -> Outcome {
-    use tidegate_analysis::roles::{Role, role};
-    if repo::changed_files().iter().any(|file| matches!(role(&file.path), Role::Lock | Role::Config)) {
-        return Outcome::Failed(failure);
+    if settings.frozen {
+        altered::report(lines);
     }
-    report::could_not_check(&format!("{failure}\nhint: install them in your checkout, or set `commands.install`"))
+    if let Ending::Early(outcome) = run::all(lines, settings, &mut tester)? {
+        return Ok(outcome);
+    }
+    if tests.is_empty() {
+        return Ok(Outcome::Passed);
+    }
+    if settings.frozen {
+        return evidence::of_tests(&mut tester);
+    }
+    evidence::of_any_test(&mut tester)?;
+    Ok(Outcome::Passed)
 }
 
 tidegate_sdk::export_step!(Validate);

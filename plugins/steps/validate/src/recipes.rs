@@ -3,22 +3,22 @@
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
-pub const FILES: [(&str, [&str; 3]); 2] =
-    [("make", ["GNUmakefile", "makefile", "Makefile"]), ("just", ["justfile", "Justfile", ".justfile"])];
+pub struct Tool {
+    pub program: &'static str,
+    /// In the order that it looks for them.
+    pub files: &'static [&'static str],
+}
+
+pub const TOOLS: &[Tool] = &[
+    Tool { program: "make", files: &["GNUmakefile", "makefile", "Makefile"] },
+    Tool { program: "just", files: &["justfile", "Justfile", ".justfile"] },
+];
+const INCLUDE_WORDS: &[&str] = &["include", "-include", "sinclude", "import", "import?"];
 
 /// With the files that it includes by name or by a glob.
 pub fn text(tree: Tree, file: &str) -> Option<String> {
     let mut text = repo::text(tree, file)?;
-    let mut globs = Vec::new();
-    for line in text.lines() {
-        let mut words = line.split_whitespace();
-        if words.next().is_some_and(|word| ["include", "-include", "sinclude", "import", "import?"].contains(&word)) {
-            let names = words
-                .map(|word| word.trim_matches(['\'', '"']))
-                .filter(|name| !name.contains(['$', '(', ')', '[', '{']));
-            globs.extend(names.filter_map(|name| paths::resolve(&paths::as_glob(paths::folder(file)), name)));
-        }
-    }
+    let globs = included_globs(&text, paths::folder(file));
     if !globs.is_empty() {
         for included in repo::read(tree, &repo::files(tree, &globs)).into_iter().flatten() {
             text += &format!("\n{included}");
@@ -27,19 +27,39 @@ pub fn text(tree: Tree, file: &str) -> Option<String> {
     Some(text)
 }
 
-/// The line that names a target, and the indented ones under it.
+fn included_globs(text: &str, dir: &str) -> Vec<String> {
+    let mut globs = Vec::new();
+    for line in text.lines() {
+        let mut words = line.split_whitespace();
+        if !words.next().is_some_and(|first| INCLUDE_WORDS.contains(&first)) {
+            continue;
+        }
+        for word in words {
+            let name = word.trim_matches(['\'', '"']);
+            let is_computed = name.contains(['$', '(', ')', '[', '{']);
+            if !is_computed {
+                globs.extend(paths::resolve(&paths::as_glob(dir), name));
+            }
+        }
+    }
+    globs
+}
+
+/// The line that names a target, and the indented ones under it. Empty if there is no such rule.
 pub fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
-    let is_indented = |line: &&str| line.starts_with(char::is_whitespace);
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).skip_while(|line| !names(line, target));
-    lines.next().into_iter().chain(lines.take_while(is_indented)).collect()
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    let Some(head) = lines.find(|line| names(line, target)) else { return Vec::new() };
+    let mut rule = vec![head];
+    rule.extend(lines.take_while(|line| line.starts_with(char::is_whitespace)));
+    rule
 }
 
 fn names(line: &str, target: &str) -> bool {
     let Some((head, rest)) = line.split_once(':') else { return false };
-    let words: Vec<&str> = head.split_whitespace().map(|word| word.trim_start_matches('@')).collect();
     if line.starts_with(char::is_whitespace) || rest.starts_with('=') || head.contains('#') {
         return false;
     }
+    let words: Vec<&str> = head.split_whitespace().map(|word| word.trim_start_matches('@')).collect();
     match words[..] {
         [_, "=" | "?=" | "+=" | "!=", ..] => false,
         // What follows a recipe's name are its parameters, which may have defaults.

@@ -1,0 +1,114 @@
+//! Learns whose doing each failure is, by running it again and on the parent. `verdict.rs` weighs the results.
+
+mod verdict;
+
+use serde::{Deserialize, Serialize};
+use tidegate_sdk::repo::{self, ChangedFile, Tree};
+use tidegate_sdk::report;
+use tidegate_text::words;
+
+use crate::{Case, Results, Revision, Tester};
+pub use verdict::Blame;
+use verdict::Runs;
+
+/// A failing case. With no name, a file that does not load or a run that crashed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Failing {
+    pub case: Case,
+    /// The case, the file or the command, for people.
+    pub subject: String,
+    pub said: String,
+    pub blame: Blame,
+    /// It did not fail: it no longer runs.
+    pub has_vanished: bool,
+}
+
+impl Failing {
+    pub fn new(case: Case, said: &str, blame: Blame) -> Self {
+        Self { subject: case.label(), case, said: said.into(), blame, has_vanished: false }
+    }
+
+    /// Whether other results still have it.
+    pub fn persists(&self, results: &Results) -> bool {
+        if self.has_vanished { !results.passed(&self.case) } else { results.fails(&self.case) }
+    }
+
+    /// For where its file is already named.
+    pub(crate) fn short_name(&self) -> &String {
+        if self.case.is_whole_file() { &self.subject } else { &self.case.name }
+    }
+}
+
+/// Each failure in `head`, which has the results of `all_files` on the commit.
+pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results) -> Vec<Failing> {
+    let mut failures = failures_of(head);
+    if failures.is_empty() {
+        return failures;
+    }
+    report::log("running the failing tests again, and on the parent");
+    let cases: Vec<Case> = failures.iter().map(|failing| failing.case.clone()).collect();
+    let crashed_files = head.crashes.iter().flat_map(|crash| &crash.files);
+    let mut files = words::distinct(cases.iter().map(|case| &case.file).chain(crashed_files).cloned());
+    let mut again = tester.run(&files, &Revision::of(Tree::Head));
+    // A case may fail only after some other, or may not be found under its file's name.
+    if cases.iter().any(|case| !again.fails(case)) && all_files.iter().any(|file| !files.contains(file)) {
+        files = all_files.into();
+        again = tester.run(&files, &Revision::of(Tree::Head));
+    }
+    let parent = run_on_parent(tester, &files);
+
+    let blames = verdict::blame_all(&cases, &Runs { head, again: &again, parent: &parent });
+    for (failing, blame) in failures.iter_mut().zip(blames) {
+        failing.blame = blame;
+    }
+    failures
+}
+
+fn failures_of(results: &Results) -> Vec<Failing> {
+    let mut failures = Vec::new();
+    for failed in results.failures() {
+        failures.push(Failing::new(failed.case.clone(), failed.said, Blame::Commit));
+    }
+    for (file, said) in &results.broken {
+        failures.push(Failing::new(Case::whole_file(file), said, Blame::Commit));
+    }
+    for crash in &results.crashes {
+        // The parent is asked about this file, so it should be one that the parent has.
+        let file = crash.files.iter().find(|file| repo::exists(Tree::Base, file)).unwrap_or(&crash.files[0]);
+        let failing = Failing::new(Case::whole_file(file), &crash.said, Blame::Commit);
+        failures.push(Failing { subject: crash.command.clone(), ..failing });
+    }
+    failures
+}
+
+/// Gives the results under the names that the files have now.
+pub fn run_on_parent(tester: &mut Tester, files: &[String]) -> Results {
+    if repo::current_change().base.is_none() {
+        return Results::default();
+    }
+    let mut renamed = repo::changed_files();
+    renamed.retain(|file| file.old_path.is_some());
+    let old_files: Vec<String> = files.iter().map(|file| old_name(&renamed, file)).collect();
+    let old = tester.run(&old_files, &Revision::of(Tree::Base));
+
+    let mut results = Results::default();
+    for (case, verdict) in old.cases {
+        results.cases.insert(Case { file: new_name(&renamed, &case.file), name: case.name }, verdict);
+    }
+    for (file, said) in old.broken {
+        results.broken.insert(new_name(&renamed, &file), said);
+    }
+    for mut crash in old.crashes {
+        crash.files = crash.files.iter().map(|file| new_name(&renamed, file)).collect();
+        results.crashes.push(crash);
+    }
+    results
+}
+
+fn old_name(renamed: &[ChangedFile], path: &str) -> String {
+    renamed.iter().find(|file| file.path == path).map_or(path, ChangedFile::base_path).into()
+}
+
+fn new_name(renamed: &[ChangedFile], path: &str) -> String {
+    renamed.iter().find(|file| file.base_path() == path).map_or(path, |file| &file.path).into()
+}

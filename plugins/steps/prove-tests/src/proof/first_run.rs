@@ -1,0 +1,74 @@
+//! The first run of the written tests, in which each must be seen to pass.
+
+use tidegate_outputs::Fault;
+use tidegate_runners::{Case, Results};
+use tidegate_sdk::report;
+
+use super::{Proof, screen};
+
+/// The new and edited cases that pass. The others are dropped.
+pub fn passing_cases(proof: &mut Proof) -> Vec<Case> {
+    let mut paths = Vec::new();
+    for file in proof.kept_files() {
+        if file.is_test_file {
+            paths.push(file.path);
+        }
+    }
+    if paths.is_empty() {
+        return Vec::new();
+    }
+    report::log("running the written tests");
+    let results = proof.run_files(&paths, Vec::new(), None);
+
+    let mut passing = Vec::new();
+    for file_index in 0..proof.files.len() {
+        if paths.iter().any(|path| path == proof.files[file_index].path()) {
+            passing.extend(judge_file(proof, file_index, &results));
+        }
+    }
+    screen::refuse_emptied(proof);
+    passing.retain(|case| proof.is_kept(case));
+    passing
+}
+
+fn judge_file(proof: &mut Proof, file_index: usize, results: &Results) -> Vec<Case> {
+    let path = proof.files[file_index].path().to_string();
+    if let Some(said) = results.trouble(&path) {
+        proof.refuse(file_index, Fault::TestFails, format!("{path} does not load or finish.\n{said}"));
+        return Vec::new();
+    }
+
+    let fresh = proof.files[file_index].fresh();
+    let mut never_ran = fresh.clone();
+    let mut passing = Vec::new();
+    for case in results.cases_in(&path) {
+        let fresh_index = proof.files[file_index].index_of(case).filter(|index| fresh.contains(index));
+        if fresh_index.is_none() && !has_new_name(proof, case) {
+            continue;
+        }
+        if results.ran(case) {
+            never_ran.retain(|index| Some(*index) != fresh_index);
+        }
+        if let Some(said) = results.failure(case) {
+            let detail = format!("The test \"{}\" fails.\n{said}", case.name);
+            proof.reject(file_index, fresh_index, Fault::TestFails, detail);
+        } else if results.passed(case) {
+            passing.push(case.clone());
+        }
+    }
+
+    // A computed name matches no case of the source, and may belong to any of those that seem not to have run.
+    let has_computed_name = passing.iter().any(|case| proof.source_of(case).is_none());
+    if !has_computed_name {
+        for case_index in never_ran {
+            let detail = format!("The test \"{}\" never ran.", proof.files[file_index].cases()[case_index].name);
+            proof.drop_case(file_index, case_index, Fault::TestNeverRan, detail);
+        }
+    }
+    passing
+}
+
+/// Only names are compared, since a JUnit report may not say which file a case is in.
+fn has_new_name(proof: &Proof, case: &Case) -> bool {
+    case.is_whole_run() || proof.baseline.results.cases.keys().all(|known| known.name != case.name)
+}

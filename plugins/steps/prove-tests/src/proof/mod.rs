@@ -1,0 +1,272 @@
+//! Narrows what the agent wrote down to what is proven.
+//!
+//! A written test is proven when it passes on the commit, fails when the commit's change is taken back or made wrong,
+//! and passes several times running without breaking another test. [`Proof::run`] checks these in that order. A check
+//! either *drops* one case from its file, or *refuses* the whole file. What is left is *kept*, and is delivered.
+
+mod first_run;
+mod screen;
+mod unnoticing;
+mod verdict;
+mod witnesses;
+mod wrong_code;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use tidegate_analysis::change::Change;
+use tidegate_analysis::kinds::STALE_TEST;
+use tidegate_analysis::roles;
+use tidegate_outputs::{Failure, Fault};
+use tidegate_runners::baseline::Baseline;
+use tidegate_runners::{Case, Results, Revision, Tester};
+use tidegate_sdk::repo::{ChangedFile, Tree};
+use tidegate_sdk::report::{self, RecordedFinding};
+use tidegate_sdk::syntax::TestCase;
+use tidegate_sdk::workspace::Edit;
+use tidegate_text::words;
+
+use crate::written::{self, Written};
+use verdict::{KeptFile, Run, Verdict};
+pub use witnesses::Witness;
+
+/// How many times running the kept tests must pass.
+pub const RUNS: usize = 3;
+
+pub struct Proof<'a> {
+    pub change: &'a Change,
+    pub gaps: &'a [RecordedFinding],
+    /// How the tests did before the agent wrote anything.
+    pub baseline: &'a Baseline,
+    /// Every file that the agent edited, refused or not.
+    pub files: Vec<Written>,
+    pub unrun: Vec<Unrun>,
+    /// By the gap's id.
+    pub witnesses: BTreeMap<&'a str, Vec<Witness>>,
+    /// Why each case was dropped, and each file refused.
+    pub failures: Vec<Failure>,
+    /// The results of the affected and the kept tests, with all kept edits in place. None if nothing is kept.
+    pub confirmed: Option<Results>,
+    tester: RefCell<Tester>,
+}
+
+/// A browser test that there is no server for.
+pub struct Unrun {
+    pub path: String,
+    pub runner: &'static str,
+}
+
+impl<'a> Proof<'a> {
+    pub fn run(
+        change: &'a Change,
+        gaps: &'a [RecordedFinding],
+        baseline: &'a Baseline,
+        edits: Vec<ChangedFile>,
+        tester: Tester,
+    ) -> Self {
+        let mut proof = Self {
+            change,
+            gaps,
+            baseline,
+            files: edits.into_iter().map(Written::read).collect(),
+            unrun: Vec::new(),
+            witnesses: BTreeMap::new(),
+            failures: Vec::new(),
+            confirmed: None,
+            tester: RefCell::new(tester),
+        };
+        screen::by_reading(&mut proof);
+        let candidates = first_run::passing_cases(&mut proof);
+        proof.find_witnesses(&candidates);
+        unnoticing::drop_all(&mut proof, &candidates);
+        proof.confirm();
+        proof
+    }
+
+    fn find_witnesses(&mut self, candidates: &[Case]) {
+        for gap in self.gaps {
+            if gap.finding.kind == STALE_TEST {
+                continue;
+            }
+            let mut suited = candidates.to_vec();
+            if gap.finding.suggested_path.as_deref().is_some_and(roles::is_end_to_end) {
+                suited.retain(|case| written::browser_runner(&case.file).is_some());
+            }
+            if !suited.is_empty() {
+                let found = witnesses::find(self, &gap.finding, &suited);
+                self.witnesses.insert(&gap.id, found);
+            }
+        }
+    }
+
+    /// Runs what is kept until `RUNS` runs in a row have refused nothing.
+    ///
+    /// A refusal changes the files under test, so the count starts again. It also leaves a file fewer, so this ends.
+    fn confirm(&mut self) {
+        let mut clean_runs = 0;
+        while clean_runs < RUNS && self.kept().next().is_some() {
+            report::log(&format!("confirming, run {} of {RUNS}", clean_runs + 1));
+            let is_first = clean_runs == 0;
+            let kept = self.kept_files();
+            let files = verdict::files_to_run(self.baseline, &kept, is_first);
+            let results = self.run_files(&files, Vec::new(), None);
+            let witnesses: Vec<Case> = self.kept_witnesses().map(|witness| witness.case.clone()).collect();
+            let replaced = self.replaced_cases(&results);
+            let run = Run { is_first, files: &files, results: &results, witnesses: &witnesses, replaced: &replaced };
+
+            match verdict::judge(self.baseline, &kept, &run) {
+                Verdict::Clean => {
+                    clean_runs += 1;
+                    if is_first {
+                        self.confirmed = Some(results);
+                    }
+                }
+                Verdict::Refused(refusals) => {
+                    clean_runs = 0;
+                    self.confirmed = None;
+                    for refusal in refusals {
+                        self.refuse_path(refusal);
+                    }
+                    screen::refuse_emptied(self);
+                }
+            }
+        }
+    }
+
+    fn kept_files(&self) -> Vec<KeptFile> {
+        let mut kept = Vec::new();
+        for file in self.kept() {
+            let holds_tests = written::holds_tests(file.path());
+            kept.push(KeptFile {
+                path: file.path().into(),
+                is_test_file: holds_tests && file.after.is_some(),
+                edits_product: file.edits_product(),
+                edits_old_helper: !holds_tests && file.before.is_some(),
+            });
+        }
+        kept
+    }
+
+    /// The old cases that a run lacks because their file had a stale case, or their table's rows have new numbers.
+    fn replaced_cases(&self, results: &Results) -> Vec<Case> {
+        let before = &self.baseline.results;
+        let mut replaced = Vec::new();
+        for file in self.kept() {
+            for case in before.cases_in(file.path()) {
+                let is_absent = !results.cases.contains_key(case);
+                if is_absent && (self.has_stale_case(file) || file.has_renumbered(case, before, results)) {
+                    replaced.push(case.clone());
+                }
+            }
+        }
+        replaced
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = &Written> {
+        self.files.iter().filter(|file| !file.refused)
+    }
+
+    pub fn kept_file(&self, path: &str) -> Option<&Written> {
+        self.kept().find(|file| file.path() == path)
+    }
+
+    fn file(&self, path: &str) -> Option<&Written> {
+        self.files.iter().find(|file| file.path() == path)
+    }
+
+    /// Whether a case has been neither dropped nor refused with its file.
+    pub fn is_kept(&self, case: &Case) -> bool {
+        let Some(file) = self.kept_file(&case.file) else { return false };
+        file.index_of(case).is_none_or(|index| !file.dropped.contains(&index))
+    }
+
+    pub fn kept_witnesses(&self) -> impl Iterator<Item = &Witness> {
+        self.witnesses.values().flatten().filter(|witness| self.is_kept(&witness.case))
+    }
+
+    fn source_of(&self, case: &Case) -> Option<String> {
+        let file = self.file(&case.file)?;
+        let index = file.index_of(case)?;
+        Some(file.after.as_ref()?.source_of(&file.cases()[index]))
+    }
+
+    /// Whether a case of the commit's version of a file is out of date, and so may be rewritten.
+    fn is_stale(&self, file: &Written, old: &TestCase) -> bool {
+        let Some(before) = &file.before else { return false };
+        for failing in self.baseline.broken_by_commit() {
+            if failing.case.file != file.path() {
+                continue;
+            }
+            if failing.case.is_whole_file() || before.declaration_of(&failing.case.name) == Some(old) {
+                return true;
+            }
+        }
+        self.stale_findings(file.path()).any(|gap| gap.finding.line.is_some_and(|line| old.holds(line)))
+    }
+
+    pub fn stale_findings(&self, path: &str) -> impl Iterator<Item = &RecordedFinding> {
+        self.gaps.iter().filter(move |gap| gap.finding.kind == STALE_TEST && gap.finding.path == path)
+    }
+
+    fn has_stale_case(&self, file: &Written) -> bool {
+        file.old_cases().iter().any(|old| self.is_stale(file, old))
+    }
+
+    /// Unlike a stale case, it may be one that a macro or a loop makes, which the source does not declare.
+    pub fn has_broken_case(&self, file: &Written) -> bool {
+        self.baseline.broken_by_commit().any(|failing| failing.case.file == file.path())
+    }
+
+    fn was_out_of_date(&self, file: &Written) -> bool {
+        self.has_broken_case(file) || self.has_stale_case(file)
+    }
+
+    fn run_files_of(&self, cases: &[Case], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
+        let files = words::distinct(cases.iter().map(|case| case.file.clone()));
+        self.run_files(&files, extra, timeout_ms)
+    }
+
+    /// Runs test files on the draft, less what has been dropped or refused, and with `extra` edits on top.
+    fn run_files(&self, files: &[String], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
+        let mut edits = Vec::new();
+        for file in &self.files {
+            let differs_from_draft = file.refused || !file.dropped.is_empty();
+            if differs_from_draft && extra.iter().all(|edit| edit.path != file.path()) {
+                edits.push(Edit { path: file.path().into(), text: file.text() });
+            }
+        }
+        edits.extend(extra);
+        self.tester.borrow_mut().run(files, &Revision { timeout_ms, ..Revision::edited(Tree::Draft, edits) })
+    }
+
+    fn drop_case(&mut self, file_index: usize, case_index: usize, fault: Fault, detail: String) {
+        let file = &mut self.files[file_index];
+        if !file.refused && !file.dropped.contains(&case_index) {
+            file.dropped.push(case_index);
+            self.failures.push(Failure::new(fault, file.path(), detail));
+        }
+    }
+
+    /// Only the first reason for refusing a file is recorded.
+    fn refuse(&mut self, file_index: usize, fault: Fault, detail: String) {
+        let file = &mut self.files[file_index];
+        if !file.refused {
+            file.refused = true;
+            self.failures.push(Failure::new(fault, file.path(), detail));
+        }
+    }
+
+    fn refuse_path(&mut self, failure: Failure) {
+        if let Some(file_index) = self.files.iter().position(|file| file.path() == failure.path) {
+            self.refuse(file_index, failure.fault, failure.detail);
+        }
+    }
+
+    /// Drops a case, or refuses its file if the source does not show which case it is.
+    fn reject(&mut self, file_index: usize, case_index: Option<usize>, fault: Fault, detail: String) {
+        match case_index {
+            Some(case_index) => self.drop_case(file_index, case_index, fault, detail),
+            None => self.refuse(file_index, fault, detail),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What can be said against a written test without running it.
+
+pub mod objections;
+mod side_effects;
+mod source_text;
+pub mod weakening;
+
+use tidegate_language::proving::TestWords;
+use tidegate_languages::PROVING;
+use tidegate_sdk::syntax::{Call, FileOutline, TestCase};
+
+type WordList = fn(&TestWords) -> &'static [&'static str];
+
+/// The words in one of the lists, of every language.
+pub fn known_words(list: WordList) -> impl Iterator<Item = &'static str> {
+    PROVING.iter().flat_map(move |language| list(language.test_words())).copied()
+}
+
+pub fn is_known(word: &str, list: WordList) -> bool {
+    known_words(list).any(|known| known == word)
+}
+
+/// The names that occur in code between two lines, both included.
+fn names_within(outline: &FileOutline, first: u32, last: u32) -> impl Iterator<Item = &str> {
+    let is_within = move |line: &u32| (first..=last).contains(line);
+    let mentions = outline.mentions.iter().filter(move |mention| mention.lines.iter().any(is_within));
+    mentions.map(|mention| mention.name.as_str())
+}
+
+/// A written case, with the outline of its file.
+struct CaseInFile<'a> {
+    outline: &'a FileOutline,
+    case: &'a TestCase,
+}
+
+impl CaseInFile<'_> {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        names_within(self.outline, self.case.line, self.case.end_line)
+    }
+
+    fn mentions(&self, wanted: &str) -> bool {
+        self.names().any(|name| name == wanted)
+    }
+
+    /// Whether a line runs for the case: it is its own, in a helper that it names, or in the file's set-up.
+    fn uses_line(&self, line: u32) -> bool {
+        if self.case.holds(line) {
+            return true;
+        }
+        let is_product_code = !self.outline.test_sections.is_empty() && !self.outline.in_test_section(line);
+        if is_product_code || self.outline.test_at(line).is_some() {
+            return false;
+        }
+        self.outline.symbol_at(line).is_none_or(|helper| self.mentions(&helper.name))
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.outline.calls.iter().filter(|call| self.uses_line(call.line))
+    }
+}

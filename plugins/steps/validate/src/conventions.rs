@@ -1,0 +1,151 @@
+//! The commands of a project that lists none: its scripts and recipes, and what its languages usually run.
+
+use tidegate_language::checking::projects;
+use tidegate_language::commands::LineInFolder;
+use tidegate_language::validating::{COMMAND_NAMES, NamedCommand, PackageScripts, UsualTests, Validating};
+use tidegate_languages::VALIDATING;
+use tidegate_runners::{Suite, Suites, suites_in_line, test_files};
+use tidegate_sdk::Result;
+use tidegate_sdk::repo::Tree;
+use tidegate_text::{paths, words};
+
+use crate::recipes;
+use crate::sources::Line;
+
+/// The source of a command that no file states.
+pub const USUAL: &str = "each stack's usual ones";
+
+/// Whose tests the root's test command runs.
+enum Coverage {
+    Families(Vec<&'static str>),
+    /// It is a recipe that does more than call known runners, and so may run any.
+    Unknown,
+}
+
+/// The root's command of each name, and then the tests that those leave out.
+pub fn lines(tree: Tree) -> Result<Vec<Line>> {
+    let mut lines = stated_at_root(tree)?;
+    let covered = match lines.iter().find(|line| line.name == "test").map(|test| coverage(tree, test)) {
+        None => Vec::new(),
+        Some(Coverage::Families(families)) => families,
+        Some(Coverage::Unknown) => return Ok(lines),
+    };
+    let names_at_root: Vec<String> = lines.iter().map(|line| line.name.clone()).collect();
+
+    let mut uncovered = VALIDATING.to_vec();
+    uncovered.retain(|language| !covered.contains(&language.files().family));
+    uncovered.sort_by_key(|language| language.usual_tests_order());
+    for language in &uncovered {
+        for usual in usual_tests(tree, *language) {
+            let own_recipe = recipes_in(tree, &usual.dir).into_iter().find(|line| line.name == "test");
+            lines.push(own_recipe.unwrap_or(Line::new("test", usual.line, &usual.dir, USUAL)));
+        }
+    }
+    for scripts in uncovered.iter().filter_map(|language| language.package_scripts()) {
+        for package in projects::with_file(scripts.manifest).iter().filter(|package| !package.dir.is_empty()) {
+            let mut own = scripts_in(tree, &package.dir, scripts)?;
+            own.retain(|line| line.name == "test" || !names_at_root.contains(&line.name));
+            lines.extend(own);
+        }
+    }
+    Ok(lines)
+}
+
+/// For each name: a package's script, or else a recipe, or else the command of a language's task tool.
+fn stated_at_root(tree: Tree) -> Result<Vec<Line>> {
+    let mut candidates = Vec::new();
+    for scripts in VALIDATING.iter().filter_map(|language| language.package_scripts()) {
+        candidates.extend(scripts_in(tree, "", scripts)?);
+    }
+    candidates.extend(recipes_in(tree, ""));
+    for tool in VALIDATING.iter().filter_map(|language| language.task_tool()) {
+        candidates.extend(as_lines((tool.commands)(tree), "", tool.name));
+    }
+
+    let mut lines: Vec<Line> = Vec::new();
+    for candidate in candidates {
+        if lines.iter().all(|line| line.name != candidate.name) {
+            lines.push(candidate);
+        }
+    }
+    Ok(lines)
+}
+
+fn scripts_in(tree: Tree, dir: &str, scripts: &PackageScripts) -> Result<Vec<Line>> {
+    Ok(as_lines((scripts.commands)(tree, dir)?, dir, scripts.manifest))
+}
+
+fn as_lines(commands: Vec<NamedCommand>, dir: &str, source: &str) -> Vec<Line> {
+    commands.into_iter().map(|command| Line::new(command.name, command.shell, dir, source)).collect()
+}
+
+/// The targets of a Makefile or a justfile that bear our names.
+fn recipes_in(tree: Tree, dir: &str) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for tool in recipes::TOOLS {
+        for file in tool.files {
+            let Some(text) = recipes::text(tree, &paths::join(dir, file)) else { continue };
+            for name in COMMAND_NAMES {
+                if !recipes::rule(&text, name).is_empty() {
+                    lines.push(Line::new(name, format!("{} {name}", tool.program), dir, file));
+                }
+            }
+            // The tool reads only the first that is there.
+            break;
+        }
+    }
+    lines
+}
+
+fn coverage(tree: Tree, test: &Line) -> Coverage {
+    for language in VALIDATING {
+        let mut families = vec![language.files().family];
+        if let Some(scripts) = language.package_scripts()
+            && scripts.manifest == test.source
+        {
+            families.extend(families_tested_by(tree, scripts.test_line));
+            return Coverage::Families(families);
+        }
+        if language.task_tool().is_some_and(|tool| tool.name == test.source) {
+            return Coverage::Families(families);
+        }
+    }
+    coverage_of_recipe(tree, &test.source)
+}
+
+fn coverage_of_recipe(tree: Tree, file: &str) -> Coverage {
+    let text = recipes::text(tree, file).unwrap_or_default();
+    let rule = recipes::rule(&text, "test");
+    let Some((head, commands)) = rule.split_first() else { return Coverage::Unknown };
+    let has_prerequisites = !head.trim_end().ends_with(':');
+    if has_prerequisites {
+        return Coverage::Unknown;
+    }
+    let mut families = Vec::new();
+    for command in commands {
+        let tested = families_tested_by(tree, command.trim().trim_start_matches('@'));
+        if tested.is_empty() {
+            return Coverage::Unknown;
+        }
+        families.extend(tested);
+    }
+    Coverage::Families(families)
+}
+
+fn families_tested_by(tree: Tree, line: &str) -> Vec<&'static str> {
+    suites_in_line(tree, "", line).iter().filter_map(|suite| suite.runner.family).collect()
+}
+
+fn usual_tests(tree: Tree, language: &dyn Validating) -> Vec<LineInFolder> {
+    if let UsualTests::Lines(lines) = language.usual_tests() {
+        return lines;
+    }
+    let mut suites = Suites::detected(tree);
+    let mut lines = Vec::new();
+    for test in test_files::all(tree, Some(language.files().family)) {
+        if let Some(suite) = suites.of(&test).into_iter().find(Suite::calls_known_runner) {
+            lines.push(LineInFolder { dir: suite.dir().into(), line: suite.line() });
+        }
+    }
+    words::distinct(lines)
+}
