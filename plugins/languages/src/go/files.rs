@@ -8,7 +8,6 @@ use super::Go;
 static FILES: Files = Files {
     family: "go",
     extensions: &["go"],
-    manifests: &["go.mod"],
     lock_files: &["go.sum", "go.work.sum"],
     config_files: &["go.mod", "go.work"],
     build_stems: &["magefile"],

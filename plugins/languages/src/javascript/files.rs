@@ -10,7 +10,6 @@ static FILES: Files = Files {
     extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"],
     erased_type_marks: &[".ts"],
     declaration_marks: &[".d."],
-    manifests: &["package.json"],
     lock_files: &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb"],
     build_stems: &["gulpfile", "Gruntfile"],
     dependency_folders: &["node_modules", ".yarn"],

@@ -9,7 +9,6 @@ static FILES: Files = Files {
     family: "py",
     extensions: &["py", "pyi"],
     indented_extensions: &["py"],
-    manifests: &["pyproject.toml", "setup.py"],
     config_files: &["Pipfile", "setup.py", "MANIFEST.in"],
     config_prefixes: &["requirements"],
     build_stems: &["noxfile"],

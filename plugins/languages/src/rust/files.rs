@@ -8,7 +8,6 @@ use super::Rust;
 static FILES: Files = Files {
     family: "rs",
     extensions: &["rs"],
-    manifests: &["Cargo.toml"],
     build_files: &["build.rs"],
     tests: TestFiles { inline: true, module_extensions: &["rs"], ..TestFiles::NONE },
     ..Files::NONE

@@ -40,8 +40,6 @@ pub struct Files {
     /// Text in the path of a file that only declares types.
     pub declaration_marks: &'static [&'static str],
 
-    /// The names of the files that make a folder a package.
-    pub manifests: &'static [&'static str],
     /// The names of lock files, other than `*.lock`.
     pub lock_files: &'static [&'static str],
     /// The names or stems of configuration files whose extension does not show what they are.
@@ -95,7 +93,6 @@ impl Files {
         indented_extensions: &[],
         erased_type_marks: &[],
         declaration_marks: &[],
-        manifests: &[],
         lock_files: &[],
         config_files: &[],
         config_prefixes: &[],

@@ -43,11 +43,6 @@ const CONFIG_FILES: &[&str] = &["Dockerfile", "Containerfile", "Procfile"];
 const BUILD_STEMS: &[&str] = &["Makefile", "GNUmakefile", "Justfile", "justfile", "Jenkinsfile", "Taskfile"];
 const INDENTED_EXTENSIONS: &[&str] = &["yml", "yaml", "md", "mdx", "rst"];
 
-/// Whether a space-separated list has the word.
-pub fn among(list: &str, word: &str) -> bool {
-    !word.is_empty() && list.as_bytes().split(|byte| *byte == b' ').any(|item| item == word.as_bytes())
-}
-
 /// The first rule that fits decides.
 pub fn role(path: &str) -> Role {
     let file = PathParts::of(path);

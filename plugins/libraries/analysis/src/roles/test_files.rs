@@ -1,5 +1,7 @@
 //! Which files are tests, and of what sort.
 
+use std::sync::LazyLock;
+
 use tidegate_languages::{LANGUAGES, file_patterns, for_path};
 use tidegate_text::{paths, words};
 
@@ -85,8 +87,11 @@ pub fn is_type_test(path: &str) -> bool {
 
 /// A test that drives a browser.
 pub fn is_end_to_end(path: &str) -> bool {
-    let mut parts = path.split(['/', '.']);
-    let is_marked = parts.any(|part| part == "e2e" || is_listed(part, |files| files.tests.browser_marks));
+    // Joined once, since each part of every path is compared with them.
+    static MARKS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| file_patterns().flat_map(|files| files.tests.browser_marks).copied().collect());
+    let marks = MARKS.as_slice();
+    let is_marked = path.split(['/', '.']).any(|part| part == "e2e" || marks.contains(&part));
     is_marked && is_test_side(path)
 }
 
