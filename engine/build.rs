@@ -1,4 +1,5 @@
-//! Embeds the committed components, pipelines and templates, so that no source names one.
+//! Embeds the committed components, pipelines and templates, so that no source names one. It also derives the cache's
+//! format from the sources, so that a changed engine never reads an older one's facts.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -6,56 +7,84 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
 /// The sources that decide what the cache's facts hold.
 const FACT_SOURCES: [&str; 6] = ["engine/git", "engine/host", "engine/model", "engine/syntax", "engine/util", "wit"];
 
 const TEMPLATES: &str = "engine/templates";
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let mut format = Sha256::new_with_prefix(std::env::var("CARGO_PKG_VERSION")?);
-    for folder in FACT_SOURCES {
-        for (_, path) in files(folder.as_ref())? {
-            format.update(std::fs::read(path)?);
-        }
-    }
-    println!("cargo::rustc-env=TIDEGATE_CACHE_FORMAT={}", hex::encode(&format.finalize()[..6]));
-
-    let mut code = String::from("pub static STEPS: &[BuiltInStep] = &[\n");
-    for (name, path) in files("engine/components".as_ref())? {
-        let sha256 = hex::encode(Sha256::digest(std::fs::read(&path)?));
-        let path = format!("/{}", path.display());
-        writeln!(
-            code,
-            "BuiltInStep {{ name: {name:?}, sha256: {sha256:?}, bytes: include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?})) }},"
-        )?;
-    }
-    code.push_str("];\npub static PIPELINES: &[(&str, &str)] = &[\n");
-    for (name, path) in files("pipelines".as_ref())? {
-        if path.starts_with("pipelines/shared") {
-            continue;
-        }
-        let path = format!("/{}", path.display());
-        writeln!(code, "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),")?;
-    }
-    code.push_str("];\npub static TEMPLATES: &[(&str, &str)] = &[\n");
-    for (_, path) in files(TEMPLATES.as_ref())? {
-        let (inside, path) = (path.strip_prefix(TEMPLATES)?, format!("/{}", path.display()));
-        writeln!(code, "({inside:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),")?;
-    }
-    code.push_str("];\n");
-    Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("built_in.rs"), code)?)
+/// These sort by name.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct File {
+    /// Without its extension.
+    name: String,
+    path: PathBuf,
 }
 
-/// Each file under a folder, with its name less the extension.
-fn files(folder: &Path) -> Result<Vec<(String, PathBuf)>, Box<dyn Error>> {
+fn main() -> Result<()> {
+    println!("cargo::rustc-env=TIDEGATE_CACHE_FORMAT={}", cache_format()?);
+    let code = [steps()?, pipelines()?, templates()?].concat();
+    std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("built_in.rs"), code)?;
+    Ok(())
+}
+
+fn cache_format() -> Result<String> {
+    let mut hasher = Sha256::new_with_prefix(std::env::var("CARGO_PKG_VERSION")?);
+    for folder in FACT_SOURCES {
+        for file in files_under(Path::new(folder))? {
+            hasher.update(std::fs::read(file.path)?);
+        }
+    }
+    Ok(hex::encode(&hasher.finalize()[..6]))
+}
+
+fn steps() -> Result<String> {
+    let mut code = String::from("pub static STEPS: &[BuiltInStep] = &[\n");
+    for File { name, path } in files_under(Path::new("engine/components"))? {
+        let sha256 = hex::encode(Sha256::digest(std::fs::read(&path)?));
+        let path = absolute_path_code(&path);
+        writeln!(code, "BuiltInStep {{ name: {name:?}, sha256: {sha256:?}, bytes: include_bytes!({path}) }},")?;
+    }
+    Ok(code + "];\n")
+}
+
+fn pipelines() -> Result<String> {
+    let mut code = String::from("pub static PIPELINES: &[(&str, &str)] = &[\n");
+    for File { name, path } in files_under(Path::new("pipelines"))? {
+        if !path.starts_with("pipelines/shared") {
+            writeln!(code, "({name:?}, include_str!({})),", absolute_path_code(&path))?;
+        }
+    }
+    Ok(code + "];\n")
+}
+
+fn templates() -> Result<String> {
+    let mut code = String::from("pub static TEMPLATES: &[(&str, &str)] = &[\n");
+    for File { path, .. } in files_under(Path::new(TEMPLATES))? {
+        let inside = path.strip_prefix(TEMPLATES)?;
+        writeln!(code, "({inside:?}, include_str!({})),", absolute_path_code(&path))?;
+    }
+    Ok(code + "];\n")
+}
+
+/// An expression for the full path of one of the package's files.
+fn absolute_path_code(path: &Path) -> String {
+    let from_root = format!("/{}", path.display());
+    format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), {from_root:?})")
+}
+
+/// It also has cargo run this script again when any of them changes.
+fn files_under(folder: &Path) -> Result<Vec<File>> {
     println!("cargo::rerun-if-changed={}", folder.display());
     let mut found = Vec::new();
     for entry in std::fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_dir() {
-            found.extend(files(&path)?);
+            found.extend(files_under(&path)?);
         } else {
-            found.push((path.file_stem().ok_or("a file has no name")?.to_string_lossy().into_owned(), path));
+            let name = path.file_stem().ok_or("a file has no name")?.to_string_lossy().into_owned();
+            found.push(File { name, path });
         }
     }
     found.sort();

@@ -1,6 +1,6 @@
 //! Path patterns, as users and steps write them.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::model::error::Result;
 
@@ -12,14 +12,7 @@ impl Globs {
     pub fn new<S: AsRef<str>>(patterns: impl IntoIterator<Item = S>) -> Result<Self> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
-            let pattern = pattern.as_ref();
-            // The two mean the same, but only the second is matched without compiling a regular expression.
-            let plain = |it: char| it.is_alphanumeric() || ".-_".contains(it);
-            let by_extension = pattern.strip_prefix("**/*.").is_some_and(|rest| rest.chars().all(plain));
-            set.add(match by_extension {
-                true => GlobBuilder::new(&pattern["**/".len()..]).build()?,
-                false => GlobBuilder::new(pattern).literal_separator(true).build()?,
-            });
+            set.add(glob(pattern.as_ref())?);
         }
         Ok(Self(set.build()?))
     }
@@ -31,5 +24,37 @@ impl Globs {
     /// Like `matches`, but no patterns at all let every path through.
     pub fn admits(&self, path: &str) -> bool {
         self.0.is_empty() || self.matches(path)
+    }
+}
+
+fn glob(pattern: &str) -> Result<Glob> {
+    let is_plain = |character: char| character.is_alphanumeric() || matches!(character, '.' | '-' | '_');
+    if let Some(extension) = pattern.strip_prefix("**/*.")
+        && extension.chars().all(is_plain)
+    {
+        // A `*` that crosses folders means the same here, and is matched without compiling a regular expression.
+        return Ok(GlobBuilder::new(&format!("*.{extension}")).build()?);
+    }
+    Ok(GlobBuilder::new(pattern).literal_separator(true).build()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_two_stars_cross_folders() {
+        let cases = [
+            ("*.md", "a.md", true),
+            ("*.md", "docs/a.md", false),
+            ("**/*.md", "a.md", true),
+            ("**/*.md", "docs/deep/a.md", true),
+            ("**/*.md", "docs.md/a", false),
+            ("**/*.{md,txt}", "docs/a.txt", true),
+            ("docs/*", "docs/deep/a.md", false),
+        ];
+        for (pattern, path, expected) in cases {
+            assert_eq!(Globs::new([pattern]).unwrap().matches(path), expected, "{pattern} on {path}");
+        }
     }
 }

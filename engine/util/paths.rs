@@ -22,6 +22,19 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// Empty at the root.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _name)| folder)
+}
+
+/// A file's folder, then each one above it, up to the root.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(
+        Some(folder_of(path)),
+        |folder| if folder.is_empty() { None } else { Some(folder_of(folder)) },
+    )
+}
+
 pub fn is_env_file(path: &str) -> bool {
     file_name(path).starts_with(".env")
 }
@@ -33,4 +46,25 @@ pub fn is_env_template(path: &str) -> bool {
 /// The text as one word of a shell command.
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| text.replace('\0', ""), String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_relative_path_is_let_through() {
+        for path in ["a", "a/b.txt", ".github/ci.yml", "a..b"] {
+            assert!(check_relative(path).is_ok(), "{path}");
+        }
+        for path in ["", "/a", "a/", "a//b", "./a", "a/../b", ".git/config", "a/.GIT/b", "a\0b"] {
+            assert!(check_relative(path).is_err(), "{path}");
+        }
+    }
+
+    #[test]
+    fn the_folders_above_a_file_end_at_the_root() {
+        assert_eq!(Vec::from_iter(folders_above("a/b/c.txt")), ["a/b", "a", ""]);
+        assert_eq!(Vec::from_iter(folders_above("c.txt")), [""]);
+    }
 }

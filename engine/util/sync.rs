@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::model::error::Result;
+
 pub trait Locked<T> {
     /// Locks even after a panic elsewhere, so one step's fault does not take down the run.
     fn locked(&self) -> MutexGuard<'_, T>;
@@ -23,7 +25,7 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T: Clone> Memo<T> {
-    pub fn get_or(&self, make: impl FnOnce() -> crate::model::error::Result<T>) -> crate::model::error::Result<T> {
+    pub fn get_or(&self, make: impl FnOnce() -> Result<T>) -> Result<T> {
         // Whoever is making the value may need the pool, and would wait for ever for a worker that waits here.
         assert!(rayon::current_thread_index().is_none(), "a worker of the pool must be given this value");
         let mut slot = self.0.locked();
