@@ -2,59 +2,53 @@
 
 use tree_sitter::Node;
 
+use super::grammar::Role;
 use super::nodes::{Syntax, one_line};
-use super::walk::{PendingCall, Walk};
+use super::notes::PendingCall;
+use super::walk::Walk;
 use crate::model::outline::{Argument, ArgumentKind, Call};
-use crate::syntax::grammar::Role;
 
 const MAX_CODE_BYTES: usize = 80;
 /// Deeper items are data, not something that the callee is told.
 const MAX_NESTING: usize = 3;
+/// How far a chain of joined strings is followed.
+const MAX_JOINS: usize = 8;
+
+/// A call's arguments, with the id of each one's node.
+#[derive(Default)]
+struct Found {
+    arguments: Vec<Argument>,
+    ids: Vec<usize>,
+}
 
 impl<'t> Walk<'t> {
-    pub fn call(&mut self, node: Node<'t>, receiver: Option<Node<'t>>, name: Node<'t>, arguments: Option<Node<'t>>) {
+    pub fn call(
+        &mut self,
+        node: Node<'t>,
+        receiver: Option<Node<'t>>,
+        name: Node<'t>,
+        argument_list: Option<Node<'t>>,
+    ) {
         let receiver = receiver.map(|receiver| self.unwrapped(receiver));
-        let mut found = Vec::new();
-        for (position, argument) in (0..).zip(arguments.map(Syntax::parts).unwrap_or_default()) {
-            self.argument(argument, position, None, 0, &mut found);
+        let mut found = Found::default();
+        if let Some(list) = argument_list {
+            for (position, argument) in (0..).zip(list.parts()) {
+                self.argument(argument, position, None, 0, &mut found);
+            }
         }
-        let (argument_nodes, values) = found.into_iter().unzip();
         let call = Call {
             receiver: receiver.and_then(|receiver| self.dotted(receiver)).unwrap_or_default(),
             name: self.dotted(name).unwrap_or_default(),
             line: name.line(),
             end_line: node.end_line(),
-            arguments: values,
+            arguments: found.arguments,
             on: None,
             inside: None,
             assigned_to: self.assigned_to(node),
             decorates: None,
         };
-        self.calls.push(PendingCall { node, call, on: receiver.map(|it| it.id()), arguments, argument_nodes });
-    }
-
-    /// A call among a macro's tokens, of whose arguments only the number is known.
-    pub fn unparsed_call(&mut self, name: Node<'t>, list: Node<'t>) {
-        let tokens: Vec<Node> = list.children(&mut list.walk()).collect();
-        let inside = tokens.get(1..tokens.len().saturating_sub(1)).unwrap_or_default();
-        // A comma between `<>` or `||` separates no arguments.
-        let kind = if inside.iter().any(|it| matches!(it.kind(), "<" | "|")) {
-            ArgumentKind::Spread
-        } else {
-            ArgumentKind::Other
-        };
-        let given = inside.split(|token| token.kind() == ",").filter(|tokens| !tokens.is_empty());
-        let argument = |(position, tokens): (u32, &[Node])| match tokens {
-            [only] if self.role(*only) == Role::Text => {
-                Argument { position, key: None, kind: ArgumentKind::Text, value: self.string_value(*only), call: None }
-            }
-            _ => Argument { position, key: None, kind, value: String::new(), call: None },
-        };
-        let arguments = (0..).zip(given).map(argument).collect();
-        self.call(name, None, name, None);
-        if let Some(pending) = self.calls.last_mut() {
-            (pending.call.arguments, pending.call.end_line) = (arguments, list.end_line());
-        }
+        let receiver_id = receiver.map(|receiver| receiver.id());
+        self.calls.push(PendingCall { node, call, receiver_id, argument_list, argument_ids: found.ids });
     }
 
     /// Says which symbol the call just noted decorates.
@@ -65,51 +59,48 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// A name or a path of names, joined by dots.
+    /// A name or a path of names, joined by plain dots however it was written.
     pub fn dotted(&self, node: Node) -> Option<String> {
-        let (text, role) = (self.text(node), self.role(node));
-        let plain = text.len() <= MAX_CODE_BYTES && !text.contains(['(', '[', '"', '\'']);
-        let is_name = matches!(role, Role::Variable | Role::Member)
-            || matches!(text, "this" | "self" | "super" | "import" | "import.meta");
-        (is_name || role == Role::Path && plain)
-            .then(|| text.replace("::", ".").replace(|c: char| c.is_whitespace() || c == '?', ""))
+        let text = self.text(node);
+        let is_name = match self.role(node) {
+            Role::Variable | Role::Member => true,
+            Role::Path => text.len() <= MAX_CODE_BYTES && !text.contains(['(', '[', '"', '\'']),
+            _ => self.language.is_keyword_name(text),
+        };
+        if !is_name {
+            return None;
+        }
+        Some(text.replace("::", ".").replace(|character: char| character.is_whitespace() || character == '?', ""))
     }
 
-    /// The expression inside any parentheses, casts and `await`.
-    pub fn unwrapped(&self, node: Node<'t>) -> Node<'t> {
-        let inner = |node: &Node<'t>| self.passes_value(*node).then(|| node.parts().first().copied()).flatten();
-        std::iter::successors(Some(node), inner).last().unwrap_or(node)
+    /// The expression inside any parentheses, casts and the like.
+    pub fn unwrapped(&self, mut node: Node<'t>) -> Node<'t> {
+        while self.passes_value(node) {
+            let Some(&inner) = node.parts().first() else { break };
+            node = inner;
+        }
+        node
     }
 
     fn passes_value(&self, node: Node) -> bool {
-        let named = [
-            "await_expression",
-            "await",
-            "try_expression",
-            "reference_expression",
-            "as_expression",
-            "satisfies_expression",
-            "non_null_expression",
-        ];
-        self.role(node) == Role::Wrapper || named.contains(&node.kind())
+        let kind = node.kind();
+        self.language.role(node, kind) == Role::Wrapper || self.language.passes_value(kind)
     }
 
-    fn assigned_to(&self, node: Node) -> Option<String> {
-        let parent = self.ancestors.iter().rev().find(|parent| !self.passes_value(**parent))?;
-        let target = self.language.assignment_target(*parent).filter(|target| !target.encloses(node))?;
+    fn assigned_to(&self, call: Node) -> Option<String> {
+        let parent = self.ancestors.iter().rfind(|parent| !self.passes_value(**parent))?;
+        let target = self.language.assignment_target(*parent)?;
+        if target.encloses(call) {
+            return None;
+        }
         Some(self.dotted(target).unwrap_or_else(|| one_line(self.text(target), MAX_CODE_BYTES)))
     }
 
-    fn argument(
-        &self,
-        node: Node<'t>,
-        position: u32,
-        key: Option<&str>,
-        depth: usize,
-        found: &mut Vec<(usize, Argument)>,
-    ) {
+    /// Adds the items of a list or a record one by one, and anything else as it is.
+    fn argument(&self, node: Node<'t>, position: u32, key: Option<&str>, depth: usize, found: &mut Found) {
         let node = self.unwrapped(node);
-        let (role, before) = (self.role(node), found.len());
+        let role = self.role(node);
+        let count_before = found.arguments.len();
         match role {
             Role::Pair if depth <= MAX_NESTING => {
                 if let [name, .., value] = node.parts()[..] {
@@ -117,45 +108,58 @@ impl<'t> Walk<'t> {
                 }
             }
             Role::List | Role::Record if depth < MAX_NESTING => {
-                for item in node.field("body").unwrap_or(node).parts() {
-                    let shorthand = self.dotted(item).filter(|_| role == Role::Record);
-                    self.argument(item, position, shorthand.as_deref().or(key), depth + 1, found);
+                for item in self.language.item_list(node).parts() {
+                    // A bare name in a record is its own key.
+                    let own_key = if role == Role::Record { self.dotted(item) } else { None };
+                    self.argument(item, position, own_key.as_deref().or(key), depth + 1, found);
                 }
             }
             _ => {}
         }
-        if found.len() > before {
+        if found.arguments.len() > count_before {
             return;
         }
         let (kind, value) = match role {
             Role::Call => (ArgumentKind::Call, String::new()),
             Role::Function => (ArgumentKind::Function, self.first_parameter(node).unwrap_or_default()),
             Role::Spread if depth == 0 => (ArgumentKind::Spread, String::new()),
-            _ => match (self.joined_text(node, 0), self.dotted(node)) {
-                (Some(text), _) => (ArgumentKind::Text, text),
-                (_, Some(name)) => (ArgumentKind::Name, name),
-                _ => (
-                    ArgumentKind::Other,
-                    Some(self.text(node)).filter(|it| it.len() <= MAX_CODE_BYTES).unwrap_or("").into(),
-                ),
-            },
+            _ => self.kind_and_value(node),
         };
-        found.push((node.id(), Argument { position, key: key.map(String::from), kind, value, call: None }));
+        found.arguments.push(Argument { position, key: key.map(String::from), kind, value, call: None });
+        found.ids.push(node.id());
     }
 
-    /// A string, or strings and other things joined by `+`.
+    fn kind_and_value(&self, node: Node<'t>) -> (ArgumentKind, String) {
+        if let Some(text) = self.joined_text(node, 0) {
+            return (ArgumentKind::Text, text);
+        }
+        if let Some(name) = self.dotted(node) {
+            return (ArgumentKind::Name, name);
+        }
+        let code = self.text(node);
+        (ArgumentKind::Other, if code.len() <= MAX_CODE_BYTES { code.into() } else { String::new() })
+    }
+
+    /// A string, or strings joined with other things, each of which is given as `{}`.
     fn joined_text(&self, node: Node<'t>, depth: usize) -> Option<String> {
         if self.role(node) == Role::Text {
             return Some(self.string_value(node));
         }
-        node.field("operator").filter(|operator| operator.kind() == "+" && depth < 8)?;
-        let sides = [node.field("left")?, node.field("right")?].map(|side| self.joined_text(side, depth + 1));
-        sides.iter().any(Option::is_some).then(|| sides.map(|side| side.unwrap_or_else(|| "{}".into())).concat())
+        if depth >= MAX_JOINS {
+            return None;
+        }
+        let [left, right] = self.language.joined_sides(node)?.map(|side| self.joined_text(side, depth + 1));
+        if left.is_none() && right.is_none() {
+            return None;
+        }
+        Some([left.as_deref().unwrap_or("{}"), right.as_deref().unwrap_or("{}")].concat())
     }
 
     fn first_parameter(&self, function: Node<'t>) -> Option<String> {
-        let list = function.field("parameters").or_else(|| function.field("parameter"))?;
-        let mut inwards = std::iter::successors(Some(list), |node| node.parts().first().copied());
-        inwards.find(|node| self.role(*node) == Role::Variable).map(|name| self.text(name).into())
+        let mut node = self.language.parameter_list(function)?;
+        while self.role(node) != Role::Variable {
+            node = *node.parts().first()?;
+        }
+        Some(self.text(node).into())
     }
 }

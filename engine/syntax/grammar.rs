@@ -29,7 +29,19 @@ pub enum Role {
     /// A key and its value, in a record or among arguments.
     Pair,
     Spread,
+    /// Text outside quotes, which a formatter may wrap between any two words.
+    Prose,
     Other,
+}
+
+/// What a child of a string is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StringPart {
+    Content,
+    /// A quote, with any prefix.
+    Delimiter,
+    /// Code whose value is put into the string.
+    Computed,
 }
 
 /// Finds the repository's files for (importing file, specifier).
@@ -55,8 +67,34 @@ pub trait Grammar: Sync {
     /// The target, if `parent` assigns to one.
     fn assignment_target<'t>(&self, parent: Node<'t>) -> Option<Node<'t>>;
 
-    /// Records what a named node declares, imports, calls or tests. The result only lets `?` end it early.
-    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()>;
+    fn string_part(&self, _kind: &str) -> StringPart {
+        StringPart::Content
+    }
 
+    /// Whether this kind of expression stands for the value of its first child, as a cast does.
+    fn passes_value(&self, _kind: &str) -> bool {
+        false
+    }
+
+    /// Whether this is a keyword that is used as a variable is, such as the one for a method's own object.
+    fn is_keyword_name(&self, _text: &str) -> bool {
+        false
+    }
+
+    /// The two sides of an expression that may join strings.
+    fn joined_sides<'t>(&self, expression: Node<'t>) -> Option<[Node<'t>; 2]>;
+
+    /// The node whose children are the items of a list or a record.
+    fn item_list<'t>(&self, collection: Node<'t>) -> Node<'t> {
+        collection
+    }
+
+    /// The node that holds the parameters of a `Role::Function`.
+    fn parameter_list<'t>(&self, function: Node<'t>) -> Option<Node<'t>>;
+
+    /// Records what a named node declares, imports, calls or tests.
+    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str);
+
+    /// `imports` are all that it will be asked, so that it can skip work which none of them needs.
     fn resolver<'a>(&self, files: &'a Files, imports: &[(String, String)]) -> Result<Resolver<'a>>;
 }

@@ -11,6 +11,9 @@ pub trait Syntax<'t>: Sized {
     /// Its first child of a kind, keywords included.
     fn child_of_kind(self, kind: &str) -> Option<Node<'t>>;
 
+    /// Its two operands, if it applies this binary operator.
+    fn operands(self, operator: &str) -> Option<[Node<'t>; 2]>;
+
     fn line(self) -> u32;
 
     fn end_line(self) -> u32;
@@ -31,13 +34,22 @@ impl<'t> Syntax<'t> for Node<'t> {
         self.children(&mut self.walk()).find(|child| child.kind() == kind)
     }
 
+    fn operands(self, operator: &str) -> Option<[Node<'t>; 2]> {
+        if self.field("operator")?.kind() != operator {
+            return None;
+        }
+        Some([self.field("left")?, self.field("right")?])
+    }
+
     fn line(self) -> u32 {
         self.start_position().row as u32 + 1
     }
 
     fn end_line(self) -> u32 {
         let end = self.end_position();
-        (end.row as u32 + u32::from(end.column > 0)).max(self.line())
+        // A node that takes in its line break ends at the start of the next row.
+        let line = if end.column == 0 { end.row } else { end.row + 1 };
+        self.line().max(line as u32)
     }
 
     fn encloses(self, other: Node) -> bool {

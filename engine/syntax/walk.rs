@@ -6,81 +6,19 @@ use std::ops::Range;
 use tree_sitter::{Node, Tree, TreeCursor};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::grammar::{Grammar, Role, StringPart};
 use super::nodes::{Syntax, one_line};
-use crate::model::outline::{Binding, Call, Dependency, FileOutline, Literal, Parameter};
-use crate::syntax::grammar::{Grammar, Role};
+use super::notes::{Declaration, PendingCall, Test, TestSection};
+use super::tokens::Token;
+use crate::model::outline::{Binding, Dependency, FileOutline, Literal};
 
 /// A deeper file is listed as not analysed.
 const MAX_DEPTH: usize = 1000;
 const MAX_LITERAL_CHARS: usize = 300;
+pub const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// The tokens around a node's children, so that a hash tells how code is nested.
 const OPEN: u64 = 1;
 const CLOSE: u64 = 2;
-
-/// Code as it would be after any formatter.
-#[derive(Clone, Copy)]
-pub struct Token {
-    pub hash: u64,
-    pub is_variable: bool,
-    pub declares: bool,
-}
-
-pub struct Declaration<'t> {
-    pub name: String,
-    pub kind: &'static str,
-    /// Defaults to the declaration around it.
-    pub parent: Option<String>,
-    /// A member is exported only if what it belongs to is too.
-    pub public: bool,
-    pub node: Node<'t>,
-    /// With its keywords and decorators.
-    pub outer: Node<'t>,
-    /// Decorators and attributes, which are part of its code though outside its node.
-    pub attributes: Vec<Node<'t>>,
-    pub body: Option<Node<'t>>,
-    /// The nodes that callers depend on.
-    pub interface: Vec<Node<'t>>,
-    pub parameters: Vec<Parameter>,
-    /// Defaults to the comment above it.
-    pub doc: Option<String>,
-}
-
-impl<'t> Declaration<'t> {
-    pub fn new(name: &str, kind: &'static str, node: Node<'t>) -> Self {
-        Self {
-            name: name.into(),
-            kind,
-            parent: None,
-            public: false,
-            node,
-            outer: node,
-            attributes: Vec::new(),
-            body: None,
-            interface: Vec::new(),
-            parameters: Vec::new(),
-            doc: None,
-        }
-    }
-}
-
-/// A test, or a group of tests.
-pub struct Test<'t> {
-    pub name: String,
-    pub node: Node<'t>,
-    /// With its decorators and attributes.
-    pub line: u32,
-    pub is_suite: bool,
-    pub skipped: bool,
-    pub focused: bool,
-}
-
-/// A call whose links to other calls are still node ids.
-pub struct PendingCall<'t> {
-    pub node: Node<'t>,
-    pub call: Call,
-    pub on: Option<usize>,
-    pub arguments: Option<Node<'t>>,
-    pub argument_nodes: Vec<usize>,
-}
 
 pub struct Walk<'t> {
     pub language: &'static dyn Grammar,
@@ -93,18 +31,16 @@ pub struct Walk<'t> {
     /// The ids of names that declare a variable where their parent alone does not show it.
     pub locals: HashSet<usize>,
     pub comments: Vec<Node<'t>>,
-    /// Each with the index of the one around it.
-    pub declarations: Vec<(Declaration<'t>, Option<usize>)>,
+    pub declarations: Vec<Declaration<'t>>,
     /// Top-level names that are exported away from their declaration.
     pub exported_names: HashSet<String>,
     pub imports: Vec<Dependency>,
     /// Statements that only import or export.
-    pub wiring: Vec<Node<'t>>,
+    pub import_statements: Vec<Node<'t>>,
     pub calls: Vec<PendingCall<'t>>,
     pub literals: Vec<Literal>,
     pub tests: Vec<Test<'t>>,
-    /// Each with the line of its first attribute.
-    pub test_sections: Vec<(u32, Node<'t>)>,
+    pub test_sections: Vec<TestSection<'t>>,
     pub assertions: Vec<Node<'t>>,
     pub mentions: BTreeMap<&'t str, Vec<u32>>,
 }
@@ -128,7 +64,7 @@ impl<'t> Walk<'t> {
             declarations: Vec::new(),
             exported_names: HashSet::new(),
             imports: Vec::new(),
-            wiring: Vec::new(),
+            import_statements: Vec::new(),
             calls: Vec::new(),
             literals: Vec::new(),
             tests: Vec::new(),
@@ -138,9 +74,7 @@ impl<'t> Walk<'t> {
         };
         walk.node(&mut tree.walk())?;
         if let Some(code) = embedded {
-            let outside =
-                file.bytes().zip(code.bytes()).filter(|(all, code)| all != code && !all.is_ascii_whitespace());
-            walk.token(xxh3_64(&outside.map(|pair| pair.0).collect::<Vec<_>>()));
+            walk.token(hash_outside_code(file, code));
         }
         Ok(walk.finish(tree.root_node().has_error()))
     }
@@ -149,7 +83,8 @@ impl<'t> Walk<'t> {
         if self.ancestors.len() > MAX_DEPTH {
             return Err(format!("nested deeper than the limit of {MAX_DEPTH} levels"));
         }
-        let (node, first_token) = (cursor.node(), self.tokens.len());
+        let node = cursor.node();
+        let first_token = self.tokens.len();
         let kind = node.kind();
         let role = self.language.role(node, kind);
         if node.is_named() && role != Role::Comment {
@@ -165,6 +100,11 @@ impl<'t> Walk<'t> {
                 self.literals.push(Literal { value: self.text(node).into(), is_text: false, line: node.line() });
                 self.token(xxh3_64(self.text(node).to_ascii_lowercase().as_bytes()));
             }
+            Role::Prose => {
+                for word in self.text(node).split_whitespace() {
+                    self.token(xxh3_64(word.as_bytes()));
+                }
+            }
             _ if node.child_count() == 0 => self.leaf(node),
             _ => {
                 self.token(OPEN);
@@ -178,7 +118,7 @@ impl<'t> Walk<'t> {
         Ok(())
     }
 
-    fn children(&mut self, cursor: &mut TreeCursor<'t>, wanted: fn(Node) -> bool) -> Result<(), String> {
+    fn children(&mut self, cursor: &mut TreeCursor<'t>, wanted: impl Fn(Node) -> bool) -> Result<(), String> {
         self.ancestors.push(cursor.node());
         if cursor.goto_first_child() {
             loop {
@@ -197,9 +137,7 @@ impl<'t> Walk<'t> {
 
     fn leaf(&mut self, node: Node<'t>) {
         let text = self.text(node);
-        if node.kind() == "jsx_text" {
-            text.split_whitespace().for_each(|word| self.token(xxh3_64(word.as_bytes())));
-        } else if !text.is_empty() {
+        if !text.is_empty() {
             self.token(xxh3_64(text.as_bytes()));
         }
     }
@@ -207,18 +145,21 @@ impl<'t> Walk<'t> {
     fn string(&mut self, cursor: &mut TreeCursor<'t>) -> Result<(), String> {
         let node = cursor.node();
         let value = self.string_value(node);
-        let prefix = self.text(node).split(['"', '\'', '`']).next().unwrap_or_default();
+        // The kind of quote is a formatter's choice, but a prefix before it changes the meaning.
+        let prefix = self.text(node).split(QUOTES).next().unwrap_or_default();
         self.token(xxh3_64(format!("{prefix}\"{value}").as_bytes()));
         if !value.is_empty() {
             let value = value.chars().take(MAX_LITERAL_CHARS).collect();
             self.literals.push(Literal { value, is_text: true, line: node.line() });
         }
-        self.children(cursor, is_interpolation)
+        let language = self.language;
+        self.children(cursor, |part| language.string_part(part.kind()) == StringPart::Computed)
     }
 
     fn name(&mut self, node: Node<'t>, role: Role, field: Option<&str>) {
-        let (text, is_variable) = (self.text(node), role == Role::Variable);
-        let declares = is_variable && self.parent(0).is_some_and(|it| self.language.declares(it.kind(), field));
+        let text = self.text(node);
+        let is_variable = role == Role::Variable;
+        let declares = is_variable && self.parent(0).is_some_and(|parent| self.language.declares(parent.kind(), field));
         self.tokens.push(Token {
             hash: xxh3_64(text.as_bytes()),
             is_variable,
@@ -244,12 +185,15 @@ impl<'t> Walk<'t> {
 
     /// A string's content, with `{}` for each computed part.
     pub fn string_value(&self, node: Node) -> String {
-        let piece = |part: Node| match part.kind() {
-            _ if is_interpolation(part) => "{}",
-            "string_start" | "string_end" => "",
-            _ => self.text(part),
-        };
-        node.parts().into_iter().map(piece).collect::<String>().replace("\\'", "'").replace("\\\"", "\"")
+        let mut value = String::new();
+        for part in node.parts() {
+            match self.language.string_part(part.kind()) {
+                StringPart::Content => value.push_str(self.text(part)),
+                StringPart::Computed => value.push_str("{}"),
+                StringPart::Delimiter => {}
+            }
+        }
+        value.replace("\\'", "'").replace("\\\"", "\"")
     }
 
     /// A name as written, or a string's content.
@@ -270,18 +214,24 @@ impl<'t> Walk<'t> {
     }
 
     /// The innermost declaration so far that holds the node.
-    pub fn declaration_around(&self, node: Node) -> Option<usize> {
-        let mut outwards = std::iter::successors(self.declarations.len().checked_sub(1), |&at| self.declarations[at].1);
-        outwards.find(|&at| self.declarations[at].0.node.encloses(node))
+    pub fn declaration_around(&self, node: Node) -> Option<&Declaration<'t>> {
+        Some(&self.declarations[self.index_of_declaration_around(node)?])
     }
 
-    pub fn declare(&mut self, declaration: Declaration<'t>) {
-        let around = self.declaration_around(declaration.node);
-        self.declarations.push((declaration, around));
+    fn index_of_declaration_around(&self, node: Node) -> Option<usize> {
+        let mut index = self.declarations.len().checked_sub(1)?;
+        while !self.declarations[index].node.encloses(node) {
+            index = self.declarations[index].around?;
+        }
+        Some(index)
     }
 
-    pub fn import(&mut self, node: Node, specifier: &str, bindings: Vec<(String, String)>, reexport: bool) {
-        let bindings = bindings.into_iter().map(|(name, alias)| Binding { name, alias }).collect();
+    pub fn declare(&mut self, mut declaration: Declaration<'t>) {
+        declaration.around = self.index_of_declaration_around(declaration.node);
+        self.declarations.push(declaration);
+    }
+
+    pub fn import(&mut self, node: Node, specifier: &str, bindings: Vec<Binding>, reexport: bool) {
         self.imports.push(Dependency { specifier: specifier.into(), line: node.line(), bindings, reexport });
     }
 
@@ -300,6 +250,13 @@ impl<'t> Walk<'t> {
     }
 }
 
-fn is_interpolation(node: Node) -> bool {
-    matches!(node.kind(), "interpolation" | "template_substitution")
+/// A hash of all that was blanked out of `file` to leave `code`, less its white space.
+fn hash_outside_code(file: &str, code: &str) -> u64 {
+    let mut outside = Vec::new();
+    for (in_file, in_code) in file.bytes().zip(code.bytes()) {
+        if in_file != in_code && !in_file.is_ascii_whitespace() {
+            outside.push(in_file);
+        }
+    }
+    xxh3_64(&outside)
 }

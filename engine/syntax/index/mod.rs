@@ -1,9 +1,10 @@
 //! Listing and searching a snapshot without reading it.
 //!
-//! One tree per repository is indexed: the anchor. Any snapshot is answered
-//! from the anchor and the few files that differ from it.
+//! One tree per repository is indexed: the anchor. Any snapshot is answered from the anchor and the few files that
+//! differ from it, which are called its drift.
 
 mod anchor;
+mod build;
 mod words;
 
 use std::collections::HashMap;
@@ -13,25 +14,26 @@ use git2::Oid;
 use rayon::prelude::*;
 
 use crate::cache::Cache;
+use crate::git::change::Change;
 use crate::git::snapshot::{Difference, Snapshot};
 use crate::model::change::{Hit, MatchedFile, Matching};
 use crate::model::error::{Context, Result};
 use crate::util::globs::Globs;
 use crate::util::sync::{Locked, Memo};
-use anchor::Anchor;
-use words::WordCounts;
+use anchor::{Anchor, Posting};
+use words::{WordCounts, WordHash};
 
 /// Once more files than this differ from the anchor, it is moved.
 const MAX_DRIFT: usize = 128;
 
 /// A change, with an index that can search either side of it.
 pub struct IndexedChange {
-    pub change: crate::git::change::Change,
+    pub change: Change,
     pub index: Index,
 }
 
 impl IndexedChange {
-    pub fn new(change: crate::git::change::Change) -> Result<Arc<Self>> {
+    pub fn new(change: Change) -> Result<Arc<Self>> {
         let committed = Snapshot::of_commit(&change.repo, change.head_id.or(change.base_id))?;
         Ok(Arc::new(Self { change, index: Index::new(committed) }))
     }
@@ -53,8 +55,12 @@ impl Index {
         let anchor = self.anchor()?;
         let drift = anchor.snapshot(snapshot).differences(snapshot)?;
         let kept = anchor.paths().filter(|path| globs.admits(path) && !drifted(&drift, path));
-        let added = drift.iter().filter(|it| it.new.is_some() && globs.admits(&it.path)).map(|it| it.path.as_str());
-        let mut paths: Vec<String> = kept.chain(added).map(String::from).collect();
+        let mut paths: Vec<String> = kept.map(String::from).collect();
+        for difference in drift {
+            if difference.new.is_some() && globs.admits(&difference.path) {
+                paths.push(difference.path);
+            }
+        }
         paths.sort();
         Ok(paths)
     }
@@ -71,53 +77,53 @@ impl Index {
         let mut anchor = self.anchor()?;
         let postings = match look_up(&anchor) {
             Some(postings) => postings,
+            // The stored index is damaged.
             None => {
-                anchor = Arc::new(Anchor::build(&self.committed, None, &self.key())?);
+                anchor = Arc::new(build::anchor(&self.committed, None, &self.key())?);
                 self.anchor.set(anchor.clone());
                 look_up(&anchor).context("the word index cannot be read after rebuilding it")?
             }
         };
 
         let drift = anchor.snapshot(snapshot).differences(snapshot)?;
-        let mut verdicts = vec![None; anchor.file_count()];
-        let mut is_wanted = |file: usize| {
-            *verdicts[file]
-                .get_or_insert_with(|| globs.admits(anchor.path(file)) && !drifted(&drift, anchor.path(file)))
-        };
-        let mut hits: Vec<(usize, Hit)> = Vec::new();
-        for (word, postings) in (0..).zip(postings) {
-            let all = postings.into_iter().map(|it| (it.file as usize, Hit { word, count: it.count.into() }));
-            hits.extend(all.filter(|hit| is_wanted(hit.0)));
-        }
-        hits.sort_by_key(|hit| hit.0);
-        let mut matched: Vec<MatchedFile> = hits
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|hits| MatchedFile {
-                path: anchor.path(hits[0].0).into(),
-                vocabulary: anchor.vocabulary(hits[0].0),
-                hits: hits.iter().map(|hit| hit.1).collect(),
-            })
-            .collect();
-
-        let positions: HashMap<_, Vec<u32>> = (0..).zip(&hashes).fold(HashMap::new(), |mut all, (index, hash)| {
-            all.entry(*hash).or_default().push(index);
-            all
-        });
-        let search_one = |(path, id): (&String, Oid)| {
-            let counts = self.words_of(snapshot, path, id)?;
-            let present = counts.iter().filter_map(|(hash, count)| Some((positions.get(hash)?, u32::from(*count))));
-            let mut hits: Vec<_> =
-                present.flat_map(|(at, count)| at.iter().map(move |&word| Hit { word, count })).collect();
-            hits.sort_by_key(|hit| hit.word);
-            Ok(MatchedFile { path: path.clone(), vocabulary: counts.len() as u32, hits })
-        };
-        let added = drift
-            .par_iter()
-            .filter(|it| globs.admits(&it.path) && !anchor::is_media(&it.path))
-            .filter_map(|it| Some((&it.path, it.new?.id)));
-        matched.extend(added.map(search_one).collect::<Result<Vec<_>>>()?.into_iter().filter(|it| !it.hits.is_empty()));
+        let mut matched = matches_in_anchor(&anchor, postings, |path| globs.admits(path) && !drifted(&drift, path));
+        matched.extend(self.matches_in_drift(snapshot, &drift, &hashes, globs)?);
         matched.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(matched)
+    }
+
+    fn matches_in_drift(
+        &self,
+        snapshot: &Snapshot,
+        drift: &[Difference],
+        hashes: &[WordHash],
+        globs: &Globs,
+    ) -> Result<Vec<MatchedFile>> {
+        // Several of the words that were asked for may have the same hash.
+        let mut words_by_hash: HashMap<WordHash, Vec<u32>> = HashMap::new();
+        for (word, hash) in (0..).zip(hashes) {
+            words_by_hash.entry(*hash).or_default().push(word);
+        }
+        let search_file = |Difference { path, new, .. }: &Difference| {
+            let Some(entry) = new else { return Ok(None) };
+            if !globs.admits(path) || build::is_media(path) {
+                return Ok(None);
+            }
+            let counts = self.words_of(snapshot, path, entry.id)?;
+            let mut hits = Vec::new();
+            for (hash, count) in counts.iter() {
+                if let Some(words) = words_by_hash.get(hash) {
+                    hits.extend(words.iter().map(|&word| Hit { word, count: u32::from(*count) }));
+                }
+            }
+            if hits.is_empty() {
+                return Ok(None);
+            }
+            hits.sort_by_key(|hit| hit.word);
+            Ok(Some(MatchedFile { path: path.clone(), vocabulary: counts.len() as u32, hits }))
+        };
+        let searched = drift.par_iter().map(search_file).collect::<Result<Vec<_>>>()?;
+        Ok(searched.into_iter().flatten().collect())
     }
 
     fn key(&self) -> String {
@@ -125,30 +131,76 @@ impl Index {
     }
 
     fn anchor(&self) -> Result<Arc<Anchor>> {
-        self.anchor.get_or(|| {
-            let stored = Anchor::load(&self.committed.repo, &self.key());
+        self.anchor.get_or(|| Ok(Arc::new(self.load_or_build_anchor()?)))
+    }
+
+    fn load_or_build_anchor(&self) -> Result<Anchor> {
+        let Some(stored) = Anchor::load(&self.committed.repo, &self.key()) else {
+            return build::anchor(&self.committed, None, &self.key());
+        };
+        match stored.snapshot(&self.committed).differences(&self.committed) {
+            Ok(drift) if drift.len() <= MAX_DRIFT => Ok(stored),
+            Ok(_) => build::anchor(&self.committed, Some(&stored), &self.key()),
             // Its tree may have been pruned from the repository since.
-            let drift = |anchor: &Anchor| anchor.snapshot(&self.committed).differences(&self.committed).ok();
-            Ok(Arc::new(match stored.and_then(|anchor| Some((drift(&anchor)?.len(), anchor))) {
-                Some((drift, anchor)) if drift <= MAX_DRIFT => anchor,
-                far => Anchor::build(&self.committed, far.as_ref().map(|far| &far.1), &self.key())?,
-            }))
-        })
+            Err(_) => build::anchor(&self.committed, None, &self.key()),
+        }
     }
 
     fn words_of(&self, snapshot: &Snapshot, path: &str, id: Oid) -> Result<Arc<WordCounts>> {
         if let Some(counts) = self.words.locked().get(&id) {
             return Ok(counts.clone());
         }
-        let (cache, key) = (&snapshot.repo.cache, Cache::facts_key("words", &id.to_string()));
-        let counts = Arc::new(match cache.get_value(&key) {
-            Some(counts) => counts,
-            None if !snapshot.edits.contains_key(path) && !snapshot.repo.prefetch([id])?.is_empty() => Vec::new(),
-            None => anchor::words_of(snapshot, path).inspect(|counts| cache.put_value(&key, counts))?,
-        });
+        let counts = Arc::new(cached_words(snapshot, path, id)?);
         self.words.locked().insert(id, counts.clone());
         Ok(counts)
     }
+}
+
+fn cached_words(snapshot: &Snapshot, path: &str, id: Oid) -> Result<WordCounts> {
+    let cache = &snapshot.repo.cache;
+    let key = Cache::facts_key("words", &id.to_string());
+    if let Some(counts) = cache.get_value(&key) {
+        return Ok(counts);
+    }
+    // A blob that cannot be fetched now may be later, so its lack of words is not cached.
+    if !snapshot.edits.contains_key(path) && !snapshot.repo.prefetch([id])?.is_empty() {
+        return Ok(Vec::new());
+    }
+    let counts = build::words_of(snapshot, path)?;
+    cache.put_value(&key, &counts);
+    Ok(counts)
+}
+
+/// `postings` has a list for each word that was asked for.
+fn matches_in_anchor(
+    anchor: &Anchor,
+    postings: Vec<Vec<Posting>>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<MatchedFile> {
+    struct FileHit {
+        file: usize,
+        hit: Hit,
+    }
+    // Matching globs is slow, so each file is judged only once.
+    let mut wanted_files = vec![None; anchor.file_count()];
+    let mut found = Vec::new();
+    for (word, postings) in (0..).zip(postings) {
+        for posting in postings {
+            let file = posting.file as usize;
+            if *wanted_files[file].get_or_insert_with(|| is_wanted(anchor.path(file))) {
+                found.push(FileHit { file, hit: Hit { word, count: posting.count.into() } });
+            }
+        }
+    }
+    found.sort_by_key(|found| found.file);
+
+    let mut matched = Vec::new();
+    for in_one_file in found.chunk_by(|a, b| a.file == b.file) {
+        let file = in_one_file[0].file;
+        let hits = in_one_file.iter().map(|found| found.hit).collect();
+        matched.push(MatchedFile { path: anchor.path(file).into(), vocabulary: anchor.vocabulary(file), hits });
+    }
+    matched
 }
 
 fn drifted(drift: &[Difference], path: &str) -> bool {

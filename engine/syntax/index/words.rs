@@ -32,19 +32,30 @@ pub fn count(text: &[u8]) -> WordCounts {
     hashes.chunk_by(|a, b| a == b).map(|same| (same[0], same.len().min(255) as u8)).collect()
 }
 
+/// `parseHTTPHeader` has the parts `parse`, `HTTP` and `Header`.
 fn starts_part(word: &[u8], at: usize) -> bool {
-    let (before, here) = (word[at - 1], word[at]);
-    let ends_acronym = before.is_ascii_uppercase() && word.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-    [before, here].iter().any(|byte| matches!(byte, b'_' | b'$'))
-        || here.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym)
+    let before = word[at - 1];
+    let here = word[at];
+    if matches!(before, b'_' | b'$') || matches!(here, b'_' | b'$') {
+        return true;
+    }
+    if !here.is_ascii_uppercase() {
+        return false;
+    }
+    // After an acronym, the next part starts at the last capital.
+    !before.is_ascii_uppercase() || word.get(at + 1).is_some_and(u8::is_ascii_lowercase)
 }
 
+/// The same in any case, and for a plural as for its singular.
 fn part_hash(part: &[u8]) -> WordHash {
     let mut buffer = [0; 32];
     let lower = &mut buffer[..part.len().min(32)];
     lower.copy_from_slice(&part[..lower.len()]);
     lower.make_ascii_lowercase();
-    let singular = lower.strip_suffix(b"s").filter(|stem| stem.len() > 2).unwrap_or(lower);
+    let singular = match lower.strip_suffix(b"s") {
+        Some(stem) if stem.len() > 2 => stem,
+        _ => lower,
+    };
     xxh3_64_with_seed(singular, 1) as WordHash
 }
 
@@ -55,7 +66,10 @@ mod tests {
     #[test]
     fn parts_match_in_any_case_and_whole_words_only_exactly() {
         let counts = count(b"listOrders(ORDER_ID, parseHTTPHeader)");
-        let found = |word, matching| counts.iter().find(|it| it.0 == hash(word, matching)).map(|it| it.1);
+        let found = |word, matching| {
+            let wanted = hash(word, matching);
+            counts.iter().find(|(hash, _)| *hash == wanted).map(|(_, count)| *count)
+        };
         assert_eq!(found("order", Matching::Part), Some(2));
         assert_eq!(found("http", Matching::Part), Some(1));
         assert_eq!(found("listOrders", Matching::Exact), Some(1));

@@ -1,6 +1,8 @@
 //! Go.
 
+mod declarations;
 mod outline;
+mod resolve;
 
 use super::Language;
 use crate::util::paths::file_name;
@@ -11,3 +13,13 @@ pub static LANGUAGE: Language = Language {
     is_installed: |path| file_name(path) == "vendor",
     ..Language::NOTHING
 };
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::samples::outline_of;
+
+    #[test]
+    fn outline() {
+        insta::assert_snapshot!(outline_of("cart.go", include_str!("sample.go.txt")));
+    }
+}

@@ -1,9 +1,12 @@
 //! JavaScript and TypeScript.
 
+mod commonjs;
 mod declarations;
 mod modules;
 mod outline;
+mod packages;
 mod resolve;
+mod snapshot_fs;
 mod test_cases;
 
 use super::Language;
@@ -21,3 +24,23 @@ pub static LANGUAGE: Language = Language {
     search_path_variables: &["NODE_PATH"],
     ..Language::NOTHING
 };
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::samples::outline_of;
+
+    #[test]
+    fn javascript_outline() {
+        insta::assert_snapshot!(outline_of("cart.jsx", include_str!("sample.jsx.txt")));
+    }
+
+    #[test]
+    fn typescript_outline() {
+        insta::assert_snapshot!(outline_of("cart.ts", include_str!("sample.ts.txt")));
+    }
+
+    #[test]
+    fn component_outline() {
+        insta::assert_snapshot!(outline_of("Cart.vue", include_str!("sample.vue.txt")));
+    }
+}

@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::{declarations, modules, resolve, test_cases};
+use super::{commonjs, declarations, modules, resolve, test_cases};
 use crate::model::error::Result;
 use crate::syntax::Files;
-use crate::syntax::grammar::{Grammar, Resolver, Role};
+use crate::syntax::grammar::{Grammar, Resolver, Role, StringPart};
 use crate::syntax::nodes::Syntax;
 use crate::syntax::walk::Walk;
 
@@ -47,7 +47,7 @@ impl Grammar for Dialect {
     }
 
     fn embedded_code(&self, file: &str) -> Option<String> {
-        (self.extensions == COMPONENT.extensions).then(|| script_blocks(file))
+        if self.extensions == COMPONENT.extensions { Some(script_blocks(file)) } else { None }
     }
 
     fn role(&self, node: Node, kind: &str) -> Role {
@@ -74,6 +74,7 @@ impl Grammar for Dialect {
             "object" => Role::Record,
             "pair" => Role::Pair,
             "spread_element" => Role::Spread,
+            "jsx_text" => Role::Prose,
             _ => Role::Other,
         }
     }
@@ -99,12 +100,32 @@ impl Grammar for Dialect {
         }
     }
 
-    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()> {
+    fn string_part(&self, kind: &str) -> StringPart {
+        if kind == "template_substitution" { StringPart::Computed } else { StringPart::Content }
+    }
+
+    fn passes_value(&self, kind: &str) -> bool {
+        matches!(kind, "await_expression" | "as_expression" | "satisfies_expression" | "non_null_expression")
+    }
+
+    fn is_keyword_name(&self, text: &str) -> bool {
+        matches!(text, "this" | "super" | "import" | "import.meta")
+    }
+
+    fn joined_sides<'t>(&self, expression: Node<'t>) -> Option<[Node<'t>; 2]> {
+        expression.operands("+")
+    }
+
+    fn parameter_list<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
+        function.field("parameters").or_else(|| function.field("parameter"))
+    }
+
+    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) {
         match kind {
             "call_expression" | "new_expression" => call(walk, node),
             "import_statement" => modules::import(walk, node),
             "export_statement" => modules::export(walk, node),
-            "assignment_expression" => modules::assignment(walk, node),
+            "assignment_expression" => commonjs::assignment(walk, node),
             _ => declarations::visit(walk, node, kind),
         }
     }
@@ -114,30 +135,38 @@ impl Grammar for Dialect {
     }
 }
 
-fn call<'t>(walk: &mut Walk<'t>, node: Node<'t>) -> Option<()> {
-    let callee = walk.unwrapped(node.field("function").or_else(|| node.field("constructor"))?);
+fn call<'t>(walk: &mut Walk<'t>, node: Node<'t>) {
+    let Some(callee) = node.field("function").or_else(|| node.field("constructor")) else { return };
+    let callee = walk.unwrapped(callee);
+    // A tagged template has a string in place of the list.
     let arguments = node.field("arguments").filter(|list| list.kind() == "arguments");
     match callee.kind() {
-        "member_expression" => walk.call(node, callee.field("object"), callee.field("property")?, arguments),
+        "member_expression" => {
+            let Some(name) = callee.field("property") else { return };
+            walk.call(node, callee.field("object"), name, arguments);
+        }
         "call_expression" => walk.call(node, Some(callee), callee, arguments),
         _ => walk.call(node, None, callee, arguments),
     }
-    if let Some(decorator) = walk.parent(0).filter(|parent| parent.kind() == "decorator") {
-        walk.decorates(decorated(decorator, walk.parent(1)?));
+    if let [.., around, parent] = walk.ancestors[..]
+        && parent.kind() == "decorator"
+    {
+        walk.decorates(decorated_name(parent, around));
     }
+    let Some(arguments) = arguments else { return };
     if matches!(walk.text(callee), "require" | "import") {
-        modules::require(walk, node, arguments?);
+        commonjs::require(walk, node, arguments);
     }
-    test_cases::call(walk, node, callee, arguments?)
+    test_cases::call(walk, node, callee, arguments);
 }
 
 /// A method's decorators stand before it in the class; the others stand inside what they decorate.
-fn decorated<'t>(decorator: Node<'t>, parent: Node<'t>) -> Option<Node<'t>> {
+fn decorated_name<'t>(decorator: Node<'t>, parent: Node<'t>) -> Option<Node<'t>> {
     let target = match parent.kind() {
-        "class_body" => parent
-            .parts()
-            .into_iter()
-            .find(|it| it.start_byte() > decorator.start_byte() && it.kind() != "decorator")?,
+        "class_body" => {
+            let mut members = parent.parts().into_iter().filter(|part| part.kind() != "decorator");
+            members.find(|member| member.start_byte() > decorator.start_byte())?
+        }
         "export_statement" => parent.field("declaration")?,
         _ => parent,
     };
@@ -146,19 +175,33 @@ fn decorated<'t>(decorator: Node<'t>, parent: Node<'t>) -> Option<Node<'t>> {
 
 /// The file with all but its scripts blanked out, so that lines and offsets stay.
 fn script_blocks(file: &str) -> String {
-    let blank = |text: &str| text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect::<String>();
-    let (mut code, mut rest) = (String::new(), file);
-    while let Some(tag) = rest.find("<script") {
-        // An attribute such as `generic="T extends A<B>"` may hold a bracket.
-        let mut quoted = false;
-        let closes = |character| {
-            quoted ^= character == '"';
-            character == '>' && !quoted
-        };
-        let Some(start) = rest[tag..].find(closes).map(|at| tag + at + 1) else { break };
-        let end = rest[start..].find("</script").map_or(rest.len(), |at| start + at);
-        code += &(blank(&rest[..start]) + &rest[start..end]);
-        rest = &rest[end..];
+    let mut code = String::new();
+    let mut rest = file;
+    while let Some(tag_start) = rest.find("<script") {
+        let Some(length) = tag_length(&rest[tag_start..]) else { break };
+        let (markup, after_tag) = rest.split_at(tag_start + length);
+        let (script, after_script) = after_tag.split_at(after_tag.find("</script").unwrap_or(after_tag.len()));
+        code.extend(blanked(markup));
+        code.push_str(script);
+        rest = after_script;
     }
-    code + &blank(rest)
+    code.extend(blanked(rest));
+    code
+}
+
+/// The length of the tag that starts the text. An attribute such as `generic="T extends A<B>"` may hold a bracket.
+fn tag_length(text: &str) -> Option<usize> {
+    let mut is_quoted = false;
+    for (offset, character) in text.char_indices() {
+        match character {
+            '"' => is_quoted = !is_quoted,
+            '>' if !is_quoted => return Some(offset + 1),
+            _ => {}
+        }
+    }
+    None
+}
+
+fn blanked(text: &str) -> impl Iterator<Item = char> {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' })
 }

@@ -1,6 +1,8 @@
 //! Python.
 
+mod declarations;
 mod outline;
+mod resolve;
 
 use super::Language;
 use crate::util::paths::file_name;
@@ -19,3 +21,13 @@ pub static LANGUAGE: Language = Language {
     search_path_variables: &["PYTHONPATH", "VIRTUAL_ENV"],
     ..Language::NOTHING
 };
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::samples::outline_of;
+
+    #[test]
+    fn outline() {
+        insta::assert_snapshot!(outline_of("cart.py", include_str!("sample.py.txt")));
+    }
+}

@@ -1,6 +1,7 @@
 //! Rust.
 
 mod items;
+mod macros;
 mod outline;
 mod paths;
 mod resolve;
@@ -14,3 +15,13 @@ pub static LANGUAGE: Language = Language {
     build_caches: &["target"],
     ..Language::NOTHING
 };
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::samples::outline_of;
+
+    #[test]
+    fn outline() {
+        insta::assert_snapshot!(outline_of("cart.rs", include_str!("sample.rs.txt")));
+    }
+}

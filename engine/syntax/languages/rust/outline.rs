@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{items, paths, resolve};
+use super::{items, macros, paths, resolve};
 use crate::model::error::Result;
 use crate::syntax::Files;
 use crate::syntax::grammar::{Grammar, Resolver, Role};
@@ -62,11 +62,27 @@ impl Grammar for Rust {
         }
     }
 
-    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) -> Option<()> {
+    fn passes_value(&self, kind: &str) -> bool {
+        matches!(kind, "await_expression" | "try_expression" | "reference_expression")
+    }
+
+    fn is_keyword_name(&self, text: &str) -> bool {
+        matches!(text, "self" | "super")
+    }
+
+    fn joined_sides<'t>(&self, expression: Node<'t>) -> Option<[Node<'t>; 2]> {
+        expression.operands("+")
+    }
+
+    fn parameter_list<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
+        function.field("parameters")
+    }
+
+    fn visit<'t>(&self, walk: &mut Walk<'t>, node: Node<'t>, kind: &str) {
         match kind {
             "use_declaration" => paths::use_declaration(walk, node),
             "scoped_identifier" | "scoped_type_identifier" => paths::written_path(walk, node),
-            "token_tree" => paths::in_macro(walk, node),
+            "token_tree" => macros::token_tree(walk, node),
             "call_expression" | "macro_invocation" | "attribute" => call(walk, node),
             _ => items::visit(walk, node, kind),
         }
@@ -77,21 +93,22 @@ impl Grammar for Rust {
     }
 }
 
-fn call<'t>(walk: &mut Walk<'t>, node: Node<'t>) -> Option<()> {
-    let callee = node.field("function").or(node.field("macro")).or(node.named_child(0))?;
-    let callee = callee.field("function").filter(|_| callee.kind() == "generic_function").unwrap_or(callee);
+/// A call, a use of a macro, or an attribute.
+fn call<'t>(walk: &mut Walk<'t>, node: Node<'t>) {
+    let Some(mut callee) = node.field("function").or(node.field("macro")).or(node.named_child(0)) else { return };
+    if callee.kind() == "generic_function" {
+        callee = callee.field("function").unwrap_or(callee);
+    }
     let name = callee.field("field").or(callee.field("name")).unwrap_or(callee);
-    walk.call(
-        node,
-        callee.field("value").or(callee.field("path")),
-        name,
-        node.field("arguments").or(node.child_of_kind("token_tree")),
-    );
+    let receiver = callee.field("value").or(callee.field("path"));
+    let arguments = node.field("arguments").or(node.child_of_kind("token_tree"));
+    walk.call(node, receiver, name, arguments);
     if node.kind() == "attribute" {
         let mut following = std::iter::successors(walk.parent(0), Node::next_named_sibling);
-        walk.decorates(following.find(|it| it.kind() != "attribute_item" && !it.is_extra())?.field("name"));
+        if let Some(item) = following.find(|sibling| sibling.kind() != "attribute_item" && !sibling.is_extra()) {
+            walk.decorates(item.field("name"));
+        }
     } else if walk.text(name).contains("assert") {
         walk.assertion(node);
     }
-    None
 }

@@ -1,48 +1,62 @@
 //! From a module's path to its file.
 
+use std::cmp::Reverse;
+
 use crate::git::snapshot::Snapshot;
 use crate::model::error::Result;
 use crate::syntax::Files;
 use crate::syntax::grammar::Resolver;
+use crate::util::paths::{file_name, folder_of, folders_above};
 
 struct Crate {
     name: String,
     /// With a closing `/`, or empty at the root.
     folder: String,
+    /// The path of its library's root file.
     library: String,
 }
 
 pub fn resolver<'a>(files: &'a Files) -> Result<Resolver<'a>> {
     let mut crates = Vec::new();
     for path in files.matching(&["**/Cargo.toml"])? {
-        let manifest: toml::Table =
-            files.snapshot.text(&path)?.ok().and_then(|text| text.parse().ok()).unwrap_or_default();
-        let setting = |table: &str, key: &str| manifest.get(table)?.get(key)?.as_str();
-        let folder = path.trim_end_matches("Cargo.toml").to_string();
-        let library = format!("{folder}{}", setting("lib", "path").unwrap_or("src/lib.rs"));
-        crates.extend(setting("lib", "name").or(setting("package", "name")).map(|name| Crate {
-            name: name.replace('-', "_"),
-            folder,
-            library,
-        }));
-    }
-    crates.sort_by_key(|it| std::cmp::Reverse(it.folder.len()));
-    Ok(Box::new(move |from, specifier| {
-        let mut file = Some(from.to_string());
-        for (at, segment) in specifier.split("::").enumerate() {
-            let Some(current) = &file else { break };
-            file = match segment {
-                "self" => continue,
-                "crate" => first_present(files.snapshot, roots(&crates, from))?,
-                "super" => first_present(files.snapshot, parents(current))?,
-                _ => {
-                    let library = crates.iter().filter(|it| at == 0 && it.name == segment).map(|it| it.library.clone());
-                    first_present(files.snapshot, children(current, segment).into_iter().chain(library))?
-                }
-            };
+        if let Ok(text) = files.snapshot.text(&path)? {
+            crates.extend(read_manifest(&path, &text));
         }
-        Ok(file.into_iter().filter(|file| file != from).collect())
-    }))
+    }
+    // The first whose folder holds a file is then the innermost.
+    crates.sort_by_key(|package| Reverse(package.folder.len()));
+    Ok(Box::new(move |from, specifier| Ok(Vec::from_iter(resolve(files.snapshot, &crates, from, specifier)?))))
+}
+
+/// None if it is not valid, or only describes a workspace.
+fn read_manifest(path: &str, text: &str) -> Option<Crate> {
+    let manifest: toml::Table = text.parse().ok()?;
+    let setting = |table: &str, key: &str| manifest.get(table)?.get(key)?.as_str();
+    let name = setting("lib", "name").or(setting("package", "name"))?;
+    let folder = path.trim_end_matches("Cargo.toml");
+    let library = setting("lib", "path").unwrap_or("src/lib.rs");
+    Some(Crate { name: name.replace('-', "_"), folder: folder.into(), library: format!("{folder}{library}") })
+}
+
+/// Goes from file to file, one segment of the path at a time.
+fn resolve(snapshot: &Snapshot, crates: &[Crate], from: &str, specifier: &str) -> Result<Option<String>> {
+    let mut file = from.to_string();
+    for (position, segment) in specifier.split("::").enumerate() {
+        let next = match segment {
+            "self" => continue,
+            "crate" => first_present(snapshot, roots(crates, from))?,
+            "super" => first_present(snapshot, parents(&file))?,
+            _ if position == 0 => {
+                let named = crates.iter().filter(|package| package.name == segment);
+                let libraries = named.map(|package| package.library.clone());
+                first_present(snapshot, children(&file, segment).into_iter().chain(libraries))?
+            }
+            _ => first_present(snapshot, children(&file, segment))?,
+        };
+        let Some(next) = next else { return Ok(None) };
+        file = next;
+    }
+    Ok(if file == from { None } else { Some(file) })
 }
 
 fn first_present(snapshot: &Snapshot, paths: impl IntoIterator<Item = String>) -> Result<Option<String>> {
@@ -55,34 +69,37 @@ fn first_present(snapshot: &Snapshot, paths: impl IntoIterator<Item = String>) -
     Ok(None)
 }
 
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
 /// Whether a file's child modules lie beside it, not in a folder of its name.
 fn heads_its_folder(path: &str) -> bool {
-    let (folder, name) = split(path);
-    matches!(name, "lib.rs" | "main.rs" | "mod.rs")
-        || matches!(split(folder).1, "tests" | "examples" | "benches" | "bin")
+    matches!(file_name(path), "lib.rs" | "main.rs" | "mod.rs")
+        || matches!(file_name(folder_of(path)), "tests" | "examples" | "benches" | "bin")
 }
 
 fn children(path: &str, name: &str) -> [String; 2] {
-    let folder = if heads_its_folder(path) { split(path).0 } else { path.trim_end_matches(".rs") };
+    let folder = if heads_its_folder(path) { folder_of(path) } else { path.trim_end_matches(".rs") };
     [format!("{folder}/{name}.rs"), format!("{folder}/{name}/mod.rs")]
 }
 
 fn parents(path: &str) -> [String; 4] {
-    let (folder, name) = split(path);
-    let folder = if name == "mod.rs" { split(folder).0 } else { folder };
+    let mut folder = folder_of(path);
+    if file_name(path) == "mod.rs" {
+        folder = folder_of(folder);
+    }
     [format!("{folder}/mod.rs"), format!("{folder}.rs"), format!("{folder}/lib.rs"), format!("{folder}/main.rs")]
 }
 
+/// The files that `crate` may mean in `from`, the nearest first.
 fn roots(crates: &[Crate], from: &str) -> Vec<String> {
-    let above = std::iter::successors(Some(split(from).0), |inner| (!inner.is_empty()).then(|| split(inner).0));
-    let own = crates.iter().find(|it| from.starts_with(&it.folder));
-    let inside = above.take_while(|folder| own.is_none_or(|it| format!("{folder}/").starts_with(&it.folder)));
-    let mut roots: Vec<String> =
-        inside.flat_map(|folder| ["lib.rs", "main.rs"].map(|name| format!("{folder}/{name}"))).collect();
-    roots.extend(own.map(|it| it.library.clone()));
+    let own_crate = crates.iter().find(|package| from.starts_with(&package.folder));
+    let mut roots = Vec::new();
+    for folder in folders_above(from) {
+        if own_crate.is_some_and(|package| !format!("{folder}/").starts_with(&package.folder)) {
+            break;
+        }
+        roots.extend([format!("{folder}/lib.rs"), format!("{folder}/main.rs")]);
+    }
+    if let Some(package) = own_crate {
+        roots.push(package.library.clone());
+    }
     roots
 }
