@@ -1,6 +1,5 @@
 //! The change that a run judges.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use git2::{Oid, Sort};
@@ -8,12 +7,14 @@ use tempfile::TempDir;
 
 use super::history::History;
 use super::snapshot::Snapshot;
-use super::{Repo, cli, compare};
+use super::uncommitted::write_uncommitted;
+use super::{Repo, compare};
+use crate::files::temporary_folder;
 use crate::model::change::{ChangedFile, Commit, Target};
 use crate::model::error::{Context, Hint, Result, failure};
 use crate::util::sync::Memo;
 
-/// Older commits of a longer range lend no message to their files.
+/// Of a longer range, only the newest commits are listed.
 const MAX_RANGE_COMMITS: usize = 5000;
 
 pub struct Change {
@@ -23,10 +24,17 @@ pub struct Change {
     /// None for uncommitted work.
     pub head_id: Option<Oid>,
     pub base: Snapshot,
-    head: Memo<(Snapshot, Option<Arc<TempDir>>)>,
+    head: Memo<Head>,
     files: Memo<Arc<Vec<ChangedFile>>>,
     commits: Memo<Vec<Commit>>,
     history: Memo<Arc<History>>,
+}
+
+#[derive(Clone)]
+struct Head {
+    snapshot: Snapshot,
+    /// The folder that holds the objects of uncommitted work, and is removed with the change.
+    _objects: Option<Arc<TempDir>>,
 }
 
 impl Change {
@@ -51,7 +59,10 @@ impl Change {
     }
 
     pub fn between(repo: &Arc<Repo>, base: Option<Oid>, head: Oid) -> Result<Self> {
-        let pinned = base.map_or_else(|| head.to_string(), |base| format!("{base}..{head}"));
+        let pinned = match base {
+            Some(base) => format!("{base}..{head}"),
+            None => head.to_string(),
+        };
         Self::new(repo, Target::Revision(pinned), base, Some(head))
     }
 
@@ -71,20 +82,21 @@ impl Change {
 
     /// Uncommitted work is only read once something asks, so a pipeline of commands never pays for it.
     pub fn head(&self) -> Result<Snapshot> {
-        let (snapshot, _objects) = self.head.get_or(|| {
-            if self.head_id.is_some() {
-                return Ok((Snapshot::of_commit(&self.repo, self.head_id)?, None));
-            }
-            let objects = crate::files::temporary_folder()?;
-            let tree = write_uncommitted(&self.repo, objects.path(), self.target == Target::Worktree, &[])?;
-            Ok((Snapshot::of_tree(&self.repo, Some(tree)), Some(Arc::new(objects))))
-        })?;
-        Ok(snapshot)
+        Ok(self.head.get_or(|| self.read_head())?.snapshot)
+    }
+
+    fn read_head(&self) -> Result<Head> {
+        if self.head_id.is_some() {
+            return Ok(Head { snapshot: Snapshot::of_commit(&self.repo, self.head_id)?, _objects: None });
+        }
+        let objects = temporary_folder()?;
+        let tree = write_uncommitted(&self.repo, objects.path(), self.target == Target::Worktree, &[])?;
+        Ok(Head { snapshot: Snapshot::of_tree(&self.repo, Some(tree)), _objects: Some(Arc::new(objects)) })
     }
 
     /// Has `head` be the same files as `base`, whatever the checkout holds by now.
     pub fn leave_unchanged(&self) {
-        self.head.set((self.base.clone(), None));
+        self.head.set(Head { snapshot: self.base.clone(), _objects: None });
     }
 
     /// The change in a few words.
@@ -93,15 +105,15 @@ impl Change {
             return Ok(if self.target == Target::Staged { "staged changes" } else { "uncommitted changes" }.into());
         };
         let parent = self.repo.parents_of(head)?.first().copied();
-        Ok(match self.base_id.filter(|base| parent != Some(*base)) {
-            Some(base) => format!("{base:.7}..{head:.7}"),
-            None => format!("{head:.7} {}", self.repo.summary_of(head)?),
+        Ok(match self.base_id {
+            Some(base) if parent != Some(base) => format!("{base:.7}..{head:.7}"),
+            _ => format!("{head:.7} {}", self.repo.summary_of(head)?),
         })
     }
 
-    /// The same commits, as they look once everything up to `tip` has been added.
-    pub fn continued_to(&self, tip: Oid) -> Result<Self> {
-        let continued = Self::between(&self.repo, self.base_id, tip)?;
+    /// The same commits, as they look once everything up to `head` has been added.
+    pub fn continued_to(&self, head: Oid) -> Result<Self> {
+        let continued = Self::between(&self.repo, self.base_id, head)?;
         continued.commits.set(self.commits()?);
         Ok(continued)
     }
@@ -130,7 +142,9 @@ impl Change {
             let mut walk = git.revwalk()?;
             walk.set_sorting(Sort::TOPOLOGICAL)?;
             walk.push(head)?;
-            self.base_id.map(|base| walk.hide(base)).transpose()?;
+            if let Some(base) = self.base_id {
+                walk.hide(base)?;
+            }
             Ok(walk.take(MAX_RANGE_COMMITS).collect::<Result<_, _>>()?)
         })
     }
@@ -138,7 +152,8 @@ impl Change {
     fn describe(&self, id: Oid) -> Result<Commit> {
         let parents = self.repo.parents_of(id)?;
         let mut paths = Vec::new();
-        if parents.len() < 2 {
+        let is_merge = parents.len() > 1;
+        if !is_merge {
             let parent = Snapshot::of_commit(&self.repo, parents.first().copied())?;
             let differences = parent.differences(&Snapshot::of_commit(&self.repo, Some(id))?)?;
             paths.extend(differences.into_iter().map(|difference| difference.path));
@@ -149,12 +164,9 @@ impl Change {
 
 /// The two ends of a range. None if it is no range.
 pub fn ends(repo: &Repo, revision: &str) -> Result<Option<(Oid, Oid)>> {
-    let end = |side: &str| repo.commit_id(if side.is_empty() { "HEAD" } else { side });
-    revision
-        .split_once("...")
-        .or_else(|| revision.split_once(".."))
-        .map(|(from, to)| Ok((end(from)?, end(to)?)))
-        .transpose()
+    let Some((from, to)) = revision.split_once("...").or_else(|| revision.split_once("..")) else { return Ok(None) };
+    let commit_at = |end: &str| repo.commit_id(if end.is_empty() { "HEAD" } else { end });
+    Ok(Some((commit_at(from)?, commit_at(to)?)))
 }
 
 fn first_parent(repo: &Repo, id: Oid) -> Result<Option<Oid>> {
@@ -168,54 +180,4 @@ fn first_parent(repo: &Repo, id: Oid) -> Result<Option<Oid>> {
         }
         Ok(parent)
     })
-}
-
-/// Stores the index, or with `worktree` all uncommitted work, as a tree whose new objects go into `objects`.
-/// The `forced` paths are taken even if git ignores them.
-pub fn write_uncommitted(repo: &Repo, objects: &Path, worktree: bool, forced: &[&str]) -> Result<Oid> {
-    let folder = tempfile::tempdir_in(objects)?;
-    let index = copy_index(repo, folder.path())?;
-    std::fs::create_dir_all(objects.join("info"))?;
-    std::fs::write(objects.join("info/alternates"), repo.common_dir.join("objects").as_os_str().as_encoded_bytes())?;
-    let git = || repo.git().with_index(&index).env("GIT_OBJECT_DIRECTORY", objects).config("core.compression=0");
-    if worktree {
-        super::index_copy::stop_overlooking(repo.checkout()?, git, |_| true)?;
-        if git().args(["add", "--all", "--sparse"]).run().is_err() {
-            add_all_but_nested_repositories(git).context("cannot read the working tree")?;
-        }
-    }
-    let is_ignored = |path: &&&str| {
-        let exists = repo.checkout.as_ref().is_some_and(|root| root.join(path).exists());
-        exists && repo.with(|git| Ok(git.is_path_ignored(path)?)).unwrap_or(true)
-    };
-    for path in forced.iter().filter(is_ignored) {
-        git().args(["add", "--force", "--", path]).run()?;
-    }
-    let tree =
-        git().args(["write-tree", "--missing-ok"]).text().context("cannot read the index; is a merge unfinished?")?;
-    repo.add_objects(objects)?;
-    repo.oid(&tree)
-}
-
-/// `git add` gives up on a nested repository that has no commit yet.
-fn add_all_but_nested_repositories(git: impl Fn() -> cli::Git) -> Result<()> {
-    git().args(["add", "--update", "--sparse"]).run()?;
-    let mut new_files = git().args(["ls-files", "-z", "--others", "--exclude-standard"]).fields()?;
-    new_files.retain(|path| !path.ends_with('/'));
-    if !new_files.is_empty() {
-        git().args(["add", "--sparse"]).paths(new_files).run()?;
-    }
-    Ok(())
-}
-
-/// Copies the user's index into a folder.
-pub fn copy_index(repo: &Repo, folder: &Path) -> Result<PathBuf> {
-    let real = cli::hook_index().filter(|index| index.starts_with(&repo.git_dir));
-    let (real, copy) = (real.map_or_else(|| repo.git_dir.join("index"), Path::to_path_buf), folder.join("index"));
-    if let Ok(metadata) = real.metadata() {
-        std::fs::copy(&real, &copy)?;
-        // git trusts a file's recorded size and time only if the index is newer.
-        std::fs::File::open(&copy)?.set_modified(metadata.modified()?)?;
-    }
-    Ok(copy)
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::sync::OnceLock;
 
 use crate::model::error::{Context, Result, bail};
@@ -40,11 +40,11 @@ static HOOK_INDEX: OnceLock<PathBuf> = OnceLock::new();
 pub fn leave_hook_environment() {
     let index = std::env::var_os("GIT_INDEX_FILE").and_then(|index| std::path::absolute(index).ok());
     // A commit hook gets that commit's author; set anywhere else, it is the user's identity.
-    let author: &[&str] = if index.is_some() { &["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"] } else { &[] };
+    let author_variables: &[&str] = if index.is_some() { &["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"] } else { &[] };
     if let Some(index) = index {
         HOOK_INDEX.get_or_init(|| index);
     }
-    for name in HOOK_VARIABLES.iter().chain(author) {
+    for name in HOOK_VARIABLES.iter().chain(author_variables) {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::remove_var(name) };
     }
@@ -61,16 +61,25 @@ pub struct Git {
     launch: Launch,
     arguments: Vec<OsString>,
     input: Option<Vec<u8>>,
-    hooks: bool,
+    runs_hooks: bool,
+    /// git gets this as its stdin, and so holds the lock for as long as it runs.
     lock: Option<File>,
-    is_spared: bool,
-    is_tied: bool,
+    may_outlive_us: bool,
+    dies_with_us: bool,
 }
 
 impl Git {
     pub fn at(folder: &Path) -> Self {
         let launch = Launch::new(Purpose::Git, "git").arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
-        Self { launch, arguments: Vec::new(), input: None, hooks: false, lock: None, is_spared: false, is_tied: false }
+        Self {
+            launch,
+            arguments: Vec::new(),
+            input: None,
+            runs_hooks: false,
+            lock: None,
+            may_outlive_us: false,
+            dies_with_us: false,
+        }
     }
 
     /// Makes a throwaway repository, which needs none of the user's settings.
@@ -78,7 +87,10 @@ impl Git {
         Self::at(root).args(["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
         let settings =
             [["user.name", "tidegate"], ["user.email", "tidegate@example.invalid"], ["commit.gpgSign", "false"]];
-        settings.into_iter().try_for_each(|setting| Self::at(root).arg("config").args(setting).run())
+        for setting in settings {
+            Self::at(root).arg("config").args(setting).run()?;
+        }
+        Ok(())
     }
 
     /// For a throwaway repository only.
@@ -116,7 +128,7 @@ impl Git {
 
     /// Runs the user's hooks, in which git behaves as it usually does. Paths are then not taken literally.
     pub fn with_hooks(self) -> Self {
-        Self { hooks: true, ..self }
+        Self { runs_hooks: true, ..self }
     }
 
     /// Uses another index file than the user's.
@@ -126,35 +138,39 @@ impl Git {
 
     /// Lets it finish whatever becomes of tidegate, and holds a lock until then.
     pub fn uninterruptible(self, lock: File) -> Self {
-        Self { launch: self.launch.for_purpose(Purpose::UninterruptibleGit), lock: Some(lock), is_spared: true, ..self }
+        let launch = self.launch.for_purpose(Purpose::UninterruptibleGit);
+        Self { launch, lock: Some(lock), may_outlive_us: true, ..self }
     }
 
     /// Ends it if tidegate dies, since it could wait on a network for ever.
     pub fn tied_to_us(self) -> Self {
-        Self { is_tied: true, ..self }
+        Self { dies_with_us: true, ..self }
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
-        self.output(&[0]).map(|output| output.1)
+        Ok(self.output(&[0])?.stdout)
     }
 
     /// For a command that answers no by exiting with 1.
     pub fn yes_or_no(self) -> Result<(bool, Vec<u8>)> {
-        self.output(&[0, 1])
+        let output = self.output(&[0, 1])?;
+        Ok((output.status.success(), output.stdout))
     }
 
-    fn output(mut self, good_codes: &[i32]) -> Result<(bool, Vec<u8>)> {
-        if !self.hooks {
+    fn output(mut self, good_codes: &[i32]) -> Result<Output> {
+        if !self.runs_hooks {
             self = self.config("core.hooksPath=/dev/null").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_EDITOR", "true");
             self.launch = self.launch.arg("--literal-pathspecs");
         }
-        let idle = self.lock.take().map_or_else(Stdio::null, Stdio::from);
-        let stdin = if self.input.is_some() { Stdio::piped() } else { idle };
+        let without_input = self.lock.take().map_or_else(Stdio::null, Stdio::from);
+        let stdin = if self.input.is_some() { Stdio::piped() } else { without_input };
         let mut command = self.launch.args(&self.arguments).command();
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().context("cannot run git; is it installed and on PATH?")?;
-        self.is_spared.then(|| orphans::spare(child.id()));
-        let _on_death = self.is_tied.then(|| OnDeath::kill(child.id() as i32));
+        if self.may_outlive_us {
+            orphans::spare(child.id());
+        }
+        let _on_death = if self.dies_with_us { Some(OnDeath::kill(child.id() as i32)) } else { None };
         let output = std::thread::scope(|scope| {
             if let (Some(mut pipe), Some(input)) = (child.stdin.take(), &self.input) {
                 // If git stops reading, its exit status says why.
@@ -164,14 +180,16 @@ impl Git {
         })?;
         let name = self.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
         if let Some(signal) = output.status.signal() {
-            STOP_SIGNALS.iter().any(|stop| *stop as i32 == signal).then(|| INTERRUPTED.cancel());
+            if STOP_SIGNALS.iter().any(|stop| *stop as i32 == signal) {
+                INTERRUPTED.cancel();
+            }
             bail!("git {name} was ended by {}", output.status);
         }
         if !output.status.code().is_some_and(|code| good_codes.contains(&code)) {
             let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
             bail!("git {name} failed: {}", String::from_utf8_lossy(said).trim_end());
         }
-        Ok((output.status.success(), output.stdout))
+        Ok(output)
     }
 
     /// Its output without the final newline.
@@ -185,7 +203,8 @@ impl Git {
     }
 
     pub fn run(self) -> Result<()> {
-        self.bytes().map(drop)
+        self.bytes()?;
+        Ok(())
     }
 }
 

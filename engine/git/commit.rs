@@ -2,10 +2,10 @@
 
 use git2::Oid;
 
-use crate::git::Repo;
-use crate::git::cli::Git;
-use crate::git::snapshot::Snapshot;
-use crate::model::error::{Context, Hint, Result};
+use super::Repo;
+use super::cli::Git;
+use super::snapshot::Snapshot;
+use crate::model::error::{Context, Result, failure};
 
 pub struct NewCommit<'a> {
     pub tree: Oid,
@@ -18,7 +18,8 @@ pub struct NewCommit<'a> {
 impl NewCommit<'_> {
     /// Signed, if the user's commits are.
     pub fn create(&self, repo: &Repo) -> Result<Oid> {
-        let signs = repo.git().args(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|it| it == "true");
+        let setting = repo.git().args(["config", "--type=bool", "commit.gpgSign"]).text();
+        let signs = setting.is_ok_and(|value| value == "true");
         self.write(repo, repo.git(), if signs { "--gpg-sign" } else { "--no-gpg-sign" })
     }
 
@@ -36,12 +37,16 @@ impl NewCommit<'_> {
 
     fn write(&self, repo: &Repo, git: Git, signing: &str) -> Result<Oid> {
         let mut git = git.args(["commit-tree", signing, &self.tree.to_string()]);
-        git = git.args(self.parents.iter().flat_map(|parent| ["-p".into(), parent.to_string()]));
+        for parent in self.parents {
+            git = git.args(["-p", &parent.to_string()]);
+        }
         if let Some(original) = self.author_of {
             let show = ["show", "--no-patch", "--no-show-signature", "--date=raw", "--format=%an%x00%ae%x00%ad%x00"];
             let author = repo.git().args(show).arg(original.to_string()).fields()?;
             let names = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"];
-            git = names.into_iter().zip(author).fold(git, |git, (name, value)| git.env(name, value));
+            for (name, value) in names.into_iter().zip(author) {
+                git = git.env(name, value);
+            }
         }
         repo.oid(&git.stdin(self.message).text()?)
     }
@@ -54,12 +59,12 @@ pub fn raw_message(repo: &Repo, commit: Oid) -> Result<Vec<u8>> {
 
 /// Asked before an agent is paid for work that could not be committed.
 pub fn check_identity(repo: &Repo) -> Result<()> {
-    repo.git()
-        .args(["var", "GIT_COMMITTER_IDENT"])
-        .run()
-        .ok()
-        .context("git does not know who you are")
-        .hint("set `user.name` and `user.email` with `git config`")
+    if repo.git().args(["var", "GIT_COMMITTER_IDENT"]).run().is_err() {
+        return Err(
+            failure!("git does not know who you are").hint("set `user.name` and `user.email` with `git config`")
+        );
+    }
+    Ok(())
 }
 
 /// A tree with some entries changed. Each of `entries` is as `git update-index -z --index-info` reads it.
@@ -73,7 +78,8 @@ pub fn tree_with(repo: &Repo, tree: Oid, entries: Vec<u8>) -> Result<Oid> {
 
 /// Stores a snapshot's edits.
 pub fn tree_of(files: &Snapshot) -> Result<Oid> {
-    let (repo, tree) = (&files.repo, files.tree.context("there is no commit to add to")?);
+    let repo = &files.repo;
+    let tree = files.tree.context("there is no commit to add to")?;
     let mut entries = Vec::new();
     for (path, content) in files.edits.iter() {
         let content = content.as_deref().unwrap_or_default();
@@ -83,6 +89,7 @@ pub fn tree_of(files: &Snapshot) -> Result<Oid> {
         } else {
             repo.with(|git| Ok(git.blob(content.as_bytes())?))?
         };
+        // Mode 0 removes the entry.
         let mode = files.entry(path)?.map_or(0, |entry| entry.mode);
         entries.extend(format!("{mode:o} {id}\t{path}\0").bytes());
     }

@@ -7,9 +7,11 @@ use git2::Oid;
 use tempfile::TempDir;
 
 use super::Repo;
-use super::change::copy_index;
-use super::cli::Git;
+use super::cli::{Git, hook_index};
 use crate::model::error::{Context, Result};
+
+/// How `git ls-files -v` marks a file that is `assume-unchanged`, `skip-worktree` or both.
+const OVERLOOKED_TAGS: [&str; 3] = ["h", "S", "s"];
 
 pub struct IndexCopy<'a> {
     repo: &'a Repo,
@@ -30,12 +32,13 @@ impl<'a> IndexCopy<'a> {
     /// Records these files as they are on disk.
     pub fn take_in<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<()> {
         let checkout = self.repo.checkout()?;
-        let files: BTreeSet<&str> =
-            paths.filter(|path| !checkout.join(path).symlink_metadata().is_ok_and(|it| it.is_dir())).collect();
+        let is_folder = |path: &str| checkout.join(path).symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        let files: BTreeSet<&str> = paths.filter(|path| !is_folder(path)).collect();
         stop_overlooking(checkout, || self.git(), |path| files.contains(path))?;
         let update =
             ["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z", "--stdin"];
-        self.git().args(update).stdin(files.iter().map(|path| format!("{path}\0")).collect::<String>()).run()
+        let list: String = files.iter().map(|path| format!("{path}\0")).collect();
+        self.git().args(update).stdin(list).run()
     }
 
     /// The commit is never shared, so it is unsigned and needs no identity of the user's.
@@ -48,13 +51,28 @@ impl<'a> IndexCopy<'a> {
     }
 }
 
+/// Copies the user's index into a folder. In a commit hook, that is the index which is about to be committed.
+pub fn copy_index(repo: &Repo, folder: &Path) -> Result<PathBuf> {
+    let original = match hook_index() {
+        Some(index) if index.starts_with(&repo.git_dir) => index.to_path_buf(),
+        _ => repo.git_dir.join("index"),
+    };
+    let copy = folder.join("index");
+    if let Ok(metadata) = original.metadata() {
+        std::fs::copy(&original, &copy)?;
+        // git trusts a file's recorded size and time only if the index is newer.
+        std::fs::File::open(&copy)?.set_modified(metadata.modified()?)?;
+    }
+    Ok(copy)
+}
+
 /// Has git look at the files that are marked `assume-unchanged` or `skip-worktree`, but not at those that a sparse
 /// checkout leaves out. `git` must use a copy of the index.
 pub fn stop_overlooking(checkout: &Path, git: impl Fn() -> Git, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
     let mut marked = String::new();
     for entry in git().args(["ls-files", "-z", "-v"]).fields()? {
         let Some((tag, path)) = entry.split_once(' ') else { continue };
-        if ["h", "s", "S"].contains(&tag) && is_wanted(path) && checkout.join(path).symlink_metadata().is_ok() {
+        if OVERLOOKED_TAGS.contains(&tag) && is_wanted(path) && checkout.join(path).symlink_metadata().is_ok() {
             marked += &format!("{path}\0");
         }
     }

@@ -2,14 +2,18 @@
 
 use git2::Oid;
 
+use super::Repo;
 use super::address::without_login;
-use crate::git::Repo;
-use crate::git::cli::Git;
-use crate::model::error::{Context, Hint, Result, ensure, failure};
+use super::cli::Git;
+use crate::model::error::{Context, Result, ensure, failure};
 use crate::model::request::Push;
 
 /// The remote that starts the push gate. The gate itself never pushes there.
 pub const GATE_REMOTE: &str = "tidegate";
+
+/// A fetch with these only adds objects.
+const QUIET_FETCH: [&str; 7] =
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap="];
 
 /// The remote as it is now.
 pub struct Heads {
@@ -36,7 +40,7 @@ pub fn plan_push(repo: &Repo, branch: &str, commit: Oid, intent: Option<String>)
     ensure!(!repo.is_ancestor(commit, heads.base)?, "{branch} has nothing that {remote}/{base_branch} lacks");
     Ok(Push {
         remote,
-        local_name: (remote_name != branch).then(|| branch.into()),
+        local_name: if remote_name == branch { None } else { Some(branch.into()) },
         branch: remote_name,
         commit: commit.to_string(),
         base_branch,
@@ -61,15 +65,23 @@ fn name_on_remote(repo: &Repo, remote: &str, branch: &str) -> String {
 /// Where `git push` would send the branch.
 fn remote_of(repo: &Repo, branch: &str) -> Result<String> {
     let keys = [format!("branch.{branch}.pushRemote"), "remote.pushDefault".into(), format!("branch.{branch}.remote")];
-    let configured = keys.iter().filter_map(|key| repo.git().args(["config", key]).text().ok());
     let listed = repo.git().arg("remote").text()?;
     let known: Vec<&str> = listed.lines().filter(|name| *name != GATE_REMOTE).collect();
-    let only = known.first().filter(|_| known.len() == 1).map(|name| name.to_string());
-    let found = configured.chain(["origin".into()]).chain(only).find(|name| known.contains(&name.as_str()));
-    found.context("there is no remote to push to").hint("add one with `git remote add origin URL`")
+    for key in keys {
+        if let Ok(name) = repo.git().args(["config", &key]).text()
+            && known.contains(&name.as_str())
+        {
+            return Ok(name);
+        }
+    }
+    match known[..] {
+        [only] => Ok(only.into()),
+        _ if known.contains(&"origin") => Ok("origin".into()),
+        _ => Err(failure!("there is no remote to push to").hint("add one with `git remote add origin URL`")),
+    }
 }
 
-/// A transfer that stalls is ended.
+/// A git command that reaches a remote. A transfer that stalls is ended.
 pub fn network(repo: &Repo) -> Git {
     repo.git().config("http.lowSpeedLimit=1").config("http.lowSpeedTime=120").tied_to_us()
 }
@@ -84,26 +96,33 @@ pub fn heads(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
 }
 
 fn heads_at(repo: &Repo, remote: &str, branch: &str) -> Result<Heads> {
-    let name = format!("refs/heads/{branch}");
+    let branch_ref = format!("refs/heads/{branch}");
     let shown = without_login(remote);
-    let listed = network(repo).args(["ls-remote", "--symref", "--", remote, "HEAD", &name]).text();
-    let listed = listed.with_context(|| format!("cannot reach {shown}"))?;
-    let values = |wanted: &str| -> Vec<&str> {
-        listed.lines().filter_map(|line| line.split_once('\t')).filter(|it| it.1 == wanted).map(|it| it.0).collect()
-    };
-    let id = |wanted: &str| {
-        values(wanted).into_iter().find(|it| !it.starts_with("ref: ")).map(|id| repo.oid(id)).transpose()
-    };
-    let default = values("HEAD").into_iter().find_map(|value| value.strip_prefix("ref: refs/heads/"));
-    let (base_branch, base) = default
-        .zip(id("HEAD")?)
-        .with_context(|| format!("{shown} has no default branch to take the rules from"))
-        .hint("push its first branch with git")?;
-    let heads = Heads { base_branch: base_branch.into(), base, branch: id(&name)? };
+    let list = network(repo).args(["ls-remote", "--symref", "--", remote, "HEAD", &branch_ref]);
+    let listing = list.text().with_context(|| format!("cannot reach {shown}"))?;
 
-    let sources = [format!("refs/heads/{base_branch}")].into_iter().chain(heads.branch.map(|_| name));
-    let quietly =
-        ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap="];
-    let fetched = network(repo).arg("fetch").args(quietly).args(["--", remote]).args(sources).run();
-    fetched.with_context(|| format!("cannot fetch from {shown}")).map(|()| heads)
+    let default_branch = values_of(&listing, "HEAD").find_map(|value| value.strip_prefix("ref: refs/heads/"));
+    let (Some(base_branch), Some(base)) = (default_branch, commit_of(repo, &listing, "HEAD")?) else {
+        let error = failure!("{shown} has no default branch to take the rules from");
+        return Err(error.hint("push its first branch with git"));
+    };
+    let heads = Heads { base_branch: base_branch.into(), base, branch: commit_of(repo, &listing, &branch_ref)? };
+
+    let mut fetch = network(repo).args(QUIET_FETCH).args(["--", remote]).arg(format!("refs/heads/{base_branch}"));
+    if heads.branch.is_some() {
+        fetch = fetch.arg(branch_ref);
+    }
+    fetch.run().with_context(|| format!("cannot fetch from {shown}"))?;
+    Ok(heads)
+}
+
+/// What `git ls-remote --symref` says of one ref: its commit, and `ref: TARGET` if it is symbolic.
+fn values_of<'a>(listing: &'a str, wanted: &'a str) -> impl Iterator<Item = &'a str> {
+    let rows = listing.lines().filter_map(|line| line.split_once('\t'));
+    rows.filter(move |(_, name)| *name == wanted).map(|(value, _)| value)
+}
+
+fn commit_of(repo: &Repo, listing: &str, name: &str) -> Result<Option<Oid>> {
+    let Some(id) = values_of(listing, name).find(|value| !value.starts_with("ref: ")) else { return Ok(None) };
+    Ok(Some(repo.oid(id)?))
 }

@@ -2,8 +2,8 @@
 
 use git2::Oid;
 
+use super::Repo;
 use super::commit::{self, NewCommit};
-use crate::git::Repo;
 use crate::model::error::Result;
 
 pub struct Conflict {
@@ -15,6 +15,7 @@ pub struct Conflict {
     pub paths: Vec<String>,
 }
 
+/// The tree or commit that a merge gave, or the conflict that stopped it.
 pub type Merged = Result<Oid, Conflict>;
 
 pub struct Replay<'a> {
@@ -35,70 +36,79 @@ impl<'a> Replay<'a> {
     }
 
     /// `commits` are oldest first. If one is a merge, the last is merged in, since a copy would lose what that merge did.
-    pub fn onto(&mut self, mut tip: Oid, commits: &[Oid]) -> Result<Merged> {
-        let parents = commits.iter().map(|id| self.repo.parents_of(*id)).collect::<Result<Vec<_>>>()?;
-        if let Some(&last) = commits.last().filter(|_| parents.iter().any(|it| it.len() != 1)) {
-            return self.merge(last, tip);
+    pub fn onto(&mut self, mut head: Oid, commits: &[Oid]) -> Result<Merged> {
+        let all_parents = commits.iter().map(|id| self.repo.parents_of(*id)).collect::<Result<Vec<_>>>()?;
+        let is_linear = all_parents.iter().all(|parents| parents.len() == 1);
+        if !is_linear && let Some(&last) = commits.last() {
+            return self.merge(last, head);
         }
-        for (&commit, parents) in commits.iter().zip(parents) {
-            if parents[0] == tip {
-                tip = commit;
+        for (&commit, parents) in commits.iter().zip(all_parents) {
+            let parent = parents[0];
+            if parent == head {
+                head = commit;
                 continue;
             }
-            let tree = match self.resolved(merge_trees(self.repo, Some(parents[0]), tip, commit)?)? {
-                // Its change is there already. One that was empty all along is meant to be.
-                Ok(tree)
-                    if tree == self.repo.tree_of(tip)?
-                        && self.repo.tree_of(commit)? != self.repo.tree_of(parents[0])? =>
-                {
-                    continue;
-                }
+            let tree = match self.merge_and_resolve(Some(parent), head, commit)? {
                 Ok(tree) => tree,
-                conflict => return Ok(conflict),
+                Err(conflict) => return Ok(Err(conflict)),
             };
+            // A commit whose change is there already is dropped. One that was empty all along is meant to be.
+            let adds_nothing = tree == self.repo.tree_of(head)?;
+            if adds_nothing && self.repo.tree_of(commit)? != self.repo.tree_of(parent)? {
+                continue;
+            }
             let message = commit::raw_message(self.repo, commit)?;
-            tip = NewCommit { tree, parents: &[tip], message: &message, author_of: Some(commit) }.create(self.repo)?;
-            self.copies.push((tip, commit));
+            head =
+                NewCommit { tree, parents: &[head], message: &message, author_of: Some(commit) }.create(self.repo)?;
+            self.copies.push((head, commit));
         }
-        Ok(Ok(tip))
+        Ok(Ok(head))
     }
 
     fn merge(&self, ours: Oid, theirs: Oid) -> Result<Merged> {
         if self.repo.is_ancestor(theirs, ours)? {
             return Ok(Ok(ours));
         }
+        let tree = match self.merge_and_resolve(None, ours, theirs)? {
+            Ok(tree) => tree,
+            Err(conflict) => return Ok(Err(conflict)),
+        };
         let message = format!("Merge commit '{theirs:.12}'\n");
-        let (parents, message) = (&[ours, theirs], message.as_bytes());
-        match self.resolved(merge_trees(self.repo, None, ours, theirs)?)? {
-            Ok(tree) => NewCommit { tree, parents, message, author_of: None }.create(self.repo).map(Ok),
-            conflict => Ok(conflict),
-        }
+        let merge = NewCommit { tree, parents: &[ours, theirs], message: message.as_bytes(), author_of: None };
+        Ok(Ok(merge.create(self.repo)?))
     }
 
-    fn resolved(&self, merged: Merged) -> Result<Merged> {
-        merged.map_or_else(|conflict| Ok((self.resolve)(&conflict)?.ok_or(conflict)), |tree| Ok(Ok(tree)))
+    fn merge_and_resolve(&self, base: Option<Oid>, onto: Oid, commit: Oid) -> Result<Merged> {
+        let merged = merge_trees(self.repo, base, onto, commit)?;
+        if let Err(conflict) = &merged
+            && let Some(tree) = (self.resolve)(conflict)?
+        {
+            return Ok(Ok(tree));
+        }
+        Ok(merged)
     }
 }
 
 /// The tree of a three-way merge. Without a `base`, git finds it.
 pub fn merge_trees(repo: &Repo, base: Option<Oid>, onto: Oid, commit: Oid) -> Result<Merged> {
-    let merge = repo.git().args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-    let merge =
-        merge.args(base.map(|base| format!("--merge-base={base}"))).args([onto, commit].map(|it| it.to_string()));
-    let (is_clean, output) = merge.yes_or_no()?;
+    let mut merge = repo.git().args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
+    if let Some(base) = base {
+        merge = merge.arg(format!("--merge-base={base}"));
+    }
+    let (is_clean, output) = merge.args([onto.to_string(), commit.to_string()]).yes_or_no()?;
     let output = String::from_utf8_lossy(&output);
     let mut fields = output.split_terminator('\0');
     let tree = repo.oid(fields.next().unwrap_or_default())?;
-    Ok(if is_clean {
-        Ok(tree)
-    } else {
-        Err(Conflict { commit, onto, tree, paths: fields.map(String::from).collect() })
-    })
+    if is_clean {
+        return Ok(Ok(tree));
+    }
+    Ok(Err(Conflict { commit, onto, tree, paths: fields.map(String::from).collect() }))
 }
 
 /// The commits that lead to any of `wanted` and to none of `known`, oldest first.
 pub fn commits(repo: &Repo, wanted: &[Oid], known: &[Oid]) -> Result<Vec<Oid>> {
-    let lines = wanted.iter().map(|id| format!("{id}\n")).chain(known.iter().map(|id| format!("^{id}\n")));
-    let list = repo.git().args(["rev-list", "--reverse", "--topo-order", "--stdin"]).stdin(lines.collect::<String>());
+    let mut revisions: String = wanted.iter().map(|id| format!("{id}\n")).collect();
+    revisions.extend(known.iter().map(|id| format!("^{id}\n")));
+    let list = repo.git().args(["rev-list", "--reverse", "--topo-order", "--stdin"]).stdin(revisions);
     list.text()?.lines().map(|id| repo.oid(id)).collect()
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use git2::{ObjectType, Oid};
 
+use super::objects::{FILE_MODE, FOLDER_MODE};
 use super::{Folder, MAX_FILE_BYTES, Repo, TreeEntry};
 use crate::model::change::{Edits, EntryKind, ReadError};
 use crate::model::error::{Context, ErrorKind, Result, ensure};
 use crate::util::{paths, text};
 
-const FILE_MODE: i32 = 0o100644;
 /// Linux has the same two limits.
 const MAX_LINKS: usize = 40;
 const MAX_LINK_BYTES: usize = 4096;
@@ -38,7 +38,8 @@ impl Snapshot {
     }
 
     pub fn of_commit(repo: &Arc<Repo>, commit: Option<Oid>) -> Result<Self> {
-        Ok(Self::of_tree(repo, commit.map(|commit| repo.tree_of(commit)).transpose()?))
+        let Some(commit) = commit else { return Ok(Self::of_tree(repo, None)) };
+        Ok(Self::of_tree(repo, Some(repo.tree_of(commit)?)))
     }
 
     pub fn edited(&self, edits: Edits) -> Self {
@@ -49,50 +50,72 @@ impl Snapshot {
 
     pub fn entry(&self, path: &str) -> Result<Option<TreeEntry>> {
         let stored = self.stored_entry(path)?;
-        match self.edits.get(path) {
-            Some(None) => Ok(None),
-            Some(Some(content)) => {
-                let id = Oid::hash_object_ext(ObjectType::Blob, content.as_bytes(), self.repo.format)?;
-                let file = stored.filter(|entry| entry.kind() == EntryKind::File);
-                Ok(Some(TreeEntry { id, mode: file.map_or(FILE_MODE, |entry| entry.mode) }))
+        let Some(edit) = self.edits.get(path) else {
+            if stored.is_none() && self.has_edited_file_under(path) {
+                // No tree is stored for this folder, so it has no id.
+                return Ok(Some(TreeEntry { id: Oid::ZERO_SHA1, mode: FOLDER_MODE }));
             }
-            None => Ok(stored.or_else(|| {
-                let inside = |edited: &str| edited.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
-                let created = self.edits.iter().any(|(edited, content)| content.is_some() && inside(edited));
-                created.then_some(TreeEntry { id: Oid::ZERO_SHA1, mode: 0o040000 })
-            })),
-        }
+            return Ok(stored);
+        };
+        // An edit without content deletes the file.
+        let Some(content) = edit else { return Ok(None) };
+        let id = Oid::hash_object_ext(ObjectType::Blob, content.as_bytes(), self.repo.format)?;
+        let mode = match stored {
+            Some(entry) if entry.kind() == EntryKind::File => entry.mode,
+            _ => FILE_MODE,
+        };
+        Ok(Some(TreeEntry { id, mode }))
+    }
+
+    fn has_edited_file_under(&self, folder: &str) -> bool {
+        let is_inside = |path: &str| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        self.edits.iter().any(|(path, content)| content.is_some() && is_inside(path))
     }
 
     fn stored_entry(&self, path: &str) -> Result<Option<TreeEntry>> {
-        let mut entry = self.tree.map(|id| TreeEntry { id, mode: 0o040000 });
-        for name in path.split('/').filter(|_| !path.is_empty()) {
-            let Some(folder) = entry.filter(|entry| entry.kind() == EntryKind::Directory) else { return Ok(None) };
-            entry = self.repo.folder(folder.id)?.get(name).copied();
+        let Some(root) = self.tree else { return Ok(None) };
+        let mut entry = TreeEntry { id: root, mode: FOLDER_MODE };
+        if path.is_empty() {
+            return Ok(Some(entry));
         }
-        Ok(entry)
+        for name in path.split('/') {
+            if entry.kind() != EntryKind::Directory {
+                return Ok(None);
+            }
+            let Some(inner) = self.repo.folder(entry.id)?.get(name).copied() else { return Ok(None) };
+            entry = inner;
+        }
+        Ok(Some(entry))
     }
 
     /// Where a path leads through its links. None if that is outside the tree, or never ends.
     pub fn follow(&self, path: &str) -> Result<Option<String>> {
         let backwards = |path: &str| path.rsplit('/').map(String::from).collect::<Vec<_>>();
-        let (mut walked, mut ahead, mut links) = (Vec::new(), backwards(path), 0);
+        let mut walked = Vec::new();
+        // A stack, with the next name on top.
+        let mut ahead = backwards(path);
+        let mut links_followed = 0;
         while let Some(name) = ahead.pop() {
             match name.as_str() {
                 "" | "." => continue,
-                ".." if walked.pop().is_none() => return Ok(None),
-                ".." => continue,
+                ".." if walked.is_empty() => return Ok(None),
+                ".." => {
+                    walked.pop();
+                    continue;
+                }
                 _ => walked.push(name),
             }
-            if let Some(link) = self.entry(&walked.join("/"))?.filter(|entry| entry.kind() == EntryKind::Symlink) {
-                let target = self.repo.blob(link.id, MAX_LINK_BYTES)?.unwrap_or_default();
-                links += 1;
-                if target.first().is_none_or(|first| *first == b'/') || links > MAX_LINKS {
-                    return Ok(None);
-                }
-                walked.pop();
-                ahead.extend(backwards(&String::from_utf8_lossy(&target)));
+            let Some(entry) = self.entry(&walked.join("/"))? else { continue };
+            if entry.kind() != EntryKind::Symlink {
+                continue;
             }
+            let target = self.repo.blob(entry.id, MAX_LINK_BYTES)?.unwrap_or_default();
+            links_followed += 1;
+            if target.is_empty() || target.starts_with(b"/") || links_followed > MAX_LINKS {
+                return Ok(None);
+            }
+            walked.pop();
+            ahead.extend(backwards(&String::from_utf8_lossy(&target)));
         }
         Ok(Some(walked.join("/")))
     }
@@ -124,10 +147,14 @@ impl Snapshot {
             (EntryKind::Directory, _) => return Ok(Err(ReadError::Absent)),
             (EntryKind::Symlink, _) => return Ok(unreadable("symbolic link")),
             (EntryKind::Submodule, _) => return Ok(unreadable("submodule")),
-            (EntryKind::File, Some(Some(content))) => (content.len() <= limit).then(|| content.clone().into_bytes()),
+            (EntryKind::File, Some(Some(edited))) if edited.len() > limit => None,
+            (EntryKind::File, Some(Some(edited))) => Some(edited.clone().into_bytes()),
             (EntryKind::File, _) => self.repo.blob(entry.id, limit)?,
         };
-        Ok(bytes.map_or_else(|| unreadable(&format!("larger than the limit of {} MiB", limit >> 20)), Ok))
+        let Some(bytes) = bytes else {
+            return Ok(unreadable(&format!("larger than the limit of {} MiB", limit >> 20)));
+        };
+        Ok(Ok(bytes))
     }
 
     pub fn text(&self, path: &str) -> Result<Content<String>> {
@@ -143,7 +170,8 @@ impl Snapshot {
         edited.dedup();
         found.retain(|difference| edited.binary_search(&&difference.path).is_err());
         for path in edited {
-            let (old, new) = (self.entry(path)?, new.entry(path)?);
+            let old = self.entry(path)?;
+            let new = new.entry(path)?;
             if old != new {
                 found.push(Difference { path: path.clone(), old, new });
             }
@@ -153,6 +181,7 @@ impl Snapshot {
     }
 }
 
+/// Adds what differs to `found`, and opens only the folders that differ. None is the empty tree.
 pub fn diff_trees(
     read: &dyn Fn(Oid) -> Result<Arc<Folder>>,
     prefix: &str,
@@ -163,13 +192,18 @@ pub fn diff_trees(
     if old == new {
         return Ok(());
     }
-    let open = |id: Option<Oid>| id.map_or_else(|| Ok(Arc::default()), read);
-    let (old, new) = (open(old)?, open(new)?);
+    let open = |id: Option<Oid>| match id {
+        Some(id) => read(id),
+        None => Ok(Arc::default()),
+    };
+    let old = open(old)?;
+    let new = open(new)?;
     for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
         let sides = [old.get(name).copied(), new.get(name).copied()];
         if sides[0] == sides[1] {
             continue;
         }
+        // A name may be a folder on one side and a file on the other.
         let is_folder = |entry: &TreeEntry| entry.kind() == EntryKind::Directory;
         let [old_folder, new_folder] = sides.map(|side| side.filter(is_folder).map(|entry| entry.id));
         diff_trees(read, &format!("{prefix}{name}/"), old_folder, new_folder, found)?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::checkout::untracked::Untracked;
 use crate::files::replace_file;
 use crate::git::Repo;
-use crate::git::change::write_uncommitted;
+use crate::git::uncommitted::write_uncommitted;
 use crate::model::error::Result;
 use crate::model::request::SessionStart;
 use crate::pipeline::config::Config;
