@@ -8,6 +8,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
+use super::Launch;
 use super::orphans::{self, OnDeath};
 
 /// Between asking a group to stop and killing it.
@@ -21,10 +22,7 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn spawn(
-        launch: &super::Launch,
-        stdin: Stdio,
-    ) -> io::Result<(Self, Option<ChildStdin>, ChildStdout, ChildStderr)> {
+    pub fn spawn(launch: &Launch, stdin: Stdio) -> io::Result<(Self, Option<ChildStdin>, ChildStdout, ChildStderr)> {
         orphans::prepare();
         let mut child =
             Command::from(launch.command()).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;

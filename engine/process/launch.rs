@@ -53,7 +53,7 @@ pub struct Launch {
     folder: Option<PathBuf>,
     /// Changes to tidegate's own environment, in order. None removes a variable.
     variables: Vec<(OsString, Option<OsString>)>,
-    /// `process::run` holds it to these.
+    /// `process::run` enforces these.
     pub limits: Limits,
 }
 

@@ -1,5 +1,7 @@
 //! Ending processes that would outlive tidegate.
 
+use std::ffi::OsStr;
+use std::fs::DirEntry;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Stdio};
@@ -13,16 +15,17 @@ use super::{Launch, Purpose};
 use crate::util::paths;
 use crate::util::sync::Locked;
 
-/// Each line adds (+) or revokes (-) a will. The pipe closes however tidegate dies, even by `kill -9`.
+/// A shell that keeps a list of cleanup commands, and runs them when its input ends. Each line adds (+) or removes (-)
+/// one. The pipe closes however tidegate dies, even by `kill -9`.
 const WATCHDOG: &str = r#"trap '' HUP INT TERM
 while IFS= read -r line; do
-    will=${line#?}
-    case $line:$wills in
-        +*) wills=$wills$will ;;
-        "$line:"*"$will"*) wills=${wills%%"$will"*}${wills#*"$will"} ;;
+    cleanup=${line#?}
+    case $line:$pending in
+        +*) pending=$pending$cleanup ;;
+        "$line:"*"$cleanup"*) pending=${pending%%"$cleanup"*}${pending#*"$cleanup"} ;;
     esac
 done
-eval "$wills""#;
+eval "$pending""#;
 
 struct Watch {
     watchdog: Option<Child>,
@@ -46,7 +49,7 @@ impl OnDeath {
 
     /// The watchdog has no environment, so this brings what git needs.
     pub fn run_tidegate(folder: &Path, arguments: &str) -> Self {
-        let word = |text: &std::ffi::OsStr| paths::shell_word(&text.to_string_lossy());
+        let word = |text: &OsStr| paths::shell_word(&text.to_string_lossy());
         let [path, home] = ["PATH", "HOME"].map(|name| word(&std::env::var_os(name).unwrap_or_default()));
         let program = word(std::env::current_exe().unwrap_or_default().as_os_str());
         Self::new(format!("PATH={path} HOME={home} {program} -C {} {arguments};", word(folder.as_os_str())))
@@ -56,17 +59,18 @@ impl OnDeath {
         // The watchdog reads lines.
         let command = if command.contains('\n') { String::new() } else { command };
         prepare();
-        tell('+', &command);
+        tell_watchdog('+', &command);
         Self(command)
     }
 }
 
 impl Drop for OnDeath {
     fn drop(&mut self) {
-        tell('-', &self.0);
+        tell_watchdog('-', &self.0);
     }
 }
 
+/// Starts the watchdog, unless it is running.
 pub(super) fn prepare() {
     let mut watch = WATCH.locked();
     if watch.watchdog.is_none() {
@@ -84,8 +88,9 @@ pub fn spare(child: u32) {
     WATCH.locked().spared.push(Pid::from_raw(child as i32));
 }
 
-fn tell(sign: char, will: &str) {
-    let (mut watch, line) = (WATCH.locked(), format!("{sign}{will}\n"));
+fn tell_watchdog(sign: char, cleanup: &str) {
+    let line = format!("{sign}{cleanup}\n");
+    let mut watch = WATCH.locked();
     if let Some(pipe) = watch.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
         let _ = pipe.write_all(line.as_bytes());
     }
@@ -94,48 +99,79 @@ fn tell(sign: char, will: &str) {
 /// Kills all that commands and agents left running. Call it when none is meant to be.
 pub fn end_all() {
     let Some(mut watchdog) = WATCH.locked().watchdog.take() else { return };
+    // Waiting closes its input.
     let _ = watchdog.wait();
-    loop {
-        match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-            Ok(WaitStatus::StillAlive) => break,
-            Ok(_) => {}
-            Err(_) => return,
-        }
+    if !has_living_children() {
+        return;
     }
     let all = descendants(Pid::this());
-    let spared: Vec<Pid> =
-        WATCH.locked().spared.iter().flat_map(|it| descendants(*it).into_iter().chain([*it])).collect();
-    for orphan in all.into_iter().filter(|orphan| !spared.contains(orphan)) {
-        let _ = kill(orphan, Signal::SIGKILL);
+    let mut spared = Vec::new();
+    for &child in &WATCH.locked().spared {
+        spared.push(child);
+        spared.extend(descendants(child));
+    }
+    for orphan in all {
+        if !spared.contains(&orphan) {
+            let _ = kill(orphan, Signal::SIGKILL);
+        }
+    }
+}
+
+/// It reaps those that have ended. This is far quicker than reading `/proc`.
+fn has_living_children() -> bool {
+    loop {
+        match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+            Ok(WaitStatus::StillAlive) => return true,
+            Ok(_) => {}
+            Err(_) => return false,
+        }
     }
 }
 
 /// Kills what a dead run started that had left its process group. It finds none where there is no `/proc`.
 pub fn end_marked(variable: &str, value: &str) {
     let mark = format!("{variable}={value}");
-    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+    let Ok(entries) = std::fs::read_dir("/proc") else { return };
+    for entry in entries.flatten() {
+        let Some(id) = process_id(&entry) else { continue };
         let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
-        let pid = entry.file_name().to_str().and_then(|name| name.parse().ok()).map(Pid::from_raw);
         let is_marked = environment.split(|byte| *byte == 0).any(|setting| setting == mark.as_bytes());
-        let _ = pid.filter(|pid| is_marked && *pid != Pid::this()).map(|pid| kill(pid, Signal::SIGKILL));
+        if is_marked && id != Pid::this() {
+            let _ = kill(id, Signal::SIGKILL);
+        }
     }
+}
+
+struct Process {
+    id: Pid,
+    parent: Pid,
+}
+
+/// None for an entry of `/proc` that is not a process.
+fn process_id(entry: &DirEntry) -> Option<Pid> {
+    Some(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+}
+
+fn read_process(entry: DirEntry) -> Option<Process> {
+    let id = process_id(&entry)?;
+    // It reads `ID (NAME) STATE PARENT …`, and the name may hold any character.
+    let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
+    let (_, after_name) = stat.rsplit_once(") ")?;
+    let parent = after_name.split(' ').nth(1)?.parse().ok()?;
+    Some(Process { id, parent: Pid::from_raw(parent) })
 }
 
 /// Empty where there is no `/proc`.
 pub fn descendants(root: Pid) -> Vec<Pid> {
-    let with_parent = |entry: std::fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-        let parent = stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        Some((Pid::from_raw(pid), Pid::from_raw(parent)))
-    };
-    let all: Vec<(Pid, Pid)> =
-        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
-    let (mut found, mut parents) = (Vec::new(), vec![root]);
+    let Ok(entries) = std::fs::read_dir("/proc") else { return Vec::new() };
+    let all: Vec<Process> = entries.flatten().filter_map(read_process).collect();
+    let mut found = Vec::new();
+    let mut parents = vec![root];
     while let Some(parent) = parents.pop() {
-        let children = all.iter().filter(|it| it.1 == parent).map(|it| it.0);
-        found.extend(children.clone());
-        parents.extend(children);
+        for child in all.iter().filter(|process| process.parent == parent) {
+            found.push(child.id);
+            parents.push(child.id);
+        }
     }
     found
 }
