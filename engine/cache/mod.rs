@@ -1,18 +1,22 @@
 //! Files in the user's cache directory.
 //!
-//! Each is a list of checksummed sections, so a reader pays only for those it
-//! needs. A missing, damaged or unwritable entry is a miss, never an error.
+//! Each is a list of checksummed sections, so a reader pays only for those it needs. It starts with their count, then
+//! has a row for each, then the sections. A missing, damaged or unwritable entry is a miss, never an error.
 
+pub mod disk_use;
 pub mod prune;
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use etcetera::BaseStrategy;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::util::clock::now_ms;
 
 /// Changes with any source that decides what an entry holds.
 const FORMAT: &str = env!("TIDEGATE_CACHE_FORMAT");
@@ -30,7 +34,6 @@ impl Cache {
     }
 
     pub fn user_dir() -> Option<PathBuf> {
-        use etcetera::BaseStrategy;
         Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tidegate"))
     }
 
@@ -46,10 +49,14 @@ impl Cache {
     pub fn open(&self, key: &str) -> Option<Entry> {
         let file = File::open(self.root.as_ref()?.join(key)).ok()?;
         let size = file.metadata().ok()?.len();
-        let mut entry = Entry { file, size, table: Vec::new() };
+        let mut entry = Entry { file, size, rows: Vec::new() };
         let count = u64::from_le_bytes(entry.bytes_at(0, COUNT_BYTES)?.try_into().ok()?);
         let table = entry.bytes_at(COUNT_BYTES, count.checked_mul(ROW_BYTES)?)?;
-        entry.table = table.as_chunks().0.iter().map(|number| u64::from_le_bytes(*number)).collect();
+        let (numbers, _) = table.as_chunks();
+        let (rows, _) = numbers.as_chunks();
+        for &[end, checksum] in rows {
+            entry.rows.push(Row { end: u64::from_le_bytes(end), checksum: u64::from_le_bytes(checksum) });
+        }
         Some(entry)
     }
 
@@ -80,26 +87,35 @@ impl Cache {
         let path = self.root.as_ref()?.join(key).with_extension("lock");
         std::fs::create_dir_all(path.parent()?).ok()?;
         let file = File::create(path).ok()?;
-        file.lock().ok().map(|()| file)
+        file.lock().ok()?;
+        Some(file)
     }
 }
 
 /// Changes whenever a file's content does: no program can set `ctime`.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
-    identity: (u64, u64),
+    device: u64,
+    inode: u64,
     size: u64,
-    changed: (i64, i64),
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
 }
 
 impl Stamp {
-    pub fn of(file: &std::fs::Metadata) -> Self {
-        Self { identity: (file.dev(), file.ino()), size: file.size(), changed: (file.ctime(), file.ctime_nsec()) }
+    pub fn of(file: &Metadata) -> Self {
+        Self {
+            device: file.dev(),
+            inode: file.ino(),
+            size: file.size(),
+            changed_seconds: file.ctime(),
+            changed_nanoseconds: file.ctime_nsec(),
+        }
     }
 
     /// A file system's clock is coarse, so a file that was just written could change again unseen.
     pub fn has_settled(self) -> bool {
-        crate::util::clock::now_ms() as i64 / 1000 > self.changed.0 + 1
+        now_ms() as i64 / 1000 > self.changed_seconds + 1
     }
 }
 
@@ -130,18 +146,22 @@ fn write_sections(path: &Path, sections: &[impl AsRef<[u8]>]) -> io::Result<()> 
 pub struct Entry {
     file: File,
     size: u64,
-    /// Each section's end offset, then its checksum.
-    table: Vec<u64>,
+    rows: Vec<Row>,
+}
+
+/// Describes one section, which starts where the one before it ends.
+struct Row {
+    end: u64,
+    checksum: u64,
 }
 
 impl Entry {
     pub fn section(&self, index: usize) -> Option<Vec<u8>> {
-        let (end, checksum) = (*self.table.get(index * 2)?, *self.table.get(index * 2 + 1)?);
-        let start = match index {
-            0 => COUNT_BYTES + self.table.len() as u64 / 2 * ROW_BYTES,
-            _ => self.table[index * 2 - 2],
-        };
-        self.bytes_at(start, end.checked_sub(start)?).filter(|bytes| xxh3_64(bytes) == checksum)
+        let row = self.rows.get(index)?;
+        let start =
+            if index == 0 { COUNT_BYTES + self.rows.len() as u64 * ROW_BYTES } else { self.rows[index - 1].end };
+        let bytes = self.bytes_at(start, row.end.checked_sub(start)?)?;
+        if xxh3_64(&bytes) == row.checksum { Some(bytes) } else { None }
     }
 
     pub fn value<T: DeserializeOwned>(&self, index: usize) -> Option<T> {
@@ -149,8 +169,13 @@ impl Entry {
     }
 
     fn bytes_at(&self, start: u64, length: u64) -> Option<Vec<u8>> {
-        let mut bytes = (start.checked_add(length)? <= self.size).then(|| vec![0; length as usize])?;
-        self.file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)
+        // A damaged length must not be allocated.
+        if start.checked_add(length)? > self.size {
+            return None;
+        }
+        let mut bytes = vec![0; length as usize];
+        self.file.read_exact_at(&mut bytes, start).ok()?;
+        Some(bytes)
     }
 }
 

@@ -7,6 +7,7 @@ mod hidden_files;
 pub mod in_place;
 mod mirror;
 pub mod private_copy;
+pub mod prune;
 pub mod secrets;
 pub mod session_start;
 mod setups;

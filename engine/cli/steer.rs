@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::say;
 use crate::cache::prune;
-use crate::checkout::{apply, copies};
+use crate::checkout::{self, apply, copies};
 use crate::gates::{background, clean};
 use crate::git::Repo;
 use crate::model::error::{Context, Result, bail};
@@ -63,7 +63,7 @@ pub fn clean(repo: &Arc<Repo>) -> Result<u8> {
     }
     let limits = Config::load(&Rules::local(repo)?)?.cache;
     let freed = repo.cache.root().map_or(0, |root| prune::facts(root, limits.max_mb))
-        + copies::folder(repo).map_or(0, |folder| prune::copies(&folder, limits.copies_max_mb));
+        + copies::folder(repo).map_or(0, |folder| checkout::prune::copies(&folder, limits.copies_max_mb));
     lines.extend((freed > 0).then(|| format!("Freed {} MB of the cache.", freed.div_ceil(1 << 20))));
     say(if lines.is_empty() { vec!["There is nothing to clean.".into()] } else { lines })
 }

@@ -15,7 +15,7 @@ pub mod watch;
 use std::sync::Arc;
 
 use crate::cache::prune;
-use crate::checkout::copies;
+use crate::checkout::{self, copies};
 use crate::git::Repo;
 use crate::host::Host;
 use crate::model::change::Target;
@@ -54,7 +54,7 @@ fn tidy_up(plan: &Plan, journal: &Journal) {
         return;
     }
     if let Some(folder) = copies::folder(&plan.repo) {
-        prune::copies_when_due(&folder, plan.config.cache.copies_max_mb);
+        checkout::prune::copies_when_due(&folder, plan.config.cache.copies_max_mb);
     }
     if let Ok(store) = journal.store() {
         // What cannot be tidied now is named by `clean`.

@@ -1,0 +1,73 @@
+//! Keeping private copies within their limit.
+
+use std::fs::{File, Metadata};
+use std::path::Path;
+use std::time::Duration;
+
+use crate::cache::disk_use::{Listed, for_each_file, list, megabytes};
+
+const CHECK_EVERY: Duration = Duration::from_hours(24);
+const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
+
+/// Measuring is slow, so it is done once a day.
+pub fn copies_when_due(folder: &Path, max_mb: u32) {
+    let last_measured = folder.join("measured");
+    if last_measured.metadata().is_ok_and(|metadata| age(&metadata) <= CHECK_EVERY) {
+        return;
+    }
+    if File::create(last_measured).is_ok() {
+        copies(folder, max_mb);
+    }
+}
+
+/// Keeps the copies that were used last, and any that is in use. Gives the bytes freed.
+pub fn copies(folder: &Path, max_mb: u32) -> u64 {
+    let mut kept = 0;
+    let mut freed = 0;
+    for lock in locks_newest_first(folder) {
+        let copy = lock.path.with_extension("");
+        let mut size = 0;
+        for_each_file(&copy, &mut |file| size += file.bytes_on_disk());
+        // The folder may be one that the user chose, and hold other things than copies.
+        let Ok(borrowed_objects) = std::fs::read_to_string(copy.join(".git/objects/info/alternates")) else { continue };
+        if !copy.join(".git/tidegate-placed").exists() {
+            continue;
+        }
+        let has_no_repository = !Path::new(&borrowed_objects).exists();
+        let is_unwanted = has_no_repository || kept + size > megabytes(max_mb) || age(&lock.metadata) > KEPT_FOR;
+        if is_unwanted && remove_unless_in_use(&copy, &lock.path) {
+            freed += size;
+        } else {
+            kept += size;
+        }
+    }
+    freed
+}
+
+/// Each repository has a folder, and in it each copy has a lock file beside it.
+fn locks_newest_first(folder: &Path) -> Vec<Listed> {
+    let mut locks = Vec::new();
+    for repository in list(folder) {
+        locks.extend(list(&repository.path));
+    }
+    locks.retain(|file| file.path.extension().is_some_and(|extension| extension == "lock"));
+    locks.sort_by_key(|lock| age(&lock.metadata));
+    locks
+}
+
+/// Says whether the copy is gone.
+fn remove_unless_in_use(copy: &Path, lock: &Path) -> bool {
+    let Ok(lock) = File::open(lock) else { return false };
+    if lock.try_lock().is_err() {
+        return false;
+    }
+    // Its git directory first, so that a copy which is half gone is never taken for a whole one.
+    let removed_git_dir = std::fs::remove_dir_all(copy.join(".git"));
+    let removed_rest = std::fs::remove_dir_all(copy);
+    removed_git_dir.is_ok() && removed_rest.is_ok()
+}
+
+fn age(file: &Metadata) -> Duration {
+    let Ok(modified) = file.modified() else { return Duration::ZERO };
+    modified.elapsed().unwrap_or_default()
+}
