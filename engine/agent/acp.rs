@@ -18,7 +18,7 @@ use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
 use super::attempt::{Attempt, Ended, Failure};
 use crate::model::agent::{AgentName, Usage};
-use crate::process::{self, Ending, Group, Output, Tail};
+use crate::process::{self, Ending, Group, Output, Pipes, Tail};
 use crate::util::sync::Locked;
 
 /// What the agent has said so far.
@@ -43,7 +43,7 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
     };
     let launch = attempt.launch(&argv.iter().map(|word| word.to_string()).collect::<Vec<_>>());
     let (mut group, stdin, stdout, mut stderr) = match Group::spawn(&launch, Stdio::piped()) {
-        Ok((group, Some(stdin), stdout, stderr)) => (group, stdin, stdout, stderr),
+        Ok((group, Pipes { stdin: Some(stdin), stdout, stderr })) => (group, stdin, stdout, stderr),
         Ok(_) => unreachable!("stdin is piped"),
         Err(error) => return Failure::lasting(process::start_failure(program, &error)).into(),
     };

@@ -157,10 +157,9 @@ impl PrivateCopy {
 }
 
 fn filter_names(git: Git) -> Result<Vec<String>> {
-    let (_, keys) =
-        git.args(["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"]).yes_or_no()?;
+    let keys = git.args(["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"]).yes_or_no()?;
     let mut names = Vec::new();
-    for key in String::from_utf8_lossy(&keys).lines() {
+    for key in String::from_utf8_lossy(&keys.stdout).lines() {
         if let Some((name, _)) = key.trim_start_matches("filter.").rsplit_once('.') {
             names.push(name.into());
         }

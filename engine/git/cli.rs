@@ -68,6 +68,11 @@ pub struct Git {
     dies_with_us: bool,
 }
 
+pub struct Answer {
+    pub is_yes: bool,
+    pub stdout: Vec<u8>,
+}
+
 impl Git {
     pub fn at(folder: &Path) -> Self {
         let launch = Launch::new(Purpose::Git, "git").arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
@@ -152,9 +157,9 @@ impl Git {
     }
 
     /// For a command that answers no by exiting with 1.
-    pub fn yes_or_no(self) -> Result<(bool, Vec<u8>)> {
+    pub fn yes_or_no(self) -> Result<Answer> {
         let output = self.output(&[0, 1])?;
-        Ok((output.status.success(), output.stdout))
+        Ok(Answer { is_yes: output.status.success(), stdout: output.stdout })
     }
 
     fn output(mut self, good_codes: &[i32]) -> Result<Output> {

@@ -18,12 +18,17 @@ pub struct Conflict {
 /// The tree or commit that a merge gave, or the conflict that stopped it.
 pub type Merged = Result<Oid, Conflict>;
 
+/// A commit that was made, and the one that it is a copy of.
+pub struct Copied {
+    pub copy: Oid,
+    pub original: Oid,
+}
+
 pub struct Replay<'a> {
     repo: &'a Repo,
     /// Gives the tree that settles a conflict, if it can.
     resolve: &'a dyn Fn(&Conflict) -> Result<Option<Oid>>,
-    /// Each commit that was made, and the one that it is a copy of.
-    pub copies: Vec<(Oid, Oid)>,
+    pub copies: Vec<Copied>,
 }
 
 impl<'a> Replay<'a> {
@@ -60,7 +65,7 @@ impl<'a> Replay<'a> {
             let message = commit::raw_message(self.repo, commit)?;
             head =
                 NewCommit { tree, parents: &[head], message: &message, author_of: Some(commit) }.create(self.repo)?;
-            self.copies.push((head, commit));
+            self.copies.push(Copied { copy: head, original: commit });
         }
         Ok(Ok(head))
     }
@@ -95,11 +100,12 @@ pub fn merge_trees(repo: &Repo, base: Option<Oid>, onto: Oid, commit: Oid) -> Re
     if let Some(base) = base {
         merge = merge.arg(format!("--merge-base={base}"));
     }
-    let (is_clean, output) = merge.args([onto.to_string(), commit.to_string()]).yes_or_no()?;
-    let output = String::from_utf8_lossy(&output);
+    let answer = merge.args([onto.to_string(), commit.to_string()]).yes_or_no()?;
+    let output = String::from_utf8_lossy(&answer.stdout);
     let mut fields = output.split_terminator('\0');
     let tree = repo.oid(fields.next().unwrap_or_default())?;
-    if is_clean {
+    // git answers no if there are conflicts.
+    if answer.is_yes {
         return Ok(Ok(tree));
     }
     Ok(Err(Conflict { commit, onto, tree, paths: fields.map(String::from).collect() }))

@@ -21,16 +21,26 @@ pub struct Group {
     _on_death: OnDeath,
 }
 
+pub struct Pipes {
+    /// None unless a pipe was asked for.
+    pub stdin: Option<ChildStdin>,
+    pub stdout: ChildStdout,
+    pub stderr: ChildStderr,
+}
+
 impl Group {
-    pub fn spawn(launch: &Launch, stdin: Stdio) -> io::Result<(Self, Option<ChildStdin>, ChildStdout, ChildStderr)> {
+    pub fn spawn(launch: &Launch, stdin: Stdio) -> io::Result<(Self, Pipes)> {
         orphans::prepare();
         let mut child =
             Command::from(launch.command()).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let id = Pid::from_raw(child.id().ok_or(io::ErrorKind::NotFound)? as i32);
         let _on_death = OnDeath::kill(-id.as_raw());
-        let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let stdin = child.stdin.take();
-        Ok((Self { child, id, ended: false, _on_death }, stdin, stdout, stderr))
+        let pipes = Pipes {
+            stdin: child.stdin.take(),
+            stdout: child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?,
+            stderr: child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?,
+        };
+        Ok((Self { child, id, ended: false, _on_death }, pipes))
     }
 
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {

@@ -14,7 +14,7 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 use tokio_util::sync::CancellationToken;
 
-pub use group::Group;
+pub use group::{Group, Pipes};
 pub use launch::{Launch, Limits, Purpose};
 pub use run::run;
 

@@ -24,9 +24,8 @@ pub async fn run(
     cancel: &CancellationToken,
     mut has_result: impl FnMut(Stream, &[u8]) -> bool,
 ) -> io::Result<Output> {
-    let (mut group, stdin, mut stdout_pipe, mut stderr_pipe) =
-        Group::spawn(launch, if input.is_some() { Stdio::piped() } else { Stdio::null() })?;
-    let mut writing_input = std::pin::pin!(write_input(stdin, input));
+    let (mut group, mut pipes) = Group::spawn(launch, if input.is_some() { Stdio::piped() } else { Stdio::null() })?;
+    let mut writing_input = std::pin::pin!(write_input(pipes.stdin, input));
     let mut stdout = Received::with_buffer(64 << 10);
     let mut stderr = Received::with_buffer(8 << 10);
     let mut timer = Timer::start(launch.limits, Instant::now());
@@ -37,13 +36,13 @@ pub async fn run(
         let alarm = timer.next_alarm();
         let mut ended_by = None;
         tokio::select! {
-            count = stdout_pipe.read_buf(&mut stdout.new_bytes), if stdout.is_open => {
+            count = pipes.stdout.read_buf(&mut stdout.new_bytes), if stdout.is_open => {
                 stdout.is_open = count? > 0;
                 if has_result(Stream::Stdout, &stdout.new_bytes) {
                     timer.note_result(Instant::now());
                 }
             }
-            count = stderr_pipe.read_buf(&mut stderr.new_bytes), if stderr.is_open => {
+            count = pipes.stderr.read_buf(&mut stderr.new_bytes), if stderr.is_open => {
                 stderr.is_open = count? > 0;
                 // Only stdout can carry the result.
                 has_result(Stream::Stderr, &stderr.new_bytes);

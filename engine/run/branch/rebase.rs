@@ -49,8 +49,8 @@ pub fn rebase(run: &Run, step: &str) -> Result<BranchOutcome> {
     if head == default_branch {
         return Ok(BranchOutcome::refused(format!("{} has all of this branch already", push.base_branch)));
     }
-    for (copy, original) in &replay.copies {
-        store.remember(&copy_key(*copy), &original.to_string())?;
+    for copied in &replay.copies {
+        store.remember(&copy_key(copied.copy), &copied.original.to_string())?;
     }
 
     let moved = BranchPosition {
