@@ -1,4 +1,4 @@
-//! `hook stop` and `hook session-start`, whose exit codes are their host's.
+//! `hook stop` and `hook session-start`, whose input and exit statuses are set by the agent's program.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::print;
-use crate::gates::stop::session::Session;
-use crate::gates::stop::{self, Answer, starting_errors};
+use super::current_repo;
+use super::output::print;
+use crate::gates::stop::{self, Answer};
 use crate::git::Repo;
 use crate::model::error::{Context, Result};
 use crate::process::RUN_VARIABLE;
@@ -27,41 +27,48 @@ struct Payload {
 }
 
 pub fn session_start() -> u8 {
-    in_session(|repo, mut session, _| {
-        session.begin(repo)?;
-        starting_errors::record_in_background(repo, &session)?;
-        Ok(ALLOW)
+    answer_with(|repo, payload| {
+        stop::start_session(repo, &payload.session_id)?;
+        Ok(Answer::Allow(None))
     })
 }
 
 pub fn stop() -> u8 {
-    in_session(|repo, session, was_blocked| match stop::answer(repo, session, was_blocked)? {
-        Answer::Allow(None) => Ok(ALLOW),
-        Answer::Allow(Some(line)) => Ok(allow_and_tell(&line)),
-        Answer::Block(feedback) => {
+    answer_with(|repo, payload| stop::answer(repo, &payload.session_id, payload.stop_hook_active == Some(true)))
+}
+
+type Handler = fn(&Arc<Repo>, &Payload) -> Result<Answer>;
+
+fn answer_with(handler: Handler) -> u8 {
+    match handle_input(handler) {
+        Ok(Answer::Allow(None)) => ALLOW,
+        Ok(Answer::Allow(Some(line))) => allow_and_tell(&line),
+        Ok(Answer::Block(feedback)) => {
             eprint!("{feedback}");
-            Ok(BLOCK)
+            BLOCK
         }
-    })
+        // With no session to count in, a block could repeat for ever.
+        Err(error) => allow_and_tell(&format!("tidegate checked nothing: {error}")),
+    }
 }
 
-fn in_session(act: impl FnOnce(&Arc<Repo>, Session, bool) -> Result<u8>) -> u8 {
-    let attempt = || {
-        let mut input = String::new();
-        std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_string(&mut input)?;
-        let payload: Payload = serde_json::from_str(&text::normalise(&input))
-            .context("the hook's input is not an agent's JSON payload")?;
-        if std::env::var_os(RUN_VARIABLE).is_some() {
-            return Ok(ALLOW);
-        }
-        let repo = Repo::discover(&payload.cwd.map_or_else(std::env::current_dir, Ok)?)?;
-        act(&repo, Session::open(&repo, &payload.session_id)?, payload.stop_hook_active == Some(true))
+fn handle_input(handler: Handler) -> Result<Answer> {
+    let mut input = String::new();
+    std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_string(&mut input)?;
+    let payload: Payload =
+        serde_json::from_str(&text::normalise(&input)).context("the hook's input is not an agent's JSON payload")?;
+    // An agent that a run started is judged by that run.
+    if std::env::var_os(RUN_VARIABLE).is_some() {
+        return Ok(Answer::Allow(None));
+    }
+    let repo = match &payload.cwd {
+        Some(folder) => Repo::discover(folder)?,
+        None => current_repo()?,
     };
-    // With no session to count in, a block could repeat for ever.
-    attempt().unwrap_or_else(|error| allow_and_tell(&format!("tidegate checked nothing: {error}")))
+    handler(&repo, &payload)
 }
 
-/// Hosts show this key to the user, and not to the model.
+/// An agent's program shows this key to the user, and not to the model.
 fn allow_and_tell(line: &str) -> u8 {
     let _ = print(&format!("{}\n", serde_json::json!({"systemMessage": printable(line)})));
     ALLOW

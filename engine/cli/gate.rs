@@ -1,24 +1,16 @@
-//! `check` and `run`.
+//! `check`, `affected` and `run`.
 
 use std::sync::Arc;
 
 use clap::Args;
 
-use super::{Output, print, say};
-use crate::gates;
+use super::output::{Output, print, say_all};
+use super::{SUCCESS, dry_run};
+use crate::gates::{check, run_pipeline};
 use crate::git::Repo;
-use crate::host::Host;
 use crate::model::agent::AgentName;
 use crate::model::change::Target;
-use crate::model::error::{Result, failure};
-use crate::model::request::Request;
-use crate::model::state::RunState;
-use crate::report::Format;
-use crate::report::progress::Progress;
-use crate::report::terminal::{BOLD, DIM, PLAIN, paint};
-use crate::run::journal::Journal;
-use crate::run::plan::Plan;
-use crate::store::Store;
+use crate::model::error::Result;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -47,25 +39,19 @@ pub struct ChangeChoice {
 
 impl ChangeChoice {
     fn target(self) -> Target {
-        match self.revision {
-            _ if self.staged => Target::Staged,
-            _ if self.worktree => Target::Worktree,
-            revision => Target::Revision(revision.unwrap_or_else(|| "HEAD".into())),
+        if self.staged {
+            Target::Staged
+        } else if self.worktree {
+            Target::Worktree
+        } else {
+            Target::Revision(self.revision.unwrap_or_else(|| "HEAD".into()))
         }
     }
 }
 
 impl Check {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let plan = gates::analysis(repo, "check", self.change.target())?;
-        let journal = || match Store::open(repo).and_then(|store| Journal::create(&store)) {
-            // Reading a repository that is not the user's to write is a fair use of `check`.
-            Err(_) if nix::unistd::access(&repo.common_dir, nix::unistd::AccessFlags::W_OK).is_err() => {
-                Ok(Journal::unrecorded())
-            }
-            journal => journal,
-        };
-        self.output.show(&execute(plan, self.output, journal)?)
+        self.output.show(&check::run(repo, self.change.target(), self.output.verbosity())?)
     }
 }
 
@@ -79,10 +65,8 @@ pub struct Affected {
 
 impl Affected {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let report = execute(gates::analysis(repo, "affected", self.change.target())?, Output::PLAIN, || {
-            Ok(Journal::unrecorded())
-        })?;
-        say(report.required_output::<Vec<String>>("paths")?)
+        say_all(&check::affected_tests(repo, self.change.target())?)?;
+        Ok(SUCCESS)
     }
 }
 
@@ -120,74 +104,29 @@ pub struct AgentChoice {
 }
 
 impl AgentChoice {
+    /// None leaves the choice to the configuration.
     pub fn agents(&self) -> Option<Vec<AgentName>> {
-        (self.no_agent || self.agent.is_some()).then(|| self.agent.into_iter().collect())
+        match self.agent {
+            Some(agent) => Some(vec![agent]),
+            None if self.no_agent => Some(Vec::new()),
+            None => None,
+        }
     }
 }
 
 impl RunPipeline {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let request = Request {
+        let asked = run_pipeline::Asked {
+            pipeline: self.pipeline,
             target: self.revision.map(Target::Revision),
             only_step: self.step,
             agents: self.agent.agents(),
-            ..crate::run::plan::request(repo, &self.pipeline, crate::model::request::Gate::Run)
         };
-        let plan = Plan::new(repo, request)?;
         if self.dry_run {
-            plan.check_steps(&*Host::silent(repo)?)?;
-            return print(&describe(&plan, self.output.format)?).map(|()| 0);
+            let plan = run_pipeline::dry_run(repo, asked)?;
+            print(&dry_run::describe(&plan, self.output.format)?)?;
+            return Ok(SUCCESS);
         }
-        let name = &plan.pipeline.name;
-        if plan.is_on_branch() {
-            return Err(failure!("`{name}` works on a branch of its own")
-                .hint("start it with `tidegate task` or `tidegate push`"));
-        }
-        self.output.show(&execute(plan, self.output, || Journal::create(&Store::open(repo)?))?)
+        self.output.show(&run_pipeline::run(repo, asked, self.output.verbosity())?)
     }
-}
-
-/// Checks a plan and runs it. The journal is asked for only once there is something to record.
-pub fn execute(plan: Plan, output: Output, journal: impl FnOnce() -> Result<Journal>) -> Result<RunState> {
-    let progress = (!output.quiet).then(|| Progress::start(output.verbose));
-    let shown = progress.clone();
-    let host = Host::new(plan.repo.cache.clone(), move |_| shown.iter().for_each(|progress| progress.compiling()))?;
-    plan.check_steps(&host)?;
-    let mut journal = journal()?;
-    if let Some(progress) = progress {
-        journal = journal.with_listener(move |event, _| progress.on(event));
-    }
-    gates::execute(plan, Arc::new(host), journal)
-}
-
-fn describe(plan: &Plan, format: Format) -> Result<String> {
-    let (pipeline, title) = (&plan.pipeline, plan.indexed.change.title()?);
-    if format == Format::Json {
-        let steps = pipeline.steps.iter().map(|step| {
-            serde_json::json!({
-                "id": step.id, "title": step.title, "uses": step.component.name, "needs": step.needs, "with": step.settings,
-                "grant": step.grant, "timeout_ms": step.timeout.as_millis() as u64, "always": step.always,
-                "skipped": plan.skip_reason(step),
-            })
-        });
-        let steps: serde_json::Value = steps.collect();
-        return Ok(format!("{:#}\n", serde_json::json!({"pipeline": pipeline.name, "title": title, "steps": steps})));
-    }
-    let mut lines =
-        vec![format!("{} on {}", paint(BOLD, &pipeline.name), paint(BOLD, title)), paint(DIM, &pipeline.description)];
-    for step in &pipeline.steps {
-        lines.push(format!("\n{}  {}", paint(BOLD, &step.id), paint(PLAIN, &step.title)));
-        let after = format!("{}{}", step.needs.join(", "), if step.always { " (whatever they did)" } else { "" });
-        let facts = [
-            ("uses", step.component.name.clone()),
-            ("after", after),
-            ("may", step.grant.summary().join(", ")),
-            ("skipped", plan.skip_reason(step).unwrap_or_default()),
-        ];
-        let known = facts.iter().filter(|fact| !fact.1.is_empty());
-        lines.extend(
-            known.map(|(label, value)| format!("  {} {}", paint(DIM, format!("{label:7}")), paint(PLAIN, value))),
-        );
-    }
-    Ok(lines.join("\n") + "\n")
 }

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{Listing, Output, audit, repo, say};
+use super::output::{Listing, Output, say, say_all};
+use super::{SUCCESS, current_repo};
+use crate::gates::{audit, status};
 use crate::git::Repo;
 use crate::model::error::Result;
 use crate::model::events::{Ending, Event, Stamped};
 use crate::report::human;
 use crate::report::terminal::{BOLD, DIM, PLAIN, duration, paint};
-use crate::run::later_commits;
 use crate::run::records::LOGS;
-use crate::store::{Flag, Liveness, Store};
+use crate::store::{Liveness, Store};
 use crate::util::clock::now_ms;
 use crate::util::text::counted;
 
@@ -35,17 +36,7 @@ pub struct Status {
 
 impl Status {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let store = Store::open(repo)?;
-        let id = store.find(self.run.as_deref())?;
-        if self.wait {
-            Liveness::of(&store, &id).wait()?;
-        }
-        let mut report = store.state(&id)?;
-        if report.status != crate::model::state::Status::Running {
-            store.set_flag(&id, Flag::Unseen, false)?;
-        }
-        report.deferred_earlier = later_commits::still_deferred(repo, &store, &id)?;
-        self.output.show(&report)
+        self.output.show(&status::look_up(repo, self.run.as_deref(), self.wait)?)
     }
 }
 
@@ -68,8 +59,9 @@ impl ShowReport {
         if !self.merge.is_empty() {
             return self.output.show(&audit::merge(&self.merge)?);
         }
-        let store = Store::open(&*repo()?)?;
-        Output { verbose: true, ..self.output }.show(&store.state(&store.find(self.run.as_deref())?)?)
+        let store = Store::open(&*current_repo()?)?;
+        let state = store.state(&store.find(self.run.as_deref())?)?;
+        Output { verbose: true, ..self.output }.show(&state)
     }
 }
 
@@ -83,20 +75,22 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn execute(self, repo: &Repo) -> Result<u8> {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let rows = Store::open(repo)?.newest(self.limit)?;
         let width = rows.iter().map(|row| row.pipeline.len()).max().unwrap_or(0);
-        let lines = rows.iter().map(|row| {
+        let mut table = String::new();
+        for row in &rows {
+            let id = paint(BOLD, &row.id);
             let status = paint(human::status_style(row.status), format!("{:15}", row.status.name()));
             let age = paint(DIM, format!("{:>12}", age(now_ms().saturating_sub(row.started_ms as u64))));
-            format!(
-                "{}  {status} {age}  {}\n",
-                paint(BOLD, &row.id),
-                paint(PLAIN, format!("{:width$}  {:.70}", row.pipeline, row.title))
-            )
-        });
-        let none = rows.is_empty().then(|| "Nothing has run in this repository yet.\n".into());
-        self.listing.show(&rows, || lines.chain(none).collect()).map(|()| 0)
+            let subject = paint(PLAIN, format!("{:width$}  {:.70}", row.pipeline, row.title));
+            table += &format!("{id}  {status} {age}  {subject}\n");
+        }
+        if rows.is_empty() {
+            table += "Nothing has run in this repository yet.\n";
+        }
+        self.listing.show(&rows, &table)?;
+        Ok(SUCCESS)
     }
 }
 
@@ -119,46 +113,50 @@ pub struct Logs {
 }
 
 impl Logs {
-    pub fn execute(self, repo: &Repo) -> Result<u8> {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         let store = Store::open(repo)?;
         let id = store.find(self.run.as_deref())?;
-        let (mut shown, mut began) = (0, None);
+        let mut events_shown = 0;
+        let mut first_event_ms = None;
         loop {
-            let alive = Liveness::of(&store, &id).is_alive();
-            let events = store.events(&id, shown)?;
-            shown += events.len();
-            let stamp = |Stamped { at_ms, event }: &Stamped| {
-                let since = at_ms.saturating_sub(*began.get_or_insert(*at_ms));
-                Some(format!("{:>8.2}s  {}", since as f64 / 1000.0, describe(event)?))
-            };
-            say(events.iter().filter_map(stamp).collect::<Vec<_>>())?;
-            if !self.follow || !alive {
+            // Asked before the events are read, so that a run's last events are not missed.
+            let is_alive = Liveness::of(&store, &id).is_alive();
+            let mut lines = Vec::new();
+            for Stamped { at_ms, event } in store.events(&id, events_shown)? {
+                events_shown += 1;
+                let elapsed_ms = at_ms.saturating_sub(*first_event_ms.get_or_insert(at_ms));
+                if let Some(text) = describe(&event) {
+                    lines.push(format!("{:>8.2}s  {text}", elapsed_ms as f64 / 1000.0));
+                }
+            }
+            say_all(&lines)?;
+            if !self.follow || !is_alive {
                 break;
             }
             std::thread::sleep(POLL);
         }
         let folder = store.run_folder(&id).join(LOGS);
-        say(folder.exists().then(|| format!("Prompts, patches and command output are in {}", folder.display())))
+        if folder.exists() {
+            say(&format!("Prompts, patches and command output are in {}", folder.display()))?;
+        }
+        Ok(SUCCESS)
     }
 }
 
+/// None for an event that the log leaves out.
 fn describe(event: &Event) -> Option<String> {
     Some(match event {
         Event::Planned(planned) => format!("{} on {}", planned.pipeline, planned.title),
         Event::StepStarted { step } => format!("{step}: started"),
         Event::Log { step, line } => format!("{step}: {line}"),
-        Event::AgentCalled(call) => format!(
-            "{}: {} {}",
-            call.step,
-            call.agent,
-            call.error.as_ref().map_or(format!("answered in {}", duration(call.ms)), |it| format!("failed: {it}"))
-        ),
-        Event::StepFinished(it) => format!(
-            "{}: {}{}",
-            it.id,
-            it.status.name(),
-            it.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
-        ),
+        Event::AgentCalled(call) => match &call.error {
+            Some(error) => format!("{}: {} failed: {error}", call.step, call.agent),
+            None => format!("{}: {} answered in {}", call.step, call.agent, duration(call.ms)),
+        },
+        Event::StepFinished(outcome) => match &outcome.reason {
+            Some(reason) => format!("{}: {} ({reason})", outcome.id, outcome.status.name()),
+            None => format!("{}: {}", outcome.id, outcome.status.name()),
+        },
         Event::Moved { to, .. } => format!("the branch is now at {:.7}", to.head),
         Event::Published { commit } => format!("{commit:.7} has left the gate"),
         Event::FixOrdered(order) => format!("{}: a person asked for a fix", order.step),

@@ -1,30 +1,35 @@
-//! The command line.
+//! The command line: arguments in, exit status out. Each command parses, calls into `gates`, and prints.
 
 mod agent_hook;
 mod audit;
 mod demo;
+mod dry_run;
 mod gate;
 mod hook;
 mod inspect;
+mod output;
 mod plugin;
 mod push;
-mod resume;
 mod setup;
 mod steer;
 mod task;
 
-use std::io::Write;
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
-use crate::git::Repo;
+use crate::git::{self, Repo};
 use crate::model::error::{Context, Result};
-use crate::model::state::RunState;
-use crate::report::Format;
-use crate::report::terminal::{BOLD, RED, paint};
-use crate::util::text::printable;
+use crate::model::state::Status;
+use crate::process::orphans;
+use crate::store;
+use crate::util::THREAD_STACK_BYTES;
+
+// The exit statuses of commands that have no run to take one from.
+const SUCCESS: u8 = 0;
+const NEEDS_ATTENTION: u8 = 1;
 
 /// A quality gate for code that people and coding agents write.
 #[derive(Parser)]
@@ -64,7 +69,7 @@ enum Command {
     Respond(push::Respond),
     /// Watch a run's pull request
     #[command(hide = true)]
-    Watch(resume::Resume),
+    Watch(steer::Resume),
     /// Show how a run stands
     Status(inspect::Status),
     /// List recent runs
@@ -76,7 +81,7 @@ enum Command {
     /// Bring a run's delivered commits onto the current branch
     Apply(steer::Apply),
     /// Go on with a run that was stopped or that died
-    Resume(resume::Resume),
+    Resume(steer::Resume),
     /// Stop a run
     Abort(steer::Abort),
     /// Remove the worktrees whose content is safe on a branch, and prune the cache
@@ -101,128 +106,58 @@ enum Command {
     Demo(demo::Demo),
 }
 
-#[derive(Args, Clone, Copy)]
-pub struct Output {
-    /// The form of the report
-    #[arg(long, value_enum, default_value = "human")]
-    format: Format,
-    /// Show every step, change and log line
-    #[arg(long, short, conflicts_with = "quiet")]
-    verbose: bool,
-    /// Show no progress, and of a human report only the verdict
-    #[arg(long, short)]
-    quiet: bool,
-}
-
-impl Output {
-    const PLAIN: Self = Self { format: Format::Human, verbose: false, quiet: false };
-
-    /// Prints a report, and gives its exit code.
-    fn show(self, report: &RunState) -> Result<u8> {
-        match self.format {
-            Format::Human if self.quiet => print(&(crate::report::human::verdict(report) + "\n"))?,
-            format => {
-                let home = report.planned.as_ref().and_then(|planned| planned.request.checkout.as_deref());
-                let repo = || home.and_then(|home| Repo::discover(home).ok()).or_else(|| repo().ok());
-                print(&crate::report::render(report, format, self.verbose, repo)?)?
-            }
+pub fn main() -> ExitCode {
+    let status = match execute(Arguments::parse()) {
+        Ok(status) => status,
+        Err(error) => {
+            output::print_error(&store::note_damage(error));
+            Status::Error.exit_code()
         }
-        Ok(report.status.exit_code())
-    }
-}
-
-/// For a command that lists things, and has no report.
-#[derive(Args)]
-pub struct Listing {
-    /// The form of the list
-    #[arg(long, default_value = "human", value_parser = ["human", "json"])]
-    format: String,
-}
-
-impl Listing {
-    fn show(&self, rows: &impl serde::Serialize, for_people: impl FnOnce() -> String) -> Result<()> {
-        print(&if self.format == "json" { format!("{:#}\n", serde_json::json!(rows)) } else { for_people() })
-    }
-}
-
-pub fn main() -> std::process::ExitCode {
-    let arguments = Arguments::parse();
-    let code = start().and_then(|()| dispatch(arguments)).unwrap_or_else(fail);
-    crate::process::orphans::end_all();
-    code.into()
+    };
+    orphans::end_all();
+    status.into()
 }
 
 /// All that must happen before any thread starts.
-fn start() -> Result<()> {
-    crate::git::cli::leave_hook_environment();
-    crate::git::initialise()?;
-    Ok(rayon::ThreadPoolBuilder::new().stack_size(crate::util::THREAD_STACK_BYTES).build_global()?)
+fn prepare_process() -> Result<()> {
+    git::cli::leave_hook_environment();
+    git::initialise()?;
+    Ok(rayon::ThreadPoolBuilder::new().stack_size(THREAD_STACK_BYTES).build_global()?)
 }
 
-fn dispatch(arguments: Arguments) -> Result<u8> {
+fn execute(arguments: Arguments) -> Result<u8> {
+    prepare_process()?;
     if let Some(dir) = &arguments.dir {
         std::env::set_current_dir(dir).with_context(|| format!("cannot enter {}", dir.display()))?;
     }
     match arguments.command {
-        Command::Check(check) => check.execute(&repo()?),
-        Command::Affected(affected) => affected.execute(&repo()?),
-        Command::Run(run) => run.execute(&repo()?),
-        Command::Task(task) => task.execute(&repo()?),
-        Command::Push(push) => push.execute(&repo()?),
-        Command::Respond(respond) => respond.execute(&repo()?),
-        Command::Watch(watch) => watch.watch(&repo()?),
-        Command::Status(status) => status.execute(&repo()?),
-        Command::Runs(runs) => runs.execute(&*repo()?),
-        Command::Logs(logs) => logs.execute(&*repo()?),
+        Command::Check(check) => check.execute(&current_repo()?),
+        Command::Affected(affected) => affected.execute(&current_repo()?),
+        Command::Audit(audit) => audit.execute(&current_repo()?),
+        Command::Run(run) => run.execute(&current_repo()?),
+        Command::Task(task) => task.execute(&current_repo()?),
+        Command::Push(push) => push.execute(&current_repo()?),
+        Command::Respond(respond) => respond.execute(&current_repo()?),
+        Command::Watch(watch) => watch.watch(&current_repo()?),
+        Command::Status(status) => status.execute(&current_repo()?),
+        Command::Runs(runs) => runs.execute(&current_repo()?),
+        Command::Logs(logs) => logs.execute(&current_repo()?),
         Command::Report(report) => report.execute(),
-        Command::Apply(apply) => apply.execute(&repo()?),
-        Command::Resume(resume) => resume.execute(&repo()?),
-        Command::Abort(abort) => abort.execute(&*repo()?),
-        Command::Clean => steer::clean(&repo()?),
+        Command::Apply(apply) => apply.execute(&current_repo()?),
+        Command::Resume(resume) => resume.execute(&current_repo()?),
+        Command::Abort(abort) => abort.execute(&current_repo()?),
+        Command::Clean => steer::clean(&current_repo()?),
         Command::Hook(hook) => hook.execute(),
-        Command::Trust => hook::trust(&repo()?),
+        Command::Trust => hook::trust(&current_repo()?),
         Command::Plugin(plugin) => plugin.execute(),
-        Command::Audit(audit) => audit.execute(&repo()?),
-        Command::Init(init) => init.execute(&repo()?),
-        Command::Doctor(doctor) => doctor.execute(&repo()?),
+        Command::Init(init) => init.execute(&current_repo()?),
+        Command::Doctor(doctor) => doctor.execute(&current_repo()?),
         Command::Schema(schema) => schema.execute(),
         Command::Completions(completions) => completions.execute(),
         Command::Demo(demo) => demo.execute(),
     }
 }
 
-fn repo() -> Result<Arc<Repo>> {
+fn current_repo() -> Result<Arc<Repo>> {
     Repo::discover(&std::env::current_dir()?)
-}
-
-/// Writes to stdout, in colour only for a terminal. A reader that has had enough is no error.
-fn print(text: &str) -> Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
-        _ => Ok(()),
-    }
-}
-
-/// Prints lines of text that may hold a user's words, and gives success.
-fn say(lines: impl IntoIterator<Item = String>) -> Result<u8> {
-    print(&lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>()).map(|()| 0)
-}
-
-/// Asks on the terminal. Only a plain yes is one.
-fn confirm(question: &str) -> Result<bool> {
-    eprint!("{question} [y/N] ");
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
-}
-
-/// Prints an error, and gives its exit code.
-fn fail(error: crate::model::error::Error) -> u8 {
-    let error = crate::store::note_damage(error);
-    anstream::eprintln!("{} {}", paint(RED, "error:"), crate::util::text::printable_lines(&error.message()));
-    for hint in error.hints() {
-        anstream::eprintln!("{} {}", paint(BOLD, "hint:"), crate::util::text::printable_lines(hint));
-    }
-    crate::model::state::Status::Error.exit_code()
 }

@@ -1,28 +1,23 @@
 //! `init`, `doctor`, `schema` and `completions`.
 
-use std::io::IsTerminal;
 use std::sync::Arc;
 
 use clap::{Args, CommandFactory, ValueEnum};
-use indicatif::ProgressBar;
+use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use serde_json::Value;
 
-use super::hook::{self, Gate};
-use super::{Arguments, Listing, confirm, print, say};
-use crate::files::put_file;
-use crate::gates::hooks::agent_settings::AgentCli;
-use crate::gates::setup::doctor::{self, Health};
-use crate::gates::setup::{self, Project, agent_commands, starter};
+use super::output::{Listing, Terminal, print};
+use super::{Arguments, NEEDS_ATTENTION, SUCCESS};
+use crate::gates::setup::AGENTS;
+use crate::gates::setup::doctor::{self, Health, Verdict};
+use crate::gates::setup::init::{self, Extra};
 use crate::git::Repo;
-use crate::host::Host;
 use crate::model::agent::AgentName;
-use crate::model::change::Target;
-use crate::model::error::{Context, Result};
+use crate::model::error::Result;
+use crate::pipeline::PipelineFile;
 use crate::pipeline::config::Config;
-use crate::pipeline::rules::{CONFIG_FILE, Rules};
-use crate::pipeline::{self, Component, built_in};
 use crate::report::terminal::{BOLD, DIM, GREEN, PLAIN, RED, paint};
-use crate::run::journal::Journal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -30,113 +25,27 @@ use crate::run::journal::Journal;
   tidegate init --agent claude --with post-commit,stop,commands")]
 pub struct Init {
     /// Turn on this agent
-    #[arg(long, value_name = "NAME", value_parser = installable_agent)]
+    #[arg(long, value_name = "NAME", value_parser = parse_agent)]
     agent: Option<AgentName>,
     /// Install these, and ask nothing
     #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',')]
     with: Vec<Extra>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Extra {
-    /// Check each commit in the background
-    PostCommit,
-    /// Keep an agent from stopping on a type or lint error
-    Stop,
-    /// Have `git push tidegate` start the push gate
-    Push,
-    /// Add /post-commit-loop-bootstrap and /quality-gate to Claude Code
-    Commands,
-}
-
-fn installable_agent(name: &str) -> Result<AgentName, String> {
-    let names = || setup::AGENTS.map(|it| it.0.name().to_string()).join(", ");
-    setup::AGENTS
-        .into_iter()
-        .map(|it| it.0)
-        .find(|it| it.name().to_string() == name)
-        .ok_or_else(|| format!("choose from {}", names()))
+/// Only an agent that needs no further settings can be turned on by its name.
+fn parse_agent(typed: &str) -> Result<AgentName, String> {
+    let agents = AGENTS.map(|known| known.name);
+    match agents.iter().find(|agent| agent.name() == typed) {
+        Some(agent) => Ok(*agent),
+        None => Err(format!("choose from {}", agents.map(AgentName::name).join(", "))),
+    }
 }
 
 impl Init {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let (checkout, host) = (repo.checkout()?, Host::silent(repo)?);
-        let may_ask = self.with.is_empty() && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-        let (project, installed) = (Project::detect(repo, &host)?, setup::installed_agents());
-        let or_none = |names: Vec<String>| if names.is_empty() { "none found".into() } else { names.join(", ") };
-        say([
-            format!("Stack:     {}", or_none(project.stacks.clone())),
-            format!("Commands:  {}", or_none(project.commands.iter().map(|it| it.shell.clone()).collect())),
-            format!(
-                "Agents:    {}",
-                or_none(installed.iter().copied().map(|agent| agent.name().to_string()).collect())
-            ),
-        ])?;
-
-        let file = checkout.join(CONFIG_FILE);
-        if file.symlink_metadata().is_ok() {
-            let advice = self
-                .agent
-                .map(|it| format!(" To turn on {0}, put `use = [\"{0}\"]` under [agent].", it.name().to_string()));
-            say([format!("{CONFIG_FILE} is there already, and is left as it is.{}", advice.unwrap_or_default())])?;
-        } else {
-            let text = starter::text(&project, &installed, self.choose_agent(&installed, may_ask)?);
-            put_file(checkout, CONFIG_FILE, Some(text.as_bytes()))?;
-            say([format!("Wrote {CONFIG_FILE}.")])?;
-        }
-        warm_cache(repo, &host)?;
-        self.offer_extras(repo, self.agent.or(installed.first().copied()), may_ask)?;
-        say(["Next: `tidegate check` looks at the last commit, and `tidegate doctor` at this setup.".into()])
+        init::run(repo, self.agent, &self.with, &Terminal)?;
+        Ok(SUCCESS)
     }
-
-    fn choose_agent(&self, installed: &[AgentName], may_ask: bool) -> Result<Option<AgentName>> {
-        let Some(agent) = self.agent.or(installed.first().copied()) else { return Ok(None) };
-        let (name, caps) = (agent.name().to_string(), Config::default().agent);
-        if self.agent.is_none() && !may_ask {
-            return say([format!("No agent is turned on. To use {name}, uncomment `use` in {CONFIG_FILE}.")])
-                .map(|_| None);
-        }
-        say([format!(
-            "With {name} turned on, the gates send it your code, on your account, up to {} times a day.",
-            caps.max_calls_per_day
-        )])?;
-        Ok((self.agent.is_some() || confirm(&format!("Turn on {name}?"))?).then_some(agent))
-    }
-
-    fn offer_extras(&self, repo: &Arc<Repo>, agent: Option<AgentName>, may_ask: bool) -> Result<()> {
-        let host = match agent {
-            Some(AgentName::Codex) => AgentCli::Codex,
-            Some(AgentName::Gemini) => AgentCli::Gemini,
-            _ => AgentCli::Claude,
-        };
-        for extra in Extra::value_variants() {
-            let value = extra.to_possible_value().context("each extra has a name")?;
-            let (name, purpose) = (value.get_name(), value.get_help().map(ToString::to_string).unwrap_or_default());
-            match extra {
-                _ if !(self.with.contains(extra) || may_ask && confirm(&format!("{purpose}?"))?) => {
-                    say((!may_ask).then(|| format!("{:34}{purpose}", format!("tidegate init --with {name}"))))
-                }
-                Extra::PostCommit => hook::install(Gate::PostCommit, host),
-                Extra::Stop => hook::install(Gate::Stop, host),
-                Extra::Push => hook::install(Gate::Push, host),
-                Extra::Commands => say(agent_commands::install(repo.checkout()?)?),
-            }?;
-        }
-        Ok(())
-    }
-}
-
-/// Compiles every built-in step, and indexes the repository.
-fn warm_cache(repo: &Arc<Repo>, host: &Arc<Host>) -> Result<()> {
-    say(["Warming the cache.".into()])?;
-    let (rules, bar) = (Rules::local(repo)?, ProgressBar::new(built_in::STEPS.len() as u64));
-    for step in bar.wrap_iter(built_in::STEPS.iter()) {
-        host.load(&Component::find(&rules, step.name, None)?)?;
-    }
-    bar.finish_and_clear();
-    // A repository with no commit to check has nothing to index.
-    let Ok(plan) = crate::gates::analysis(repo, "check", Target::Revision("HEAD".into())) else { return Ok(()) };
-    crate::gates::execute(plan, host.clone(), Journal::unrecorded()).map(drop)
 }
 
 #[derive(Args)]
@@ -147,20 +56,26 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let verdicts = doctor::examine(repo, Host::silent(repo)?)?;
-        let row = |it: &doctor::Verdict| {
-            let (style, word) = match it.health {
-                Health::Ok => (GREEN, "ok"),
-                Health::Off => (DIM, "off"),
-                Health::Broken => (RED, "broken"),
-            };
-            let lines: Vec<String> = it.message.lines().map(|line| paint(PLAIN, line)).collect();
-            let (word, subject) = (paint(style, format!("{word:6}")), paint(BOLD, format!("{:16}", it.subject)));
-            format!("{word}  {subject}  {}\n", lines.join(&format!("\n{:26}", "")))
-        };
-        self.listing.show(&verdicts, || verdicts.iter().map(row).collect())?;
-        Ok(u8::from(verdicts.iter().any(|it| it.health == Health::Broken)))
+        let verdicts = doctor::examine(repo)?;
+        let table: String = verdicts.iter().map(verdict_row).collect();
+        self.listing.show(&verdicts, &table)?;
+        let is_any_broken = verdicts.iter().any(|verdict| verdict.diagnosis.health == Health::Broken);
+        Ok(if is_any_broken { NEEDS_ATTENTION } else { SUCCESS })
     }
+}
+
+fn verdict_row(Verdict { subject, diagnosis }: &Verdict) -> String {
+    let (style, word) = match diagnosis.health {
+        Health::Ok => (GREEN, "ok"),
+        Health::Off => (DIM, "off"),
+        Health::Broken => (RED, "broken"),
+    };
+    let health = paint(style, format!("{word:6}"));
+    let subject = paint(BOLD, format!("{subject:16}"));
+    let lines: Vec<String> = diagnosis.text().lines().map(|line| paint(PLAIN, line)).collect();
+    // Further lines start under the first.
+    let line_break = format!("\n{:26}", "");
+    format!("{health}  {subject}  {}\n", lines.join(&line_break))
 }
 
 #[derive(Args)]
@@ -182,20 +97,19 @@ enum Described {
 impl Schema {
     pub fn execute(self) -> Result<u8> {
         // The draft that editors of TOML know best.
-        let generator = schemars::generate::SchemaSettings::draft07()
-            .with_transform(RecursiveTransform(without_null))
-            .into_generator();
+        let generator = SchemaSettings::draft07().with_transform(RecursiveTransform(without_null)).into_generator();
         let schema = match self.of {
             Described::Config => generator.into_root_schema_for::<Config>(),
-            Described::Pipeline => generator.into_root_schema_for::<pipeline::PipelineFile>(),
+            Described::Pipeline => generator.into_root_schema_for::<PipelineFile>(),
         };
-        print(&format!("{:#}\n", schema.as_value())).map(|()| 0)
+        print(&format!("{:#}\n", schema.as_value()))?;
+        Ok(SUCCESS)
     }
 }
 
 /// TOML has no null, so an editor must not offer it as a default.
 fn without_null(schema: &mut schemars::Schema) {
-    fn has_null(value: &serde_json::Value) -> bool {
+    fn has_null(value: &Value) -> bool {
         value.is_null() || value.as_object().is_some_and(|table| table.values().any(has_null))
     }
     if schema.get("default").is_some_and(has_null) {
@@ -215,6 +129,7 @@ impl Completions {
     pub fn execute(self) -> Result<u8> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "tidegate", &mut script);
-        print(&String::from_utf8(script)?).map(|()| 0)
+        print(&String::from_utf8(script)?)?;
+        Ok(SUCCESS)
     }
 }

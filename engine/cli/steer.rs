@@ -1,20 +1,15 @@
-//! `apply`, `abort` and `clean`.
+//! `apply`, `resume`, `watch`, `abort` and `clean`.
 
 use std::sync::Arc;
 
 use clap::Args;
 
-use super::say;
-use crate::cache::prune;
-use crate::checkout::{self, apply, copies};
-use crate::gates::{background, clean};
+use super::SUCCESS;
+use super::output::{Output, say, say_all};
+use crate::gates::push::watch;
+use crate::gates::{abort, apply, clean, resume};
 use crate::git::Repo;
-use crate::model::error::{Context, Result, bail};
-use crate::model::state::Status;
-use crate::pipeline::config::Config;
-use crate::pipeline::rules::Rules;
-use crate::store::{Flag, Store};
-use crate::util::text::counted;
+use crate::model::error::Result;
 
 #[derive(Args)]
 pub struct Apply {
@@ -24,48 +19,33 @@ pub struct Apply {
 
 impl Apply {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
-        let store = Store::open(repo)?;
-        let id = match &self.run {
-            Some(typed) => store.find(Some(typed))?,
-            None => {
-                store.flagged(Flag::Delivered)?.into_iter().next().context("no run has a delivered branch waiting")?.id
-            }
-        };
-        let report = store.state(&id)?;
-        let branch = report.branch().with_context(|| format!("run {id} delivered no branch"))?;
-        let planned = report.planned.as_ref().context("the run was never planned")?;
-        let range = report.delivered.as_ref().and_then(|it| it.range.as_ref());
-        let start = range
-            .map(|it| &it[0])
-            .or(planned.head.as_ref())
-            .or(planned.base.as_ref())
-            .context("the run has no commit")?;
-        let (start, end) = (repo.oid(start)?, repo.commit_id(&format!("refs/heads/{branch}"))?);
-        let made = match planned.request.push() {
-            Some(push) => apply::take_over(repo, push.local_branch(), start, end)?,
-            None => apply::replay_onto_head(repo, start, end)?,
-        };
-        store.set_flag(&id, Flag::Unseen, false)?;
-        let done = if made == 0 {
-            format!("You already have all of {branch}.")
-        } else {
-            format!("Applied {} from {branch}.", counted(made, "commit"))
-        };
-        say([done].into_iter().chain(clean::tidy(repo, &store, &report)?))
+        say_all(&apply::run(repo, self.run.as_deref())?)?;
+        Ok(SUCCESS)
     }
 }
 
-pub fn clean(repo: &Arc<Repo>) -> Result<u8> {
-    let store = Store::open(repo)?;
-    let mut lines = Vec::new();
-    for row in store.flagged(Flag::Delivered)?.into_iter().filter(|row| row.status != Status::Running) {
-        lines.extend(clean::tidy(repo, &store, &store.state(&row.id)?)?);
+#[derive(Args)]
+pub struct Resume {
+    /// A run's id, or the start of one [default: the newest]
+    run: Option<String>,
+    /// This process was started for the run, and has its lock as stdin
+    #[arg(long, hide = true)]
+    detached: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Resume {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        self.output.show(&resume::run(repo, self.run.as_deref(), self.detached, self.output.verbosity())?)
     }
-    let limits = Config::load(&Rules::local(repo)?)?.cache;
-    let freed = repo.cache.root().map_or(0, |root| prune::facts(root, limits.max_mb))
-        + copies::folder(repo).map_or(0, |folder| checkout::prune::copies(&folder, limits.copies_max_mb));
-    lines.extend((freed > 0).then(|| format!("Freed {} MB of the cache.", freed.div_ceil(1 << 20))));
-    say(if lines.is_empty() { vec!["There is nothing to clean.".into()] } else { lines })
+
+    pub fn watch(self, repo: &Arc<Repo>) -> Result<u8> {
+        match watch::run(repo, self.run.as_deref(), self.output.verbosity())? {
+            Some(state) => self.output.show(&state),
+            None => Ok(SUCCESS),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -75,19 +55,13 @@ pub struct Abort {
 }
 
 impl Abort {
-    pub fn execute(self, repo: &Repo) -> Result<u8> {
-        let store = Store::open(repo)?;
-        let id = match &self.run {
-            Some(typed) => store.find(Some(typed))?,
-            None => store.running()?.into_iter().next().context("no run is running")?.id,
-        };
-        let before = store.state(&id)?;
-        if !background::end(&store, &id, "it was aborted")? {
-            bail!("run {id} is not running: it is {}", before.status.name());
-        }
-        if before.status == Status::Clean {
-            return say([format!("The pull request of run {id} is no longer watched.")]);
-        }
-        say([format!("Run {id} is aborted. `tidegate resume {id}` goes on with it.")])
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        say(&abort::run(repo, self.run.as_deref())?)?;
+        Ok(SUCCESS)
     }
+}
+
+pub fn clean(repo: &Arc<Repo>) -> Result<u8> {
+    say_all(&clean::run(repo)?)?;
+    Ok(SUCCESS)
 }

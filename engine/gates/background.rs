@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 
+use super::push;
 use crate::model::error::{Context, Result, ensure};
 use crate::model::events::{Ending, Event};
 use crate::model::request::Gate;
 use crate::process::{Launch, Purpose, orphans};
 use crate::run::journal::Journal;
 use crate::run::plan::Plan;
+use crate::run::records::LOGS;
 use crate::store::{Flag, Liveness, Store};
 
 /// How long a run gets to stop by itself.
@@ -27,13 +29,17 @@ pub fn start(plan: &Plan, store: &Arc<Store>) -> Result<String> {
     journal.check_recorded()?;
     let id = journal.id.clone();
     store.set_flag(&id, Flag::Unseen, true)?;
-    super::push::supersede(store, plan.request.push(), &id)?;
-    detach(plan, store, &id, "resume", journal.into_lock().context("the run has no lock")?).map(|()| id)
+    if let Some(push) = plan.request.push() {
+        push::supersede(store, push, &id)?;
+    }
+    let lock = journal.into_lock().context("the run has no lock")?;
+    detach(plan, store, &id, "resume", lock)?;
+    Ok(id)
 }
 
 /// Starts `tidegate COMMAND ID --detached`, which takes over a lock.
 pub fn detach(plan: &Plan, store: &Store, id: &str, subcommand: &str, lock: File) -> Result<()> {
-    let logs = store.run_folder(id).join(crate::run::records::LOGS);
+    let logs = store.run_folder(id).join(LOGS);
     std::fs::create_dir_all(&logs)?;
     let log = File::options().create(true).append(true).open(logs.join(LOG))?;
     let child = spawn(plan.repo.home(), &[subcommand, id, "--detached"], &lock, log)?;
@@ -52,19 +58,20 @@ pub fn spawn(folder: &Path, arguments: &[&str], lock: &File, log: File) -> Resul
 }
 
 /// In the detached process: takes over the run's lock.
-pub fn handed_lock() -> Result<File> {
+pub fn inherited_lock() -> Result<File> {
     Ok(std::io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
 /// Waits until each earlier background run of the same pipeline has ended.
-pub fn wait_for_turn(store: &Store, id: &str, pipeline: &str) -> Result<()> {
-    for earlier in
-        store.running()?.into_iter().skip_while(|row| row.id != id).skip(1).filter(|row| row.pipeline == pipeline)
-    {
-        if store
-            .state(&earlier.id)?
-            .planned
-            .is_some_and(|planned| matches!(planned.request.gate, Gate::PostCommit { background: true }))
+pub fn wait_for_earlier_runs(store: &Store, id: &str, pipeline: &str) -> Result<()> {
+    let newest_first = store.running()?;
+    let Some(own_position) = newest_first.iter().position(|row| row.id == id) else { return Ok(()) };
+    for earlier in &newest_first[own_position + 1..] {
+        if earlier.pipeline != pipeline {
+            continue;
+        }
+        if let Some(request) = store.state(&earlier.id)?.request()
+            && matches!(request.gate, Gate::PostCommit { background: true })
         {
             Liveness::of(store, &earlier.id).wait()?;
         }
@@ -82,8 +89,12 @@ pub fn stop(store: &Store, id: &str, reason: &str) -> Result<bool> {
 /// Ends a run, whether it is working, parked or watched, and waits for that. False if it was none of these.
 pub fn end(store: &Arc<Store>, id: &str, reason: &str) -> Result<bool> {
     let watcher = Liveness::of_watcher(store, id);
-    let was_watched = watcher.holder().is_some_and(|holder| kill(holder, Signal::SIGTERM).is_ok());
-    let (was_running, asked) = (stop(store, id, reason)?, Instant::now());
+    let was_watched = match watcher.holder() {
+        Some(holder) => kill(holder, Signal::SIGTERM).is_ok(),
+        None => false,
+    };
+    let was_running = stop(store, id, reason)?;
+    let asked = Instant::now();
     while let Some(holder) = Liveness::of(store, id).holder().or(watcher.holder()) {
         if asked.elapsed() > PATIENCE {
             kill(holder, Signal::SIGKILL).with_context(|| format!("cannot end process {holder}"))?;

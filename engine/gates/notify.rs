@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use super::tls;
 use crate::model::error::Result;
 use crate::model::state::RunState;
 use crate::process::{self, Ending, Launch, Limits, Purpose};
@@ -35,11 +36,11 @@ async fn post(url: &str, state: &RunState) -> Result<()> {
     let mut body = json::value(state);
     // Chat services show this key.
     body["text"] = human::plain_verdict(state).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").into();
-    super::tls::prepare();
+    tls::prepare();
     let request =
         reqwest::Client::builder().timeout(TIMEOUT).build()?.post(url).header("content-type", "application/json");
     let answer = request.body(body.to_string()).send().await.and_then(reqwest::Response::error_for_status);
-    // Such an address is itself a secret.
+    // A webhook's address is a secret, so the error leaves it out.
     answer.map_err(reqwest::Error::without_url)?;
     Ok(())
 }

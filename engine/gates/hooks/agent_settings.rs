@@ -11,7 +11,6 @@ use crate::pipeline::toml_file;
 use crate::util::{paths, text};
 
 const PROGRAM: &str = "tidegate";
-const COMMANDS: [&str; 2] = ["session-start", "stop"];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum AgentCli {
@@ -29,38 +28,79 @@ impl AgentCli {
         }
     }
 
-    /// One for each of `COMMANDS`.
-    fn events(self) -> [&'static str; 2] {
-        ["SessionStart", if self == Self::Gemini { "AfterAgent" } else { "Stop" }]
+    /// What it calls the moment at which the agent wants to stop.
+    fn stop_event(self) -> &'static str {
+        match self {
+            Self::Claude | Self::Codex => "Stop",
+            Self::Gemini => "AfterAgent",
+        }
     }
 }
 
-/// Says whether the file changed.
-pub fn set_installed(checkout: &Path, host: AgentCli, is_wanted: bool) -> Result<bool> {
-    let file = checkout.join(host.file());
-    let file = file.canonicalize().unwrap_or(file);
-    let (old, before) = read(&file)?;
-    let (mut settings, program) = (before.clone(), program()?);
-    let hooks = settings.entry("hooks").or_insert(json!({})).as_object_mut().context("`hooks` is not an object")?;
-    for (event, command) in host.events().into_iter().zip(COMMANDS) {
-        let groups = hooks
-            .entry(event)
-            .or_insert(json!([]))
-            .as_array_mut()
-            .with_context(|| format!("`{event}` is not a list"))?;
-        let line = format!("{program} hook {command}");
-        let is_ours = |hook: &Value| hook["command"] == *line || calls(hook, command);
-        groups.retain_mut(|group| match group.get_mut("hooks").and_then(Value::as_array_mut) {
-            Some(list) if list.iter().any(is_ours) && !is_wanted => {
-                list.retain(|hook| !is_ours(hook));
-                !list.is_empty()
+/// One of our entries in the settings.
+struct OurHook {
+    /// Of `tidegate hook`.
+    subcommand: &'static str,
+    shell_line: String,
+}
+
+impl OurHook {
+    /// Whether an entry is this hook, even if it names a tidegate in another place.
+    fn matches(&self, entry: &Value) -> bool {
+        let Some(line) = entry["command"].as_str() else { return false };
+        if line == self.shell_line {
+            return true;
+        }
+        let words = shlex::split(line).unwrap_or_default();
+        let [program, command, subcommand] = &words[..] else { return false };
+        paths::file_name(program) == PROGRAM && command == "hook" && subcommand == self.subcommand
+    }
+
+    /// An entry that is there already is brought up to date in its place.
+    fn add_to(&self, groups: &mut Vec<Value>) {
+        for entries in groups.iter_mut().filter_map(entries_of) {
+            if let Some(entry) = entries.iter_mut().find(|entry| self.matches(entry)) {
+                entry["command"] = json!(self.shell_line);
+                return;
             }
-            _ => true,
+        }
+        groups.push(json!({"hooks": [{"type": "command", "command": self.shell_line}]}));
+    }
+
+    /// A group that had nothing else goes too.
+    fn remove_from(&self, groups: &mut Vec<Value>) {
+        groups.retain_mut(|group| {
+            let Some(entries) = entries_of(group) else { return true };
+            let was_empty = entries.is_empty();
+            entries.retain(|entry| !self.matches(entry));
+            was_empty || !entries.is_empty()
         });
-        let lists = groups.iter_mut().filter_map(|group| group.get_mut("hooks")?.as_array_mut());
-        match lists.flatten().find(|hook| is_ours(hook)) {
-            Some(hook) => hook["command"] = json!(line),
-            None => groups.extend(is_wanted.then(|| json!({"hooks": [{"type": "command", "command": line}]}))),
+    }
+}
+
+/// The settings have a list of groups for each event, and each group has a list of entries.
+fn entries_of(group: &mut Value) -> Option<&mut Vec<Value>> {
+    group.get_mut("hooks")?.as_array_mut()
+}
+
+/// Says whether the file changed.
+pub fn set_installed(checkout: &Path, agent: AgentCli, is_wanted: bool) -> Result<bool> {
+    let file = checkout.join(agent.file());
+    let file = file.canonicalize().unwrap_or(file);
+    let old_text = read_text(&file)?;
+    let old_settings = parse(&old_text)?;
+    let program = program()?;
+
+    let mut settings = old_settings.clone();
+    let hooks = settings.entry("hooks").or_insert(json!({})).as_object_mut().context("`hooks` is not an object")?;
+    for (event, subcommand) in [("SessionStart", "session-start"), (agent.stop_event(), "stop")] {
+        let groups = hooks.entry(event).or_insert(json!([]));
+        let groups = groups.as_array_mut().with_context(|| format!("`{event}` is not a list"))?;
+        let hook = OurHook { subcommand, shell_line: format!("{program} hook {subcommand}") };
+        if is_wanted {
+            hook.add_to(groups);
+        } else {
+            hook.remove_from(groups);
         }
         if groups.is_empty() {
             hooks.shift_remove(event);
@@ -69,48 +109,73 @@ pub fn set_installed(checkout: &Path, host: AgentCli, is_wanted: bool) -> Result
     if hooks.is_empty() {
         settings.shift_remove("hooks");
     }
-    let is_changed = settings != before;
-    if is_changed {
-        rewrite_file(&file, &text::styled_like(&old, &indented_like(&text::normalise(&old), &settings)?))?;
+    if settings == old_settings {
+        return Ok(false);
     }
-    Ok(is_changed)
+    let new_text = indented_like(&text::normalise(&old_text), &settings)?;
+    rewrite_file(&file, &text::styled_like(&old_text, &new_text))?;
+    Ok(true)
 }
 
-/// The file's text, and what it says. A missing one is empty.
-fn read(file: &Path) -> Result<(String, Map<String, Value>)> {
-    let bytes = if file.exists() { read_limited(file, toml_file::MAX_BYTES)? } else { Vec::new() };
-    let text = String::from_utf8(bytes)?;
-    let plain = text::normalise(&text);
-    Ok((text, if plain.trim().is_empty() { Map::new() } else { serde_json::from_str(&plain)? }))
+/// A missing file is empty.
+fn read_text(file: &Path) -> Result<String> {
+    if !file.exists() {
+        return Ok(String::new());
+    }
+    Ok(String::from_utf8(read_limited(file, toml_file::MAX_BYTES)?)?)
+}
+
+fn parse(json: &str) -> Result<Map<String, Value>> {
+    let json = text::normalise(json);
+    if json.trim().is_empty() {
+        return Ok(Map::new());
+    }
+    Ok(serde_json::from_str(&json)?)
+}
+
+fn read_settings(file: &Path) -> Result<Value> {
+    Ok(Value::Object(parse(&read_text(file)?)?))
 }
 
 /// Whether it is installed. An error says why it will not fire all the same.
-pub fn check(checkout: &Path, host: AgentCli) -> Result<bool> {
-    let (name, file) = (host.file(), checkout.join(host.file()));
-    let settings = |file: &Path| read(file).map(|it| Value::Object(it.1));
+pub fn check(checkout: &Path, agent: AgentCli) -> Result<bool> {
+    let name = agent.file();
+    let file = checkout.join(name);
     if !std::fs::read_to_string(&file).is_ok_and(|text| text.contains(" hook stop")) {
         return Ok(false);
     }
-    let shared = settings(&file).with_context(|| format!("it will not fire: {name} cannot be read"))?;
-    let groups = shared["hooks"][host.events()[1]].as_array().into_iter().flatten();
-    let lines =
-        groups.filter_map(|group| group["hooks"].as_array()).flatten().filter_map(|hook| hook["command"].as_str());
-    let Some(program) = lines.filter_map(|line| shlex::split(line.strip_suffix(" hook stop")?)?.pop()).next() else {
-        return Ok(false);
-    };
-    let is_found = which::which(&program).is_ok();
-    if !is_found {
-        return Err(failure!("it will not fire: {name} names {program}, which cannot be found")
-            .hint("run `tidegate hook install stop` again"));
+    let shared = read_settings(&file).with_context(|| format!("it will not fire: {name} cannot be read"))?;
+    let Some(program) = stop_hook_program(&shared, agent) else { return Ok(false) };
+    if which::which(&program).is_err() {
+        let error = failure!("it will not fire: {name} names {program}, which cannot be found");
+        return Err(error.hint("run `tidegate hook install stop` again"));
     }
-    let local = settings(&file.with_extension("local.json")).unwrap_or_default();
-    let is_off =
-        [&shared, &local].iter().any(|it| it["disableAllHooks"] == true || it["hooksConfig"]["enabled"] == false);
-    if is_off {
-        return Err(failure!("it will not fire: the settings in or beside {name} turn all hooks off")
-            .hint("take that setting out"));
+    let local = read_settings(&file.with_extension("local.json")).unwrap_or_default();
+    if turns_hooks_off(&shared) || turns_hooks_off(&local) {
+        let error = failure!("it will not fire: the settings in or beside {name} turn all hooks off");
+        return Err(error.hint("take that setting out"));
     }
     Ok(true)
+}
+
+/// The program that the first `hook stop` entry runs.
+fn stop_hook_program(settings: &Value, agent: AgentCli) -> Option<String> {
+    for group in settings["hooks"][agent.stop_event()].as_array()? {
+        let Some(entries) = group["hooks"].as_array() else { continue };
+        for entry in entries {
+            if let Some(line) = entry["command"].as_str()
+                && let Some(start) = line.strip_suffix(" hook stop")
+                && let Some(program) = shlex::split(start).unwrap_or_default().pop()
+            {
+                return Some(program);
+            }
+        }
+    }
+    None
+}
+
+fn turns_hooks_off(settings: &Value) -> bool {
+    settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false
 }
 
 /// The bare name where that finds this program, since the file is shared with the team.
@@ -120,14 +185,9 @@ fn program() -> Result<String> {
     Ok(if is_on_path { PROGRAM.into() } else { paths::shell_word(&own.to_string_lossy()) })
 }
 
-fn calls(hook: &Value, command: &str) -> bool {
-    let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
-    matches!(&words[..], [program, hook, last] if paths::file_name(program) == PROGRAM && hook == "hook" && last == command)
-}
-
 fn indented_like(old: &str, settings: &Map<String, Value>) -> Result<String> {
-    let indents = old.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
-    let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
+    let mut indents = old.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+    let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ");
     let mut bytes = Vec::new();
     let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
     settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;

@@ -3,24 +3,17 @@
 //! Whichever file git runs gets a marked block that calls a launcher in the git directory. Only the
 //! launcher knows this machine's paths, so the block is harmless in a file that is committed.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::hook_file::{self, HOOK};
 use super::launcher::{SHEBANG, launches, write_launcher, write_script};
-use crate::files::rewrite_file;
 use crate::git::Repo;
 use crate::git::cli::Git;
-use crate::model::error::{Context, Result, bail, ensure, failure};
+use crate::model::error::{Context, Result, bail, failure};
 use crate::util::paths::shell_word;
 
-const HOOK: &str = "post-commit";
-const BEGIN: &str = "# tidegate begin\n";
-const END: &str = "# tidegate end\n";
-const CALL: &str = r#"tidegate_hook="$(git rev-parse --git-common-dir)/tidegate/post-commit"; [ ! -x "$tidegate_hook" ] || "$tidegate_hook" </dev/null || true"#;
-/// The part of the call that reads the same however a file quotes it.
-const LAUNCHER: &str = "--git-common-dir)/tidegate/post-commit";
-/// Where a hook that is no shell script waits while ours calls it.
-const SET_ASIDE: &str = "before-tidegate";
+/// husky writes this folder anew at each install, and has a shell source the scripts beside it.
+const HUSKY_FOLDER: &str = ".husky/_";
 /// lefthook reads only the first local file that it finds, so a new one would hide the user's.
 const LEFTHOOK_NAMES: [&str; 3] = ["lefthook-local", ".lefthook-local", ".config/lefthook-local"];
 const LEFTHOOK_FORMATS: [&str; 5] = ["yml", "yaml", "json", "jsonc", "toml"];
@@ -39,7 +32,8 @@ const USUAL_HOOKS: [&str; 9] = [
 
 /// Gives what the user should know.
 pub fn install(repo: &Repo) -> Result<Vec<String>> {
-    let mut folder = hooks_folder(repo.checkout()?)?;
+    let checkout = repo.checkout()?;
+    let mut folder = hooks_folder(checkout)?;
     if folder.exists() && !folder.is_dir() {
         bail!("hooks are turned off here, since core.hooksPath is {}", folder.display());
     }
@@ -52,35 +46,34 @@ pub fn install(repo: &Repo) -> Result<Vec<String>> {
         ));
         folder = forward_to(repo, &folder)?;
     }
-    let file = our_place(repo.checkout()?, &folder);
-    if lefthook_files(repo.checkout()?).contains(&file) {
-        add_to_lefthook(&file)
+    let file = file_for_block(checkout, &folder);
+    let added = if lefthook_files(checkout).contains(&file) {
+        hook_file::add_to_lefthook(&file)
     } else {
-        add_to_script(&file, folder.ends_with(".husky/_"))
-    }
-    .with_context(|| format!("cannot add to {}", file.display()))?;
+        hook_file::add_to_script(&file, folder.ends_with(HUSKY_FOLDER))
+    };
+    added.with_context(|| format!("cannot add to {}", file.display()))?;
     notes.insert(0, format!("The post-commit gate is wired into {}.", file.display()));
-    notes.extend(
-        silent_worktrees(repo)?
-            .iter()
-            .map(|it| format!("It will not fire in {it}, where core.hooksPath leads to no {HOOK} hook.")),
-    );
+    for worktree in worktrees_without_hook(repo)? {
+        notes.push(format!("It will not fire in {worktree}, where core.hooksPath leads to no {HOOK} hook."));
+    }
     Ok(notes)
 }
 
 /// Whether it is installed. An error says why it will not fire all the same.
 pub fn check(repo: &Repo) -> Result<bool> {
     const AGAIN: &str = "run `tidegate hook install post-commit` again";
-    let (checkout, launcher) = (repo.checkout()?, repo.state_dir().join(HOOK));
+    let checkout = repo.checkout()?;
+    let launcher = repo.state_dir().join(HOOK);
     if !launcher.exists() {
         return Ok(false);
     }
     let folder = hooks_folder(checkout)?;
-    let (hook, ours) = (folder.join(HOOK), our_place(checkout, &folder));
-    let is_called = std::fs::read_to_string(&ours).is_ok_and(|text| text.contains(LAUNCHER));
-    if !is_called {
-        return Err(failure!("it will not fire: {} does not call it", ours.display()).hint(AGAIN));
+    let file = file_for_block(checkout, &folder);
+    if !hook_file::calls_launcher(&file) {
+        return Err(failure!("it will not fire: {} does not call it", file.display()).hint(AGAIN));
     }
+    let hook = folder.join(HOOK);
     if which::which(&hook).is_err() {
         let hook = hook.display();
         return Err(failure!("it will not fire: {hook} is not executable").hint(format!("`chmod +x {hook}`")));
@@ -88,21 +81,23 @@ pub fn check(repo: &Repo) -> Result<bool> {
     if !launches(&launcher) {
         return Err(failure!("it will not fire: the tidegate that installed it is gone").hint(AGAIN));
     }
-    let silent = silent_worktrees(repo)?;
-    if !silent.is_empty() {
-        return Err(failure!("it will not fire in {}", silent.join(", ")).hint("install the project's hooks there too"));
+    let worktrees = worktrees_without_hook(repo)?;
+    if !worktrees.is_empty() {
+        let error = failure!("it will not fire in {}", worktrees.join(", "));
+        return Err(error.hint("install the project's hooks there too"));
     }
     Ok(true)
 }
 
 /// False if there was nothing to take out.
 pub fn uninstall(repo: &Repo) -> Result<bool> {
-    let (checkout, forwarders) = (repo.checkout()?, repo.state_dir().join("hooks"));
+    let checkout = repo.checkout()?;
+    let forwarders = repo.state_dir().join("hooks");
     let folder = hooks_folder(checkout)?;
     let mut found = std::fs::remove_file(repo.state_dir().join(HOOK)).is_ok();
     let scripts = [folder.join(HOOK), folder.join(format!("{HOOK}.legacy")), checkout.join(".husky").join(HOOK)];
     for file in scripts.into_iter().chain(lefthook_files(checkout)) {
-        found |= remove_block(&file).with_context(|| format!("cannot restore {}", file.display()))?;
+        found |= hook_file::remove_block(&file).with_context(|| format!("cannot restore {}", file.display()))?;
     }
     if folder == forwarders {
         repo.git().args(["config", "--local", "--unset", "core.hooksPath"]).run()?;
@@ -112,10 +107,9 @@ pub fn uninstall(repo: &Repo) -> Result<bool> {
 }
 
 /// The file that our block belongs in, given what git runs now.
-fn our_place(checkout: &Path, folder: &Path) -> PathBuf {
+fn file_for_block(checkout: &Path, folder: &Path) -> PathBuf {
     let existing = std::fs::read_to_string(folder.join(HOOK)).unwrap_or_default();
-    if folder.ends_with(".husky/_") {
-        // husky writes that folder anew, and runs the scripts beside it.
+    if folder.ends_with(HUSKY_FOLDER) {
         folder.with_file_name(HOOK)
     } else if existing.contains("pre-commit.com") {
         // pre-commit runs this first, and leaves it alone when it reinstalls itself.
@@ -137,13 +131,12 @@ fn lefthook_files(checkout: &Path) -> Vec<PathBuf> {
 }
 
 fn hooks_folder(checkout: &Path) -> Result<PathBuf> {
-    Ok(Git::at(checkout)
-        .with_hooks()
-        .args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"])
-        .text()?
-        .into())
+    let git = Git::at(checkout).with_hooks();
+    let folder = git.args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).text()?;
+    Ok(folder.into())
 }
 
+/// Whether a hooks folder serves other repositories too.
 fn is_shared(repo: &Repo, folder: &Path) -> bool {
     let set_here = repo.git().args(["config", "--local", "core.hooksPath"]).run().is_ok();
     !set_here
@@ -151,14 +144,15 @@ fn is_shared(repo: &Repo, folder: &Path) -> bool {
         && repo.checkout.as_ref().is_none_or(|checkout| !folder.starts_with(checkout))
 }
 
+/// Gives the repository a hooks folder of its own, in which each script calls the shared one of its name.
 fn forward_to(repo: &Repo, shared: &Path) -> Result<PathBuf> {
     let folder = repo.state_dir().join("hooks");
-    let present = std::fs::read_dir(shared)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    for name in present.chain(USUAL_HOOKS.map(String::from)) {
+    let mut names = Vec::new();
+    if let Ok(entries) = std::fs::read_dir(shared) {
+        names.extend(entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()));
+    }
+    names.extend(USUAL_HOOKS.map(String::from));
+    for name in names {
         let theirs = shell_word(&shared.join(&name).to_string_lossy());
         write_script(&folder.join(name), &format!("{SHEBANG}[ ! -x {theirs} ] || exec {theirs} \"$@\"\n"))?;
     }
@@ -166,76 +160,16 @@ fn forward_to(repo: &Repo, shared: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// `is_sourced` says that a shell runs the file whatever its first line and mode.
-fn add_to_script(file: &Path, is_sourced: bool) -> Result<()> {
-    let block = format!("{BEGIN}{CALL}\n{END}");
-    let Ok(metadata) = file.symlink_metadata() else { return write_script(file, &format!("{SHEBANG}{block}")) };
-    let text = std::fs::read_to_string(file).unwrap_or_default();
-    let first = text
-        .split_inclusive('\n')
-        .next()
-        .filter(|line| line.starts_with("#!") && line.ends_with('\n'))
-        .unwrap_or_default();
-    let is_shell = first.split([' ', '/', '\n']).any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh"));
-    if text.contains(BEGIN) {
-        Ok(())
-    } else if metadata.is_file()
-        && !text.is_empty()
-        && (is_sourced || is_shell && metadata.permissions().mode() & 0o100 != 0)
-    {
-        // At the top, since the script may well end in `exit` or `exec`.
-        rewrite_file(file, &format!("{first}{block}{}", &text[first.len()..]))
-    } else {
-        let aside = file.with_added_extension(SET_ASIDE);
-        ensure!(aside.symlink_metadata().is_err(), "{} is in the way", aside.display());
-        std::fs::rename(file, aside)?;
-        write_script(
-            file,
-            &format!("{SHEBANG}{BEGIN}{CALL}\n[ ! -x \"$0.{SET_ASIDE}\" ] || exec \"$0.{SET_ASIDE}\" \"$@\"\n{END}"),
-        )
-    }
-}
-
-fn add_to_lefthook(file: &Path) -> Result<()> {
-    let text = if file.exists() { std::fs::read_to_string(file)? } else { String::new() };
-    let job = |indent: &str| format!("{indent}tidegate:\n{indent}  run: '{CALL}'\n");
-    if text.contains(BEGIN) || text.contains(LAUNCHER) {
-        return Ok(());
-    }
-    if file.extension().is_some_and(|format| format != "yml" && format != "yaml") {
-        return Err(failure!("it is not YAML")
-            .hint(format!("add a `{HOOK}` command to it that runs this, and install again:\n{CALL}")));
-    }
-    if text.lines().any(|line| line.starts_with(&format!("{HOOK}:"))) {
-        let hint = format!("add this to that hook's `commands`, and install again:\n{}", job("    "));
-        return Err(failure!("it has a `{HOOK}` of its own").hint(hint));
-    }
-    let (start, rest) = text.split_at(if text.starts_with("---\n") { 4 } else { 0 });
-    rewrite_file(file, &format!("{start}{BEGIN}{HOOK}:\n  commands:\n{}{END}{rest}", job("    ")))
-}
-
-fn remove_block(file: &Path) -> Result<bool> {
-    let text = std::fs::read_to_string(file).unwrap_or_default();
-    let Some((before, (_, after))) =
-        text.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?)))
-    else {
-        return Ok(false);
-    };
-    let (rest, aside) = (format!("{before}{after}"), file.with_added_extension(SET_ASIDE));
-    match rest.as_str() {
-        SHEBANG | "" if aside.symlink_metadata().is_ok() => std::fs::rename(aside, file)?,
-        SHEBANG | "" => std::fs::remove_file(file)?,
-        _ => rewrite_file(file, &rest)?,
-    }
-    Ok(true)
-}
-
 /// A relative `core.hooksPath` is looked up in each worktree, and some lack the folder.
-fn silent_worktrees(repo: &Repo) -> Result<Vec<String>> {
-    let listed = repo.git().args(["worktree", "list", "--porcelain", "-z"]).fields()?;
-    let worktrees = listed.iter().filter_map(|field| field.strip_prefix("worktree "));
-    Ok(worktrees
-        .filter(|it| hooks_folder(it.as_ref()).is_ok_and(|folder| !folder.join(HOOK).exists()))
-        .map(String::from)
-        .collect())
+fn worktrees_without_hook(repo: &Repo) -> Result<Vec<String>> {
+    let mut worktrees = Vec::new();
+    for field in repo.git().args(["worktree", "list", "--porcelain", "-z"]).fields()? {
+        if let Some(worktree) = field.strip_prefix("worktree ")
+            && let Ok(folder) = hooks_folder(Path::new(worktree))
+            && !folder.join(HOOK).exists()
+        {
+            worktrees.push(worktree.to_string());
+        }
+    }
+    Ok(worktrees)
 }

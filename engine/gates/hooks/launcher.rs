@@ -11,8 +11,8 @@ pub const SHEBANG: &str = "#!/bin/sh\n";
 
 /// A GUI client has a short `PATH`, so the launcher brings the one that it was installed with.
 pub fn write_launcher(file: &Path, arguments: &str) -> Result<()> {
-    let [program, path] = [std::env::current_exe()?.into_os_string(), std::env::var_os("PATH").unwrap_or_default()]
-        .map(|it| shell_word(&it.to_string_lossy()));
+    let program = shell_word(&std::env::current_exe()?.to_string_lossy());
+    let path = shell_word(&std::env::var_os("PATH").unwrap_or_default().to_string_lossy());
     let script = format!(
         "{SHEBANG}export PATH=\"$PATH\":{path}\nprogram={program}\n[ -x \"$program\" ] || program=tidegate\nexec \"$program\" {arguments}\n"
     );
@@ -21,9 +21,12 @@ pub fn write_launcher(file: &Path, arguments: &str) -> Result<()> {
 
 /// Whether a launcher can be run, and finds a tidegate.
 pub fn launches(launcher: &Path) -> bool {
+    if which::which(launcher).is_err() {
+        return false;
+    }
     let script = std::fs::read_to_string(launcher).unwrap_or_default();
-    let program = script.lines().find_map(|line| shlex::split(line.strip_prefix("program=")?)?.pop());
-    which::which(launcher).is_ok() && program.into_iter().chain(["tidegate".into()]).any(|it| which::which(it).is_ok())
+    let named = script.lines().find_map(|line| shlex::split(line.strip_prefix("program=")?)?.pop());
+    named.is_some_and(|program| which::which(program).is_ok()) || which::which("tidegate").is_ok()
 }
 
 pub fn write_script(file: &Path, text: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! It borrows the user's objects and keeps no ref, so pushing to it copies nothing and never needs force.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::launcher;
@@ -10,7 +10,7 @@ use crate::gates::{background, push};
 use crate::git::Repo;
 use crate::git::cli::Git;
 use crate::git::remote::GATE_REMOTE as NAME;
-use crate::model::error::{Context, Result, ensure, failure};
+use crate::model::error::{Context, Result, bail, ensure, failure};
 use crate::store::Store;
 
 const FORGET_REFS: &str = "#!/bin/sh\nwhile read -r _ _ ref; do git update-ref -d \"$ref\"; done\n";
@@ -29,10 +29,11 @@ fn is_ours(url: &str) -> bool {
 }
 
 pub fn install(repo: &Repo) -> Result<()> {
-    if let Some(url) = url(repo).filter(|url| !is_ours(url)) {
-        return Err(
-            failure!("there is a remote named {NAME} already, for {url}").hint("rename it with `git remote rename`")
-        );
+    if let Some(url) = url(repo)
+        && !is_ours(&url)
+    {
+        let error = failure!("there is a remote named {NAME} already, for {url}");
+        return Err(error.hint("rename it with `git remote rename`"));
     }
     let folder = folder(repo);
     std::fs::create_dir_all(&folder)?;
@@ -55,9 +56,12 @@ pub fn install(repo: &Repo) -> Result<()> {
 
 /// Whether it is installed. An error says why it will not work all the same.
 pub fn check(repo: &Repo) -> Result<bool> {
-    let Some(url) = url(repo).filter(|url| is_ours(url)) else { return Ok(false) };
-    let works =
-        folder(repo) == std::path::Path::new(&url) && launcher::launches(&folder(repo).join("hooks/pre-receive"));
+    let Some(url) = url(repo) else { return Ok(false) };
+    if !is_ours(&url) {
+        return Ok(false);
+    }
+    let folder = folder(repo);
+    let works = folder == Path::new(&url) && launcher::launches(&folder.join("hooks/pre-receive"));
     if !works {
         return Err(failure!("it will not start the gate: the repository or tidegate has moved")
             .hint("run `tidegate hook install push` again"));
@@ -76,40 +80,44 @@ pub fn uninstall(repo: &Repo) -> Result<bool> {
 
 /// Starts a run for each line of a pre-receive hook's input, or for none. Gives what to tell the user.
 pub fn receive(repo: &Arc<Repo>, updates: &str) -> Result<Vec<String>> {
-    let (store, (intent, skip)) = (Store::open(repo)?, options()?);
+    let store = Store::open(repo)?;
+    let asked = push_options()?;
     let mut plans = Vec::new();
     for line in updates.lines() {
-        let [_, commit, name] =
-            line.split(' ').collect::<Vec<_>>().try_into().ok().context("this is no pre-receive hook's input")?;
+        let fields: Vec<&str> = line.split(' ').collect();
+        let [_old_commit, commit, name] = fields[..] else { bail!("this is no pre-receive hook's input") };
         let branch = name
             .strip_prefix("refs/heads/")
             .with_context(|| format!("the gate takes only branches, and {name} is none"))?;
         ensure!(commit.bytes().any(|digit| digit != b'0'), "the gate deletes no branch");
         let home = checkout_of(repo, name)?;
-        let asked = push::Asked { intent: intent.clone(), skip: skip.clone(), ..push::Asked::default() };
-        plans.push((branch, push::plan(&home, &store, branch, home.commit_id(commit)?, asked)?));
+        plans.push((branch, push::plan(&home, &store, branch, home.commit_id(commit)?, asked.clone())?));
     }
-    let start = |(branch, plan)| {
+    let mut lines = Vec::new();
+    for (branch, plan) in plans {
         let id = background::start(&plan, &store)?;
-        Ok(format!("tidegate: checking {branch} in the background; follow it with `tidegate status {id} --wait`"))
-    };
-    plans.into_iter().map(start).collect()
+        lines.push(format!(
+            "tidegate: checking {branch} in the background; follow it with `tidegate status {id} --wait`"
+        ));
+    }
+    Ok(lines)
 }
 
-/// `yes` is none of them, since git can take push options from a file.
-fn options() -> Result<(Option<String>, Vec<String>)> {
-    let (mut intent, mut skip) = (None, Vec::new());
-    for option in (0..).map_while(|number| std::env::var(format!("GIT_PUSH_OPTION_{number}")).ok()) {
+/// What `git push -o` asked for. There is no option for `--yes`, since git can take push options from a file.
+fn push_options() -> Result<push::Asked> {
+    let mut asked = push::Asked::default();
+    for number in 0.. {
+        let Ok(option) = std::env::var(format!("GIT_PUSH_OPTION_{number}")) else { break };
         match option.trim_start_matches("tidegate.").split_once('=') {
-            Some(("intent", text)) => intent = Some(text.into()),
-            Some(("skip", ids)) => skip.extend(ids.split(',').map(String::from)),
+            Some(("intent", text)) => asked.intent = Some(text.into()),
+            Some(("skip", ids)) => asked.skip.extend(ids.split(',').map(String::from)),
             _ => {
-                return Err(failure!("`{option}` is no push option of the gate")
-                    .hint("there are `-o intent=TEXT` and `-o skip=IDS`"));
+                let error = failure!("`{option}` is no push option of the gate");
+                return Err(error.hint("there are `-o intent=TEXT` and `-o skip=IDS`"));
             }
         }
     }
-    Ok((intent, skip))
+    Ok(asked)
 }
 
 /// The worktree that has the branch, whose `.env` files its commands get.

@@ -1,109 +1,91 @@
-//! Recording an installed step, and putting it into a pipeline without disturbing the rest of the file.
+//! `plugin add`: installing a step in a repository, pinned to its digest.
 
-use serde::Deserialize;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
+use std::path::Path;
+use std::sync::Arc;
 
+use super::describe::{describe, summary, wanted_grant};
+use super::installed::{FOLDER, Installed};
+use super::pipeline_edit::{self, NewStep};
+use super::{built_file, check_name, download};
+use crate::files::put_file;
+use crate::git::Repo;
 use crate::model::error::{Context, Result};
-use crate::model::manifest::Manifest;
-use crate::pipeline::grant::Grant;
 use crate::pipeline::rules::Rules;
-use crate::pipeline::{self, Pipeline};
-use crate::util::text;
+use crate::pipeline::{self, Component, component, toml_file};
 
-/// Holds `NAME.toml` for each installed step, and `NAME.wasm` for each that is not remote.
-pub const FOLDER: &str = ".tidegate/plugins";
-/// The built-in that says what changed, which most steps want to come after.
-const CLASSIFIER: &str = "classifier";
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Installed {
-    pub uses: String,
-    pub sha256: String,
+struct EditedPipeline {
+    path: String,
+    text: String,
 }
 
-impl Installed {
-    pub fn to_toml(&self) -> String {
-        format!("uses = {}\nsha256 = \"{}\"\n", toml::Value::from(self.uses.as_str()), self.sha256)
-    }
+/// `source` is a step's folder, a file or an address. Gives what to tell the user.
+pub fn add(repo: &Arc<Repo>, source: &str, pipeline: Option<&str>, give_grant: bool) -> Result<Vec<String>> {
+    let checkout = repo.checkout()?;
+    let rules = Rules::local(repo)?;
+    let bytes = read_source(source)?;
+    let component = Component::of_bytes(source, bytes.clone());
+    let manifest = describe(repo.cache.clone(), &component)?.manifest;
+    check_name(&manifest.name)?;
+    let wanted = wanted_grant(&manifest)?;
+    let is_remote = component::is_remote(source);
+    let stem = format!("{FOLDER}/{}", manifest.name);
+    let uses = if is_remote { source.into() } else { format!("{stem}.wasm") };
+    let installed = Installed { uses, sha256: component.sha256 };
 
-    /// Those that `plugin add` recorded, and those that pipelines use.
-    pub fn all(rules: &Rules) -> Result<Vec<(String, Option<String>)>> {
-        let mut found = Vec::new();
-        for name in rules.names_in(FOLDER)?.iter().filter(|name| name.ends_with(".toml")) {
-            let record: Option<Self> = rules.toml(&format!("{FOLDER}/{name}"))?.map(|file| file.parse()).transpose()?;
-            found.extend(record.map(|record| (record.uses, Some(record.sha256))));
-        }
-        found.extend(pipeline::components_named(rules)?);
-        found.sort();
-        found.dedup();
-        Ok(found)
-    }
-}
-
-pub fn wanted_grant(manifest: &Manifest) -> Result<Option<(InlineTable, Grant)>> {
-    if manifest.grant.trim().is_empty() {
-        return Ok(None);
-    }
-    let table = manifest.grant.parse::<toml_edit::Value>().ok().and_then(|value| value.as_inline_table().cloned());
-    let grant = manifest.grant.parse::<toml::Value>().ok().and_then(|value| value.try_into().ok());
-    table.zip(grant).map(Some).with_context(|| format!("the grant that it asks for is not valid: {}", manifest.grant))
-}
-
-/// The pipeline file's new text. `current` is the pipeline as it loads now, if it does.
-pub fn into_pipeline(
-    old: Option<&str>,
-    name: &str,
-    current: Option<&Pipeline>,
-    manifest: &Manifest,
-    step: &Installed,
-    grant: Option<InlineTable>,
-) -> Result<String> {
-    let mut document: DocumentMut = text::normalise(old.unwrap_or_default()).parse()?;
-    if old.is_none() && current.is_some() {
-        document["extends"] = value(name);
-    }
-    // What stood at the end of the file would otherwise move below the new step.
-    let trailing = document.trailing().as_str().unwrap_or_default().to_string();
-    let is_blank = document.to_string().trim().is_empty();
-    let steps = document.entry("step").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
-    let steps = steps.as_array_of_tables_mut().context("its steps are not written as [[step]] tables")?;
-    let existing = steps.iter().position(|table| table.get("id").and_then(Item::as_str) == Some(&manifest.name));
-    if existing.is_none() {
-        let mut table = Table::new();
-        table.decor_mut().set_prefix(format!("{trailing}{}", if is_blank { "" } else { "\n" }));
-        table["id"] = value(&manifest.name);
-        steps.push(table);
-    }
-    let table = steps.get_mut(existing.unwrap_or(steps.len() - 1)).context("the step is gone")?;
-    table.remove("run");
-    for (key, text) in [("uses", &step.uses), ("sha256", &step.sha256)] {
-        let decor = table.get(key).and_then(Item::as_value).map(|old| old.decor().clone());
-        table[key] = value(text);
-        table[key].as_value_mut().into_iter().zip(decor).for_each(|(new, decor)| *new.decor_mut() = decor);
-    }
-    // A step that takes a built-in's id takes its place too.
-    if let Some(pipeline) = current.filter(|pipeline| pipeline.step(&manifest.name).is_err()) {
-        let using = |names: &[&str]| -> Array {
-            pipeline
-                .steps
-                .iter()
-                .filter(|it| names.contains(&it.component.name.as_str()))
-                .map(|it| it.id.as_str())
-                .collect()
+    // Worked out before anything is written, so that a pipeline that cannot be edited leaves no half-installed step.
+    let mut edited = None;
+    if let Some(name) = pipeline {
+        let grant = match &wanted {
+            Some(wanted) if give_grant => Some(wanted.written.clone()),
+            _ => None,
         };
-        let before: Vec<&str> = manifest.runs_before.iter().map(String::as_str).collect();
-        for (key, ids) in
-            [("needs", using(&[CLASSIFIER])), ("before", using(&before))].into_iter().filter(|it| !it.1.is_empty())
-        {
-            table[key] = value(ids);
+        edited = Some(edit_pipeline(&rules, name, NewStep { manifest: &manifest, installed: &installed, grant })?);
+    }
+    if is_remote {
+        download::keep(&bytes)?;
+    } else {
+        put_file(checkout, &installed.uses, Some(&bytes))?;
+    }
+    put_file(checkout, &format!("{stem}.toml"), Some(installed.to_toml().as_bytes()))?;
+
+    let mut lines = summary(&manifest, &installed.uses, &installed.sha256)?;
+    if let Some(EditedPipeline { path, text }) = edited {
+        put_file(checkout, &path, Some(text.as_bytes()))?;
+        lines.push(format!("Added to {path}."));
+    } else {
+        lines.push("Installed. To run it, add it again with `--pipeline check`.".into());
+    }
+    if wanted.is_some() && !give_grant {
+        lines.push("It has not been given that grant. If you trust it, add it again with `--grant`.".into());
+    }
+    Ok(lines)
+}
+
+fn read_source(source: &str) -> Result<Vec<u8>> {
+    if component::is_remote(source) {
+        return download::download(source, None);
+    }
+    let path = Path::new(source);
+    if path.is_dir() { component::read(&built_file(path)?) } else { component::read(path) }
+}
+
+fn edit_pipeline(rules: &Rules, name: &str, step: NewStep) -> Result<EditedPipeline> {
+    let path = format!("{}/{name}.toml", pipeline::FOLDER);
+    let old_text = match rules.bytes(&path, toml_file::MAX_BYTES)? {
+        Some(bytes) => Some(String::from_utf8(bytes)?),
+        None => None,
+    };
+    let mut current = None;
+    if pipeline::names(rules)?.iter().any(|known| known == name) {
+        let has_the_step = old_text.as_ref().is_some_and(|text| text.contains(&format!("\"{}\"", step.manifest.name)));
+        match pipeline::load(rules, name) {
+            Ok(loaded) => current = Some(loaded),
+            // It may fail to load only because this very step is missing or out of date.
+            Err(_) if has_the_step => {}
+            Err(error) => return Err(error),
         }
     }
-    if let Some(grant) = grant {
-        table["grant"] = value(grant);
-    }
-    if existing.is_none() {
-        document.set_trailing("");
-    }
-    Ok(text::styled_like(old.unwrap_or_default(), &document.to_string()))
+    let text = pipeline_edit::with_step(old_text.as_deref(), name, current.as_ref(), step)
+        .with_context(|| format!("cannot edit {path}"))?;
+    Ok(EditedPipeline { path, text })
 }

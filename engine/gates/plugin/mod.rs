@@ -2,8 +2,11 @@
 
 pub mod add;
 pub mod build;
-pub mod fetch;
+mod describe;
+mod download;
 pub mod fixtures;
+pub mod installed;
+mod pipeline_edit;
 pub mod template;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +14,8 @@ use std::path::{Path, PathBuf};
 use crate::model::error::{Result, failure};
 
 /// What `plugin build` leaves in a step's folder.
-pub const BUILT: &str = "step.wasm";
+const BUILT: &str = "step.wasm";
+const MAX_NAME_BYTES: usize = 64;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Language {
@@ -20,7 +24,7 @@ pub enum Language {
     Js,
 }
 
-pub fn built_file(folder: &Path) -> Result<PathBuf> {
+fn built_file(folder: &Path) -> Result<PathBuf> {
     let file = folder.join(BUILT);
     if !file.is_file() {
         let folder = folder.display();
@@ -30,13 +34,13 @@ pub fn built_file(folder: &Path) -> Result<PathBuf> {
 }
 
 /// A name is a step's id, a file's name and a crate's name.
-pub fn check_name(name: &str) -> Result<()> {
-    let fits = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    if !(fits && name.len() <= 64) {
-        return Err(
-            failure!("`{name}` cannot be a step's name").hint("start with a letter, and use letters, digits, - and _")
-        );
+fn check_name(name: &str) -> Result<()> {
+    let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+        && name.len() <= MAX_NAME_BYTES;
+    if !is_valid {
+        let error = failure!("`{name}` cannot be a step's name");
+        return Err(error.hint("start with a letter, and use letters, digits, - and _"));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Language;
+use super::{Language, check_name};
 use crate::files::put_file;
 use crate::model::error::{Result, ensure};
 use crate::pipeline::built_in::TEMPLATES;
@@ -12,7 +12,7 @@ const PLACEHOLDER: &str = "my-step";
 
 pub fn create(folder: &Path, language: Language) -> Result<()> {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    super::check_name(&name)?;
+    check_name(&name)?;
     ensure!(folder.symlink_metadata().is_err(), "{} is already there, so nothing was written", folder.display());
     let own = match language {
         Language::Rust => "rust/",
@@ -21,7 +21,8 @@ pub fn create(folder: &Path, language: Language) -> Result<()> {
     };
     for (path, text) in TEMPLATES {
         if let Some(path) = path.strip_prefix("common/").or(path.strip_prefix(own)) {
-            // Under their real names, cargo would leave the manifests out of tidegate's package, and git would obey the ignore files.
+            // Some have a suffix. Under their real names, cargo would leave the manifests out of tidegate's package,
+            // and git would obey the ignore files.
             put_file(folder, path.trim_end_matches(".template"), Some(text.replace(PLACEHOLDER, &name).as_bytes()))?;
         }
     }

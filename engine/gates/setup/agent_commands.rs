@@ -12,12 +12,15 @@ const COMMANDS: [(&str, &str); 2] = [
 
 /// Gives a line about each. A file that is there is left as it is.
 pub fn install(checkout: &Path) -> Result<Vec<String>> {
-    let install = |(name, text): (&str, &str)| {
+    let mut lines = Vec::new();
+    for (name, text) in COMMANDS {
         let path = format!(".claude/commands/{name}.md");
-        match checkout.join(&path).symlink_metadata() {
-            Ok(_) => Ok(format!("{path} is there already, and is left as it is.")),
-            Err(_) => put_file(checkout, &path, Some(text.as_bytes())).map(|()| format!("Wrote {path}, for /{name}.")),
+        if checkout.join(&path).symlink_metadata().is_ok() {
+            lines.push(format!("{path} is there already, and is left as it is."));
+        } else {
+            put_file(checkout, &path, Some(text.as_bytes()))?;
+            lines.push(format!("Wrote {path}, for /{name}."));
         }
-    };
-    COMMANDS.into_iter().map(install).collect()
+    }
+    Ok(lines)
 }

@@ -1,13 +1,15 @@
 //! First steps: what a repository has, and whether tidegate can work in it.
 
-pub mod agent_commands;
+mod agent_commands;
 pub mod doctor;
-pub mod starter;
+pub mod init;
+mod starter;
 
 use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::execute::execute;
 use crate::git::Repo;
 use crate::host::Host;
 use crate::model::agent::AgentName;
@@ -16,14 +18,19 @@ use crate::model::request::Gate;
 use crate::run::journal::Journal;
 use crate::run::plan::{self, Plan};
 
-/// Each agent that can be found on `PATH`, and the program that it is started by.
-pub const AGENTS: [(AgentName, &str); 5] = [
-    (AgentName::Claude, "claude"),
-    (AgentName::Codex, "codex"),
-    (AgentName::Gemini, "gemini"),
-    (AgentName::Opencode, "opencode"),
-    (AgentName::Pi, "pi-acp"),
+/// The agents that can be found on `PATH`.
+pub const AGENTS: [KnownAgent; 5] = [
+    KnownAgent { name: AgentName::Claude, program: "claude" },
+    KnownAgent { name: AgentName::Codex, program: "codex" },
+    KnownAgent { name: AgentName::Gemini, program: "gemini" },
+    KnownAgent { name: AgentName::Opencode, program: "opencode" },
+    KnownAgent { name: AgentName::Pi, program: "pi-acp" },
 ];
+
+pub struct KnownAgent {
+    pub name: AgentName,
+    program: &'static str,
+}
 
 /// What the `detect` pipeline finds.
 #[derive(Deserialize)]
@@ -46,12 +53,20 @@ pub struct FoundCommand {
 impl Project {
     pub fn detect(repo: &Arc<Repo>, host: &Arc<Host>) -> Result<Self> {
         let request = plan::request(repo, "detect", Gate::Check { reason: "detection runs nothing".into() });
-        let report = crate::gates::execute(Plan::new(repo, request)?, host.clone(), Journal::unrecorded())?;
-        report.required_output("project").context("cannot tell what the project uses")
+        let state = execute(Plan::new(repo, request)?, host.clone(), Journal::unrecorded())?;
+        state.required_output("project").context("cannot tell what the project uses")
+    }
+
+    fn shell_lines(&self) -> Vec<&str> {
+        self.commands.iter().map(|command| command.shell.as_str()).collect()
     }
 }
 
 /// None of them is started to find out.
-pub fn installed_agents() -> Vec<AgentName> {
-    AGENTS.into_iter().filter(|(_, program)| which::which(program).is_ok()).map(|it| it.0).collect()
+fn installed_agents() -> Vec<AgentName> {
+    AGENTS.iter().filter(|agent| which::which(agent.program).is_ok()).map(|agent| agent.name).collect()
+}
+
+fn names_of(agents: &[AgentName]) -> Vec<&'static str> {
+    agents.iter().map(|agent| agent.name()).collect()
 }

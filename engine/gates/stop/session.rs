@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::decision::Decision;
 use crate::checkout::untracked::Untracked;
 use crate::files::replace_file;
 use crate::git::Repo;
@@ -29,13 +30,13 @@ pub struct Block {
 #[serde(default)]
 pub struct Session {
     pub start: Option<SessionStart>,
-    /// The tree and its surroundings, as the session found them.
+    /// The fingerprint of the tree and its surroundings, as the session found them.
     pub first_state: Option<String>,
     /// The same, when the checkers last found nothing.
     pub clean_state: Option<String>,
-    /// In a row.
+    /// How often in a row the agent has been sent back.
     pub blocks: u32,
-    /// The first of those.
+    /// The first of those times.
     pub block: Option<Block>,
     /// The last stop was allowed only because the agent had had its tries.
     pub has_given_up: bool,
@@ -53,45 +54,67 @@ impl Session {
     }
 
     fn read(folder: PathBuf) -> Self {
-        let record = std::fs::read(folder.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Self { folder, ..record.unwrap_or_default() }
+        // A record that is missing or damaged counts as a new session's.
+        let bytes = std::fs::read(folder.join(RECORD)).unwrap_or_default();
+        Self { folder, ..serde_json::from_slice(&bytes).unwrap_or_default() }
     }
 
     /// In a worktree that the agent went to later, it is judged by the commit that the main checkout began on.
     pub fn adopt_main_start(&mut self, repo: &Arc<Repo>) -> Result<()> {
-        if self.start.is_none()
-            && let Some(commit) = Self::read(folder_of(repo, &repo.common_dir, &self.id)).start.and_then(|it| it.commit)
-        {
-            self.start = Some(SessionStart {
-                tree: repo.tree_of(repo.oid(&commit)?)?.to_string(),
-                commit: Some(commit),
-                objects: self.folder.join("objects"),
-                dependencies: Some(Untracked::of(repo)?.dependencies_digest()),
-            });
+        if self.start.is_some() {
+            return Ok(());
         }
+        let in_main_checkout = Self::read(folder_of(repo, &repo.common_dir, &self.id));
+        let Some(SessionStart { commit: Some(commit), .. }) = in_main_checkout.start else { return Ok(()) };
+        self.start = Some(SessionStart {
+            tree: repo.tree_of(repo.oid(&commit)?)?.to_string(),
+            commit: Some(commit),
+            objects: self.folder.join("objects"),
+            dependencies: Some(Untracked::of(repo)?.dependencies_digest()),
+        });
         Ok(())
+    }
+
+    /// Whether all is as the session found it, or as it was when the checkers last found nothing.
+    pub fn needs_no_check(&self, fingerprint: &str) -> bool {
+        self.first_state.as_deref() == Some(fingerprint) || self.clean_state.as_deref() == Some(fingerprint)
+    }
+
+    /// Keeps what the next stop's decision will rest on.
+    pub(super) fn count(&mut self, decision: Decision) {
+        self.has_given_up = decision == Decision::GiveUp;
+        if decision == Decision::Block {
+            self.blocks += 1;
+        } else {
+            self.blocks = 0;
+            self.block = None;
+        }
     }
 
     pub fn save(&self) -> Result<()> {
         replace_file(&self.folder.join(RECORD), &serde_json::to_vec(self)?)
     }
 
-    /// Hosts announce a session again when it is resumed or compacted, and the first record stands.
+    /// An agent's program announces a session again when it is resumed or compacted. The first record is then kept.
     pub fn begin(&mut self, repo: &Arc<Repo>) -> Result<SessionStart> {
-        self.folder.parent().into_iter().for_each(forget_old_sessions);
+        if let Some(sessions) = self.folder.parent() {
+            forget_old_sessions(sessions);
+        }
         if let Some(start) = &self.start {
             return Ok(start.clone());
         }
         let commit = repo.commit_id("HEAD").ok().map(|id| id.to_string());
-        let (tree, untracked) = (self.tree_now(repo)?, Untracked::of(repo)?);
-        self.first_state = Some(state(repo, &tree, &untracked));
+        let tree = self.tree_now(repo)?;
+        let untracked = Untracked::of(repo)?;
+        self.first_state = Some(fingerprint(repo, &tree, &untracked));
         let dependencies = Some(untracked.dependencies_digest());
         let start = SessionStart { commit, tree, objects: self.folder.join("objects"), dependencies };
         self.start = Some(start.clone());
-        self.save().map(|()| start)
+        self.save()?;
+        Ok(start)
     }
 
-    /// With the rules, even where git ignores them.
+    /// Writes the working tree as a git tree, and gives its id. The rules are in it even where git ignores them.
     pub fn tree_now(&self, repo: &Repo) -> Result<String> {
         Ok(write_uncommitted(repo, &self.folder.join("objects"), true, &[CONFIG_FILE, RULES_FOLDER])?.to_string())
     }
@@ -102,17 +125,20 @@ fn folder_of(repo: &Repo, git_dir: &Path, id: &str) -> PathBuf {
     repo.state_dir().join(format!("sessions/{key:032x}"))
 }
 
-/// All that a checker's result can rest on.
-pub fn state(repo: &Arc<Repo>, tree: &str, untracked: &Untracked) -> String {
+/// Changes whenever anything does that a checker's result can rest on.
+pub fn fingerprint(repo: &Arc<Repo>, tree: &str, untracked: &Untracked) -> String {
     // Rules that cannot be read are reported by the run.
     let config = Rules::local(repo).and_then(|rules| Config::load(&rules)).unwrap_or_default();
     format!("{tree} {}", untracked.surroundings_digest(&config.env))
 }
 
 fn forget_old_sessions(sessions: &Path) {
-    for entry in std::fs::read_dir(sessions).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > KEPT_FOR) {
+    let Ok(entries) = std::fs::read_dir(sessions) else { return };
+    for entry in entries.flatten() {
+        if let Ok(metadata) = entry.metadata()
+            && let Ok(modified) = metadata.modified()
+            && modified.elapsed().is_ok_and(|age| age > KEPT_FOR)
+        {
             let _ = std::fs::remove_dir_all(entry.path());
         }
     }

@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::sync::Arc;
 
+use super::PIPELINE;
 use super::session::Session;
 use crate::checkout::session_start::Results;
 use crate::gates::background;
+use crate::gates::execute::execute;
 use crate::git::Repo;
 use crate::host::Host;
 use crate::model::error::{Context, Result};
@@ -13,7 +15,7 @@ use crate::model::request::{Gate, Request};
 use crate::run::journal::Journal;
 use crate::run::plan::{self, Plan};
 
-/// Is there once the recording has run to its end.
+/// A file in the session's folder, made once the recording has run to its end.
 const DONE: &str = "recorded";
 
 /// Does nothing if they are recorded, or are being recorded.
@@ -29,13 +31,14 @@ pub fn record_in_background(repo: &Repo, session: &Session) -> Result<()> {
 }
 
 /// In the background process, which has the recording's lock as stdin.
-pub fn record(repo: &Arc<Repo>, session: &Session) -> Result<()> {
+pub fn record(repo: &Arc<Repo>, session_id: &str) -> Result<()> {
+    let session = Session::open(repo, session_id)?;
     let start = session.start.clone().context("the session has no start")?;
-    let asked = plan::request(repo, super::PIPELINE, Gate::Stop(Box::new(start)));
+    let asked = plan::request(repo, PIPELINE, Gate::Stop(Box::new(start)));
     let request = Request { quiet: true, agents: Some(Vec::new()), ..asked };
     let plan = Plan { records_start: true, ..Plan::new(repo, request)? };
     plan.indexed.change.leave_unchanged();
-    crate::gates::execute(plan, Host::silent(repo)?, Journal::unrecorded())?;
+    execute(plan, Host::silent(repo)?, Journal::unrecorded())?;
     File::create(session.folder.join(DONE))?;
     Ok(())
 }

@@ -3,22 +3,24 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::background;
-use crate::git::remote;
+use crate::gates::{Verbosity, background, resume};
+use crate::git::{Repo, remote};
+use crate::host::Host;
 use crate::model::error::{Context, Result};
+use crate::model::events::Event;
 use crate::model::outcome::{StepOutcome, StepStatus};
 use crate::model::outputs::MILESTONE;
 use crate::model::state::{RunState, Status};
 use crate::run::journal::Journal;
 use crate::run::plan::Plan;
 use crate::run::{Run, runtime, step};
-use crate::store::Liveness;
+use crate::store::{Flag, Liveness, Store};
 
 /// Nobody is waiting, so it looks less often than the run did.
 const POLLS_PER_LOOK: u32 = 4;
 
 /// Leaves a process to watch, if the run asks for that.
-pub(super) fn start(plan: &Plan, journal: &Journal, state: &RunState) -> Result<()> {
+pub fn start(plan: &Plan, journal: &Journal, state: &RunState) -> Result<()> {
     let is_wanted = state.status == Status::Clean && state.milestone().is_some_and(|milestone| milestone.watch);
     if !is_wanted || plan.config.push.watch.is_zero() {
         return Ok(());
@@ -30,8 +32,34 @@ pub(super) fn start(plan: &Plan, journal: &Journal, state: &RunState) -> Result<
     Ok(())
 }
 
+/// In the watching process. If the pull request stops being green, takes the run up again and gives its new state.
+pub fn run(repo: &Arc<Repo>, run: Option<&str>, verbosity: Verbosity) -> Result<Option<RunState>> {
+    let store = Store::open(repo)?;
+    let lock = background::inherited_lock()?;
+    let state = store.state(&store.find(run)?)?;
+    let id = &state.run;
+    let host = Host::silent(repo)?;
+    let plan = resume::plan_again(repo, &store, &state)?;
+    let failure = wait_for_failure(&Run::new(plan, host, Journal::private_view(&store, id)?))?;
+
+    let stop_watching = || {
+        Liveness::of_watcher(&store, id).retire();
+        lock.unlock()
+    };
+    let Some(outcome) = failure else {
+        stop_watching()?;
+        return Ok(None);
+    };
+    // The run is reopened first, so that it is never seen as neither watched nor running.
+    let journal = Journal::reopen(&store, id, None)?;
+    stop_watching()?;
+    store.set_flag(id, Flag::Unseen, true)?;
+    journal.emit(Event::StepFinished(Arc::new(outcome)));
+    Ok(Some(resume::go_on(repo, &store, &state, journal, verbosity)?))
+}
+
 /// Gives the outcome of the watched step once that fails. None if there is nothing left to watch for.
-pub fn until_trouble(run: &Arc<Run>) -> Result<Option<StepOutcome>> {
+fn wait_for_failure(run: &Arc<Run>) -> Result<Option<StepOutcome>> {
     let Plan { repo, config, pipeline, request, .. } = &*run.plan;
     let state = run.journal.state();
     let push = request.push().context("only a push is watched")?;
@@ -55,9 +83,14 @@ pub fn until_trouble(run: &Arc<Run>) -> Result<Option<StepOutcome>> {
             base = heads.base.to_string();
             base_moved_at = Instant::now();
         }
-        let (run, step, earlier, component) = (run.clone(), step.clone(), earlier.clone(), component.clone());
-        let outcome =
-            runtime.block_on(runtime.spawn_blocking(move || step::run(&run, &step, earlier, &component)))??;
+        let look = {
+            let run = run.clone();
+            let step = step.clone();
+            let earlier = earlier.clone();
+            let component = component.clone();
+            move || step::run(&run, &step, earlier, &component)
+        };
+        let outcome = runtime.block_on(runtime.spawn_blocking(look))??;
         match outcome.status {
             StepStatus::Failed => return Ok(Some(outcome)),
             StepStatus::Skipped => break,
