@@ -5,5 +5,3 @@ mod progress;
 pub(super) mod set;
 
 pub use progress::MIRROR;
-
-pub const PIPELINE: &str = "task";
