@@ -117,7 +117,8 @@ impl Run {
     /// `finished` are the steps that passed before the run was resumed.
     async fn work(self: &Arc<Self>, finished: crate::model::outcome::Finished) -> Result<Ending> {
         if self.plan.task_file.is_some() {
-            return tasks::set::run(self).await;
+            let nest = |plan, journal| Self::nested_in(Some(self), plan, self.host.clone(), journal);
+            return tasks::schedule::run(&self.plan, &self.journal, &self.budget, &self.cancel, nest).await;
         }
         if self.plan.is_on_branch() {
             self.restore_branch()?;

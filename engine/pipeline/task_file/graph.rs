@@ -1,11 +1,25 @@
 //! Whether a file's tasks can all be put in order.
 
 use std::collections::{HashMap, HashSet};
+use std::slice;
 
-use super::{Entry, Fault};
+use super::{Entry, Fault, Need};
 use crate::pipeline::toml_file::choice_hint;
 
 pub const MAX_TASKS: usize = 1000;
+const MAX_IDS_IN_HINT: usize = 30;
+
+/// A task on the path that the search for a cycle has taken.
+struct Visit<'a> {
+    id: &'a str,
+    needs_left: slice::Iter<'a, Need>,
+}
+
+impl<'a> Visit<'a> {
+    fn to(entry: &'a Entry) -> Self {
+        Self { id: &entry.id, needs_left: entry.needs.iter() }
+    }
+}
 
 pub fn check(entries: &[Entry]) -> Result<(), Fault> {
     if entries.is_empty() {
@@ -17,37 +31,37 @@ pub fn check(entries: &[Entry]) -> Result<(), Fault> {
     let mut by_id = HashMap::new();
     for entry in entries {
         if by_id.insert(entry.id.as_str(), entry).is_some() {
-            return Err(
-                Fault::at(entry.offset, format!("two tasks have the id `{}`", entry.id)).hint("give each its own id")
-            );
+            let message = format!("two tasks have the id `{}`", entry.id);
+            return Err(Fault::at(entry.offset, message).hint("give each its own id"));
         }
     }
     for entry in entries {
-        if let Some((id, offset)) = entry.needs.iter().find(|need| !by_id.contains_key(&*need.0)) {
-            let message = format!("task `{}` depends on `{id}`, but no task has that id", entry.id);
-            return Err(
-                Fault::at(*offset, message).hint(choice_hint(id, entries.iter().map(|it| it.id.as_str()).take(30)))
-            );
+        if let Some(need) = entry.needs.iter().find(|need| !by_id.contains_key(need.id.as_str())) {
+            let message = format!("task `{}` depends on `{}`, but no task has that id", entry.id, need.id);
+            let known = entries.iter().map(|known| known.id.as_str()).take(MAX_IDS_IN_HINT);
+            return Err(Fault::at(need.offset, message).hint(choice_hint(&need.id, known)));
         }
     }
+    check_for_cycles(entries, &by_id)
+}
 
-    let mut cleared: HashSet<&str> = HashSet::new();
+fn check_for_cycles(entries: &[Entry], by_id: &HashMap<&str, &Entry>) -> Result<(), Fault> {
+    // The tasks from which no cycle can be reached.
+    let mut cleared = HashSet::new();
     for entry in entries {
-        let mut trail = vec![(entry, entry.needs.iter())];
-        while let Some((last, needs)) = trail.last_mut() {
-            let Some((id, offset)) = needs.find(|need| !cleared.contains(&*need.0)) else {
-                cleared.insert(&last.id);
-                trail.pop();
+        let mut path = vec![Visit::to(entry)];
+        while let Some(visit) = path.last_mut() {
+            let Some(need) = visit.needs_left.find(|need| !cleared.contains(need.id.as_str())) else {
+                cleared.insert(visit.id);
+                path.pop();
                 continue;
             };
-            if let Some(start) = trail.iter().position(|it| it.0.id == *id) {
-                let ids: Vec<&str> = trail[start..].iter().map(|it| it.0.id.as_str()).collect();
-                return Err(Fault::at(
-                    *offset,
-                    format!("these tasks depend on each other in a cycle: {} → {id}", ids.join(" → ")),
-                ));
+            if let Some(start) = path.iter().position(|earlier| earlier.id == need.id) {
+                let ids: Vec<&str> = path[start..].iter().map(|visit| visit.id).collect();
+                let message = format!("these tasks depend on each other in a cycle: {} → {}", ids.join(" → "), need.id);
+                return Err(Fault::at(need.offset, message));
             }
-            trail.push((by_id[&**id], by_id[&**id].needs.iter()));
+            path.push(Visit::to(by_id[need.id.as_str()]));
         }
     }
     Ok(())

@@ -7,6 +7,7 @@ mod node;
 mod structured;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -15,14 +16,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{read_limited, rewrite_file};
-use crate::model::error::{Context, Result, ensure};
+use crate::files::read_limited;
+use crate::model::error::{Context, Result};
 use crate::model::events::PlannedStep;
 use crate::pipeline::toml_file::{self, TomlFile};
 use crate::util::{paths, text};
 
 const BOM: &str = "\u{feff}";
 const MAX_SPEC_BYTES: usize = 30_000;
+/// For a timeout.
+const TOO_LONG: Duration = Duration::from_hours(24 * 365);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,11 +61,17 @@ pub struct Entry {
     /// A file that says more, from the task file's folder.
     pub spec: Option<String>,
     pub status: Status,
-    /// Each with the offset where it is named.
-    pub needs: Vec<(String, usize)>,
+    pub needs: Vec<Need>,
     pub timeout: Option<Duration>,
     offset: usize,
     slot: Slot,
+}
+
+/// A task that another must wait for.
+pub struct Need {
+    pub id: String,
+    /// Where the file says so.
+    offset: usize,
 }
 
 /// Where a status is written: `before`, its word and `after` take the place of `span`.
@@ -100,37 +109,46 @@ impl TaskFile {
     fn parse(path: &Path, text: &str) -> Result<Self> {
         // Of the same length, so that offsets hold for the file itself.
         let text = text.replace("\r\n", " \n").replace('\r', "\n");
-        let parsed = match path.extension().map(|it| it.to_string_lossy().to_lowercase()).as_deref() {
-            _ if let Some(at) = text.find('\0') => {
-                Err(Fault::at(at, "it has a NUL byte").hint("save it as UTF-8 text"))
+        match Self::parse_checked(path, &text) {
+            Ok(file) => Ok(file),
+            Err(Fault { offset, message, hint }) => {
+                let here = std::env::current_dir().unwrap_or_default();
+                let name = path.strip_prefix(here).unwrap_or(path).display().to_string();
+                Err(TomlFile { name, text }.error_at(offset..offset, &message, &hint))
             }
-            Some("yaml" | "yml") => node::of_yaml(&text).and_then(|root| structured::read(&text, &root, false)),
-            Some("json") => node::of_json(&text).and_then(|root| structured::read(&text, &root, true)),
-            _ => markdown::read(&text),
-        };
-        let parsed = parsed.map(Self::with_keys);
-        let checked = parsed.and_then(|file| graph::check(&file.entries).map(|()| Self { path: path.into(), ..file }));
-        checked.map_err(|Fault { offset, message, hint }| {
-            let here = std::env::current_dir().unwrap_or_default();
-            let name = path.strip_prefix(here).unwrap_or(path).display().to_string();
-            TomlFile { name, text }.error_at(offset..offset, &message, &hint)
-        })
+        }
     }
 
-    fn with_keys(mut self) -> Self {
-        let mut seen = HashMap::new();
+    fn parse_checked(path: &Path, text: &str) -> Result<Self, Fault> {
+        if let Some(offset) = text.find('\0') {
+            return Err(Fault::at(offset, "it has a NUL byte").hint("save it as UTF-8 text"));
+        }
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let mut file = match extension.as_str() {
+            "yaml" | "yml" => structured::read(text, &node::of_yaml(text)?, false)?,
+            "json" => structured::read(text, &node::of_json(text)?, true)?,
+            _ => markdown::read(text)?,
+        };
+        file.path = path.into();
+        file.assign_keys();
+        graph::check(&file.entries)?;
+        Ok(file)
+    }
+
+    fn assign_keys(&mut self) {
+        let mut count_by_title = HashMap::new();
         for entry in &mut self.entries {
-            let count = seen.entry(entry.title.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let count = count_by_title.entry(entry.title.clone()).or_insert(0);
+            *count += 1;
             entry.key = if entry.has_own_id { entry.id.clone() } else { format!("{} #{count}", entry.title) };
         }
-        self
     }
 
     pub fn as_steps(&self) -> Vec<PlannedStep> {
         let step = |entry: &Entry| PlannedStep {
             id: entry.id.clone(),
             title: entry.title.clone(),
-            needs: entry.needs.iter().map(|need| need.0.clone()).collect(),
+            needs: entry.needs.iter().map(|need| need.id.clone()).collect(),
             part_of: None,
         };
         self.entries.iter().map(step).collect()
@@ -138,16 +156,22 @@ impl TaskFile {
 
     /// All that the agent is told of one task.
     pub fn text_of(&self, entry: &Entry) -> Result<String> {
-        let spec = entry.spec.as_ref().map(|name| match self.spec_file(name) {
-            Some(file) => {
-                let spec = text::normalise(&read_text(&file)?);
-                let rest = if spec.len() > MAX_SPEC_BYTES { "\n[The rest is in that file.]" } else { "" };
-                Result::<_>::Ok(format!("From {name}:\n\n{}{rest}", &spec[..spec.floor_char_boundary(MAX_SPEC_BYTES)]))
-            }
-            None => Ok(format!("Its details are in {name}, if the project has that file.")),
-        });
-        let parts = [entry.title.clone(), entry.description.clone()].into_iter().chain(spec.transpose()?);
-        Ok(parts.map(|part| part.trim().to_string()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
+        let spec = match &entry.spec {
+            Some(name) => self.quote_spec(name)?,
+            None => String::new(),
+        };
+        let mut parts = vec![entry.title.trim(), entry.description.trim(), spec.trim()];
+        parts.retain(|part| !part.is_empty());
+        Ok(parts.join("\n\n"))
+    }
+
+    fn quote_spec(&self, name: &str) -> Result<String> {
+        let Some(file) = self.spec_file(name) else {
+            return Ok(format!("Its details are in {name}, if the project has that file."));
+        };
+        let spec = text::normalise(&read_text(&file)?);
+        let rest = if spec.len() > MAX_SPEC_BYTES { "\n[The rest is in that file.]" } else { "" };
+        Ok(format!("From {name}:\n\n{}{rest}", &spec[..spec.floor_char_boundary(MAX_SPEC_BYTES)]))
     }
 
     /// Only one under the task file's folder is quoted, since a stranger's list could name any file of the user's.
@@ -156,35 +180,6 @@ impl TaskFile {
         let mut places = folder.ancestors().filter_map(|above| above.join(name).canonicalize().ok());
         places.find(|file| file.is_file() && paths::is_plain_inside(folder, file))
     }
-
-    /// Reads the file again, since its owner may have edited it meanwhile.
-    pub fn write_status(&self, entry: &Entry, status: Status) -> Result<()> {
-        let old = read_text(&self.path)?;
-        let (bom, body) = old.split_at(old.len() - old.trim_start_matches(BOM).len());
-        let new = with_status(&self.path, body, entry, status)?;
-        let written = if new == body { Ok(()) } else { rewrite_file(&self.path, &format!("{bom}{new}")) };
-        written.with_context(|| format!("cannot write {}", self.path.display()))
-    }
-}
-
-fn with_status(path: &Path, text: &str, entry: &Entry, status: Status) -> Result<String> {
-    let before = TaskFile::parse(path, text)?;
-    let found = before.entries.iter().position(|it| it.key == entry.key);
-    let at = found.with_context(|| format!("it no longer has the task \"{}\"", entry.title))?;
-    if before.entries[at].status == status {
-        return Ok(text.into());
-    }
-    let Slot { span, before: lead, after, words } = &before.entries[at].slot;
-    let newline = ["\r\n", "\r"].into_iter().find(|it| text.contains(it)).unwrap_or("\n");
-    let mut new = text.to_string();
-    new.replace_range(span.clone(), &format!("{lead}{}{}", words[status as usize], after.replace('\n', newline)));
-
-    let gist = |file: &TaskFile| {
-        file.entries.iter().map(|it| (it.id.clone(), it.title.clone(), it.needs.len())).collect::<Vec<_>>()
-    };
-    let is_intact = TaskFile::parse(path, &new).is_ok_and(|after| gist(&after) == gist(&before));
-    ensure!(is_intact, "that would change more of {} than the status of {}", path.display(), entry.id);
-    Ok(new)
 }
 
 fn read_text(path: &Path) -> Result<String> {
@@ -194,10 +189,15 @@ fn read_text(path: &Path) -> Result<String> {
 
 /// A bare number is minutes, or from 1000 on milliseconds.
 fn duration(text: &str) -> Option<Duration> {
-    let span = match text.trim().parse::<u64>() {
-        Ok(minutes @ ..1000) => Some(Duration::from_mins(minutes)),
-        Ok(ms) => Some(Duration::from_millis(ms)),
-        Err(_) => humantime::parse_duration(text.trim()).ok(),
+    let length = match text.trim().parse::<u64>() {
+        Ok(minutes @ ..1000) => Duration::from_mins(minutes),
+        Ok(ms) => Duration::from_millis(ms),
+        Err(_) => humantime::parse_duration(text.trim()).ok()?,
     };
-    span.filter(|span| *span < Duration::from_hours(24 * 365))
+    if length < TOO_LONG { Some(length) } else { None }
+}
+
+/// A timeout of zero means that the task has none of its own.
+fn unless_zero(timeout: Duration) -> Option<Duration> {
+    if timeout.is_zero() { None } else { Some(timeout) }
 }

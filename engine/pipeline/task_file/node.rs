@@ -19,19 +19,30 @@ pub enum Value {
     /// A number is its text, so that `01` stays `01`.
     Text(String),
     List(Vec<Node>),
-    Map(Vec<(Node, Node)>),
+    Map(Vec<Pair>),
+}
+
+pub struct Pair {
+    pub key: Node,
+    pub value: Node,
 }
 
 impl Node {
-    /// Keys are alike whatever their case, `_` and `-`.
-    pub fn pair(&self, names: &[&str]) -> Option<&(Node, Node)> {
-        let Value::Map(pairs) = &self.value else { return None };
+    /// The pair with the first of these keys that it has. Keys are alike whatever their case, `_` and `-`.
+    pub fn pair(&self, names: &[&str]) -> Option<&Pair> {
         let plain = |key: &Node| key.text().unwrap_or_default().replace(['_', '-', ' '], "").to_lowercase();
-        names.iter().find_map(|name| pairs.iter().find(|pair| plain(&pair.0) == *name))
+        names.iter().find_map(|name| self.pairs().iter().find(|pair| plain(&pair.key) == *name))
     }
 
+    /// Empty for anything but a map.
+    pub fn pairs(&self) -> &[Pair] {
+        if let Value::Map(pairs) = &self.value { pairs } else { &[] }
+    }
+
+    /// That pair's value, unless it is null.
     pub fn get(&self, names: &[&str]) -> Option<&Node> {
-        self.pair(names).map(|pair| &pair.1).filter(|node| !matches!(node.value, Value::Null))
+        let node = &self.pair(names)?.value;
+        if matches!(node.value, Value::Null) { None } else { Some(node) }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -56,26 +67,33 @@ pub fn of_json(text: &str) -> Result<Node, Fault> {
 
 fn json_node(json: ast::Value) -> Node {
     let offset = json.start();
-    let pair = |pair: ast::ObjectProp| {
-        (Node { offset: pair.start(), value: Value::Text(pair.name.into_string()) }, json_node(pair.value))
+    let pair = |property: ast::ObjectProp| Pair {
+        key: Node { offset: property.start(), value: Value::Text(property.name.into_string()) },
+        value: json_node(property.value),
     };
     let value = match json {
-        ast::Value::StringLit(it) => Value::Text(it.value.into()),
-        ast::Value::NumberLit(it) => Value::Text(it.value.into()),
-        ast::Value::BooleanLit(it) => Value::Text(it.value.to_string()),
+        ast::Value::StringLit(string) => Value::Text(string.value.into()),
+        ast::Value::NumberLit(number) => Value::Text(number.value.into()),
+        ast::Value::BooleanLit(boolean) => Value::Text(boolean.value.to_string()),
         ast::Value::NullKeyword(_) => Value::Null,
-        ast::Value::Array(it) => Value::List(it.elements.into_iter().map(json_node).collect()),
-        ast::Value::Object(it) => Value::Map(it.properties.into_iter().map(pair).collect()),
+        ast::Value::Array(array) => Value::List(array.elements.into_iter().map(json_node).collect()),
+        ast::Value::Object(object) => Value::Map(object.properties.into_iter().map(pair).collect()),
     };
     Node { offset, value }
 }
 
+/// A list or a map whose end has not been read yet.
+#[derive(Default)]
+struct Unclosed {
+    offset: usize,
+    /// For a map, keys and values by turns.
+    items: Vec<Node>,
+}
+
 pub fn of_yaml(text: &str) -> Result<Node, Fault> {
-    let starts = [0].into_iter().chain(text.match_indices('\n').map(|found| found.0 + 1));
-    let mut offsets = Offsets { text, line_starts: starts.collect(), last: (0, 0, 0) };
+    let mut offsets = Offsets::new(text);
     let mut parser = Parser::new_from_str(text);
-    // Each list or map that is open: where it starts, and its values so far.
-    let mut open: Vec<(usize, Vec<Node>)> = Vec::new();
+    let mut open: Vec<Unclosed> = Vec::new();
     let mut root = Node { offset: 0, value: Value::Null };
     loop {
         let next = parser.next_token();
@@ -91,26 +109,25 @@ pub fn of_yaml(text: &str) -> Result<Node, Fault> {
                 return Err(Fault::at(offset, format!("it is nested more than {MAX_DEPTH} deep")));
             }
             Event::SequenceStart(..) | Event::MappingStart(..) => {
-                open.push((offset, Vec::new()));
+                open.push(Unclosed { offset, items: Vec::new() });
                 continue;
             }
             Event::Scalar(text, TScalarStyle::Plain, ..) if ["", "~", "null"].contains(&&*text) => {
                 Node { offset, value: Value::Null }
             }
             Event::Scalar(text, ..) => Node { offset, value: Value::Text(text) },
-            Event::SequenceEnd | Event::MappingEnd => {
-                let (offset, items) = open.pop().unwrap_or_default();
-                let mut rest = items.into_iter();
-                let value = match event {
-                    Event::SequenceEnd => Value::List(rest.collect()),
-                    _ => Value::Map(std::iter::from_fn(|| rest.next().zip(rest.next())).collect()),
-                };
-                Node { offset, value }
+            Event::SequenceEnd => {
+                let list = open.pop().unwrap_or_default();
+                Node { offset: list.offset, value: Value::List(list.items) }
+            }
+            Event::MappingEnd => {
+                let map = open.pop().unwrap_or_default();
+                Node { offset: map.offset, value: Value::Map(in_pairs(map.items)) }
             }
             _ => continue,
         };
         match open.last_mut() {
-            Some((_, items)) => items.push(node),
+            Some(parent) => parent.items.push(node),
             None if matches!(node.value, Value::Null) => {}
             None if matches!(root.value, Value::Null) => root = node,
             None => return Err(Fault::at(node.offset, "a second document starts here").hint("list all tasks in one")),
@@ -118,24 +135,52 @@ pub fn of_yaml(text: &str) -> Result<Node, Fault> {
     }
 }
 
-/// The parser counts columns in characters.
+fn in_pairs(items: Vec<Node>) -> Vec<Pair> {
+    let mut items = items.into_iter();
+    let mut pairs = Vec::new();
+    while let Some(key) = items.next()
+        && let Some(value) = items.next()
+    {
+        pairs.push(Pair { key, value });
+    }
+    pairs
+}
+
+/// Turns the parser's lines and columns, which count characters, into offsets in bytes.
 struct Offsets<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
-    /// The line, column and offset last asked for, so that a long line is walked once.
-    last: (usize, usize, usize),
+    /// What was last asked for, so that a long line is walked once.
+    last: Position,
 }
 
-impl Offsets<'_> {
+#[derive(Clone, Copy, Default)]
+struct Position {
+    line: usize,
+    column: usize,
+    offset: usize,
+}
+
+impl<'a> Offsets<'a> {
+    fn new(text: &'a str) -> Self {
+        let mut line_starts = vec![0];
+        line_starts.extend(text.match_indices('\n').map(|(line_end, _)| line_end + 1));
+        Self { text, line_starts, last: Position::default() }
+    }
+
     fn of(&mut self, marker: &Marker) -> usize {
-        let (line, column) = (marker.line().saturating_sub(1), marker.col());
-        let (from_column, from) = match self.last {
-            (last_line, last_column, offset) if last_line == line && last_column <= column => (last_column, offset),
-            _ => (0, self.line_starts.get(line).copied().unwrap_or(self.text.len())),
+        let line = marker.line().saturating_sub(1);
+        let column = marker.col();
+        let from = if self.last.line == line && self.last.column <= column {
+            self.last
+        } else {
+            Position { line, column: 0, offset: self.line_starts.get(line).copied().unwrap_or(self.text.len()) }
         };
-        let offset =
-            self.text[from..].char_indices().nth(column - from_column).map_or(self.text.len(), |it| from + it.0);
-        self.last = (line, column, offset);
+        let offset = match self.text[from.offset..].char_indices().nth(column - from.column) {
+            Some((distance, _)) => from.offset + distance,
+            None => self.text.len(),
+        };
+        self.last = Position { line, column, offset };
         offset
     }
 }

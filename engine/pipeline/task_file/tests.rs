@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use super::write::with_status;
 use super::*;
 
 const FIO: &str = "# Build a house
@@ -39,15 +40,15 @@ fn parse(name: &str, text: &str) -> Result<TaskFile> {
 }
 
 fn gist(file: &TaskFile) -> Vec<String> {
-    let line = |it: &Entry| {
-        let needs: Vec<&str> = it.needs.iter().map(|need| need.0.as_str()).collect();
+    let line = |entry: &Entry| {
+        let needs: Vec<&str> = entry.needs.iter().map(|need| need.id.as_str()).collect();
         format!(
             "{} {} {:?} [{}] {}",
-            it.id,
-            it.title,
-            it.status,
+            entry.id,
+            entry.title,
+            entry.status,
             needs.join(" "),
-            it.timeout.unwrap_or_default().as_secs()
+            entry.timeout.unwrap_or_default().as_secs()
         )
     };
     file.entries.iter().map(line).collect()
@@ -139,7 +140,7 @@ fn written(format: usize, titles: &[String]) -> (&'static str, String) {
     let tasks =
         titles.iter().enumerate().map(|(at, title)| serde_json::json!({"id": at, "title": title, "status": "open"}));
     let lines = |line: &dyn Fn(usize, &String) -> String| {
-        titles.iter().enumerate().map(|it| line(it.0, it.1)).collect::<String>()
+        titles.iter().enumerate().map(|(position, title)| line(position, title)).collect::<String>()
     };
     match format {
         0 => ("a.md", lines(&|_, title| format!("- [ ] {title}\n"))),
@@ -172,8 +173,8 @@ proptest! {
         let (text, at) = (text.replace('\n', newline), chosen.index(titles.len()));
         let file = parse(name, &text).unwrap();
         let done = with_status(name.as_ref(), &text, &file.entries[at], Status::Completed).unwrap();
-        let completed: Vec<bool> = parse(name, &done).unwrap().entries.iter().map(|it| it.status == Status::Completed).collect();
-        prop_assert_eq!(completed, (0..titles.len()).map(|it| it == at).collect::<Vec<_>>());
+        let completed: Vec<bool> = parse(name, &done).unwrap().entries.iter().map(|entry| entry.status == Status::Completed).collect();
+        prop_assert_eq!(completed, (0..titles.len()).map(|position| position == at).collect::<Vec<_>>());
         prop_assert_eq!(with_status(name.as_ref(), &done, &file.entries[at], Status::Pending).unwrap(), text);
     }
 }

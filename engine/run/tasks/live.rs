@@ -31,11 +31,11 @@ pub fn pass_on_to(file_journal: Arc<Journal>, entry: &Entry) -> impl Fn(&Event, 
 }
 
 /// `own` is the state of the task's own run, once it has one.
-pub fn row(id: &str, title: &str, stage: &str, own: Option<&RunState>) -> TaskRow {
+pub fn row(id: &str, title: &str, label: &str, own: Option<&RunState>) -> TaskRow {
     TaskRow {
         id: id.into(),
         title: title.into(),
-        stage: stage.into(),
+        stage: label.into(),
         attempts: own.map_or(0, |state| state.repairs().len() + 1),
         cost_usd: own.and_then(RunState::cost_usd),
         run: own.map(|state| state.run.clone()),
