@@ -74,8 +74,8 @@ fn refusal(mut error: &ValidationError, step: &Step, written: &Written, schema: 
     while let Some(cause) = error.causes.first() {
         error = cause;
     }
-    let place_of = |key: &str| match written.settings.iter().find(|(name, _)| name == key) {
-        Some((_, place)) => place,
+    let place_of = |key: &str| match written.settings.iter().find(|setting| setting.value == key) {
+        Some(setting) => &setting.place,
         None => &written.uses,
     };
     let name = &step.component.name;

@@ -13,5 +13,6 @@ pub fn step(name: &str) -> Option<&'static BuiltInStep> {
 }
 
 pub fn pipeline(name: &str) -> Option<&'static str> {
-    PIPELINES.iter().find(|pipeline| pipeline.0 == name).map(|pipeline| pipeline.1)
+    let (_, text) = PIPELINES.iter().find(|(known, _)| *known == name)?;
+    Some(text)
 }

@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use etcetera::BaseStrategy;
+
 use crate::cache::{Cache, Stamp};
 use crate::files::read_limited;
 use crate::model::error::{Context, Hint, Result, ensure, failure};
 use crate::pipeline::built_in;
 use crate::pipeline::rules::Rules;
 use crate::pipeline::toml_file::choice_hint;
+use crate::util::sha256;
 
 pub const MAX_BYTES: usize = 128 << 20;
 
@@ -27,7 +30,7 @@ enum Source {
 
 impl Component {
     pub fn of_bytes(name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), sha256: crate::util::sha256(&bytes), source: Source::Bytes(bytes.into()) }
+        Self { name: name.into(), sha256: sha256(&bytes), source: Source::Bytes(bytes.into()) }
     }
 
     /// `pin` is needed for a remote one. The caller compares it with the digest.
@@ -40,14 +43,7 @@ impl Component {
             });
         }
         if is_remote(name) {
-            let pin = pin
-                .with_context(|| format!("the remote step {name} is not pinned"))
-                .hint("give its `sha256`, as `tidegate plugin add` does")?;
-            let file = kept_file(pin)?;
-            if !file.exists() {
-                return Err(failure!("{name} is not on this machine yet").hint("run `tidegate plugin fetch`"));
-            }
-            return Ok(Self { name: name.into(), sha256: pin.to_lowercase(), source: Source::File(file) });
+            return Self::fetched(name, pin);
         }
         if !name.contains('/') && !name.ends_with(".wasm") {
             let known = built_in::STEPS.iter().map(|step| step.name);
@@ -55,25 +51,38 @@ impl Component {
         }
         let path = name.strip_prefix("./").unwrap_or(name);
         let found = match rules {
-            Rules::Checkout { cache, .. } => {
-                rules.file(path)?.map(|file| Self::of_file(name, file, cache)).transpose()?
-            }
+            Rules::Checkout { cache, .. } => match rules.file(path)? {
+                Some(file) => Some(Self::of_file(name, file, cache)?),
+                None => None,
+            },
             Rules::Tree(_) => rules.bytes(path, MAX_BYTES)?.map(|bytes| Self::of_bytes(name, bytes)),
         };
         found.with_context(|| format!("there is no file {name}")).hint("paths start at the repository's root")
     }
 
+    fn fetched(name: &str, pin: Option<&str>) -> Result<Self> {
+        let pin = pin
+            .with_context(|| format!("the remote step {name} is not pinned"))
+            .hint("give its `sha256`, as `tidegate plugin add` does")?;
+        let file = kept_file(pin)?;
+        if !file.exists() {
+            return Err(failure!("{name} is not on this machine yet").hint("run `tidegate plugin fetch`"));
+        }
+        Ok(Self { name: name.into(), sha256: pin.to_lowercase(), source: Source::File(file) })
+    }
+
+    /// The digest is cached for as long as the file's stamp stays the same.
     fn of_file(name: &str, file: PathBuf, cache: &Cache) -> Result<Self> {
-        let key = Cache::facts_key("digests", &crate::util::sha256(file.as_os_str().as_encoded_bytes()));
+        let key = Cache::facts_key("digests", &sha256(file.as_os_str().as_encoded_bytes()));
         let stamp = Stamp::of(&file.metadata()?);
-        let sha256 = match cache.get_value::<(Stamp, String)>(&key).filter(|known| known.0 == stamp) {
-            Some((_, sha256)) => sha256,
-            None => crate::util::sha256(&read(&file)?),
+        let digest = match cache.get_value::<(Stamp, String)>(&key) {
+            Some((known_stamp, digest)) if known_stamp == stamp => digest,
+            _ => sha256(&read(&file)?),
         };
         if stamp.has_settled() {
-            cache.put_if_new(&key, &(stamp, &sha256));
+            cache.put_if_new(&key, &(stamp, &digest));
         }
-        Ok(Self { name: name.into(), sha256, source: Source::File(file) })
+        Ok(Self { name: name.into(), sha256: digest, source: Source::File(file) })
     }
 
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
@@ -81,12 +90,7 @@ impl Component {
             Source::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
             Source::File(file) => {
                 let bytes = read(file)?;
-                ensure!(
-                    crate::util::sha256(&bytes) == self.sha256,
-                    "{} no longer has the sha256 {}",
-                    file.display(),
-                    self.sha256
-                );
+                ensure!(sha256(&bytes) == self.sha256, "{} no longer has the sha256 {}", file.display(), self.sha256);
                 Ok(bytes.into())
             }
         }
@@ -101,9 +105,8 @@ pub fn is_remote(source: &str) -> bool {
     source.contains("://")
 }
 
-/// Not in the cache: a later run must find it with no network.
+/// Where a fetched step is kept. That is not in the cache, since a later run must find it with no network.
 pub fn kept_file(sha256: &str) -> Result<PathBuf> {
-    use etcetera::BaseStrategy;
     ensure!(sha256.len() == 64 && sha256.chars().all(|c| c.is_ascii_hexdigit()), "`{sha256}` is not a sha256 digest");
     Ok(etcetera::choose_base_strategy()?.data_dir().join(format!("tidegate/steps/{}.wasm", sha256.to_lowercase())))
 }

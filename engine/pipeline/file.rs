@@ -1,5 +1,6 @@
 //! A pipeline as it is written.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -33,7 +34,7 @@ pub struct Include {
     pub pipeline: String,
     /// What that pipeline's steps are called here.
     #[serde(default)]
-    pub ids: std::collections::BTreeMap<String, String>,
+    pub ids: BTreeMap<String, String>,
     /// The steps here that wait for the added ones.
     #[serde(default)]
     pub before: Vec<String>,
@@ -110,7 +111,7 @@ pub struct StepTable {
     #[schemars(with = "Option<Vec<String>>")]
     pub needs: Option<Vec<Spanned<String>>>,
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
-    pub with: Option<Spanned<std::collections::BTreeMap<Spanned<String>, toml::Value>>>,
+    pub with: Option<Spanned<BTreeMap<Spanned<String>, toml::Value>>>,
     #[schemars(with = "Option<Grant>")]
     pub grant: Option<Spanned<Grant>>,
     #[serde(default, with = "humantime_serde")]

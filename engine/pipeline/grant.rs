@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::model::error::{Result, failure};
 
@@ -33,7 +34,7 @@ pub enum Action {
 }
 
 impl Grant {
-    /// It may take work out of the gate's hands.
+    /// It may merge or push.
     pub fn publishes(&self) -> bool {
         self.branch.contains(&Action::Merge) || self.branch.contains(&Action::Push)
     }
@@ -53,17 +54,17 @@ impl Grant {
     pub fn check_run(&self, argv: &[String]) -> Result<()> {
         let allowed = self.run.iter().any(|prefix| !prefix.is_empty() && argv.starts_with(prefix));
         let prefix = &argv[..argv.len().min(2)];
-        require(allowed, &format!("run `{}`", argv.join(" ")), "run", serde_json::json!([prefix]))
+        require(allowed, &format!("run `{}`", argv.join(" ")), "run", json!([prefix]))
     }
 
     pub fn check_command(&self, name: &str) -> Result<()> {
         let allowed = self.commands.iter().any(|granted| granted == name);
-        require(allowed, &format!("run the configured command `{name}`"), "commands", serde_json::json!([name]))
+        require(allowed, &format!("run the configured command `{name}`"), "commands", json!([name]))
     }
 
     pub fn check_env(&self, name: &str) -> Result<()> {
         let allowed = self.env.iter().any(|granted| granted == name);
-        require(allowed, &format!("set {name} for a command"), "env", serde_json::json!([name]))
+        require(allowed, &format!("set {name} for a command"), "env", json!([name]))
     }
 
     pub fn check_agent(&self) -> Result<()> {
@@ -71,28 +72,25 @@ impl Grant {
     }
 
     pub fn check_branch(&self, action: Action) -> Result<()> {
-        let name = serde_json::json!(action);
-        require(
-            self.branch.contains(&action),
-            &format!("call the branch's {name}"),
-            "branch",
-            serde_json::json!([name]),
-        )
+        let name = json!(action);
+        require(self.branch.contains(&action), &format!("call the branch's {name}"), "branch", json!([name]))
     }
 
-    /// What it allows, in a few words each.
+    /// What it allows, in a few words each. Trust keys are made from these, so a change has every user asked again.
     pub fn summary(&self) -> Vec<String> {
-        let runs = self.run.iter().map(|prefix| format!("run `{}`", prefix.join(" ")));
-        let commands = self.commands.iter().map(|name| format!("run commands.{name}"));
-        let writes = self.write.iter().map(|glob| format!("write {glob}"));
-        let flags = [(self.write_changed, "write changed files"), (self.agent, "use the agent")];
-        let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into());
-        runs.chain(commands)
-            .chain(self.env.iter().map(|name| format!("set {name}")))
-            .chain(writes)
-            .chain(flags)
-            .chain(self.branch.iter().map(|action| format!("call the branch's {}", serde_json::json!(action))))
-            .collect()
+        let mut powers = Vec::new();
+        powers.extend(self.run.iter().map(|prefix| format!("run `{}`", prefix.join(" "))));
+        powers.extend(self.commands.iter().map(|name| format!("run commands.{name}")));
+        powers.extend(self.env.iter().map(|name| format!("set {name}")));
+        powers.extend(self.write.iter().map(|glob| format!("write {glob}")));
+        if self.write_changed {
+            powers.push("write changed files".into());
+        }
+        if self.agent {
+            powers.push("use the agent".into());
+        }
+        powers.extend(self.branch.iter().map(|action| format!("call the branch's {}", json!(action))));
+        powers
     }
 }
 

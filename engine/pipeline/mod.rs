@@ -6,23 +6,28 @@ pub mod config;
 mod file;
 pub mod forges;
 pub mod grant;
+mod include;
+mod layers;
 mod load;
+mod merge;
 mod order;
+mod place;
 mod resolve;
 pub mod rules;
 pub mod task_file;
 pub mod toml_file;
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::error::{Error, Result, failure};
-use crate::pipeline::toml_file::{TomlFile, choice_hint};
+use crate::model::error::{Result, failure};
 pub use component::Component;
 pub use file::{Deliver, On, PipelineFile, Reuse};
 use grant::Grant;
-pub use load::{FOLDER, components_named, load, names};
+pub use layers::{FOLDER, components_named, names};
+pub use load::load;
+use place::{Place, Placed};
+use toml_file::choice_hint;
 
 pub struct Pipeline {
     pub name: String,
@@ -62,25 +67,7 @@ pub struct Step {
 
 pub struct Written {
     pub uses: Place,
-    pub settings: Vec<(String, Place)>,
-}
-
-#[derive(Clone)]
-pub struct Place {
-    file: Arc<TomlFile>,
-    span: Range<usize>,
-}
-
-impl Place {
-    pub fn error(&self, message: &str, hint: &str) -> Error {
-        self.file.error_at(self.span.clone(), message, hint)
-    }
-
-    /// Says that an error is about this place.
-    pub fn locate(&self, error: Error) -> Error {
-        let located = self.error(&error.message(), "");
-        error.with_message(located)
-    }
+    pub settings: Vec<Placed<String>>,
 }
 
 impl Pipeline {
@@ -99,10 +86,11 @@ impl Pipeline {
     }
 
     pub fn step(&self, id: &str) -> Result<&Arc<Step>> {
-        self.steps.iter().find(|step| step.id == id).ok_or_else(|| {
-            let hint = choice_hint(id, self.steps.iter().map(|step| step.id.as_str()));
-            failure!("the pipeline `{}` has no step `{id}`", self.name).hint(hint)
-        })
+        if let Some(step) = self.steps.iter().find(|step| step.id == id) {
+            return Ok(step);
+        }
+        let hint = choice_hint(id, self.steps.iter().map(|step| step.id.as_str()));
+        Err(failure!("the pipeline `{}` has no step `{id}`", self.name).hint(hint))
     }
 
     /// The step that a part belongs to. Any other belongs to itself.
@@ -110,7 +98,7 @@ impl Pipeline {
         self.steps.iter().find(|step| step.id == id).and_then(|step| step.part_of.as_deref()).unwrap_or(id)
     }
 
-    /// Whether a part needs no grant, and steps of another owner need it. It then runs whatever becomes of its own.
+    /// Whether a part needs no grant, and steps of another owner need it. It then runs even if its owner is skipped.
     pub fn is_shared_analysis(&self, part: &Step) -> bool {
         let Some(owner) = &part.part_of else { return false };
         let needs_it = |other: &Arc<Step>| self.owner_of(&other.id) != owner && other.needs.contains(&part.id);

@@ -42,10 +42,11 @@ impl Rules {
                 Err(ReadError::Absent) => Ok(None),
                 Err(ReadError::Unreadable(reason)) => bail!("cannot read {path}: {reason}"),
             },
-            Self::Checkout { .. } => self
-                .file(path)?
-                .map(|file| read_limited(&file, limit).with_context(|| format!("cannot read {path}")))
-                .transpose(),
+            Self::Checkout { .. } => {
+                let Some(file) = self.file(path)? else { return Ok(None) };
+                let bytes = read_limited(&file, limit).with_context(|| format!("cannot read {path}"))?;
+                Ok(Some(bytes))
+            }
         }
     }
 
@@ -64,11 +65,13 @@ impl Rules {
     }
 
     pub fn text(&self, path: &str) -> Result<Option<String>> {
-        Ok(self.bytes(path, toml_file::MAX_BYTES)?.map(|bytes| text::normalise(&String::from_utf8_lossy(&bytes))))
+        let Some(bytes) = self.bytes(path, toml_file::MAX_BYTES)? else { return Ok(None) };
+        Ok(Some(text::normalise(&String::from_utf8_lossy(&bytes))))
     }
 
     pub fn toml(&self, path: &str) -> Result<Option<TomlFile>> {
-        self.bytes(path, toml_file::MAX_BYTES)?.map(|bytes| TomlFile::new(path, &bytes)).transpose()
+        let Some(bytes) = self.bytes(path, toml_file::MAX_BYTES)? else { return Ok(None) };
+        Ok(Some(TomlFile::new(path, &bytes)?))
     }
 
     /// The names in a folder, sorted.
@@ -88,7 +91,10 @@ impl Rules {
     }
 }
 
+/// The path with its links followed. They must not lead out of the tree, or to an environment file.
 fn followed(snapshot: &Snapshot, path: &str) -> Result<String> {
-    let real = snapshot.follow(path)?.filter(|real| real == path || !paths::is_env_file(real));
-    real.with_context(|| format!("{path} {STRAY_LINK}"))
+    match snapshot.follow(path)? {
+        Some(real) if real == path || !paths::is_env_file(&real) => Ok(real),
+        _ => bail!("{path} {STRAY_LINK}"),
+    }
 }

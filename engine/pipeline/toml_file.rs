@@ -21,15 +21,19 @@ impl TomlFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let unknown = error.message().strip_prefix("unknown field ");
-            let mut quoted = unknown.into_iter().flat_map(|rest| rest.split('`').skip(1).step_by(2));
-            match quoted.next() {
-                Some(key) => self.error_at(span, &format!("unknown key `{key}`"), &choice_hint(key, quoted)),
-                None => self.error_at(span, error.message(), ""),
+        toml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&self, error: &toml::de::Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        // serde says: unknown field `typed`, expected one of `this`, `that`.
+        if let Some(rest) = error.message().strip_prefix("unknown field ") {
+            let mut quoted = rest.split('`').skip(1).step_by(2);
+            if let Some(key) = quoted.next() {
+                return self.error_at(span, &format!("unknown key `{key}`"), &choice_hint(key, quoted));
             }
-        })
+        }
+        self.error_at(span, error.message(), "")
     }
 
     pub fn error_at(&self, span: Range<usize>, message: &str, hint: &str) -> Error {
@@ -43,12 +47,27 @@ impl TomlFile {
 /// Names the choice that was probably meant, or else all of them.
 pub fn choice_hint<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     let choices: Vec<&str> = choices.into_iter().collect();
-    let distances = choices
-        .iter()
-        .map(|choice| (strsim::damerau_levenshtein(&typed.to_lowercase(), &choice.to_lowercase()), choice));
-    match distances.min().filter(|(distance, _)| *distance <= typed.len().div_ceil(3)) {
-        Some((_, choice)) => format!("did you mean `{choice}`?"),
-        None if choices.is_empty() => "there are none to choose from".into(),
-        None => format!("choose from {}", choices.join(", ")),
+    let distance_to = |choice: &str| strsim::damerau_levenshtein(&typed.to_lowercase(), &choice.to_lowercase());
+    match choices.iter().map(|choice| (distance_to(choice), choice)).min() {
+        Some((distance, nearest)) if distance <= typed.len().div_ceil(3) => format!("did you mean `{nearest}`?"),
+        Some(_) => format!("choose from {}", choices.join(", ")),
+        None => "there are none to choose from".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_guesses_only_at_a_near_miss() {
+        for (typed, choices, expected) in [
+            ("tset", &["lint", "test"][..], "did you mean `test`?"),
+            ("LINT", &["lint", "test"], "did you mean `lint`?"),
+            ("deploy", &["lint", "test"], "choose from lint, test"),
+            ("test", &[], "there are none to choose from"),
+        ] {
+            assert_eq!(choice_hint(typed, choices.iter().copied()), expected);
+        }
     }
 }

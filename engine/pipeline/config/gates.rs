@@ -40,8 +40,15 @@ pub struct TaskConfig {
 
 impl Default for TaskConfig {
     fn default() -> Self {
-        let [max_iterations, review_rounds, parallel] = [10, 3, 3].map(|it| NonZeroU32::new(it).expect("not zero"));
-        Self { validate: None, review: None, commit: None, max_iterations, review_rounds, parallel }
+        let count = |number| NonZeroU32::new(number).expect("not zero");
+        Self {
+            validate: None,
+            review: None,
+            commit: None,
+            max_iterations: count(10),
+            review_rounds: count(3),
+            parallel: count(3),
+        }
     }
 }
 

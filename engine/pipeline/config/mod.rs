@@ -8,16 +8,21 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use etcetera::BaseStrategy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::files::read_limited;
-use crate::model::error::{Context, Result};
+use crate::model::error::{Context, Error, Result, ensure};
 use crate::pipeline::rules::{CONFIG_FILE, Rules};
 use crate::pipeline::toml_file::{self, TomlFile};
+use crate::util::paths;
 pub use agent::*;
 pub use gates::*;
 pub use waivers::Waiver;
+
+/// Programs whose first argument is the script that they run.
+const INTERPRETERS: [&str; 7] = ["sh", "bash", "zsh", "python", "node", "ruby", "perl"];
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -112,19 +117,13 @@ pub struct EnvConfig {
 pub struct LocalPath(pub String);
 
 impl TryFrom<String> for LocalPath {
-    type Error = crate::model::error::Error;
+    type Error = Error;
 
     fn try_from(written: String) -> Result<Self> {
         let path = written.trim_start_matches("./").trim_end_matches('/');
-        crate::util::paths::check_relative(path)?;
-        crate::model::error::ensure!(
-            !path.contains('*'),
-            "`{path}` is a glob: name each file, or the folder that holds them"
-        );
-        crate::model::error::ensure!(
-            !crate::util::paths::is_env_file(path),
-            "`{path}` is an environment file, which `env.files` lends"
-        );
+        paths::check_relative(path)?;
+        ensure!(!path.contains('*'), "`{path}` is a glob: name each file, or the folder that holds them");
+        ensure!(!paths::is_env_file(path), "`{path}` is an environment file, which `env.files` lends");
         Ok(Self(path.into()))
     }
 }
@@ -168,28 +167,37 @@ impl Config {
 
 /// Which word of a command is the relative path of what it runs, if any is.
 pub fn script_at(argv: &[String]) -> Option<usize> {
-    let name =
-        crate::util::paths::file_name(argv.first()?).trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
-    let at = usize::from(
-        ["sh", "bash", "zsh", "python", "node", "ruby", "perl"].contains(&name) && !argv[0].starts_with('.'),
-    );
-    argv.get(at).filter(|word| !word.starts_with(['/', '-']) && (at == 1 || word.contains('/'))).map(|_| at)
+    let program = argv.first()?;
+    let without_version = paths::file_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_interpreter = INTERPRETERS.contains(&without_version) && !program.starts_with('.');
+    let position = if is_interpreter { 1 } else { 0 };
+    let word = argv.get(position)?;
+    let is_absolute_or_a_flag = word.starts_with(['/', '-']);
+    let is_found_on_path = !is_interpreter && !word.contains('/');
+    if is_absolute_or_a_flag || is_found_on_path {
+        return None;
+    }
+    Some(position)
 }
 
 fn personal_file() -> Result<Option<TomlFile>> {
-    use etcetera::BaseStrategy;
-    let path = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("tidegate/config.toml"));
-    let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
+    let Ok(base) = etcetera::choose_base_strategy() else { return Ok(None) };
+    let path = base.config_dir().join("tidegate/config.toml");
+    if !path.exists() {
+        return Ok(None);
+    }
     let name = path.display().to_string();
     let bytes = read_limited(&path, toml_file::MAX_BYTES).with_context(|| format!("cannot read {name}"))?;
-    TomlFile::new(&name, &bytes).map(Some)
+    Ok(Some(TomlFile::new(&name, &bytes)?))
 }
 
 pub fn overlay(under: &mut toml::Table, over: toml::Table) {
     for (key, value) in over {
         match (under.get_mut(&key), value) {
             (Some(toml::Value::Table(under)), toml::Value::Table(over)) => overlay(under, over),
-            (_, value) => drop(under.insert(key, value)),
+            (_, value) => {
+                under.insert(key, value);
+            }
         }
     }
 }
@@ -197,4 +205,27 @@ pub fn overlay(under: &mut toml::Table, over: toml::Table) {
 /// Whether an environment variable is `0`.
 pub fn is_switched_off(variable: &str) -> bool {
     std::env::var(variable).is_ok_and(|value| value.trim() == "0")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_is_a_relative_program_or_an_interpreters_first_argument() {
+        for (line, expected) in [
+            ("./agent.sh --fast", Some(0)),
+            ("tools/agent", Some(0)),
+            ("./venv/bin/python agent.py", Some(0)),
+            ("python3.12 agent.py", Some(1)),
+            ("/bin/sh tools/agent.sh", Some(1)),
+            ("sh -c true", None),
+            ("node /opt/agent.js", None),
+            ("node", None),
+            ("agent tools/prompt.md", None),
+        ] {
+            let argv: Vec<String> = line.split(' ').map(String::from).collect();
+            assert_eq!(script_at(&argv), expected, "{line}");
+        }
+    }
 }
