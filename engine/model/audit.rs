@@ -1,14 +1,15 @@
 //! The checks of many commits as one report, in which each step is a commit.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::state::RunState;
-use crate::model::error::{Result, ensure};
+use crate::model::error::{Result, bail, ensure};
 use crate::model::events::{Ending, Event, Planned, PlannedStep, Stamped};
-use crate::model::finding::RecordedFinding;
+use crate::model::finding::{Finding, RecordedFinding};
 use crate::model::outcome::{StepOutcome, StepStatus};
 use crate::model::request::Request;
 
@@ -45,6 +46,7 @@ pub struct Audit {
     pub checked: Checked,
 }
 
+/// The open findings of one folder, file or kind.
 #[derive(Serialize)]
 pub struct Spot {
     pub name: String,
@@ -56,86 +58,101 @@ pub struct Spot {
 impl Checked {
     /// Refuses anything but each shard of one audit, once.
     pub fn merge(mut shards: Vec<Self>) -> Result<Self> {
-        shards.sort_by_key(|it| it.shard);
-        let (first, numbers) = (shards[0].clone(), shards.iter().map(|it| it.shard.0.to_string()).collect::<Vec<_>>());
-        let count = first.shard.1;
-        let is_alike = |it: &Self| (&it.from, &it.to, it.shard.1) == (&first.from, &first.to, count);
-        ensure!(
-            shards.iter().all(is_alike),
-            "these reports are not of one audit: their ranges or their numbers of shards differ"
-        );
-        ensure!(
-            shards.iter().map(|it| it.shard.0).eq(1..=count),
-            "the audit has {count} shards, and these are {}",
-            numbers.join(", ")
-        );
-        let mut commits: Vec<_> = shards.into_iter().flat_map(|it| it.commits).collect();
+        shards.sort_by_key(|checked| checked.shard);
+        let from = shards[0].from.clone();
+        let to = shards[0].to.clone();
+        let (_, count) = shards[0].shard;
+        let mut numbers = Vec::new();
+        let mut commits = Vec::new();
+        for checked in shards {
+            let (number, own_count) = checked.shard;
+            ensure!(
+                checked.from == from && checked.to == to && own_count == count,
+                "these reports are not of one audit: their ranges or their numbers of shards differ"
+            );
+            numbers.push(number);
+            commits.extend(checked.commits);
+        }
+        if !numbers.iter().copied().eq(1..=count) {
+            let numbers: Vec<String> = numbers.iter().map(usize::to_string).collect();
+            bail!("the audit has {count} shards, and these are {}", numbers.join(", "));
+        }
         commits.sort_by_key(|commit| commit.position);
-        Ok(Self { shard: (1, 1), commits, ..first })
+        Ok(Self { from, to, shard: (1, 1), commits })
     }
 
     /// It holds no time, so the same commits give the same report.
     pub fn into_report(self) -> RunState {
-        let short = |commit: &CheckedCommit| format!("{:.SHORT_ID$}", commit.id);
-        let step = |it: &CheckedCommit| PlannedStep {
-            id: short(it),
-            title: it.subject.clone(),
-            needs: Vec::new(),
-            part_of: None,
-        };
-        let finished = |it: &CheckedCommit| {
-            let status = if it.error.is_some() { StepStatus::Error } else { StepStatus::Passed };
-            let mut outcome = StepOutcome::new(&short(it), status, it.error.clone());
-            let own = |found: &RecordedFinding| RecordedFinding {
-                id: format!("{}/{}", short(it), found.id),
-                step: short(it),
-                ..found.clone()
-            };
-            outcome.gathered.findings = it.findings.iter().map(own).collect();
-            Event::StepFinished(Arc::new(outcome))
-        };
-        let shard =
-            if self.shard.1 > 1 { format!(", shard {} of {}", self.shard.0, self.shard.1) } else { String::new() };
         let planned = Planned {
             pipeline: "audit".into(),
             request: Request::default(),
             base: Some(self.from.clone()),
             head: Some(self.to.clone()),
-            title: format!("{:.7}..{:.7}{shard}", self.from, self.to),
-            steps: self.commits.iter().map(step).collect(),
+            title: self.title(),
+            steps: self.commits.iter().map(CheckedCommit::as_step).collect(),
             stall_after: None,
         };
         let id = format!("{:08x}", xxhash_rust::xxh3::xxh3_64(planned.title.as_bytes()) as u32);
-        let events = [Event::Planned(planned)]
-            .into_iter()
-            .chain(self.commits.iter().map(finished))
-            .chain([Event::Ended(Ending::Finished)]);
-        let report =
-            RunState::from_events(&id, &events.map(|event| Stamped { at_ms: 0, event }).collect::<Vec<_>>(), false);
+        let mut events = vec![Event::Planned(planned)];
+        events.extend(self.commits.iter().map(|commit| Event::StepFinished(Arc::new(commit.outcome()))));
+        events.push(Event::Ended(Ending::Finished));
+        let events: Vec<Stamped> = events.into_iter().map(|event| Stamped { at_ms: 0, event }).collect();
+
+        let state = RunState::from_events(&id, &events, false);
         let audit = Audit {
-            folders: spots(&report, |it| it.finding.path.rsplit_once('/').map_or(".", |it| it.0)),
-            files: spots(&report, |it| &it.finding.path),
-            kinds: spots(&report, |it| &it.finding.kind),
+            folders: spots(&state, |finding| finding.path.rsplit_once('/').map_or(".", |(folder, _)| folder)),
+            files: spots(&state, |finding| &finding.path),
+            kinds: spots(&state, |finding| &finding.kind),
             checked: self,
         };
-        RunState { audit: Some(audit), ..report }
+        RunState { audit: Some(audit), ..state }
+    }
+
+    fn title(&self) -> String {
+        let range = format!("{:.7}..{:.7}", self.from, self.to);
+        let (number, count) = self.shard;
+        if count > 1 { format!("{range}, shard {number} of {count}") } else { range }
+    }
+}
+
+impl CheckedCommit {
+    fn step_id(&self) -> String {
+        format!("{:.SHORT_ID$}", self.id)
+    }
+
+    fn as_step(&self) -> PlannedStep {
+        PlannedStep { id: self.step_id(), title: self.subject.clone(), needs: Vec::new(), part_of: None }
+    }
+
+    fn outcome(&self) -> StepOutcome {
+        let step = self.step_id();
+        let status = if self.error.is_some() { StepStatus::Error } else { StepStatus::Passed };
+        let mut outcome = StepOutcome::new(&step, status, self.error.clone());
+        for found in &self.findings {
+            let id = format!("{step}/{}", found.id);
+            outcome.gathered.findings.push(RecordedFinding { id, step: step.clone(), ..found.clone() });
+        }
+        outcome
     }
 }
 
 /// The groups with most open findings, blocking ones first.
-fn spots<'a>(report: &'a RunState, name_of: impl Fn(&'a RecordedFinding) -> &'a str) -> Vec<Spot> {
+fn spots(state: &RunState, group_of: impl Fn(&Finding) -> &str) -> Vec<Spot> {
     let mut groups: BTreeMap<&str, Vec<&RecordedFinding>> = BTreeMap::new();
-    for found in report.findings.iter().filter(|found| found.state == crate::model::finding::State::Open) {
-        groups.entry(name_of(found)).or_default().push(found);
+    for found in state.findings.iter().filter(|found| found.is_open()) {
+        groups.entry(group_of(&found.finding)).or_default().push(found);
     }
-    let spot = |(name, found): (&str, Vec<&RecordedFinding>)| Spot {
-        name: name.into(),
-        blocking: found.iter().filter(|it| it.blocks()).count(),
-        findings: found.len(),
-        commits: found.iter().map(|it| &it.step).collect::<HashSet<_>>().len(),
-    };
-    let mut spots: Vec<Spot> = groups.into_iter().map(spot).collect();
-    spots.sort_by_key(|spot| std::cmp::Reverse((spot.blocking, spot.findings)));
+    let mut spots = Vec::new();
+    for (name, findings) in groups {
+        let commits: HashSet<&String> = findings.iter().map(|found| &found.step).collect();
+        spots.push(Spot {
+            name: name.into(),
+            blocking: findings.iter().filter(|found| found.blocks()).count(),
+            findings: findings.len(),
+            commits: commits.len(),
+        });
+    }
+    spots.sort_by_key(|spot| Reverse((spot.blocking, spot.findings)));
     spots.truncate(MAX_SPOTS);
     spots
 }

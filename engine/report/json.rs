@@ -3,48 +3,58 @@
 use serde_json::{Value, json};
 
 use crate::model::finding::{ChangedSymbol, ClassifiedFile, RecordedFinding};
+use crate::model::state::DeferredFinding;
 use crate::model::state::{RunState, StepRow};
+use serde::Serialize;
 
 const VERSION: u32 = 1;
 
 /// An enum of the step interface as its WIT name.
-pub fn name(value: impl serde::Serialize) -> String {
+pub fn name(value: impl Serialize) -> String {
     json!(value).as_str().unwrap_or_default().to_lowercase()
 }
 
-pub fn value(report: &RunState) -> Value {
-    let (delivered, milestone) = (report.delivered.as_ref(), report.milestone());
-    let tests = report.tests();
+pub fn value(state: &RunState) -> Value {
+    let delivered = state.delivered.as_ref();
+    let milestone = state.milestone();
+    let tests = state.tests();
+    let test_counts =
+        tests.as_ref().map(|tests| json!({"passed": tests.passed, "failed": tests.failed, "skipped": tests.skipped}));
+    let tests = tests.unwrap_or_default();
     json!({
         "version": VERSION,
-        "run": report.run,
-        "pipeline": report.pipeline(),
-        "status": report.status,
-        "activity": report.activity,
-        "outcome": milestone.as_ref().map(|it| &it.name),
-        "link": milestone.as_ref().and_then(|it| it.link.as_ref()),
-        "reason": report.reason,
-        "title": report.title(),
-        "base": report.base(),
-        "head": report.head(),
-        "changes": report.changes.iter().map(change).collect::<Value>(),
-        "findings": report.findings.iter().map(finding).collect::<Value>(),
-        "steps": report.whole_steps().iter().map(|it| step(report, it)).collect::<Value>(),
-        "tests": tests.as_ref().map(|it| json!({"passed": it.passed, "failed": it.failed, "skipped": it.skipped})),
-        "older_failures": tests.as_ref().map_or(&[][..], |it| &it.older_failures),
-        "flaky": tests.as_ref().map_or(&[][..], |it| &it.flaky),
-        "tasks": report.tasks,
-        "audit": report.audit,
-        "agent_calls": report.agent_usage.len(),
-        "agent_usage": report.agent_usage,
-        "artifacts": report.artifacts.as_ref().map(|it| it.to_string_lossy()),
-        "worktree": delivered.and_then(|it| it.worktree.as_ref()).map(|it| it.to_string_lossy()),
-        "branch": report.branch(),
-        "delivered": delivered.map_or(&[][..], |it| &it.files),
-        "publish": delivered.map_or(&[][..], |it| &it.publish),
-        "deferred_earlier": report.deferred_earlier.iter().map(|deferred| json!({"run": deferred.run, "finding": finding(&deferred.found)})).collect::<Value>(),
-        "ms": report.ms,
+        "run": state.run,
+        "pipeline": state.pipeline(),
+        "status": state.status,
+        "activity": state.activity,
+        "outcome": milestone.as_ref().map(|milestone| &milestone.name),
+        "link": milestone.as_ref().and_then(|milestone| milestone.link.as_ref()),
+        "reason": state.reason,
+        "title": state.title(),
+        "base": state.base(),
+        "head": state.head(),
+        "changes": state.changes.iter().map(change).collect::<Value>(),
+        "findings": state.findings.iter().map(finding).collect::<Value>(),
+        "steps": state.whole_steps().iter().map(|row| step(state, row)).collect::<Value>(),
+        "tests": test_counts,
+        "older_failures": tests.older_failures,
+        "flaky": tests.flaky,
+        "tasks": state.tasks,
+        "audit": state.audit,
+        "agent_calls": state.agent_usage.len(),
+        "agent_usage": state.agent_usage,
+        "artifacts": state.artifacts.as_ref().map(|folder| folder.to_string_lossy()),
+        "worktree": delivered.and_then(|work| work.worktree.as_ref()).map(|folder| folder.to_string_lossy()),
+        "branch": state.branch(),
+        "delivered": delivered.map(|work| work.files.as_slice()).unwrap_or_default(),
+        "publish": delivered.map(|work| work.publish.as_slice()).unwrap_or_default(),
+        "deferred_earlier": state.deferred_earlier.iter().map(deferred).collect::<Value>(),
+        "ms": state.ms,
     })
+}
+
+fn deferred(DeferredFinding { run, found }: &DeferredFinding) -> Value {
+    json!({"run": run, "finding": finding(found)})
 }
 
 fn change(file: &ClassifiedFile) -> Value {
@@ -71,14 +81,15 @@ fn symbol(symbol: &ChangedSymbol) -> Value {
     })
 }
 
-pub fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -> Value {
+pub fn finding(found: &RecordedFinding) -> Value {
+    let finding = &found.finding;
     json!({
-        "id": id,
-        "step": step,
+        "id": found.id,
+        "step": found.step,
         "kind": finding.kind,
         "priority": name(finding.priority),
         "confidence": finding.confidence,
-        "state": name(state),
+        "state": name(found.state),
         "path": finding.path,
         "line": finding.line,
         "symbol": finding.symbol,
@@ -91,7 +102,7 @@ pub fn finding(RecordedFinding { id, step, state, finding }: &RecordedFinding) -
     })
 }
 
-fn step(report: &RunState, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
+fn step(state: &RunState, StepRow { planned, outcome, started_ms }: &StepRow) -> Value {
     json!({
         "id": planned.id,
         "title": planned.title,
@@ -102,6 +113,6 @@ fn step(report: &RunState, StepRow { planned, outcome, started_ms }: &StepRow) -
         "cached": outcome.cached,
         "started_ms": started_ms,
         "ms": outcome.ms,
-        "parts": report.parts_of(&planned.id).map(|part| step(report, part)).collect::<Value>(),
+        "parts": state.parts_of(&planned.id).map(|part| step(state, part)).collect::<Value>(),
     })
 }

@@ -10,48 +10,52 @@ use crate::model::outputs::TestSummary;
 use crate::model::state::{RunState, Status, StepRow};
 use crate::util::text::printable_lines;
 
-pub fn render(report: &RunState) -> String {
-    let (mut steps, mut findings) = (TestSuite::new("steps"), TestSuite::new("findings"));
-    steps.add_test_cases(report.steps.iter().map(|it| step(report, it)));
-    if !matches!(report.status, Status::Clean | Status::NeedsAttention | Status::Incomplete) {
-        let status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        steps.add_test_case(case(
-            report.pipeline(),
-            "run",
-            status,
-            report.reason.as_deref().unwrap_or(report.status.name()),
-            "",
-        ));
-    }
-    let mut notes: Vec<String> = report.tests().iter().map(TestSummary::counts).collect();
-    notes.extend(report.caveats().iter().map(|caveat| format!("{}:\n{}", caveat.title, caveat.items.join("\n"))));
-    if !notes.is_empty() {
-        steps.set_system_out(text(&notes.join("\n")));
-    }
-    findings.add_test_cases(report.findings.iter().map(finding));
-    let mut whole = quick_junit::Report::new(text(&format!("tidegate {}", report.pipeline())));
-    whole.set_time(Duration::from_millis(report.ms)).add_test_suites([steps, findings]);
+pub fn render(state: &RunState) -> String {
+    let mut findings = TestSuite::new("findings");
+    findings.add_test_cases(state.findings.iter().map(finding));
+    let mut whole = quick_junit::Report::new(text(&format!("tidegate {}", state.pipeline())));
+    whole.set_time(Duration::from_millis(state.ms)).add_test_suites([suite_of_steps(state), findings]);
     whole.to_string().expect("writing to a string does not fail") + "\n"
 }
 
-fn step(report: &RunState, StepRow { planned, outcome, .. }: &StepRow) -> TestCase {
+fn suite_of_steps(state: &RunState) -> TestSuite {
+    let mut steps = TestSuite::new("steps");
+    steps.add_test_cases(state.steps.iter().map(|row| step(state, row)));
+    // A run that gave no verdict must not look like a pass, even if each step that it reached passed.
+    if !matches!(state.status, Status::Clean | Status::NeedsAttention | Status::Incomplete) {
+        let status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        let reason = state.reason.as_deref().unwrap_or(state.status.name());
+        steps.add_test_case(case(state.pipeline(), "run", status, reason, ""));
+    }
+    let mut notes: Vec<String> = state.tests().iter().map(TestSummary::counts).collect();
+    notes.extend(state.caveats().iter().map(|caveat| format!("{}:\n{}", caveat.title, caveat.items.join("\n"))));
+    if !notes.is_empty() {
+        steps.set_system_out(text(&notes.join("\n")));
+    }
+    steps
+}
+
+fn step(state: &RunState, StepRow { planned, outcome, .. }: &StepRow) -> TestCase {
     let status = match outcome.status {
         StepStatus::Passed => TestCaseStatus::success(),
         StepStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         StepStatus::Error | StepStatus::Unchecked => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ => TestCaseStatus::skipped(),
     };
-    let mut case = case(report.pipeline(), &planned.id, status, outcome.reason.as_deref().unwrap_or_default(), "");
+    let mut case = case(state.pipeline(), &planned.id, status, outcome.reason.as_deref().unwrap_or_default(), "");
     case.set_time(Duration::from_millis(outcome.ms));
     case
 }
 
 fn finding(found: &RecordedFinding) -> TestCase {
-    let (finding, evidence) = (&found.finding, found.finding.evidence.join("\n"));
-    let status = match found.state {
-        _ if found.blocks() => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        State::Fixed => TestCaseStatus::success(),
-        _ => TestCaseStatus::skipped(),
+    let finding = &found.finding;
+    let evidence = finding.evidence.join("\n");
+    let status = if found.blocks() {
+        TestCaseStatus::non_success(NonSuccessKind::Failure)
+    } else if found.state == State::Fixed {
+        TestCaseStatus::success()
+    } else {
+        TestCaseStatus::skipped()
     };
     let name = format!("{} {} [{}]", finding.path, finding.symbol.as_deref().unwrap_or_default(), found.id);
     case(&finding.kind, name.trim(), status, &finding.sentences(), &format!("{}\n{evidence}", finding.place()))
@@ -64,7 +68,7 @@ fn case(class: &str, name: &str, mut status: TestCaseStatus, message: &str, deta
     case
 }
 
-/// XML cannot hold these two at all.
+/// XML cannot hold U+FFFE and U+FFFF, even escaped.
 fn text(text: &str) -> String {
     printable_lines(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -2,9 +2,10 @@
 
 use super::{human, json};
 use crate::agent::feedback;
-use crate::model::finding::{RecordedFinding, State};
+use crate::model::audit::Spot;
+use crate::model::finding::RecordedFinding;
 use crate::model::outcome::StepStatus;
-use crate::model::state::{RunState, Status};
+use crate::model::state::{Caveat, RunState, Status, StepRow};
 use crate::util::markdown::{block, inline, join_within};
 use crate::util::text::{counted, printable};
 
@@ -14,61 +15,79 @@ const MAX_ROWS: usize = 50;
 const MAX_CELL_CHARS: usize = 400;
 
 /// Failed steps come first and in full, as an agent needs them.
-pub fn render(report: &RunState) -> String {
-    let mut findings = report.open_first();
-    let mut parts = feedback::failures(&report.broken_steps().collect::<Vec<_>>(), &mut findings);
+pub fn render(state: &RunState) -> String {
+    let mut findings = state.open_first();
+    let mut parts = feedback::failures(&state.broken_steps().collect::<Vec<_>>(), &mut findings);
     let has_failed = !parts.is_empty();
-    let mut rest = vec![format!("## tidegate: {}", report.status.name().replace('_', " ").to_lowercase())];
-    rest.push(format!("{} ({})", inline(report.title()), human::tallies(report).join(", ")));
-    rest.extend(report.reason.iter().map(|reason| block(reason)));
-    let spots = report.audit.iter().flat_map(|audit| &audit.folders).take(MAX_ROWS);
-    let spots =
-        spots.map(|it| format!("| {} | {} | {} | {} |", inline(&it.name), it.blocking, it.findings, it.commits));
-    rest.extend(table(&["Folder", "Blocking", "Findings", "Commits"], spots.collect()));
-    rest.extend(table(
-        &["", "Kind", "Where", "What"],
-        findings.iter().take(MAX_ROWS).map(|found| row(found)).collect(),
-    ));
-    rest.extend(
-        (findings.len() > MAX_ROWS).then(|| format!("And {}.", counted(findings.len() - MAX_ROWS, "more finding"))),
-    );
-    for caveat in report.caveats() {
-        let mut lines: Vec<String> = caveat.items.iter().take(MAX_ROWS).cloned().collect();
-        if caveat.items.len() > MAX_ROWS {
-            lines.push(format!("And {} more.", caveat.items.len() - MAX_ROWS));
-        }
-        rest.push(format!("### {}\n\n{}", caveat.title, block(&lines.join("\n"))));
+    parts.push(format!("## tidegate: {}", state.status.name().replace('_', " ").to_lowercase()));
+    parts.push(format!("{} ({})", inline(state.title()), human::tallies(state).join(", ")));
+    if let Some(reason) = &state.reason {
+        parts.push(block(reason));
     }
-    rest.extend(report.branch().map(|branch| format!("The gate's commits are on {}.", inline(branch))));
-    let steps = report.whole_steps().into_iter().filter(|it| it.outcome.status == StepStatus::Skipped).take(MAX_ROWS);
-    let steps: Vec<_> = steps
-        .map(|it| format!("- {}: {}", inline(&it.planned.id), cell(it.outcome.reason.as_deref().unwrap_or_default())))
-        .collect();
-    rest.extend((!steps.is_empty()).then(|| details(&counted(steps.len(), "skipped step"), &steps.join("\n"))));
-    let with_evidence = findings.iter().take(MAX_ROWS).filter(|found| !found.finding.evidence.is_empty());
-    rest.extend(with_evidence.map(|found| {
-        details(
-            &format!("Evidence for {}", feedback::heading(&found.finding)),
-            &block(&found.finding.evidence.join("\n")),
-        )
-    }));
+    if let Some(audit) = &state.audit {
+        let rows = audit.folders.iter().take(MAX_ROWS).map(folder_row);
+        parts.extend(table(&["Folder", "Blocking", "Findings", "Commits"], rows.collect()));
+    }
+    let shown = &findings[..findings.len().min(MAX_ROWS)];
+    parts.extend(table(&["", "Kind", "Where", "What"], shown.iter().map(|found| finding_row(found)).collect()));
+    if findings.len() > MAX_ROWS {
+        parts.push(format!("And {}.", counted(findings.len() - MAX_ROWS, "more finding")));
+    }
+    parts.extend(state.caveats().iter().map(caveat));
+    if let Some(branch) = state.branch() {
+        parts.push(format!("The gate's commits are on {}.", inline(branch)));
+    }
+    parts.extend(skipped_steps(state));
+    for RecordedFinding { finding, .. } in shown {
+        if !finding.evidence.is_empty() {
+            let summary = format!("Evidence for {}", feedback::heading(finding));
+            parts.push(details(&summary, &block(&finding.evidence.join("\n"))));
+        }
+    }
 
-    parts.append(&mut rest);
     let mut text = join_within(parts, MAX_COMMENT_BYTES);
-    if has_failed || report.status == Status::NeedsAttention {
+    if has_failed || state.status == Status::NeedsAttention {
         text += &format!("\n\n{}", feedback::PLEASE_FIX);
     }
     text + "\n"
 }
 
-fn row(RecordedFinding { state, finding, .. }: &RecordedFinding) -> String {
-    let label = if *state == State::Open { format!("**{}**", json::name(finding.priority)) } else { json::name(state) };
+fn folder_row(Spot { name, blocking, findings, commits }: &Spot) -> String {
+    format!("| {} | {blocking} | {findings} | {commits} |", inline(name))
+}
+
+fn finding_row(found: &RecordedFinding) -> String {
+    let finding = &found.finding;
+    let label = if found.is_open() { format!("**{}**", json::name(finding.priority)) } else { json::name(found.state) };
     format!("| {label} | {} | {} | {} |", cell(&finding.kind), cell(&finding.place()), cell(&finding.sentences()))
 }
 
+fn caveat(Caveat { title, items }: &Caveat) -> String {
+    let mut lines: Vec<String> = items.iter().take(MAX_ROWS).cloned().collect();
+    if items.len() > MAX_ROWS {
+        lines.push(format!("And {} more.", items.len() - MAX_ROWS));
+    }
+    format!("### {title}\n\n{}", block(&lines.join("\n")))
+}
+
+fn skipped_steps(state: &RunState) -> Option<String> {
+    let mut lines = Vec::new();
+    for StepRow { planned, outcome, .. } in state.whole_steps() {
+        if outcome.status == StepStatus::Skipped && lines.len() < MAX_ROWS {
+            lines.push(format!("- {}: {}", inline(&planned.id), cell(outcome.reason.as_deref().unwrap_or_default())));
+        }
+    }
+    if lines.is_empty() {
+        return None;
+    }
+    Some(details(&counted(lines.len(), "skipped step"), &lines.join("\n")))
+}
+
 fn table(columns: &[&str], rows: Vec<String>) -> Option<String> {
-    (!rows.is_empty())
-        .then(|| format!("| {} |\n|{}\n{}", columns.join(" | "), "---|".repeat(columns.len()), rows.join("\n")))
+    if rows.is_empty() {
+        return None;
+    }
+    Some(format!("| {} |\n|{}\n{}", columns.join(" | "), "---|".repeat(columns.len()), rows.join("\n")))
 }
 
 fn details(summary: &str, body: &str) -> String {

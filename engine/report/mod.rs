@@ -9,6 +9,8 @@ pub mod markdown;
 pub mod progress;
 mod sarif;
 pub mod terminal;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! What is going on, on stderr, for as long as it takes long enough to wonder.
+//! A live display, on stderr, of the steps that are taking a while.
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+use super::human;
 use crate::model::events::Event;
 use crate::util::sync::Locked;
 use crate::util::text::printable;
@@ -44,7 +45,10 @@ impl Progress {
         if std::io::stderr().is_terminal() {
             let weak = Arc::downgrade(&progress);
             std::thread::spawn(move || {
-                while weak.upgrade().inspect(|progress| progress.draw()).is_some() {
+                while let Some(progress) = weak.upgrade() {
+                    progress.draw();
+                    // Holding it while asleep would keep its lines on the screen after the run has ended.
+                    drop(progress);
                     std::thread::sleep(FRAME);
                 }
             });
@@ -60,16 +64,13 @@ impl Progress {
         let mut state = self.state.locked();
         match event {
             Event::Planned(planned) => {
-                state.titles = planned.steps.iter().map(|it| (it.id.clone(), it.title.clone())).collect()
+                state.titles = planned.steps.iter().map(|step| (step.id.clone(), step.title.clone())).collect()
             }
             Event::TaskChanged(task) => {
                 let style = ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
                 let new = || self.bars.add(ProgressBar::new_spinner().with_style(style));
-                state
-                    .tasks
-                    .entry(task.id.clone())
-                    .or_insert_with(new)
-                    .set_message(printable(&super::human::task_row(task)));
+                let bar = state.tasks.entry(task.id.clone()).or_insert_with(new);
+                bar.set_message(printable(&human::task_row(task)));
             }
             Event::Ended(_) => *state = State::default(),
             Event::StepStarted { step } if !state.tasks.contains_key(step) => {
@@ -82,7 +83,9 @@ impl Progress {
             }
             Event::Moved { .. } => state.running.clear(),
             Event::Log { step, line } => {
-                state.running.entry(step.clone()).and_modify(|running| running.doing = line.clone());
+                if let Some(running) = state.running.get_mut(step) {
+                    running.doing.clone_from(line);
+                }
                 if self.verbose {
                     self.say(&printable(&format!("{step}: {line}")));
                 }
@@ -101,8 +104,13 @@ impl Progress {
     }
 
     fn draw(&self) {
-        self.state.locked().tasks.values().for_each(ProgressBar::tick);
-        for (id, running) in self.state.locked().running.iter_mut().filter(|(_, it)| it.since.elapsed() > PATIENCE) {
+        for bar in self.state.locked().tasks.values() {
+            bar.tick();
+        }
+        for (id, running) in &mut self.state.locked().running {
+            if running.since.elapsed() <= PATIENCE {
+                continue;
+            }
             let bar = running.bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{spinner:.cyan} {prefix:.bold} {elapsed:.dim} {wide_msg}");
                 let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));

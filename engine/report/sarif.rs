@@ -12,20 +12,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 /// GitHub takes no more.
 const MAX_RESULTS: usize = 25_000;
 
-pub fn render(report: &RunState) -> String {
+pub fn render(state: &RunState) -> String {
     let findings: Vec<_> =
-        report.findings.iter().filter(|found| found.state != State::Fixed).take(MAX_RESULTS).collect();
+        state.findings.iter().filter(|found| found.state != State::Fixed).take(MAX_RESULTS).collect();
     let kinds: BTreeSet<&String> = findings.iter().map(|found| &found.finding.kind).collect();
-    let broken = report.broken_steps();
-    let troubles =
-        broken.map(|step| format!("{}: {}", step.planned.id, step.outcome.reason.as_deref().unwrap_or_default()));
-    let notes = troubles.chain(report.reason.clone()).map(|text| json!({"level": "error", "message": message(&text)}));
-    let mut notes: Vec<Value> = notes.collect();
-    for caveat in report.caveats() {
-        let text = format!("{}:\n{}", caveat.title, caveat.items.join("\n"));
-        notes.push(json!({"level": "warning", "message": message(&text)}));
-    }
-    notes.extend(report.tests().map(|tests| json!({"level": "note", "message": message(&tests.counts())})));
     let run = json!({
         "tool": {"driver": {
             "name": "tidegate",
@@ -33,18 +23,36 @@ pub fn render(report: &RunState) -> String {
             "rules": kinds.iter().map(|kind| json!({"id": kind})).collect::<Value>(),
         }},
         "invocations": [{
-            "executionSuccessful": matches!(report.status, Status::Clean | Status::NeedsAttention),
-            "toolExecutionNotifications": notes,
+            "executionSuccessful": matches!(state.status, Status::Clean | Status::NeedsAttention),
+            "toolExecutionNotifications": notifications(state),
         }],
         "results": findings.into_iter().map(result).collect::<Value>(),
     });
-    format!(
-        "{:#}\n",
-        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
-    )
+    let log = json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]});
+    format!("{log:#}\n")
 }
 
-fn result(RecordedFinding { id, state, finding, .. }: &RecordedFinding) -> Value {
+/// All that the run has to say that is no finding.
+fn notifications(state: &RunState) -> Vec<Value> {
+    let mut notifications = Vec::new();
+    let mut notify = |level: &str, text: &str| notifications.push(json!({"level": level, "message": message(text)}));
+    for step in state.broken_steps() {
+        notify("error", &format!("{}: {}", step.planned.id, step.outcome.reason.as_deref().unwrap_or_default()));
+    }
+    if let Some(reason) = &state.reason {
+        notify("error", reason);
+    }
+    for caveat in state.caveats() {
+        notify("warning", &format!("{}:\n{}", caveat.title, caveat.items.join("\n")));
+    }
+    if let Some(tests) = state.tests() {
+        notify("note", &tests.counts());
+    }
+    notifications
+}
+
+fn result(found: &RecordedFinding) -> Value {
+    let finding = &found.finding;
     let level = match finding.priority {
         Priority::Critical | Priority::High => "error",
         Priority::Medium => "warning",
@@ -53,20 +61,22 @@ fn result(RecordedFinding { id, state, finding, .. }: &RecordedFinding) -> Value
     // Code scanning refuses a result that has no place.
     let uri = utf8_percent_encode(if finding.path.is_empty() { "." } else { &finding.path }, ESCAPED).to_string();
     let place = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line.unwrap_or(1).max(1)}});
-    let suppressions =
-        (*state == State::Waived).then(|| json!({"kind": "external", "justification": finding.evidence.concat()}));
+    let mut suppressions = Vec::new();
+    if found.state == State::Waived {
+        suppressions.push(json!({"kind": "external", "justification": finding.evidence.concat()}));
+    }
     json!({
         "ruleId": finding.kind,
         "level": level,
         "message": message(&finding.sentences()),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"tidegate/v1": id},
-        "suppressions": suppressions.into_iter().collect::<Value>(),
+        "partialFingerprints": {"tidegate/v1": found.id},
+        "suppressions": suppressions,
         "properties": {"evidence": finding.evidence, "suggestedPath": finding.suggested_path},
     })
 }
 
-/// SARIF's plain text has links, in brackets.
+/// Brackets are escaped, since in SARIF's plain text they make links.
 fn message(text: &str) -> Value {
     json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
 }

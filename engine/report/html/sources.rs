@@ -8,11 +8,14 @@ use crate::checkout::secrets::Secrets;
 use crate::git::change::Change;
 use crate::git::snapshot::Snapshot;
 use crate::git::{Repo, compare};
+use crate::model::branch::Cause;
+use crate::model::change::Edits;
 use crate::model::error::Result;
 use crate::model::finding::RecordedFinding;
 use crate::model::state::RunState;
 use crate::pipeline::config::Config;
 use crate::pipeline::rules::Rules;
+use crate::util::paths;
 
 const LINES_AROUND: u32 = 3;
 const MAX_LINE_CHARS: usize = 300;
@@ -26,10 +29,16 @@ pub struct Sources {
     secrets: Secrets,
 }
 
+/// The two sides of the delivered diff.
+struct Sides {
+    before: Snapshot,
+    after: Snapshot,
+}
+
 impl Sources {
-    pub fn of(repo: &Arc<Repo>, report: &RunState) -> Result<Self> {
-        let target = report.planned.as_ref().and_then(|planned| planned.request.target.as_ref());
-        let subject = match report.head() {
+    pub fn of(repo: &Arc<Repo>, state: &RunState) -> Result<Self> {
+        let target = state.request().and_then(|request| request.target.as_ref());
+        let subject = match state.head() {
             Some(head) => repo.commit_id(head).and_then(|head| Change::between(repo, None, head)).ok(),
             None => target.and_then(|target| Change::resolve(repo, target).ok()),
         };
@@ -37,32 +46,32 @@ impl Sources {
         Ok(Self {
             repo: repo.clone(),
             subject,
-            is_audit: report.audit.is_some(),
+            is_audit: state.audit.is_some(),
             secrets: Secrets::find(repo, &env, &[])?,
         })
     }
 
     /// Empty where there is no line, or no text.
-    pub fn around(&self, RecordedFinding { step, finding, .. }: &RecordedFinding) -> Vec<Value> {
-        // Each step of an audit is a commit.
-        let files = match self.is_audit {
-            true => self.repo.commit_id(step).and_then(|commit| Snapshot::of_commit(&self.repo, Some(commit))).ok(),
-            false => self.subject.as_ref().and_then(|subject| subject.head().ok()),
-        };
-        let text = files.and_then(|files| files.text(&finding.path).ok()?.ok());
-        let Some((text, line)) = text.zip(finding.line).filter(|_| !crate::util::paths::is_env_file(&finding.path))
-        else {
+    pub fn around(&self, found: &RecordedFinding) -> Vec<Value> {
+        if paths::is_env_file(&found.finding.path) {
             return Vec::new();
-        };
-        let near = (1_u32..).zip(text.lines()).filter(|(number, _)| number.abs_diff(line) <= LINES_AROUND);
-        near.map(|(number, text)| json!({"number": number, "text": self.shown(text), "is_it": number == line}))
-            .collect()
+        }
+        let Some(line) = found.finding.line else { return Vec::new() };
+        let Some(text) = self.text_of_file(found) else { return Vec::new() };
+        let mut lines = Vec::new();
+        for (number, text) in (1_u32..).zip(text.lines()) {
+            if number.abs_diff(line) <= LINES_AROUND {
+                lines.push(json!({"number": number, "text": self.shown(text), "is_it": number == line}));
+            }
+        }
+        lines
     }
 
-    /// Each file that the run handed over, with the lines of its patch.
-    pub fn delivered(&self, report: &RunState) -> Result<Vec<Value>> {
-        let Some((before, after)) = self.ends(report) else { return Ok(Vec::new()) };
-        let (mut files, mut room) = (Vec::new(), MAX_DIFF_LINES);
+    /// Each file that the run delivered, with the lines of its patch.
+    pub fn delivered(&self, state: &RunState) -> Result<Vec<Value>> {
+        let Some(Sides { before, after }) = self.delivered_sides(state) else { return Ok(Vec::new()) };
+        let mut files = Vec::new();
+        let mut room = MAX_DIFF_LINES;
         for file in compare::changed_files(&before, &after)? {
             let patch = compare::patch(&before, &after, &file)?;
             let lines: Vec<&str> =
@@ -74,27 +83,42 @@ impl Sources {
         Ok(files)
     }
 
-    fn ends(&self, report: &RunState) -> Option<(Snapshot, Snapshot)> {
-        let of = |revision: &str| Snapshot::of_commit(&self.repo, Some(self.repo.commit_id(revision).ok()?)).ok();
-        let delivered = report.delivered.as_ref()?;
-        if !report.positions.is_empty() {
-            let rebased = report
-                .positions
-                .iter()
-                .rfind(|tip| tip.cause == crate::model::branch::Cause::Rebase)
-                .map(|tip| tip.head.as_str());
-            // A push's own work starts after its rebase; all of a task's is its own.
-            let pushed = report.planned.as_ref()?.request.push().map(|push| rebased.unwrap_or(&push.commit));
-            return of(pushed.or(report.base())?).zip(of(report.head()?));
+    fn text_of_file(&self, found: &RecordedFinding) -> Option<String> {
+        // Each step of an audit is a commit.
+        let files = if self.is_audit { self.files_at(&found.step)? } else { self.subject.as_ref()?.head().ok()? };
+        files.text(&found.finding.path).ok()?.ok()
+    }
+
+    fn delivered_sides(&self, state: &RunState) -> Option<Sides> {
+        let delivered = state.delivered.as_ref()?;
+        if !state.positions.is_empty() {
+            let before = self.files_at(start_of_own_work(state)?)?;
+            return Some(Sides { before, after: self.files_at(state.head()?)? });
         }
         let before = self.subject.as_ref()?.head().ok()?;
-        let outcomes = report.outcomes();
-        let files = outcomes.iter().flat_map(|it| &it.gathered.deliveries).flat_map(|delivery| delivery.files.clone());
-        let after = before.edited(files.filter(|(path, _)| delivered.files.contains(path)).collect());
-        Some((before, after))
+        let mut edits = Edits::new();
+        for delivery in state.steps.iter().flat_map(|step| &step.outcome.gathered.deliveries) {
+            edits.extend(delivery.files.clone());
+        }
+        edits.retain(|path, _| delivered.files.contains(path));
+        Some(Sides { after: before.edited(edits), before })
+    }
+
+    fn files_at(&self, revision: &str) -> Option<Snapshot> {
+        let commit = self.repo.commit_id(revision).ok()?;
+        Snapshot::of_commit(&self.repo, Some(commit)).ok()
     }
 
     fn shown(&self, line: &str) -> String {
         format!("{:.MAX_LINE_CHARS$}", self.secrets.mask(line))
+    }
+}
+
+/// A push's own work starts after its last rebase. All of a task's branch is its own work.
+fn start_of_own_work(state: &RunState) -> Option<&str> {
+    let Some(push) = state.request()?.push() else { return state.base() };
+    match state.positions.iter().rfind(|position| position.cause == Cause::Rebase) {
+        Some(rebased) => Some(&rebased.head),
+        None => Some(&push.commit),
     }
 }
