@@ -16,10 +16,10 @@ const UNCHANGED: &str = "your checkout cannot take the commits as it stands, so 
 pub fn replay_onto_head(repo: &Arc<Repo>, from: Oid, to: Oid) -> Result<usize> {
     update::finish_interrupted(repo)?;
     let head = repo.commit_id("HEAD")?;
-    let tip =
-        replayed(repo, head, &commits(repo, &[to], &[from, head])?, &format!("cherry-pick {from:.12}..{to:.12}"))?;
-    update::bring_in(repo, head, tip, HeadMove::Follow(REFLOG_ENTRY)).context(UNCHANGED)?;
-    Ok(commits(repo, &[tip], &[head])?.len())
+    let to_replay = commits(repo, &[to], &[from, head])?;
+    let new_head = replayed(repo, head, &to_replay, &format!("cherry-pick {from:.12}..{to:.12}"))?;
+    update::bring_in(repo, head, new_head, HeadMove::Follow(REFLOG_ENTRY)).context(UNCHANGED)?;
+    Ok(commits(repo, &[new_head], &[head])?.len())
 }
 
 /// Moves a branch that was at `pushed` to what the gate made of that, with what it has gained since on top.
@@ -35,19 +35,16 @@ pub fn take_over(repo: &Arc<Repo>, branch: &str, pushed: Oid, checked: Oid) -> R
     if !repo.is_ancestor(pushed, head)? {
         return Err(failure!("{branch} was rewritten since this run").hint("`tidegate push` joins the two"));
     }
-    let tip = replayed(
-        repo,
-        checked,
-        &commits(repo, &[head], &[pushed])?,
-        &format!("rebase --onto {checked:.12} {pushed:.12}"),
-    )?;
-    update::bring_in(repo, head, tip, HeadMove::Follow(REFLOG_ENTRY)).context(UNCHANGED)?;
+    let gained = commits(repo, &[head], &[pushed])?;
+    let new_head = replayed(repo, checked, &gained, &format!("rebase --onto {checked:.12} {pushed:.12}"))?;
+    update::bring_in(repo, head, new_head, HeadMove::Follow(REFLOG_ENTRY)).context(UNCHANGED)?;
     Ok(commits(repo, &[checked], &[head])?.len())
 }
 
+/// `by_hand` is the git command that does the same, for the user to resolve a conflict with.
 fn replayed(repo: &Repo, onto: Oid, commits: &[Oid], by_hand: &str) -> Result<Oid> {
     match Replay::without_agent(repo).onto(onto, commits)? {
-        Ok(tip) => Ok(tip),
+        Ok(new_head) => Ok(new_head),
         Err(conflict) => {
             let paths = conflict.paths.join(", ");
             let error =

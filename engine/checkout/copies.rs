@@ -31,10 +31,10 @@ pub fn folder(repo: &Repo) -> Option<PathBuf> {
     // Anyone can make a folder or a link of that name first.
     let found = own.symlink_metadata().ok()?;
     let is_private = found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0;
-    (is_private && is_outside(&own)).then_some(own)
+    if is_private && is_outside(&own) { Some(own) } else { None }
 }
 
-/// File servers refuse such a path, and test runners pass it by.
+/// File servers refuse such a path, and test runners skip it.
 fn is_under_a_dot_folder(folder: &Path) -> bool {
     let real = folder.ancestors().find_map(|above| above.canonicalize().ok()).unwrap_or_default();
     folder.iter().chain(&real).any(|name| name.as_encoded_bytes().starts_with(b"."))

@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use super::clone::{self, Submodule};
 use super::private_copy::PrivateCopy;
 use crate::git::cli::Git;
 use crate::git::{MAX_FILE_BYTES, Repo};
-use crate::model::error::{Context, Result};
+use crate::model::error::{Context, Result, bail, ensure};
 use crate::util::sync::Locked;
+
+const DELETED_MODE: &str = "000000";
+const SUBMODULE_MODE: &str = "160000";
 
 /// One file as the agent left it.
 pub struct AgentEdit {
@@ -25,21 +29,28 @@ pub struct AgentEdits {
 }
 
 impl AgentEdit {
+    /// From one change as `diff-tree -z` lists it, whose first field is `:OLD_MODE MODE OLD_ID ID STATUS`.
+    fn parse(change: &[u8], path: &[u8], is_ignored: bool) -> Option<Self> {
+        let words: Vec<&str> = str::from_utf8(change).ok()?.split(' ').collect();
+        let [_, mode, _, id, _] = words[..] else { return None };
+        Some(Self { path: path.to_vec(), mode: mode.into(), id: id.into(), is_ignored })
+    }
+
     pub fn path(&self) -> String {
         String::from_utf8_lossy(&self.path).into()
     }
 
     pub fn check_not_ignored(&self) -> Result<()> {
-        crate::model::error::ensure!(!self.is_ignored, "git ignores {}", self.path());
+        ensure!(!self.is_ignored, "git ignores {}", self.path());
         Ok(())
     }
 
     pub fn is_submodule(&self) -> bool {
-        self.mode == "160000"
+        self.mode == SUBMODULE_MODE
     }
 
     fn has_content(&self) -> bool {
-        self.mode != "000000" && !self.is_submodule()
+        self.mode != DELETED_MODE && !self.is_submodule()
     }
 
     pub fn as_index_entry(&self) -> Vec<u8> {
@@ -66,59 +77,65 @@ impl PrivateCopy {
         let now = self.git().arg("write-tree").text()?;
         let listed = self.git().args(["diff-tree", "-r", "-z", "--no-renames", mark, &now]).bytes()?;
         let fields: Vec<&[u8]> = listed.split(|byte| *byte == 0).collect();
-        let edit = |[line, path]: &[&[u8]; 2]| {
-            let [_, mode, _, id, _] = str::from_utf8(line).ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?;
-            let is_ignored = left_out.contains(&*String::from_utf8_lossy(path));
-            Some(AgentEdit { path: path.to_vec(), mode: mode.into(), id: id.into(), is_ignored })
-        };
-        let mut edits: Vec<AgentEdit> = fields.as_chunks().0.iter().filter_map(edit).collect();
+        let mut edits = Vec::new();
+        for [change, path] in fields.as_chunks().0 {
+            edits.extend(AgentEdit::parse(change, path, left_out.contains(&*String::from_utf8_lossy(path))));
+        }
         let mut patch = self.git().args(["diff-tree", "-r", "-p", "--binary", mark, &now]).text()? + "\n";
-        for (_, path) in self.submodules()?.into_iter().filter(|it| self.root.join(&it.1).join(".git").exists()) {
-            let git = || Git::at(&self.root.join(&path));
-            git().args(["add", "--all"]).run()?;
-            let prefixes = [format!("--src-prefix=a/{path}/"), format!("--dst-prefix=b/{path}/")];
-            let inside = git().args(["diff-index", "--cached", "-p", "--binary"]).args(prefixes).arg("HEAD").text()?;
+        for Submodule { path, .. } in clone::submodules(&self.root)? {
+            let inside = self.patch_inside_submodule(&path)?;
             if !inside.is_empty() {
                 patch += &(inside + "\n");
-                edits.push(AgentEdit {
-                    path: path.into(),
-                    mode: "160000".into(),
-                    id: String::new(),
-                    is_ignored: false,
-                });
+                let mode = SUBMODULE_MODE.into();
+                edits.push(AgentEdit { path: path.into(), mode, id: String::new(), is_ignored: false });
             }
         }
         Ok(AgentEdits { edits, patch })
     }
 
+    /// Empty if it is unchanged, or not checked out.
+    fn patch_inside_submodule(&self, path: &str) -> Result<String> {
+        let folder = self.root.join(path);
+        if !folder.join(".git").exists() {
+            return Ok(String::new());
+        }
+        Git::at(&folder).args(["add", "--all"]).run()?;
+        let prefixes = [format!("--src-prefix=a/{path}/"), format!("--dst-prefix=b/{path}/")];
+        Git::at(&folder).args(["diff-index", "--cached", "-p", "--binary"]).args(prefixes).arg("HEAD").text()
+    }
+
     /// Each committed file that has changed since it was shown, with its patch.
     pub fn rewritten(&self) -> Result<Vec<(String, String)>> {
         let diff = || self.git().args(["diff", "--no-renames", "--no-color", "--no-ext-diff", "--ignore-submodules"]);
-        let (mut paths, state) = (diff().args(["--name-only", "-z", "HEAD"]).fields()?, self.state.locked());
-        paths.retain(|path| !state.edited.contains(path));
-        paths.into_iter().map(|path| diff().args(["HEAD", "--", &path]).text().map(|patch| (path, patch))).collect()
+        let paths = diff().args(["--name-only", "-z", "HEAD"]).fields()?;
+        let state = self.state.locked();
+        let mut patches = Vec::new();
+        for path in paths {
+            if !state.edited.contains(&path) {
+                let patch = diff().args(["HEAD", "--", &path]).text()?;
+                patches.push((path, patch));
+            }
+        }
+        Ok(patches)
     }
 
     /// None if it was deleted.
     pub fn content(&self, edit: &AgentEdit) -> Result<Option<Vec<u8>>> {
-        edit.has_content().then(|| self.git().args(["cat-file", "blob", &edit.id]).bytes()).transpose()
+        if !edit.has_content() {
+            return Ok(None);
+        }
+        Ok(Some(self.git().args(["cat-file", "blob", &edit.id]).bytes()?))
     }
 
     /// The same, for an edit that has to fit into a draft.
     pub fn text(&self, edit: &AgentEdit) -> Result<Option<String>> {
-        let (path, content) = (edit.path(), self.content(edit)?);
-        crate::model::error::ensure!(
-            edit.mode.starts_with("100") || edit.mode == "000000",
-            "{path} is not a regular file"
-        );
-        crate::model::error::ensure!(
-            content.as_ref().is_none_or(|it| it.len() <= MAX_FILE_BYTES),
-            "{path} is too large"
-        );
-        content
-            .map(String::from_utf8)
-            .transpose()
-            .map_err(|_| crate::model::error::failure!("{path} is not UTF-8 text"))
+        let path = edit.path();
+        let content = self.content(edit)?;
+        ensure!(edit.mode.starts_with("100") || edit.mode == DELETED_MODE, "{path} is not a regular file");
+        let Some(bytes) = content else { return Ok(None) };
+        ensure!(bytes.len() <= MAX_FILE_BYTES, "{path} is too large");
+        let Ok(text) = String::from_utf8(bytes) else { bail!("{path} is not UTF-8 text") };
+        Ok(Some(text))
     }
 
     /// Copies the edits' content into the user's repository.
@@ -146,7 +163,7 @@ impl PrivateCopy {
         if let Some(filter) = attribute.last()
             && missing_filters.contains(filter)
         {
-            crate::model::error::bail!("{path} has to pass the git filter `{filter}`, which only your checkout has");
+            bail!("{path} has to pass the git filter `{filter}`, which only your checkout has");
         }
         Ok(())
     }

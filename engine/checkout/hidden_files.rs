@@ -1,4 +1,4 @@
-//! An agent's files that `git add` would pass by: those in a repository of their own, and those that git ignores.
+//! An agent's files that `git add` would skip: those in a repository of their own, and those that git ignores.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -49,7 +49,8 @@ impl PrivateCopy {
     /// A file is part of the work if the other edits name it, unless it lies where the project keeps output.
     pub(super) fn add_ignored_files(&self, other_edits: &str, checkout: Option<&Path>) -> Result<BTreeSet<String>> {
         let list = || self.git().args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard"]);
-        let (mut files, mut left_out) = (Vec::new(), BTreeSet::new());
+        let mut files = Vec::new();
+        let mut left_out = BTreeSet::new();
         for entry in list().arg("--directory").fields()? {
             let name = paths::file_name(entry.trim_end_matches('/'));
             if languages::is_replaceable_folder(name) || paths::is_env_file(name) {
@@ -98,14 +99,16 @@ impl PrivateCopy {
 /// Code names a file with its extension, or as a module under its folder.
 fn is_named_in(patch: &str, path: &str) -> bool {
     let mut parts = path.rsplit('/');
-    let (name, folder) = (parts.next().unwrap_or(path), parts.next().unwrap_or_default());
+    let name = parts.next().unwrap_or(path);
+    let folder = parts.next().unwrap_or_default();
     let stem = name.split('.').next().unwrap_or(name);
     let is_entry_file = ["index", "__init__", "mod"].contains(&stem);
     for line in patch.lines().filter(|line| line.starts_with('+') && !line.starts_with("+++")) {
         let has_word = |wanted: &str| {
             line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').any(|word| word == wanted)
         };
-        if line.contains(name) || !folder.is_empty() && has_word(folder) && (is_entry_file || has_word(stem)) {
+        let names_its_module = || !folder.is_empty() && has_word(folder) && (is_entry_file || has_word(stem));
+        if line.contains(name) || names_its_module() {
             return true;
         }
     }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
@@ -20,22 +20,30 @@ const LEFT_OUT: [&str; 2] = [".cache", ".tmp"];
 
 /// Makes `path` in the private copy what it is in the checkout.
 pub fn mirror(checkout: &Path, copy: &Path, path: &str) -> Result<()> {
-    let (from, to) = (checkout.join(path).canonicalize()?, copy.join(path));
+    let from = checkout.join(path).canonicalize()?;
+    let to = copy.join(path);
     // The commit may lack the folder that holds it, or have a link in its place.
     let parent = to.parent().unwrap_or(copy);
     if parent.ancestors().take_while(|above| *above != copy).any(|above| above.is_symlink() || above.is_file()) {
         return Ok(());
     }
     std::fs::create_dir_all(parent)?;
-    let moves = [(from.clone(), to.clone()), (checkout.into(), copy.into())];
-    let old_places = moves.iter().map(|(old, _)| old.as_os_str().as_encoded_bytes());
+    let moves = [Move { from: from.clone(), to: to.clone() }, Move { from: checkout.into(), to: copy.into() }];
+    let old_places = moves.iter().map(|moved| moved.from.as_os_str().as_encoded_bytes());
     let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(old_places)?;
     Mirror { moves, finder }.entry(&from, &to).with_context(|| format!("cannot copy {path} into a private copy"))
 }
 
+/// A place in the checkout, and where it is in the copy.
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
+}
+
 struct Mirror {
-    /// Each place in the checkout, and where it is in the copy.
-    moves: [(PathBuf, PathBuf); 2],
+    /// Of the mirrored folder, then of the whole checkout.
+    moves: [Move; 2],
+    /// Finds the `from` of each move.
     finder: AhoCorasick,
 }
 
@@ -74,7 +82,8 @@ impl Mirror {
         for entry in std::fs::read_dir(from)? {
             names.insert(entry?.file_name());
         }
-        if from == self.moves[0].0 {
+        let [mirrored_folder, _] = &self.moves;
+        if from == mirrored_folder.from {
             names.retain(|name| LEFT_OUT.iter().all(|cache| name != cache));
         }
         for entry in std::fs::read_dir(to)? {
@@ -91,15 +100,15 @@ impl Mirror {
         let written = link.read_link()?;
         let mut absolute = link.parent().unwrap_or(link).to_path_buf();
         for part in written.components() {
-            if part == std::path::Component::ParentDir {
+            if part == Component::ParentDir {
                 absolute.pop();
             } else {
                 absolute.push(part);
             }
         }
-        for (old, new) in &self.moves {
-            if let Ok(inside) = absolute.strip_prefix(old) {
-                return Ok(new.join(inside));
+        for Move { from, to } in &self.moves {
+            if let Ok(inside) = absolute.strip_prefix(from) {
+                return Ok(to.join(inside));
             }
         }
         Ok(absolute)
@@ -131,7 +140,7 @@ impl Mirror {
         self.finder.replace_all_with_bytes(content, &mut relocated, |found, old, out| {
             let is_longer_name =
                 content.get(found.end()).is_some_and(|next| next.is_ascii_alphanumeric() || b"._-".contains(next));
-            let new = self.moves[found.pattern().as_usize()].1.as_os_str().as_encoded_bytes();
+            let new = self.moves[found.pattern().as_usize()].to.as_os_str().as_encoded_bytes();
             out.extend(if is_longer_name { old } else { new });
             true
         });

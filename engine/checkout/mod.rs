@@ -1,6 +1,7 @@
 //! The user's checkout and private copies of it: all that reads or writes a working tree.
 
 pub mod apply;
+mod clone;
 pub mod copies;
 pub mod edits;
 mod hidden_files;

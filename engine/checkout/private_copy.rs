@@ -3,7 +3,7 @@
 //! A copy is a repository of its own that borrows the user's objects, so nothing done in it can
 //! reach the user's refs, index or stash. Copies are reused, which keeps dependencies installed.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -13,12 +13,14 @@ use std::time::SystemTime;
 use git2::Oid;
 use tempfile::TempDir;
 
+use super::clone::{self, Cleaning};
 use super::copies;
-use crate::files::put_file;
+use crate::cache;
+use crate::files::{put_file, temporary_folder};
 use crate::git::Repo;
 use crate::git::change::Change;
 use crate::git::cli::Git;
-use crate::git::snapshot::Snapshot;
+use crate::git::snapshot::{Difference, Snapshot};
 use crate::model::change::EntryKind;
 use crate::model::error::{Context, Result};
 use crate::process::orphans::OnDeath;
@@ -57,30 +59,31 @@ pub(super) struct LeaseState {
     pub has_borrowed: bool,
 }
 
-/// How much `git clean` takes away.
-struct Cleaning {
-    ignored_too: bool,
-    kept: Vec<String>,
+/// Files that are in a copy only until this is dropped, or the process dies.
+pub struct TemporaryFiles(Vec<TemporaryFile>);
+
+struct TemporaryFile {
+    path: PathBuf,
+    _if_killed: OnDeath,
 }
 
-/// Takes the lent files away again when dropped.
-pub struct LentFiles(Vec<(PathBuf, OnDeath)>);
-
-impl Drop for LentFiles {
+impl Drop for TemporaryFiles {
     fn drop(&mut self) {
-        for (file, _) in &self.0 {
-            let _ = std::fs::remove_file(file);
+        for file in &self.0 {
+            let _ = std::fs::remove_file(&file.path);
         }
     }
 }
 
 impl PrivateCopy {
+    /// A copy that nobody else uses until it is dropped. Where none can be kept, it is in a temporary folder.
     pub fn lease(repo: &Repo, used_for: CopyUse) -> Result<Self> {
-        let shared = copies::folder(repo).map(|folder| folder.join(repo.cache_name()));
-        if let Some(Ok(copy)) = shared.map(|folder| Self::first_free(&folder, used_for)) {
+        if let Some(folder) = copies::folder(repo)
+            && let Ok(copy) = Self::first_free(&folder.join(repo.cache_name()), used_for)
+        {
             return Ok(copy);
         }
-        let temporary = crate::files::temporary_folder()?;
+        let temporary = temporary_folder()?;
         let copy = Self::first_free(temporary.path(), used_for)?;
         Ok(Self { _temporary: Some(temporary), ..copy })
     }
@@ -98,7 +101,7 @@ impl PrivateCopy {
             let lock = File::create(root.with_extension("lock"))?;
             match lock.try_lock() {
                 Ok(()) => return Ok(Self { root, used_for, state: Mutex::default(), _lock: lock, _temporary: None }),
-                Err(std::fs::TryLockError::WouldBlock) => {}
+                Err(TryLockError::WouldBlock) => {}
                 Err(error) => return Err(error.into()),
             }
         }
@@ -114,63 +117,81 @@ impl PrivateCopy {
         } else {
             change.head_id.or(change.base_id)
         };
-        let content = xxhash_rust::xxh3::xxh3_64(&crate::cache::encode(&*files.edits));
+        let content = xxhash_rust::xxh3::xxh3_64(&cache::encode(&*files.edits));
         let shown = format!("{:?} {:?} {content:x}", *PROCESS_START, files.tree);
         let is_as_before = std::fs::read_to_string(self.root.join(SHOWN)).is_ok_and(|before| before == shown);
         let cleaning = match self.used_for {
             CopyUse::Agent => Cleaning { ignored_too: true, kept: Vec::new() },
             _ => Cleaning { ignored_too: !is_as_before, kept: self.kept_patterns() },
         };
-        let reset = || {
-            for path in self.placed() {
-                put_file(&self.root, &path, None)?;
-            }
-            check_out(&change.repo, &self.root, commit, self.used_for, &cleaning)
-        };
-        // Whatever a killed run or an agent left, a new copy mends it.
-        reset().or_else(|_| {
+        if self.reset(&change.repo, commit, &cleaning).is_err() {
+            // A killed run or an agent may have left it in any state, so it is made anew.
             let _ = std::fs::remove_dir_all(&self.root);
             self.state.locked().has_borrowed = false;
-            reset().context("cannot make a private copy of the repository")
-        })?;
-
-        let differences = Snapshot::of_commit(&change.repo, commit)?.differences(files)?;
-        self.note_placed(differences.iter().filter(|it| it.old.is_none()).map(|it| it.path.as_str()), false)?;
-        self.state.locked().edited = differences.iter().map(|it| it.path.clone()).collect();
-        // Removals first: a file may have given way to a folder.
-        for difference in differences.iter().filter(|it| it.old.is_some_and(|old| old.kind() != EntryKind::Submodule)) {
-            std::fs::remove_file(self.root.join(&difference.path))?;
+            self.reset(&change.repo, commit, &cleaning).context("cannot make a private copy of the repository")?;
         }
-        for (path, entry) in differences.iter().filter_map(|it| Some((&it.path, it.new?))) {
+        let differences = Snapshot::of_commit(&change.repo, commit)?.differences(files)?;
+        self.write_differences(&change.repo, files, &differences)?;
+        Ok(std::fs::write(self.root.join(SHOWN), shown)?)
+    }
+
+    /// Puts files in, where the copy has none of that name.
+    pub fn add_temporarily<'a>(&self, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<TemporaryFiles> {
+        let files: Vec<_> = files.filter(|(path, _)| self.root.join(path).symlink_metadata().is_err()).collect();
+        self.note_placed(files.iter().map(|(path, _)| *path), true)?;
+        // All removals are arranged before any file is written.
+        let mut added = TemporaryFiles(Vec::new());
+        for (path, _) in &files {
+            let path = self.root.join(path);
+            added.0.push(TemporaryFile { _if_killed: OnDeath::remove(&path), path });
+        }
+        for (path, content) in files {
+            put_file(&self.root, path, Some(content))?;
+        }
+        Ok(added)
+    }
+
+    fn reset(&self, repo: &Repo, commit: Option<Oid>, cleaning: &Cleaning) -> Result<()> {
+        for path in self.placed() {
+            put_file(&self.root, &path, None)?;
+        }
+        clone::check_out(repo, &self.root, commit, self.used_for, cleaning)
+    }
+
+    /// Writes what `files` has that the commit which is checked out does not.
+    fn write_differences(&self, repo: &Repo, files: &Snapshot, differences: &[Difference]) -> Result<()> {
+        let added = differences.iter().filter(|difference| difference.old.is_none());
+        self.note_placed(added.map(|difference| difference.path.as_str()), false)?;
+        self.state.locked().edited = differences.iter().map(|difference| difference.path.clone()).collect();
+        // Removals first: a file may have given way to a folder.
+        for Difference { path, old, .. } in differences {
+            if old.is_some_and(|old| old.kind() != EntryKind::Submodule) {
+                std::fs::remove_file(self.root.join(path))?;
+            }
+        }
+        for Difference { path, new, .. } in differences {
+            let Some(entry) = new else { continue };
             let file = self.root.join(path);
             let _ = std::fs::remove_dir(&file);
             if let Ok(bytes) = files.bytes(path, usize::MAX)? {
                 put_file(&self.root, path, Some(&bytes))?;
                 std::fs::set_permissions(&file, PermissionsExt::from_mode(entry.mode as u32 & 0o777))?;
             } else if entry.kind() == EntryKind::Symlink {
-                let target = change.repo.blob(entry.id, usize::MAX)?.unwrap_or_default();
-                put_file(&self.root, path, Some(b"")).and_then(|()| put_file(&self.root, path, None))?;
+                let target = repo.blob(entry.id, usize::MAX)?.unwrap_or_default();
+                // Writing a file there first makes the link's folder, with all of `put_file`'s checks.
+                put_file(&self.root, path, Some(b""))?;
+                put_file(&self.root, path, None)?;
                 std::os::unix::fs::symlink(&*String::from_utf8_lossy(&target), &file)?;
             }
         }
-        Ok(std::fs::write(self.root.join(SHOWN), shown)?)
-    }
-
-    /// Puts files in, where the copy has none of that name, for as long as the loan is held.
-    pub fn lend<'a>(&self, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<LentFiles> {
-        let files: Vec<_> = files.filter(|(path, _)| self.root.join(path).symlink_metadata().is_err()).collect();
-        self.note_placed(files.iter().map(|file| file.0), true)?;
-        let loan = LentFiles(
-            files.iter().map(|file| self.root.join(file.0)).map(|it| (it.clone(), OnDeath::remove(&it))).collect(),
-        );
-        files.into_iter().try_for_each(|(path, content)| put_file(&self.root, path, Some(content)))?;
-        Ok(loan)
+        Ok(())
     }
 
     fn note_placed<'a>(&self, paths: impl Iterator<Item = &'a str>, append: bool) -> Result<()> {
         let mut list =
             File::options().create(true).write(true).append(append).truncate(!append).open(self.root.join(PLACED))?;
-        Ok(list.write_all(paths.map(|path| format!("{path}\0")).collect::<String>().as_bytes())?)
+        let lines: String = paths.map(|path| format!("{path}\0")).collect();
+        Ok(list.write_all(lines.as_bytes())?)
     }
 
     pub(super) fn placed(&self) -> Vec<String> {
@@ -178,64 +199,7 @@ impl PrivateCopy {
         list.split_terminator('\0').map(String::from).collect()
     }
 
-    pub(super) fn submodules(&self) -> Result<Vec<(String, String)>> {
-        submodules(&self.root)
-    }
-
     pub(super) fn git(&self) -> Git {
-        git_in(&self.root)
+        clone::git_in(&self.root)
     }
-}
-
-/// Names the git directory, so that git never climbs to a repository above a broken copy.
-fn git_in(root: &Path) -> Git {
-    Git::at(root).env("GIT_DIR", root.join(".git")).env("GIT_WORK_TREE", root).config("core.safecrlf=false")
-}
-
-fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, used_for: CopyUse, cleaning: &Cleaning) -> Result<()> {
-    if !root.join(".git/objects/info/alternates").exists() {
-        std::fs::create_dir_all(root)?;
-        Git::at(root).args(["init", "--quiet", "--template=", repo.format_flag()]).run()?;
-        git_in(root).args(["config", "core.hooksPath", "/dev/null"]).run()?;
-        git_in(root).args(["config", "lfs.storage"]).arg(repo.common_dir.join("lfs")).run()?;
-        std::fs::write(
-            root.join(".git/objects/info/alternates"),
-            repo.common_dir.join("objects").as_os_str().as_encoded_bytes(),
-        )?;
-    }
-    if std::fs::copy(repo.common_dir.join("shallow"), root.join(".git/shallow")).is_err() {
-        let _ = std::fs::remove_file(root.join(".git/shallow"));
-    }
-    if used_for == CopyUse::Agent {
-        let ignored = std::fs::read(repo.common_dir.join("info/exclude")).unwrap_or_default();
-        put_file(&root.join(".git"), "info/exclude", Some(&ignored))?;
-    }
-    match commit {
-        Some(commit) => git_in(root).args(["checkout", "--quiet", "--force", "--detach", &commit.to_string()]).run()?,
-        None => git_in(root).args(["read-tree", "--empty"]).run()?,
-    }
-    let clean = git_in(root).args(["clean", "--quiet", if cleaning.ignored_too { "-ffdx" } else { "-ffd" }]);
-    clean.args(cleaning.kept.iter().map(|pattern| format!("--exclude={pattern}"))).run()?;
-    check_out_submodules(repo, root, used_for, cleaning)
-}
-
-/// Each one's pinned commit and path.
-fn submodules(root: &Path) -> Result<Vec<(String, String)>> {
-    let list = || git_in(root).args(["ls-files", "-z", "--stage"]).fields();
-    let lines = if root.join(".gitmodules").exists() { list()? } else { Vec::new() };
-    let links = lines.iter().filter_map(|line| line.strip_prefix("160000 ")?.split_once(" 0\t"));
-    Ok(links.map(|(pinned, path)| (pinned.into(), path.into())).collect())
-}
-
-/// Fills each submodule that the user has filled, from the user's copy and without the network.
-fn check_out_submodules(repo: &Repo, root: &Path, used_for: CopyUse, cleaning: &Cleaning) -> Result<()> {
-    for (pinned, path) in &submodules(root)? {
-        if let Some(theirs) = repo.checkout.as_ref().map(|it| it.join(path)).filter(|it| it.join(".git").exists()) {
-            let submodule = Repo::discover(&theirs)?;
-            check_out(&submodule, &root.join(path), Some(submodule.oid(pinned)?), used_for, cleaning).with_context(
-                || format!("the submodule {path} lacks the commit {pinned:.7}; run `git submodule update`"),
-            )?;
-        }
-    }
-    Ok(())
 }

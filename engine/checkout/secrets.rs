@@ -13,44 +13,51 @@ use crate::util::{paths, text};
 /// A shorter value, such as `true` or a port, is everywhere and gives nothing away.
 const MIN_SECRET_CHARS: usize = 8;
 const MASK: &str = "***";
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// A shorter line that ends in `=` is a key with no value.
+const MIN_BASE64_LINE_BYTES: usize = 40;
 
 pub struct Secrets {
-    lendable: Vec<(String, Vec<u8>)>,
+    for_commands: Vec<EnvFile>,
     values: AhoCorasick,
+}
+
+struct EnvFile {
+    path: String,
+    content: Vec<u8>,
+    is_tracked: bool,
 }
 
 impl Secrets {
     /// `supplied` are secrets from elsewhere.
     pub fn find(repo: &Repo, config: &EnvConfig, supplied: &[String]) -> Result<Self> {
-        let list = || repo.git().args(["ls-files", "-z", "-t", "--cached", "--others", "--directory"]).fields();
-        let listed = if repo.checkout.is_some() { list()? } else { Vec::new() };
+        let files = env_files(repo)?;
         let chosen = config.files.as_ref().map(Globs::new).transpose()?;
-        let (mut lendable, mut values, mut public) = (Vec::new(), Vec::new(), Vec::new());
-        for (tag, path) in listed.iter().filter_map(|line| line.split_once(' ')).filter(|it| paths::is_env_file(it.1)) {
-            let file = repo.checkout()?.join(path);
-            let Some(bytes) = file.is_file().then(|| read_limited(&file, MAX_FILE_BYTES).ok()).flatten() else {
-                continue;
-            };
-            let found = values_in(&text::normalise(&String::from_utf8_lossy(&bytes)));
-            if tag != "?" {
+        let mut for_commands = Vec::new();
+        let mut values = Vec::new();
+        let mut public = Vec::new();
+        for file in files {
+            let found = values_in(&text::normalise(&String::from_utf8_lossy(&file.content)));
+            if file.is_tracked {
                 public.extend(found);
                 continue;
             }
             values.extend(found);
-            let name = paths::file_name(path).to_lowercase();
-            if chosen.as_ref().map_or(!name.contains("prod") && !name.contains("live"), |globs| globs.matches(path)) {
-                lendable.push((path.to_string(), bytes));
+            if is_for_commands(&file.path, chosen.as_ref()) {
+                for_commands.push(file);
             }
         }
         values.extend(supplied.iter().flat_map(|value| value.lines()).filter(is_long_enough).map(String::from));
         // A value that a committed example also has is no secret.
         values.retain(|value| !public.contains(value));
-        let values = values.iter().flat_map(|value| spellings(value));
-        Ok(Self { lendable, values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values)? })
+        let patterns = values.iter().flat_map(|value| spellings(value));
+        let values = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns)?;
+        Ok(Self { for_commands, values })
     }
 
-    pub fn lendable_files(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.lendable.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
+    /// The path and content of each file that a command gets while it runs.
+    pub fn files_for_commands(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.for_commands.iter().map(|file| (file.path.as_str(), file.content.as_slice()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,14 +82,40 @@ impl Secrets {
     }
 }
 
+/// Those of the checkout that can be read.
+fn env_files(repo: &Repo) -> Result<Vec<EnvFile>> {
+    let Some(checkout) = &repo.checkout else { return Ok(Vec::new()) };
+    let mut files = Vec::new();
+    for line in repo.git().args(["ls-files", "-z", "-t", "--cached", "--others", "--directory"]).fields()? {
+        if let Some((tag, path)) = line.split_once(' ')
+            && paths::is_env_file(path)
+            && checkout.join(path).is_file()
+            && let Ok(content) = read_limited(&checkout.join(path), MAX_FILE_BYTES)
+        {
+            files.push(EnvFile { path: path.into(), content, is_tracked: tag != "?" });
+        }
+    }
+    Ok(files)
+}
+
+/// Unless the user has chosen, commands get all files but those for production.
+fn is_for_commands(path: &str, chosen: Option<&Globs>) -> bool {
+    if let Some(globs) = chosen {
+        return globs.matches(path);
+    }
+    let name = paths::file_name(path).to_lowercase();
+    !name.contains("prod") && !name.contains("live")
+}
+
 fn is_long_enough(value: &&str) -> bool {
     value.chars().count() >= MIN_SECRET_CHARS
 }
 
 fn is_commonplace(value: &str) -> bool {
-    let address = value.split_once("://").map_or(value, |it| it.1);
+    let address = value.split_once("://").map_or(value, |(_, address)| address);
     let is_local = ["localhost", "127.0.0.1"].iter().any(|host| address.starts_with(host));
-    ["development", "production", "postgres", "disabled"].contains(&value) || is_local && !address.contains(['@', '?'])
+    let may_hold_a_password = address.contains(['@', '?']);
+    ["development", "production", "postgres", "disabled"].contains(&value) || (is_local && !may_hold_a_password)
 }
 
 /// Every reading of each value, since dotenv libraries differ on quotes, comments and `$`.
@@ -90,16 +123,19 @@ fn values_in(file: &str) -> Vec<String> {
     let mut values = Vec::new();
     for line in file.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
         // A line of a multi-line value has no key, though it may end in base64's `=`.
-        let padded = line.len() >= 40 && line.ends_with('=');
+        let may_be_base64 = line.len() >= MIN_BASE64_LINE_BYTES && line.ends_with('=');
         let value = match line.split_once('=') {
-            Some((_, value)) if !padded || !value.trim_matches('=').is_empty() => value.trim(),
-            _ => line,
+            Some((_, padding)) if may_be_base64 && padding.trim_matches('=').is_empty() => line,
+            Some((_, value)) => value.trim(),
+            None => line,
         };
-        let quoted = value.strip_prefix(['"', '\'', '`']).and_then(|rest| rest.split(['"', '\'', '`']).next());
-        let readings =
-            [value.trim_matches(['"', '\'', '`']), quoted.or(value.split('#').next()).unwrap_or_default().trim()];
-        let pieces = readings.into_iter().flat_map(|reading| reading.split("\\n"));
-        values.extend(pieces.filter(is_long_enough).map(String::from));
+        let without_comment = match value.strip_prefix(QUOTES) {
+            Some(quoted) => quoted.split(QUOTES).next(),
+            None => value.split('#').next(),
+        };
+        for reading in [value.trim_matches(QUOTES), without_comment.unwrap_or_default().trim()] {
+            values.extend(reading.split("\\n").filter(is_long_enough).map(String::from));
+        }
     }
     values
 }

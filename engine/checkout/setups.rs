@@ -84,7 +84,8 @@ impl PrivateCopy {
             mirror::remove(&self.root.join(path))?;
         }
         kept.setups.retain(|_, setup| !stale.iter().any(|path| Path::new(path).starts_with(&setup.dir)));
-        (kept.borrowed, kept.borrowed_digest) = (paths.into(), digest);
+        kept.borrowed = paths.into();
+        kept.borrowed_digest = digest;
         self.keep(&kept)?;
         // What the commit itself has outranks the checkout's file of that name.
         for path in paths.iter().filter(|path| !is_tracked(path) && checkout.join(path).exists()) {

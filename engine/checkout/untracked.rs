@@ -56,7 +56,7 @@ impl Untracked {
         Ok(found)
     }
 
-    /// The ignored files that a checker may read, such as generated code. Environment files are lent apart.
+    /// The ignored files that a checker may read, such as generated code. `Secrets` deals with environment files.
     pub fn generated(&self) -> Vec<String> {
         let is_small = |path: &&String| {
             let files = walkdir::WalkDir::new(self.checkout.join(path)).into_iter().take(MAX_GENERATED_FILES + 1);
@@ -72,24 +72,30 @@ impl Untracked {
 
     /// Changes with any dependency, ignored file, submodule or program on `PATH`.
     pub fn surroundings_digest(&self, env: &EnvConfig) -> String {
-        let gitmodules = git2::Config::open(&self.checkout.join(".gitmodules"));
-        let mut submodules = Vec::new();
-        if let Ok(entries) = gitmodules.as_ref().map(|file| file.entries(Some(r"^submodule\..*\.path$"))) {
-            let _ = entries.and_then(|all| {
-                all.for_each(|entry| submodules.push(String::from_utf8_lossy(entry.value_bytes()).into()))
-            });
-        }
+        let submodules = submodule_paths(&self.checkout);
         let mut hasher = Xxh3::new();
         for list in [&self.dependencies, &self.ignored, &submodules] {
             digest_of_all(&self.checkout, list).hash(&mut hasher);
         }
         for folder in std::env::split_paths(&env.search_path(Some(&self.checkout))) {
             for program in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-                (program.path(), program.path().metadata().ok().as_ref().map(Stamp::of)).hash(&mut hasher);
+                let path = program.path();
+                let stamp = path.metadata().ok().as_ref().map(Stamp::of);
+                (path, stamp).hash(&mut hasher);
             }
         }
         format!("{:016x}", hasher.finish())
     }
+}
+
+fn submodule_paths(checkout: &Path) -> Vec<String> {
+    let mut paths = Vec::new();
+    if let Ok(gitmodules) = git2::Config::open(&checkout.join(".gitmodules"))
+        && let Ok(entries) = gitmodules.entries(Some(r"^submodule\..*\.path$"))
+    {
+        let _ = entries.for_each(|entry| paths.push(String::from_utf8_lossy(entry.value_bytes()).into()));
+    }
+    paths
 }
 
 fn is_cache(name: &str) -> bool {

@@ -11,6 +11,7 @@ use crate::files::{Stamp, put_file, replace_file};
 use crate::git::Repo;
 use crate::model::error::{Context, Result};
 
+/// Another version of tidegate may have to finish it, so its JSON must not change.
 #[derive(Serialize, Deserialize)]
 pub struct Journal {
     /// Holds each new file, at its path, until it is moved into the checkout.
@@ -67,7 +68,8 @@ impl Journal {
             let moved = commit.make(repo, lock);
             if !matches!(moved, Ok(true)) {
                 std::fs::remove_file(Self::file(repo))?;
-                return moved.map(drop);
+                moved?;
+                return Ok(());
             }
         }
         let checkout = repo.checkout()?;
@@ -91,15 +93,17 @@ impl Journal {
     /// Merges what the user has done to a file since a kill into its new version, with markers where the two conflict.
     /// False if the file is in place already, or cannot be merged.
     fn take_in_later_edit(&self, repo: &Repo, path: &str) -> Result<bool> {
-        let (theirs, ours) = (repo.checkout()?.join(path), self.new_files.join(path));
+        let users_file = repo.checkout()?.join(path);
+        let new_file = self.new_files.join(path);
+        let Some(commit) = &self.files_found else { return Ok(false) };
         let is_file = |file: &Path| file.symlink_metadata().is_ok_and(|found| found.is_file());
-        let Some(commit) = self.files_found.as_ref().filter(|_| is_file(&theirs) && is_file(&ours)) else {
+        if !is_file(&users_file) || !is_file(&new_file) {
             return Ok(false);
-        };
+        }
         // A file that is new on both sides has no common version.
         let common =
             repo.git().args(["cat-file", "--filters", &format!("{commit}:{path}")]).bytes().unwrap_or_default();
-        let versions = [common, std::fs::read(&theirs)?, std::fs::read(&ours)?];
+        let versions = [common, std::fs::read(&users_file)?, std::fs::read(&new_file)?];
         if versions.iter().any(|content| content.contains(&0)) {
             return Ok(false);
         }

@@ -27,7 +27,8 @@ pub enum HeadMove {
 pub fn bring_in(repo: &Arc<Repo>, old: Oid, new: Oid, head: HeadMove) -> Result<()> {
     let mut update = Update::begin(repo)?;
     ensure!(repo.with(|git| Ok(git.state()))? == RepositoryState::Clean, "a merge or a rebase is unfinished");
-    let (checkout, index) = (repo.checkout()?, IndexCopy::of(repo)?);
+    let checkout = repo.checkout()?;
+    let index = IndexCopy::of(repo)?;
     if let HeadMove::Follow(reason) = head {
         ensure!(repo.commit_id("HEAD")? == old, "HEAD has moved");
         let staged = index.as_commit(old)?;
@@ -74,16 +75,25 @@ pub fn bring_in(repo: &Arc<Repo>, old: Oid, new: Oid, head: HeadMove) -> Result<
 
 /// git records only whether a file is executable, and a private file must stay private.
 fn keep_permissions(old: &Path, new: &Path) -> std::io::Result<()> {
-    let (Ok(before), after) = (old.symlink_metadata(), new.symlink_metadata()?) else { return Ok(()) };
+    let after = new.symlink_metadata()?;
+    let Ok(before) = old.symlink_metadata() else { return Ok(()) };
     if !before.is_file() || !after.is_file() {
         return Ok(());
     }
-    let mut mode = before.mode();
-    if (mode ^ after.mode()) & 0o100 != 0 {
-        let executable_for_readers = (mode & 0o444) >> 2;
-        mode = if after.mode() & 0o100 == 0 { mode & !0o111 } else { mode | executable_for_readers };
+    std::fs::set_permissions(new, Permissions::from_mode(mode_after_update(before.mode(), after.mode())))
+}
+
+/// The user's mode, but executable or not as git's is.
+fn mode_after_update(users: u32, gits: u32) -> u32 {
+    let is_executable = |mode: u32| mode & 0o100 != 0;
+    if is_executable(users) == is_executable(gits) {
+        users
+    } else if is_executable(gits) {
+        let executable_for_readers = (users & 0o444) >> 2;
+        users | executable_for_readers
+    } else {
+        users & !0o111
     }
-    std::fs::set_permissions(new, Permissions::from_mode(mode))
 }
 
 fn differences(repo: &Arc<Repo>, commit: Oid, tree: Oid) -> Result<Vec<Difference>> {
@@ -97,5 +107,23 @@ fn merged(repo: &Repo, old: Oid, users: Oid, new: Oid) -> Result<Oid> {
     match replay::merge_trees(repo, Some(old), users, new)? {
         Ok(tree) => Ok(tree),
         Err(conflict) => bail!("your own edits conflict with it in {}", conflict.paths.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_file_stays_private() {
+        for (users, gits, expected) in [
+            (0o600, 0o644, 0o600),
+            (0o700, 0o755, 0o700),
+            (0o600, 0o755, 0o700),
+            (0o640, 0o755, 0o750),
+            (0o750, 0o644, 0o640),
+        ] {
+            assert_eq!(mode_after_update(users, gits), expected, "{users:o} and {gits:o}");
+        }
     }
 }

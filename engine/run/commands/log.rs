@@ -13,7 +13,7 @@ const MAX_LIVE_BYTES: usize = 1 << 20;
 const MAX_END_BYTES: usize = 1 << 20;
 
 pub struct CommandLog {
-    /// None for a run that is not recorded.
+    /// None for a run that is not recorded, and once the file has been made.
     path: Option<PathBuf>,
     /// Made with the first output, so that a silent command leaves none.
     file: Option<File>,
@@ -22,6 +22,7 @@ pub struct CommandLog {
     /// Of stdout and stderr. Half a line may hold half a secret, which would not be masked.
     unfinished_lines: [Vec<u8>; 2],
     received: usize,
+    /// The end of what came after `MAX_LIVE_BYTES`.
     rest: Tail,
 }
 
@@ -41,12 +42,12 @@ impl CommandLog {
     pub fn push(&mut self, stream: Stream, piece: &[u8]) {
         let waiting = &mut self.unfinished_lines[stream as usize];
         waiting.extend(piece);
-        let whole = if self.secrets.is_empty() || waiting.len() > MAX_LIVE_BYTES {
+        let ready_bytes = if self.secrets.is_empty() || waiting.len() > MAX_LIVE_BYTES {
             waiting.len()
         } else {
-            waiting.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1)
+            waiting.iter().rposition(|byte| *byte == b'\n').map_or(0, |line_end| line_end + 1)
         };
-        let ready: Vec<u8> = waiting.drain(..whole).collect();
+        let ready: Vec<u8> = waiting.drain(..ready_bytes).collect();
         self.received += ready.len();
         if self.received > MAX_LIVE_BYTES {
             self.rest.push(&ready);

@@ -107,7 +107,7 @@ impl StepCommands {
             }
             copy.forget_setup(setup)?;
         }
-        let env_files = copy.lend(environment.secrets()?.lendable_files())?;
+        let env_files = copy.add_temporarily(environment.secrets()?.files_for_commands())?;
         let started = self.run_in(&copy.root, command, self.variables_for(copy))?;
         drop(env_files);
         if let Some(setup) = &command.setup
