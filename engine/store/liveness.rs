@@ -3,7 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use nix::unistd::Pid;
 
@@ -24,7 +24,8 @@ impl Liveness {
 
     /// When the process last said that its children are busy, since the Unix epoch.
     pub fn last_sign_ms(&self) -> Option<u64> {
-        Some(self.0.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis() as u64)
+        let modified = self.0.metadata().ok()?.modified().ok()?;
+        Some(modified.duration_since(UNIX_EPOCH).ok()?.as_millis() as u64)
     }
 
     /// The lock, unless a live process has it.
@@ -34,7 +35,10 @@ impl Liveness {
         // Someone who only looks holds it for an instant.
         for _ in 0..10 {
             match file.try_lock() {
-                Ok(()) => return Self::announce(&file).map(|()| Some(file)),
+                Ok(()) => {
+                    Self::announce(&file)?;
+                    return Ok(Some(file));
+                }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
                 Err(error) => return Err(error.into()),
             }
@@ -57,12 +61,15 @@ impl Liveness {
 
     /// Returns once the run has ended, parked or died.
     pub fn wait(&self) -> Result<()> {
-        File::open(&self.0).map_or(Ok(()), |file| Ok(file.lock_shared()?))
+        if let Ok(file) = File::open(&self.0) {
+            file.lock_shared()?;
+        }
+        Ok(())
     }
 
     pub fn holder(&self) -> Option<Pid> {
         let pid = std::fs::read_to_string(&self.0).ok()?.trim().parse().ok()?;
-        self.is_alive().then_some(Pid::from_raw(pid))
+        if self.is_alive() { Some(Pid::from_raw(pid)) } else { None }
     }
 
     pub fn retire(&self) {

@@ -1,8 +1,8 @@
 //! What is kept from one run to the next.
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 
-use super::Store;
+use super::{Store, format};
 use crate::model::agent::Spent;
 use crate::model::error::Result;
 use crate::model::outcome::StepOutcome;
@@ -15,11 +15,7 @@ const PASS_STANDS_MS: i64 = 7 * DAY_MS;
 
 impl Store {
     pub fn recall(&self, key: &str) -> Result<Option<String>> {
-        Ok(self
-            .connection
-            .locked()
-            .query_row("SELECT value FROM memory WHERE key = ?", [key], |row| row.get(0))
-            .optional()?)
+        read_value(&self.connection.locked(), key)
     }
 
     /// The values whose keys start with `prefix`, by key.
@@ -31,41 +27,40 @@ impl Store {
     }
 
     pub fn remember(&self, key: &str, value: &str) -> Result<()> {
-        self.connection.locked().execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", [key, value])?;
-        Ok(())
+        write_value(&self.connection.locked(), key, value)
     }
 
     /// Remembers a value, and gives the one that it replaces.
     pub fn swap(&self, key: &str, value: &str) -> Result<Option<String>> {
         let mut connection = self.connection.locked();
-        let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
-        let old =
-            transaction.query_row("SELECT value FROM memory WHERE key = ?", [key], |row| row.get(0)).optional()?;
-        transaction.execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", [key, value])?;
-        Ok(transaction.commit().map(|()| old)?)
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let old = read_value(&transaction, key)?;
+        write_value(&transaction, key, value)?;
+        transaction.commit()?;
+        Ok(old)
     }
 
     pub fn pass(&self, key: &str) -> Result<Option<StepOutcome>> {
-        let (select, since) = ("SELECT json FROM passes WHERE key = ? AND at_ms > ?", now_ms() as i64 - PASS_STANDS_MS);
+        let select = "SELECT json FROM passes WHERE key = ? AND at_ms > ?";
+        let since = now_ms() as i64 - PASS_STANDS_MS;
         let json: Option<String> =
             self.connection.locked().query_row(select, params![key, since], |row| row.get(0)).optional()?;
-        Ok(json.and_then(|json| super::format::read_outcome(&json).ok()))
+        Ok(json.and_then(|json| format::read_outcome(&json).ok()))
     }
 
     pub fn record_pass(&self, key: &str, outcome: &StepOutcome) -> Result<()> {
-        let (connection, now) = (self.connection.locked(), now_ms() as i64);
+        let connection = self.connection.locked();
+        let now = now_ms() as i64;
         connection.execute("DELETE FROM passes WHERE at_ms <= ?", [now - PASS_STANDS_MS])?;
-        connection.execute(
-            "INSERT OR REPLACE INTO passes VALUES (?, ?, ?)",
-            params![key, now, super::format::write_outcome(outcome)?],
-        )?;
+        let json = format::write_outcome(outcome)?;
+        connection.execute("INSERT OR REPLACE INTO passes VALUES (?, ?, ?)", params![key, now, json])?;
         Ok(())
     }
 
     /// By all runs, in the last 24 hours.
     pub fn spent_today(&self) -> Result<Spent> {
         let select = "SELECT count(*), total(cost_usd) FROM agent_calls WHERE at_ms > ?";
-        let spent = |row: &rusqlite::Row| Ok(Spent { calls: row.get(0)?, cost_usd: row.get(1)? });
+        let spent = |row: &Row| Ok(Spent { calls: row.get(0)?, cost_usd: row.get(1)? });
         Ok(self.connection.locked().query_row(select, [now_ms() as i64 - DAY_MS], spent)?)
     }
 
@@ -77,9 +72,17 @@ impl Store {
     }
 
     pub fn price_agent_call(&self, call: i64, cost_usd: f64) -> Result<()> {
-        self.connection
-            .locked()
-            .execute("UPDATE agent_calls SET cost_usd = ? WHERE number = ?", params![cost_usd, call])?;
+        let update = "UPDATE agent_calls SET cost_usd = ? WHERE number = ?";
+        self.connection.locked().execute(update, params![cost_usd, call])?;
         Ok(())
     }
+}
+
+fn read_value(connection: &Connection, key: &str) -> Result<Option<String>> {
+    Ok(connection.query_row("SELECT value FROM memory WHERE key = ?", [key], |row| row.get(0)).optional()?)
+}
+
+fn write_value(connection: &Connection, key: &str, value: &str) -> Result<()> {
+    connection.execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", [key, value])?;
+    Ok(())
 }

@@ -14,6 +14,7 @@ use rusqlite::{Connection, ErrorCode};
 
 use crate::git::Repo;
 use crate::model::error::{Context, Error, ErrorKind, Result, failure};
+use crate::util::clock::now_ms;
 pub use liveness::Liveness;
 pub use runs::Flag;
 
@@ -35,8 +36,9 @@ impl Store {
     pub fn open(repo: &Repo) -> Result<Arc<Self>> {
         let folder = repo.state_dir();
         let path = folder.join(FILE);
-        let opened = std::fs::create_dir_all(&folder).map_err(Into::into).and_then(|()| connect_or_set_aside(&path));
-        let connection = opened.with_context(|| format!("cannot open the run store {}", path.display()))?;
+        let context = || format!("cannot open the run store {}", path.display());
+        std::fs::create_dir_all(&folder).with_context(context)?;
+        let connection = connect_or_set_aside(&path).with_context(context)?;
         Ok(Arc::new(Self { connection: Mutex::new(connection), folder }))
     }
 
@@ -46,29 +48,47 @@ impl Store {
 }
 
 fn connect_or_set_aside(path: &Path) -> Result<Connection> {
-    // SQLite does not wait its turn to switch a new file to WAL.
-    let turn = std::fs::File::create(path.with_extension("lock"))?;
-    turn.lock()?;
-    let (suspected, size) = (path.with_extension(SUSPECT), |file: &Path| file.metadata().map(|it| it.len()).ok());
-    let connected = match size(path) {
-        // SQLite would take it for a new store, and delete the log that has the newest runs.
-        Some(0) if size(&path.with_extension("sqlite-wal")) > Some(0) => Err(damage("it is empty")),
-        _ if std::fs::remove_file(&suspected).is_ok() => connect(path).and_then(checked),
-        _ => connect(path),
-    };
-    SUSPECT_FILE.get_or_init(|| suspected);
-    match connected {
-        Err(error) if is_damage(&error) => {
-            let aside = format!("{}.damaged-{}", path.display(), crate::util::clock::now_ms());
-            std::fs::rename(path, &aside)?;
-            for companion in ["-wal", "-shm"] {
-                let _ = std::fs::rename(format!("{}{companion}", path.display()), format!("{aside}{companion}"));
-            }
-            eprintln!("warning: the run store was damaged ({error}); it is kept as {aside}, and a new one is started");
-            connect(path)
-        }
-        connected => connected,
+    // SQLite's own wait for other processes does not cover switching a new file to WAL.
+    let lock = std::fs::File::create(path.with_extension("lock"))?;
+    lock.lock()?;
+    let suspect_file = path.with_extension(SUSPECT);
+    let connected = connect_if_sound(path, &suspect_file);
+    SUSPECT_FILE.get_or_init(|| suspect_file);
+    if let Err(error) = &connected
+        && is_damage(error)
+    {
+        let aside = set_aside(path)?;
+        eprintln!("warning: the run store was damaged ({error}); it is kept as {aside}, and a new one is started");
+        return connect(path);
     }
+    connected
+}
+
+fn connect_if_sound(path: &Path, suspect_file: &Path) -> Result<Connection> {
+    let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+    // SQLite would take it for a new store, and delete the log that has the newest runs.
+    if is_empty && path.with_extension("sqlite-wal").metadata().is_ok_and(|log| log.len() > 0) {
+        return Err(damage("it is empty"));
+    }
+    let is_suspect = std::fs::remove_file(suspect_file).is_ok();
+    let connection = connect(path)?;
+    if is_suspect {
+        let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        if verdict != "ok" {
+            return Err(damage("it fails SQLite's check"));
+        }
+    }
+    Ok(connection)
+}
+
+/// Renames the store's files, and gives its new path.
+fn set_aside(path: &Path) -> Result<String> {
+    let aside = format!("{}.damaged-{}", path.display(), now_ms());
+    std::fs::rename(path, &aside)?;
+    for companion in ["-wal", "-shm"] {
+        let _ = std::fs::rename(format!("{}{companion}", path.display()), format!("{aside}{companion}"));
+    }
+    Ok(aside)
 }
 
 fn damage(what: &str) -> Error {
@@ -81,14 +101,12 @@ fn is_damage(error: &Error) -> bool {
         || matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
 }
 
-fn checked(connection: Connection) -> Result<Connection> {
-    let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
-    if verdict == "ok" { Ok(connection) } else { Err(damage("it fails SQLite's check")) }
-}
-
 /// Damage can lie where opening the store does not look. If this error shows some, the store is checked when next opened.
 pub fn note_damage(error: Error) -> Error {
-    if is_damage(&error) && SUSPECT_FILE.get().is_some_and(|file| std::fs::write(file, "").is_ok()) {
+    if is_damage(&error)
+        && let Some(file) = SUSPECT_FILE.get()
+        && std::fs::write(file, "").is_ok()
+    {
         return error.hint("the run store is damaged; the next command sets it aside, and starts a new one");
     }
     error
@@ -108,7 +126,9 @@ fn connect(path: &Path) -> Result<Connection> {
     if version < MIGRATIONS.len() {
         connection.pragma_update(None, "journal_mode", "WAL")?;
         let transaction = connection.transaction()?;
-        MIGRATIONS[version..].iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+        for migration in &MIGRATIONS[version..] {
+            transaction.execute_batch(migration)?;
+        }
         transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
         transaction.commit()?;
         connection.execute_batch("PRAGMA wal_checkpoint")?;

@@ -1,6 +1,6 @@
 //! Runs and their events.
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{OptionalExtension, Params, Row, TransactionBehavior, params};
 use serde::Serialize;
 
 use super::{Liveness, Store, format};
@@ -43,7 +43,8 @@ impl Store {
     /// `verdict` comes with the event that ends the run.
     pub fn append(&self, run: &str, stamped: &Stamped, verdict: Option<Status>) -> Result<()> {
         let mut connection = self.connection.locked();
-        let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // The table of runs repeats a few facts, so that listing them reads no events.
         match (&stamped.event, verdict) {
             (Event::Planned(planned), _) => transaction.execute(
                 "INSERT INTO runs (id, pipeline, title, head, started_ms, parent) VALUES (?, ?, ?, ?, ?, ?)
@@ -58,7 +59,7 @@ impl Store {
                 ],
             )?,
             (Event::StepFinished(step), _)
-                if step.gathered.settlements.iter().any(|it| it.state == State::Deferred) =>
+                if step.gathered.settlements.iter().any(|settlement| settlement.state == State::Deferred) =>
             {
                 transaction.execute("UPDATE runs SET deferring = 1 WHERE id = ?", [run])?
             }
@@ -87,13 +88,14 @@ impl Store {
 
     pub fn state(&self, run: &str) -> Result<RunState> {
         // Asked first: a run that ends in between has stored its end by then.
-        let alive = Liveness::of(self, run).is_alive();
-        let mut report = RunState::from_events(run, &self.events(run, 0)?, alive);
-        if report.status == Status::Aborted {
-            report.reason = self.stop_reason(run)?.or(report.reason);
+        let liveness = Liveness::of(self, run);
+        let is_alive = liveness.is_alive();
+        let mut state = RunState::from_events(run, &self.events(run, 0)?, is_alive);
+        if state.status == Status::Aborted {
+            state.reason = self.stop_reason(run)?.or(state.reason);
         }
-        report.observe(now_ms(), Liveness::of(self, run).last_sign_ms(), Liveness::of_watcher(self, run).is_alive());
-        Ok(report)
+        state.observe(now_ms(), liveness.last_sign_ms(), Liveness::of_watcher(self, run).is_alive());
+        Ok(state)
     }
 
     /// The run that an id or its start names, or else the newest.
@@ -104,8 +106,8 @@ impl Store {
         };
         match &self.select("substr(id, 1, length(?1)) = ?1", [typed], 2)?[..] {
             [only] => Ok(only.id.clone()),
-            [] => return Err(failure!("no run has the id `{typed}`").hint("`tidegate runs` lists them")),
-            _ => return Err(failure!("several runs' ids start with `{typed}`").hint("`tidegate runs` lists them")),
+            [] => Err(failure!("no run has the id `{typed}`").hint("`tidegate runs` lists them")),
+            _ => Err(failure!("several runs' ids start with `{typed}`").hint("`tidegate runs` lists them")),
         }
     }
 
@@ -115,11 +117,9 @@ impl Store {
 
     /// The runs that are alive, newest first.
     pub fn running(&self) -> Result<Vec<RunRow>> {
-        Ok(self
-            .select("status IS NULL AND parent IS NULL", [], u32::MAX)?
-            .into_iter()
-            .filter(|row| row.status == Status::Running)
-            .collect())
+        let mut unended = self.select("status IS NULL AND parent IS NULL", [], u32::MAX)?;
+        unended.retain(|row| row.status == Status::Running);
+        Ok(unended)
     }
 
     pub fn flagged(&self, flag: Flag) -> Result<Vec<RunRow>> {
@@ -127,9 +127,8 @@ impl Store {
     }
 
     pub fn set_flag(&self, run: &str, flag: Flag, on: bool) -> Result<()> {
-        self.connection
-            .locked()
-            .execute(&format!("UPDATE runs SET {} = ? WHERE id = ?", flag.column()), params![on, run])?;
+        let update = format!("UPDATE runs SET {} = ? WHERE id = ?", flag.column());
+        self.connection.locked().execute(&update, params![on, run])?;
         Ok(())
     }
 
@@ -143,24 +142,23 @@ impl Store {
         Ok(self.connection.locked().query_row(select, [run], |row| row.get(0)).optional()?.flatten())
     }
 
-    fn select(&self, condition: &str, values: impl rusqlite::Params, limit: u32) -> Result<Vec<RunRow>> {
+    fn select(&self, condition: &str, values: impl Params, limit: u32) -> Result<Vec<RunRow>> {
         let connection = self.connection.locked();
         let mut select = connection.prepare(&format!(
             "SELECT id, pipeline, title, head, started_ms, status FROM runs WHERE {condition} ORDER BY number DESC LIMIT {limit}"
         ))?;
-        let rows = select.query_map(values, |row| {
-            let (id, ended): (String, Option<String>) = (row.get(0)?, row.get(5)?);
-            let unended = || if Liveness::of(self, &id).is_alive() { Status::Running } else { Status::Aborted };
-            let status = ended.and_then(|name| format::read_status(&name).ok()).unwrap_or_else(unended);
-            Ok(RunRow {
-                id,
-                pipeline: row.get(1)?,
-                title: row.get(2)?,
-                head: row.get(3)?,
-                started_ms: row.get(4)?,
-                status,
-            })
-        })?;
+        let rows = select.query_map(values, |row| self.read_row(row))?;
         Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    fn read_row(&self, row: &Row) -> rusqlite::Result<RunRow> {
+        let id: String = row.get(0)?;
+        let ended_as: Option<String> = row.get(5)?;
+        let status = match ended_as.and_then(|name| format::read_status(&name).ok()) {
+            Some(status) => status,
+            None if Liveness::of(self, &id).is_alive() => Status::Running,
+            None => Status::Aborted,
+        };
+        Ok(RunRow { id, pipeline: row.get(1)?, title: row.get(2)?, head: row.get(3)?, started_ms: row.get(4)?, status })
     }
 }
