@@ -1,6 +1,6 @@
 //! Any agent that speaks the Agent Client Protocol.
 
-use std::path::Path;
+use std::path::{Component, Path};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
@@ -28,20 +28,20 @@ struct Heard {
     at: Instant,
 }
 
+/// What ended the wait for the agent.
+enum End {
+    Answered(StopReason),
+    ProtocolError(agent_client_protocol::Error),
+    /// Its process ended first, or is to be ended.
+    NoAnswer(Ending),
+}
+
 pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
-    let argv: Vec<&str> = match agent {
-        AgentName::Gemini => ["gemini", "--acp", "--skip-trust"]
-            .into_iter()
-            .chain(attempt.model.into_iter().flat_map(|it| ["--model", it]))
-            .collect(),
-        AgentName::Opencode => vec!["opencode", "acp"],
-        AgentName::Pi => vec!["pi-acp"],
-        _ => attempt.job.config.acp.iter().map(String::as_str).collect(),
-    };
+    let argv = command_line(attempt, agent);
     let Some(program) = argv.first() else {
         return Failure::lasting("`agent.acp` is not set").into();
     };
-    let launch = attempt.launch(&argv.iter().map(|word| word.to_string()).collect::<Vec<_>>());
+    let launch = attempt.launch(&argv);
     let (mut group, stdin, stdout, mut stderr) = match Group::spawn(&launch, Stdio::piped()) {
         Ok((group, Pipes { stdin: Some(stdin), stdout, stderr })) => (group, stdin, stdout, stderr),
         Ok(_) => unreachable!("stdin is piped"),
@@ -53,9 +53,11 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
     let read_errors = async {
         let mut piece = Vec::with_capacity(8 << 10);
         while stderr.read_buf(&mut piece).await.is_ok_and(|read| read > 0) {
-            errors.push(&std::mem::replace(&mut piece, Vec::with_capacity(8 << 10)));
+            errors.push(&piece);
+            piece.clear();
         }
-        group.wait().await.ok().and_then(|status| status.code()).map_or(Ending::Signalled, Ending::Exited)
+        let exit_code = group.wait().await.ok().and_then(|status| status.code());
+        exit_code.map_or(Ending::Signalled, Ending::Exited)
     };
     let silence = async {
         let due = || heard.locked().at + attempt.limits.idle.unwrap_or(attempt.limits.total);
@@ -64,34 +66,47 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
         }
     };
     let transport = ByteStreams::new(stdin.compat_write(), stdout.compat());
-    let ended = tokio::select! {
+    let end = tokio::select! {
         biased;
-        ending = read_errors => Err(ending),
-        turn = one_turn(attempt, transport, heard.clone()) => Ok(turn),
-        () = sleep(attempt.limits.total) => Err(Ending::TimedOut),
-        () = silence => Err(Ending::Idle),
-        () = attempt.job.cancel.cancelled() => Err(Ending::Stopped),
+        ending = read_errors => End::NoAnswer(ending),
+        answer = send_prompt(attempt, transport, heard.clone()) => answer.map_or_else(End::ProtocolError, End::Answered),
+        () = sleep(attempt.limits.total) => End::NoAnswer(Ending::TimedOut),
+        () = silence => End::NoAnswer(Ending::Idle),
+        () = attempt.job.cancel.cancelled() => End::NoAnswer(Ending::Stopped),
     };
     group.end().await;
 
     let mut heard = heard.locked();
-    let reply = match ended {
-        Ok(Ok(StopReason::EndTurn)) => Ok(std::mem::take(&mut heard.reply).text()),
-        Ok(Ok(other)) => Err(Failure::lasting(format!("it stopped early: {other:?}"))),
-        Ok(Err(error)) => Err(Failure::said(&format!("{}\n{error}", errors.text()))),
-        Err(ending) => Err(attempt.failure(&Output { ending, stdout: String::new(), stderr: errors.text() })),
+    let reply = match end {
+        End::Answered(StopReason::EndTurn) => Ok(std::mem::take(&mut heard.reply).text()),
+        End::Answered(other) => Err(Failure::lasting(format!("it stopped early: {other:?}"))),
+        End::ProtocolError(error) => Err(Failure::said(&format!("{}\n{error}", errors.text()))),
+        End::NoAnswer(ending) => Err(attempt.failure(&Output { ending, stdout: String::new(), stderr: errors.text() })),
     };
     Ended { reply, usage: Usage { cost_usd: heard.cost_usd, ..Usage::default() } }
 }
 
-async fn one_turn(
+fn command_line(attempt: &Attempt<'_>, agent: AgentName) -> Vec<String> {
+    let words = match (agent, attempt.model) {
+        (AgentName::Gemini, Some(model)) => vec!["gemini", "--acp", "--skip-trust", "--model", model],
+        (AgentName::Gemini, None) => vec!["gemini", "--acp", "--skip-trust"],
+        (AgentName::Opencode, _) => vec!["opencode", "acp"],
+        (AgentName::Pi, _) => vec!["pi-acp"],
+        _ => return attempt.job.config.acp.clone(),
+    };
+    words.into_iter().map(String::from).collect()
+}
+
+/// Opens a session, and waits for the answer to one prompt.
+async fn send_prompt(
     attempt: &Attempt<'_>,
     transport: impl agent_client_protocol::ConnectTo<Client> + 'static,
     heard: Arc<Mutex<Heard>>,
 ) -> Result<StopReason, agent_client_protocol::Error> {
-    let (root, may_edit) = (attempt.job.root.to_path_buf(), attempt.job.may_edit);
+    let root = attempt.job.root.to_path_buf();
+    let may_edit = attempt.job.may_edit;
     let on_update = async move |notification: SessionNotification, _| {
-        crate::process::note_output();
+        process::note_output();
         heard.locked().note(notification.update);
         Ok(())
     };
@@ -123,8 +138,11 @@ impl Heard {
             // The reply is what it says after its last use of a tool.
             SessionUpdate::ToolCall(_) => self.reply = Tail::default(),
             SessionUpdate::UsageUpdate(usage) => {
-                self.cost_usd =
-                    usage.cost.filter(|cost| cost.currency == "USD").map(|cost| cost.amount).or(self.cost_usd);
+                if let Some(cost) = usage.cost
+                    && cost.currency == "USD"
+                {
+                    self.cost_usd = Some(cost.amount);
+                }
             }
             _ => {}
         }
@@ -134,18 +152,21 @@ impl Heard {
 /// Allows reading, and editing where the step may, inside the agent's own tree. Nothing else.
 fn decide(request: &RequestPermissionRequest, root: &Path, may_edit: bool) -> RequestPermissionOutcome {
     let call = &request.tool_call.fields;
-    let inside = |path: &Path| {
-        root.join(path).starts_with(root) && path.components().all(|part| part != std::path::Component::ParentDir)
+    let is_inside =
+        |path: &Path| root.join(path).starts_with(root) && path.components().all(|part| part != Component::ParentDir);
+    let stays_inside = call.locations.iter().flatten().all(|location| is_inside(&location.path));
+    let is_allowed_kind = match call.kind {
+        Some(ToolKind::Read | ToolKind::Search | ToolKind::Think) => true,
+        Some(ToolKind::Edit | ToolKind::Delete | ToolKind::Move) => may_edit,
+        _ => false,
     };
-    let allowed = call.locations.iter().flatten().all(|location| inside(&location.path))
-        && match call.kind {
-            Some(ToolKind::Read | ToolKind::Search | ToolKind::Think) => true,
-            Some(ToolKind::Edit | ToolKind::Delete | ToolKind::Move) => may_edit,
-            _ => false,
-        };
-    let wanted = if allowed { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
-    let option = request.options.iter().find(|option| option.kind == wanted);
-    option.map_or(RequestPermissionOutcome::Cancelled, |it| {
-        RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(it.option_id.clone()))
-    })
+    let wanted = if stays_inside && is_allowed_kind {
+        PermissionOptionKind::AllowOnce
+    } else {
+        PermissionOptionKind::RejectOnce
+    };
+    match request.options.iter().find(|option| option.kind == wanted) {
+        Some(option) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone())),
+        None => RequestPermissionOutcome::Cancelled,
+    }
 }

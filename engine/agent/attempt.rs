@@ -1,5 +1,7 @@
 //! What every adapter is given, gives back and does alike.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{Caller, Job};
@@ -7,7 +9,7 @@ use crate::model::agent::Usage;
 use crate::process::{self, Ending, Launch, Limits, Output, Purpose};
 
 /// How services say that trying again later may work.
-const PASSING_FAULTS: [&str; 12] = [
+const TRANSIENT_FAULTS: [&str; 12] = [
     "rate limit",
     "rate_limit",
     "overloaded",
@@ -40,13 +42,14 @@ pub struct Ended {
 
 pub struct Failure {
     pub reason: String,
-    pub may_pass: bool,
+    /// Trying again later may work.
+    pub is_transient: bool,
     pub ran_out_of_time: bool,
 }
 
 impl Failure {
     pub fn lasting(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), may_pass: false, ran_out_of_time: false }
+        Self { reason: reason.into(), is_transient: false, ran_out_of_time: false }
     }
 
     fn late(reason: String) -> Self {
@@ -59,7 +62,7 @@ impl Failure {
         let text = text.trim();
         let skip = text.chars().count().saturating_sub(MAX_REASON_CHARS);
         Self {
-            may_pass: PASSING_FAULTS.iter().any(|fault| lower.contains(fault)),
+            is_transient: TRANSIENT_FAULTS.iter().any(|fault| lower.contains(fault)),
             ..Self::lasting(text.chars().skip(skip).collect::<String>())
         }
     }
@@ -100,9 +103,8 @@ impl Attempt<'_> {
 
     /// Why a process gave no result.
     pub fn failure(&self, output: &Output) -> Failure {
-        let span = |limit: std::time::Duration| {
-            humantime::format_duration(std::time::Duration::from_secs(limit.as_secs_f64().round() as u64))
-        };
+        let span =
+            |limit: Duration| humantime::format_duration(Duration::from_secs(limit.as_secs_f64().round() as u64));
         let how = match output.ending {
             Ending::TimedOut => {
                 return Failure::late(format!("it ran past its timeout of {}", span(self.limits.total)));

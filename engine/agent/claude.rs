@@ -25,7 +25,13 @@ pub async fn ask(attempt: &Attempt<'_>) -> Ended {
         .without_env("CLAUDECODE");
 
     let mut result = None;
-    let keep_result = |line: Value| (line["type"] == "result").then(|| result = Some(line)).is_some();
+    let keep_result = |line: Value| {
+        let is_result = line["type"] == "result";
+        if is_result {
+            result = Some(line);
+        }
+        is_result
+    };
     match (attempt.converse(command, keep_result).await, result) {
         (_, Some(result)) => read_result(&result),
         (Ok(output), None) => attempt.failure(&output).into(),
@@ -45,11 +51,11 @@ fn read_result(result: &Value) -> Ended {
     let reply = match (result["subtype"].as_str(), result["is_error"].as_bool()) {
         (Some("success"), Some(false)) => Ok(text.into()),
         (Some("success"), _) => {
-            let failure = Failure::said(text);
-            Err(Failure {
-                may_pass: result["api_error_status"].as_u64().map_or(failure.may_pass, |it| it == 429 || it >= 500),
-                ..failure
-            })
+            let mut failure = Failure::said(text);
+            if let Some(http_status) = result["api_error_status"].as_u64() {
+                failure.is_transient = http_status == 429 || http_status >= 500;
+            }
+            Err(failure)
         }
         (subtype, _) => Err(Failure::said(&format!("{}: {}", subtype.unwrap_or("error"), result["errors"]))),
     };

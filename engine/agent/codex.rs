@@ -15,7 +15,8 @@ pub async fn ask(attempt: &Attempt<'_>) -> Ended {
     }
     let command = command.arg("-");
 
-    let (mut message, mut end) = (String::new(), None);
+    let mut message = String::new();
+    let mut end = None;
     let follow = |line: Value| {
         match line["type"].as_str() {
             Some("item.completed") if line["item"]["type"] == "agent_message" => {
@@ -28,7 +29,8 @@ pub async fn ask(attempt: &Attempt<'_>) -> Ended {
     };
     match (attempt.converse(command, follow).await, end) {
         (_, Some(end)) if end["type"] == "turn.completed" => {
-            let [input_tokens, output_tokens] = ["input_tokens", "output_tokens"].map(|key| end["usage"][key].as_u64());
+            let input_tokens = end["usage"]["input_tokens"].as_u64();
+            let output_tokens = end["usage"]["output_tokens"].as_u64();
             Ended { reply: Ok(message), usage: Usage { input_tokens, output_tokens, cost_usd: None } }
         }
         (_, Some(end)) => Failure::said(end["error"]["message"].as_str().unwrap_or("the turn failed")).into(),

@@ -1,6 +1,7 @@
 //! Any program: the prompt on stdin, the reply on stdout.
 
 use super::attempt::{Attempt, Ended, Failure};
+use crate::model::agent::Usage;
 use crate::process::Ending;
 
 /// `EX_TEMPFAIL` in sysexits.h.
@@ -11,10 +12,14 @@ pub async fn ask(attempt: &Attempt<'_>) -> Ended {
     if argv.is_empty() {
         return Failure::lasting("`agent.command` is not set").into();
     }
-    let reply = attempt.converse(attempt.launch(argv), |_| false).await.and_then(|output| match output.ending {
+    let output = match attempt.converse(attempt.launch(argv), |_| false).await {
+        Ok(output) => output,
+        Err(failure) => return failure.into(),
+    };
+    let reply = match output.ending {
         Ending::Exited(0) => Ok(output.stdout),
-        Ending::Exited(TRY_AGAIN_LATER) => Err(Failure { may_pass: true, ..attempt.failure(&output) }),
+        Ending::Exited(TRY_AGAIN_LATER) => Err(Failure { is_transient: true, ..attempt.failure(&output) }),
         _ => Err(attempt.failure(&output)),
-    });
-    Ended { reply, usage: Default::default() }
+    };
+    Ended { reply, usage: Usage::default() }
 }

@@ -22,7 +22,7 @@ use crate::process::{self, Launch, Limits};
 use attempt::{Attempt, Ended, Failure};
 use budget::Allowance;
 
-/// The waits before each new try after a fault that may pass.
+/// The waits before each new try after a transient fault.
 const BACKOFF: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(8)];
 
 pub struct Job<'a> {
@@ -67,7 +67,7 @@ pub enum Outcome {
     },
 }
 
-/// Tries each agent in turn, and each again after a fault that may pass.
+/// Tries each agent in turn, and each again after a transient fault.
 pub fn ask(job: &Job, caller: &mut dyn Caller) -> Result<Outcome> {
     let started = Instant::now();
     let mut failures = Vec::new();
@@ -93,7 +93,7 @@ pub fn ask(job: &Job, caller: &mut dyn Caller) -> Result<Outcome> {
                 Err(failure) => failure,
             };
             match waits.next() {
-                Some(wait) if failure.may_pass => process::sleep_unless_stopped(*wait, job.cancel),
+                Some(wait) if failure.is_transient => process::sleep_unless_stopped(*wait, job.cancel),
                 _ => break failure,
             }
         };
