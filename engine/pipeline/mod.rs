@@ -98,7 +98,7 @@ impl Pipeline {
         self.steps.iter().find(|step| step.id == id).and_then(|step| step.part_of.as_deref()).unwrap_or(id)
     }
 
-    /// Whether a part needs no grant, and steps of another owner need it. It then runs even if its owner is skipped.
+    /// Whether a part needs no grant, and steps of another owner need it. It then runs even if its owner is left out.
     pub fn is_shared_analysis(&self, part: &Step) -> bool {
         let Some(owner) = &part.part_of else { return false };
         let needs_it = |other: &Arc<Step>| self.owner_of(&other.id) != owner && other.needs.contains(&part.id);

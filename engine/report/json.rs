@@ -1,11 +1,10 @@
 //! The report as JSON. Its keys are a promise to programs, so they are spelled out here.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::finding::{ChangedSymbol, ClassifiedFile, RecordedFinding};
-use crate::model::state::DeferredFinding;
-use crate::model::state::{RunState, StepRow};
-use serde::Serialize;
+use crate::model::state::{DeferredFinding, RunState, StepRow};
 
 const VERSION: u32 = 1;
 
