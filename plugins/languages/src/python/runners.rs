@@ -38,6 +38,10 @@ impl FindingRunners for Python {
         &["tox", "nox"]
     }
 
+    fn package_options(&self) -> &'static [&'static str] {
+        &["--with", "--group", "--extra"]
+    }
+
     fn detector(&self) -> Box<dyn Detector> {
         detector_by_folder(usual_suites)
     }

@@ -88,7 +88,7 @@ fn has_checked_all(tool: Tool, finished: &Finished, problems: &[Problem]) -> boo
     }
     match tool {
         Tool::Detected { checker, .. } => (checker.has_checked_all)(finished),
-        // Some tools exit with 2 for ordinary errors, as make does for any failure. Others do so when they cannot go on.
+        // A higher status may mean that the tool could not go on, but make and some tools give it for any error.
         Tool::Command(_) => exited_with_one(finished) || problems.iter().any(is_ordinary_error),
     }
 }

@@ -18,8 +18,6 @@ pub const STATED_COMMAND: &str = "";
 /// These run their arguments somewhere else, or not at all.
 const INDIRECT_PROGRAMS: &[&str] =
     &["docker", "docker-compose", "podman", "ssh", "make", "just", "echo", "rm", "test", "["];
-/// After one of these, a runner's name is that of a package to install.
-const BEFORE_A_PACKAGE: &[&str] = &["--with", "--group", "--extra", "install", "add"];
 
 /// A manifest in a list of test files stands for all the tests that its runner finds, known to us or not.
 pub fn stands_for_all(file: &str) -> bool {
@@ -178,7 +176,7 @@ fn runner_call(words: &[Word]) -> RunnerCall {
         return RunnerCall::NoTests;
     }
     for at in first..programs.len() {
-        if at > 0 && BEFORE_A_PACKAGE.contains(&programs[at - 1]) {
+        if at > 0 && comes_before_a_package(programs[at - 1]) {
             continue;
         }
         match FINDING_RUNNERS.iter().find_map(|language| language.runner_at(&programs, at)) {
@@ -188,6 +186,12 @@ fn runner_call(words: &[Word]) -> RunnerCall {
         }
     }
     RunnerCall::NoTests
+}
+
+/// After such a word, a runner's name is that of a package to install.
+fn comes_before_a_package(word: &str) -> bool {
+    matches!(word, "install" | "add")
+        || FINDING_RUNNERS.iter().any(|language| language.package_options().contains(&word))
 }
 
 #[cfg(test)]

@@ -49,7 +49,7 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Runs the shell commands in `settings`. Then starts `words` as the shell reads them, with `arguments` as they are.
+    /// Runs the shell commands in `settings`. Then starts `words`, which the shell reads, with literal `arguments`.
     pub fn start(&self, settings: &[String], words: &[Word], arguments: &[String]) -> Result<Finished, String> {
         let mut call = Invocation { words: words.to_vec(), ..self.suite.start.clone() };
         call.words.push(Word::written("\"$@\""));

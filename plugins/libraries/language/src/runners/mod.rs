@@ -30,6 +30,11 @@ pub trait FindingRunners: Language {
         &[]
     }
 
+    /// Options whose value is a package to install, which may well be a runner's name.
+    fn package_options(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Takes what would spoil a run of a few files out of the words that lead up to a runner's name.
     fn remove_wrappers(&self, _words: &mut Vec<Word>) {}
 

@@ -124,7 +124,7 @@ impl Results {
     }
 
     /// For tables of cases in unit tests. `+t:a` says that case `a` of file `t` passed, `-t:a` that it failed, and
-    /// `~t:a` that it was skipped. `broken:t` did not load, `crashed:t` ended its run, and `uninstalled:t` never started.
+    /// `~t:a` that it was skipped. `broken:t` did not load, `crashed:t` crashed, and `uninstalled:t` never started.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn from_notation(notation: &str) -> Self {
         let mut results = Self::default();

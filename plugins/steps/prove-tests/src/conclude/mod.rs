@@ -114,7 +114,14 @@ fn feedback(proof: &Proof, unclosed: &[&Finding], broken: &[&Failing]) -> Result
     scope.extend(unclosed.iter().filter_map(|gap| gap.suggested_path.as_deref()).map(paths::as_glob));
 
     let refusal = |failure: &Failure| json!({"path": failure.path, "detail": failure.detail});
-    let gap = |gap: &&Finding| json!({"kind": gap.kind, "path": gap.path, "message": gap.message, "test_path": gap.suggested_path});
+    let gap = |gap: &&Finding| {
+        json!({
+            "kind": gap.kind,
+            "path": gap.path,
+            "message": gap.message,
+            "test_path": gap.suggested_path,
+        })
+    };
     let test = |test: &&Failing| json!({"path": test.case.file, "name": test.case.name, "output": test.said});
     let values = json!({
         "refused": proof.failures.iter().take(MAX_SHOWN).map(refusal).collect::<Value>(),
