@@ -128,3 +128,36 @@ fn a_repeated_failure_becomes_a_sign_in_the_next_prompt() {
     shop.report("run post-commit");
     assert_has(&shop.prompt("tests", 3), &["never use floats", "Test the change itself"]);
 }
+
+#[test]
+fn an_acp_agent_is_answered_and_its_errors_cost_and_silence_are_reported() {
+    let answer_twice = r#"read -r _; echo 'starting up'; echo '{"id": 1, "result": {}}'
+        read -r _; echo '{"id": 2, "result": {"sessionId": "s"}}'; read -r _"#;
+    let works = r#"echo '{"id": "x", "method": "fs/read_text_file"}'; read -r refusal; echo "$refusal" >refusal.txt
+        echo '{"method": "session/update", "params": {"update": {"sessionUpdate": "usage_update", "cost": {"amount": 0.5, "currency": "USD"}}}}'
+        echo '{"id": 3, "result": {"stopReason": "end_turn"}}'"#;
+    for (script, error) in [
+        (works, None),
+        (r#"echo '{"id": 3, "error": {"code": 1, "message": "not logged in"}}'; sleep 60"#, Some("not logged in")),
+        (r#"echo '{"id": 3, "result": {"stopReason": "refusal"}}'"#, Some("it stopped early: refusal")),
+        ("echo 'out of memory' >&2; exit 3", Some("it exited with 3 and no result: out of memory")),
+        ("sleep 60", Some("it was silent for")),
+    ] {
+        let shop = shop();
+        let agent = shop.script("../acp", &format!("{answer_twice}\n{script}"));
+        let idle_timeout = if script == "sleep 60" { "1s" } else { "1m" };
+        shop.commit(
+            "chore: configure",
+            &format!("--- tidegate.toml\n[agent]\nacp = [{agent:?}]\nidle_timeout = '{idle_timeout}'"),
+        );
+        let report = shop.report("task x");
+        let call = &report.list("agent_usage")[0];
+        match error {
+            Some(error) => assert_has(call["error"].as_str().unwrap(), &[error]),
+            None => {
+                assert_eq!(call["cost_usd"], 0.5);
+                assert_has(&shop.read("refusal.txt"), &["\"id\":\"x\"", "-32601"]);
+            }
+        }
+    }
+}
