@@ -1,6 +1,7 @@
 //! Where private copies are kept.
 
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs::Permissions;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::git::Repo;
@@ -30,8 +31,12 @@ pub fn folder(repo: &Repo) -> Option<PathBuf> {
     let _ = std::fs::DirBuilder::new().mode(0o700).create(&own);
     // Anyone can make a folder or a link of that name first.
     let found = own.symlink_metadata().ok()?;
-    let is_private = found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0;
-    if is_private && is_outside(&own) { Some(own) } else { None }
+    let is_ours_alone = found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0;
+    if !is_ours_alone || !is_outside(&own) {
+        return None;
+    }
+    std::fs::set_permissions(&own, Permissions::from_mode(0o700)).ok()?;
+    Some(own)
 }
 
 /// File servers refuse such a path, and test runners skip it.
