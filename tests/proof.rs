@@ -56,6 +56,24 @@ fn unproven_work_closes_nothing_and_is_not_delivered() {
 }
 
 #[test]
+fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses_nothing() {
+    for (fails_when, state, flaky) in [("== 1", "state=fixed", 1), (">= 1", "state=open", 0)] {
+        let shop = shop();
+        let other = format!(
+            "--- test/other.test.js\n{TEST_HEAD}import fs from 'node:fs';\ntest('other', () => {{\n  total([]);\n  \
+             if (!fs.readFileSync('test/cart.test.js', 'utf8').includes('counts quantity')) return;\n  \
+             const runs = process.env.HOME + '/runs'; fs.appendFileSync(runs, 'x');\n  \
+             assert.ok(!(fs.statSync(runs).size {fails_when}));\n}});"
+        );
+        shop.commit("test: other", &other);
+        shop.agent(&shop.writes("tests", &cart_test(NEW_CASE)), "");
+        let report = shop.gate("fix: count quantity", FIX);
+        report.has("REGRESSION_GAP", state);
+        assert_eq!(report.0["tests"]["flaky"].as_array().unwrap().len(), flaky);
+    }
+}
+
+#[test]
 fn only_the_proven_case_of_a_file_is_kept() {
     let extra = "\n// Proves nothing.\ntest('empty', () => {\n  assert.equal(total([]), 0);\n});\n";
     let (shop, report) = gate_the_fix(&cart_test(&format!("{extra}{NEW_CASE}")));

@@ -6,7 +6,7 @@ use tidegate_sdk::report::{self, Finding, Priority, TestSummary};
 use tidegate_text::words;
 
 pub use crate::blame::{Blame, Failing};
-use crate::{Counts, Results, Revision, Tester, Verdict, blame, declared};
+use crate::{Case, Counts, Results, Revision, Tester, Verdict, blame, declared};
 
 pub const BROKEN_TEST: &str = "BROKEN_TEST";
 pub const CURE: &str = "hint: make the tests run in your checkout. If they need an ignored file, name it in `env.copy`; \
@@ -70,7 +70,7 @@ impl Baseline {
     }
 
     /// Tells the report what went unchecked, and how the tests ended. `last` has the results of the final tree.
-    pub fn report(&self, last: &Results) -> tidegate_sdk::Result<()> {
+    pub fn report(&self, last: &Results, flaky_since: &[Case]) -> tidegate_sdk::Result<()> {
         for reason in &self.unchecked {
             report::unchecked(reason);
         }
@@ -85,8 +85,9 @@ impl Baseline {
             return Ok(());
         }
         let subjects = |blame: Blame| self.failing_with(blame).map(|failing| failing.subject.clone()).collect();
-        TestSummary { passed, failed, skipped, older_failures: subjects(Blame::Older), flaky: subjects(Blame::Flaky) }
-            .report()
+        let mut flaky: Vec<String> = subjects(Blame::Flaky);
+        flaky.extend(flaky_since.iter().map(Case::label));
+        TestSummary { passed, failed, skipped, older_failures: subjects(Blame::Older), flaky }.report()
     }
 }
 

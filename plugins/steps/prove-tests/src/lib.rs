@@ -87,7 +87,7 @@ fn prove(settings: &Settings) -> Result<Outcome> {
     let proof = Proof::run(&change, &gaps, &baseline, edits, tester);
     conclude::report_and_deliver(&proof)?;
     FAILURES.give(&proof.failures)?;
-    baseline.report(proof.confirmed.as_ref().unwrap_or(&baseline.results))?;
+    baseline.report(proof.confirmed.as_ref().unwrap_or(&baseline.results), &proof.flaky)?;
     write_artifact(settings, &record::markdown(&proof));
     if baseline_is_empty && proof.kept().next().is_none() {
         return Ok(Outcome::Skipped("the project has no test, and none that was written is kept".into()));

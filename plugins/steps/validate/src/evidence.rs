@@ -31,7 +31,7 @@ pub fn of_tests(tester: &mut Tester) -> Result<Outcome> {
     // Which tests count is for the stated commands to say.
     plan.unowned.clear();
     let baseline = plan.measure(tester, &change);
-    baseline.report(&baseline.results)?;
+    baseline.report(&baseline.results, &[])?;
     let broken = baseline.broken_by_file();
     for failing in &broken {
         baseline::broken_test(failing).report();

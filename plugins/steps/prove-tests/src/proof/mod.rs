@@ -47,6 +47,8 @@ pub struct Proof<'a> {
     pub failures: Vec<Failure>,
     /// The results of the affected and the kept tests, with all kept edits in place. None if nothing is kept.
     pub confirmed: Option<Results>,
+    /// Cases in files that the agent did not edit, which passed before and have since failed once.
+    pub flaky: Vec<Case>,
     tester: RefCell<Tester>,
 }
 
@@ -73,6 +75,7 @@ impl<'a> Proof<'a> {
             witnesses: BTreeMap::new(),
             failures: Vec::new(),
             confirmed: None,
+            flaky: Vec::new(),
             tester: RefCell::new(tester),
         };
         screen::by_reading(&mut proof);
@@ -101,15 +104,24 @@ impl<'a> Proof<'a> {
 
     /// Runs what is kept until `RUNS` runs in a row have refused nothing.
     ///
-    /// A refusal changes the files under test, so the count starts again. It also leaves a file fewer, so this ends.
+    /// A refusal changes the files under test, so the count starts again. So does an untouched case that fails for the
+    /// first time, which must then pass in every run. There are only so many files and cases, so this ends.
     fn confirm(&mut self) {
         let mut clean_runs = 0;
         while clean_runs < RUNS && self.kept().next().is_some() {
             report::log(&format!("confirming, run {} of {RUNS}", clean_runs + 1));
             let is_first = clean_runs == 0;
             let kept = self.kept_files();
-            let files = verdict::files_to_run(self.baseline, &kept, is_first);
+            let files = verdict::files_to_run(self.baseline, &kept, &self.flaky, is_first);
             let results = self.run_files(&files, Vec::new(), None);
+            let mut perhaps_flaky = verdict::untouched_failures(self.baseline, &kept, &results);
+            let has_failed_before = perhaps_flaky.iter().any(|case| self.flaky.contains(case));
+            if !perhaps_flaky.is_empty() && !has_failed_before {
+                self.flaky.append(&mut perhaps_flaky);
+                clean_runs = 0;
+                self.confirmed = None;
+                continue;
+            }
             let witnesses: Vec<Case> = self.kept_witnesses().map(|witness| witness.case.clone()).collect();
             let replaced = self.replaced_cases(&results);
             let run = Run { is_first, files: &files, results: &results, witnesses: &witnesses, replaced: &replaced };
@@ -124,6 +136,8 @@ impl<'a> Proof<'a> {
                 Verdict::Refused(refusals) => {
                     clean_runs = 0;
                     self.confirmed = None;
+                    // They may have failed because of what is now refused.
+                    self.flaky.clear();
                     for refusal in refusals {
                         self.refuse_path(refusal);
                     }

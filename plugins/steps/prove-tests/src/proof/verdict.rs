@@ -45,8 +45,9 @@ pub enum Verdict {
     Refused(Vec<Failure>),
 }
 
-/// The first run covers every affected test. The later ones repeat only what the agent wrote or had to repair.
-pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], is_first: bool) -> Vec<String> {
+/// The first run covers every affected test. The later ones repeat only what the agent wrote or had to repair, and
+/// what may be flaky.
+pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], flaky: &[Case], is_first: bool) -> Vec<String> {
     let mut files = Vec::new();
     for file in kept {
         if file.is_test_file {
@@ -58,7 +59,19 @@ pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], is_first: bool) -> V
             files.push(path.clone());
         }
     }
+    files.extend(flaky.iter().map(|case| case.file.clone()));
     words::distinct(files)
+}
+
+/// The cases that passed in the baseline and fail now, in files that the agent did not edit.
+pub fn untouched_failures(baseline: &Baseline, kept: &[KeptFile], results: &Results) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for failed in results.failures() {
+        if baseline.results.passed(failed.case) && kept.iter().all(|file| file.path != failed.case.file) {
+            cases.push(failed.case.clone());
+        }
+    }
+    cases
 }
 
 pub fn judge(baseline: &Baseline, kept: &[KeptFile], run: &Run) -> Verdict {
