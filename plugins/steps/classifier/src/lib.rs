@@ -7,6 +7,8 @@ mod routes;
 mod source;
 mod surface;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::collections::HashMap;
