@@ -102,7 +102,7 @@ fn an_interrupted_or_killed_run_loses_nothing_and_resumes() {
         shop.pipeline("mine", "[[step]]\nid = 'a'\nrun = 'echo ran >> ../a'\n[[step]]\nid = 'b'\nneeds = ['a']\nrun = '[ -e ../pid ] || { echo $$ > ../pid; sleep 100; }'");
         let before = shop.state();
         let mut run = shop.command(BINARY, &["run", "mine"]).stdout(Stdio::null()).spawn().unwrap();
-        eventually(|| shop.read("../pid").ends_with('\n'));
+        eventually(|| shop.read_if_there("../pid").ends_with('\n'));
         shop.report("status").is("RUNNING").ended("b", "running", "");
         shop.call("kill", &[signal, &run.id().to_string()]).ok();
         run.wait().unwrap();

@@ -32,8 +32,21 @@ fn a_commit_that_fails_keeps_the_files_and_says_where() {
     shop.git("config gpg.program false");
     let report = shop.report("run post-commit");
     assert_has(report.is("ERROR").text("reason"), &[report.text("worktree"), "sign"]);
-    assert_has(&shop.tidegate("clean").ok(), &["Kept"]);
     assert_has(&shop.at(report.text("worktree")).read("README.md"), &["basket.md"]);
+    shop.tidegate("clean").ok();
+    assert_has(&shop.delivered(&report, "README.md"), &["basket.md"]);
+}
+
+#[test]
+fn work_is_on_its_branch_even_if_no_worktree_can_be_made_or_git_knows_no_author() {
+    for setting in ["filter.broken.required true", "user.name ''"] {
+        let shop = shop();
+        shop.commit("docs: move", MOVED_DOC);
+        shop.write_at(".git/info/attributes", "package.json filter=broken\n");
+        shop.git(&format!("config {setting}"));
+        let report = shop.report("run post-commit");
+        assert_has(&shop.delivered(report.is("ERROR"), "README.md"), &["basket.md"]);
+    }
 }
 
 #[test]

@@ -186,7 +186,7 @@ fn a_kill_leaves_no_secret_behind_and_resume_ends_what_escaped() {
     shop.pipeline("mine", &format!("on = 'commit'\n[[step]]\nid = 'a'\nrun = \"{line}\""));
     shop.write("--- .env\nKEY=a-long-secret");
     let mut run = shop.spawn("run mine");
-    eventually(|| !shop.read("../pid").is_empty());
+    eventually(|| !shop.read_if_there("../pid").is_empty());
     let lent = format!("{}/.env", shop.read("../copy").trim());
     assert!(shop.has(&lent));
     run.kill().and_then(|()| run.wait()).unwrap();

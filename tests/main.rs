@@ -33,9 +33,11 @@ mod push_answers;
 #[cfg(target_os = "linux")]
 mod real_agents;
 mod reference;
+mod released_components;
 mod reports;
 mod repositories;
 mod routes;
+mod rules;
 mod runners;
 mod sandbox;
 mod scheduler;

@@ -88,7 +88,10 @@ pub fn fits_schema(of: &str, text: &str) -> Result<(), String> {
 #[test]
 fn the_schemas_take_our_own_files_and_refuse_a_typo() {
     for file in std::fs::read_dir(format!("{PROJECT}/pipelines")).unwrap() {
-        fits_schema("pipeline", &std::fs::read_to_string(file.unwrap().path()).unwrap()).unwrap();
+        let path = file.unwrap().path();
+        if path.is_file() {
+            fits_schema("pipeline", &std::fs::read_to_string(path).unwrap()).unwrap();
+        }
     }
     fits_schema("config", include_str!("../tidegate.toml")).unwrap();
     assert!(

@@ -31,7 +31,7 @@ fn twenty_tasks_with_a_conflict_and_a_kill_are_each_merged_exactly_once() {
     let start = shop.commit("add", "--- shared.txt\nnobody");
 
     let mut run = shop.spawn("task --file plan.md --validate --commit");
-    eventually(|| shop.read("../begun").contains("t11"));
+    eventually(|| shop.read_if_there("../begun").contains("t11"));
     run.kill().and_then(|()| run.wait()).unwrap();
     shop.write_at("../killed", "");
     eventually(|| shop.report("status").text("activity") == "dead");

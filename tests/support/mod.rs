@@ -75,7 +75,9 @@ pub fn eventually(condition: impl Fn() -> bool) {
     }
 }
 
+#[track_caller]
 pub fn is_alive(pid: &str) -> bool {
+    assert!(pid.trim().parse::<u32>().is_ok(), "`{pid}` is no process id");
     let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
     state.first().is_some_and(|state| *state != b'Z')
 }
@@ -242,8 +244,14 @@ impl Repo {
         self.root.join(path).canonicalize().unwrap()
     }
 
-    /// Empty if there is no such file.
+    #[track_caller]
     pub fn read(&self, path: &str) -> String {
+        let bytes = std::fs::read(self.root.join(path)).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));
+        String::from_utf8_lossy(&bytes).into()
+    }
+
+    /// Empty if there is no such file, as for one that a test is waiting for.
+    pub fn read_if_there(&self, path: &str) -> String {
         std::fs::read_to_string(self.root.join(path)).unwrap_or_default()
     }
 
@@ -308,6 +316,7 @@ impl Repo {
         format!("case $TIDEGATE_ROLE in {roles}) cp -R {}/. . ;; esac\n", folder.display())
     }
 
+    #[track_caller]
     pub fn prompt(&self, role: &str, attempt: u32) -> String {
         self.read(&format!("../prompts/{role}-{attempt}"))
     }
@@ -323,7 +332,7 @@ impl Repo {
         let files = self
             .git("ls-files --cached --others")
             .lines()
-            .map(|path| format!("{path}: {}", self.read(path)))
+            .map(|path| format!("{path}: {}", self.read_if_there(path)))
             .collect::<String>();
         [files, self.git("rev-parse HEAD"), self.git("ls-files --stage"), self.git("stash list")].concat()
     }

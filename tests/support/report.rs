@@ -24,8 +24,20 @@ impl Report {
     }
 
     /// Empty for null.
+    #[track_caller]
     pub fn text(&self, key: &str) -> &str {
-        self.0[key].as_str().unwrap_or_default()
+        match self.0.get(key) {
+            Some(Value::String(text)) => text,
+            Some(Value::Null) => "",
+            _ => panic!("no text `{key}` in {:#}", self.0),
+        }
+    }
+
+    /// A step that crashed reports nothing, which must not pass for finding nothing.
+    #[track_caller]
+    fn assert_no_step_crashed(&self) {
+        let crashed = |step: &Value| step["status"] == "error";
+        assert!(self.status() != "ERROR" && !self.list("steps").iter().any(crashed), "{:#}", self.0);
     }
 
     pub fn status(&self) -> &str {
@@ -42,8 +54,13 @@ impl Report {
         self.0[key].as_array().unwrap()
     }
 
+    #[track_caller]
     pub fn all(&self, kind: &str) -> Vec<&Value> {
-        self.list("findings").iter().filter(|finding| finding["kind"] == kind).collect()
+        let found: Vec<_> = self.list("findings").iter().filter(|finding| finding["kind"] == kind).collect();
+        if found.is_empty() {
+            self.assert_no_step_crashed();
+        }
+        found
     }
 
     #[track_caller]
@@ -82,12 +99,16 @@ impl Report {
             .unwrap_or_else(|| panic!("{path} in {:#}", self.0))
     }
 
+    #[track_caller]
     pub fn paths(&self) -> Vec<&str> {
+        self.assert_no_step_crashed();
         self.list("changes").iter().map(|change| change["path"].as_str().unwrap()).collect()
     }
 
     /// Each changed symbol of a kind as `change name`, sorted.
+    #[track_caller]
     pub fn symbols(&self, kind: &str) -> Vec<String> {
+        self.assert_no_step_crashed();
         let symbols = self.list("changes").iter().flat_map(|change| change["symbols"].as_array().unwrap());
         let describe =
             |symbol: &Value| format!("{} {}", symbol["change"].as_str().unwrap(), symbol["name"].as_str().unwrap());
