@@ -149,6 +149,14 @@ fn a_changed_expectation_stays_open_unless_the_commit_declared_new_behaviour() {
 }
 
 #[test]
+fn a_broken_test_is_not_disarmed_under_a_new_name() {
+    let shop = shop();
+    let disarmed = cart_test("").replace("adds prices", "adds up").replace("]), 5);", "]) > 0, true);");
+    shop.agent(&shop.writes("tests|fix", &disarmed), "");
+    shop.gate("feat!: add a fee", &CART.replace(", 0)", ", 1)")).is("NEEDS_ATTENTION").delivers(&[]);
+}
+
+#[test]
 fn the_source_may_be_mended_only_where_the_commit_broke_a_test() {
     let shop = shop();
     shop.agent(&shop.writes("fix", &format!("{CART}--- src/other.js\nexport {{}};")), "");

@@ -126,7 +126,7 @@ impl Run {
             return rounds::run(self, reuse::still_valid(self, finished)?).await;
         }
         let outcomes = schedule::run_steps(self, finished).await;
-        if !self.cancel.is_cancelled() && !self.plan.records_start {
+        if !self.cancel.is_cancelled() && !self.plan.only_records_session_start {
             deliver::to_user(self, &outcomes).context("cannot deliver")?;
         }
         Ok(Ending::Finished)

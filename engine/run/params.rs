@@ -22,7 +22,7 @@ pub fn value(run: &Run, step: &Step, name: &str) -> Result<Option<String>> {
         "step" => Some(step.id.clone()),
         "agent" if plan.has_agent() => Some(String::new()),
         "session" => plan.request.session().map(|start| start.tree.clone()),
-        "recording" if plan.records_start => Some(String::new()),
+        "recording" if plan.only_records_session_start => Some(String::new()),
         "blocked" => plan.since_block.as_ref().map(|since| json!(since).to_string()),
         "borrowed" if runs_commands => Some(json!(run.environment.borrowed()?).to_string()),
         "surroundings" if runs_commands => Some(run.environment.surroundings()?),

@@ -37,7 +37,7 @@ pub struct Plan {
     pub deadline: Option<Instant>,
     pub task_file: Option<TaskFile>,
     /// Only commands on a session's starting tree are run, so that their results are kept.
-    pub records_start: bool,
+    pub only_records_session_start: bool,
     pub since_block: Option<SinceBlock>,
 }
 
@@ -92,7 +92,7 @@ impl Plan {
             analysis_only,
             deadline: None,
             task_file,
-            records_start: false,
+            only_records_session_start: false,
             since_block: None,
         })
     }

@@ -1,7 +1,10 @@
 //! The main loop of a run on its own branch.
 //!
 //! A round runs the steps on one commit. Whatever then moves the branch (the agent's work, a repair, delivered files
-//! or a rebase) starts another round, so that what is merged or pushed is a commit that every step has seen.
+//! or a rebase) starts another round, so that what is merged or pushed is a commit that every check has seen. Only the
+//! steps that wrote it are not run again.
+//!
+//! `Ending::Finished` says that nothing is left to do, not that all passed: the steps' outcomes give the verdict.
 
 use std::sync::Arc;
 
@@ -28,6 +31,7 @@ pub async fn run(run: &Arc<Run>, mut finished: Finished) -> Result<Ending> {
     loop {
         let outcomes = schedule::run_steps(run, finished).await;
         if run.cancel.is_cancelled() {
+            // `Run::final_ending` records that it was stopped.
             return Ok(Ending::Finished);
         }
         // The move may wait for an agent or for git, so it gets a thread, and this one stays free for signals.

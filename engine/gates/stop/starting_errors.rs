@@ -36,7 +36,7 @@ pub fn record(repo: &Arc<Repo>, session_id: &str) -> Result<()> {
     let start = session.start.clone().context("the session has no start")?;
     let asked = plan::request(repo, PIPELINE, Gate::Stop(Box::new(start)));
     let request = Request { quiet: true, agents: Some(Vec::new()), ..asked };
-    let plan = Plan { records_start: true, ..Plan::new(repo, request)? };
+    let plan = Plan { only_records_session_start: true, ..Plan::new(repo, request)? };
     plan.indexed.change.leave_unchanged();
     execute(plan, Host::silent(repo)?, Journal::unrecorded())?;
     File::create(session.folder.join(DONE))?;

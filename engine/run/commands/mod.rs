@@ -74,7 +74,7 @@ impl StepCommands {
     }
 
     pub fn run(&mut self, command: &GrantedCommand) -> Result<Started> {
-        if self.run.plan.records_start && !matches!(command.place, Place::OlderTree(_)) {
+        if self.run.plan.only_records_session_start && !matches!(command.place, Place::OlderTree(_)) {
             return Ok(Err("only the session's start is being checked".into()));
         }
         match &command.place {

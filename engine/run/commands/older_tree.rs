@@ -37,7 +37,7 @@ impl StepCommands {
     fn wait_for_result(&self, results: &Results, name: &[u8], deadline: Instant) -> Option<Finished> {
         loop {
             // Asked first, so that a result which comes just as the recording ends is not missed.
-            let is_being_recorded = !self.run.plan.records_start && results.are_being_recorded();
+            let is_being_recorded = !self.run.plan.only_records_session_start && results.are_being_recorded();
             if let Some(finished) = results.find(name) {
                 return Some(finished);
             }

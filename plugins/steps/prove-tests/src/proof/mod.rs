@@ -6,7 +6,7 @@
 
 mod first_run;
 mod screen;
-mod unnoticing;
+mod unproven;
 mod verdict;
 mod witnesses;
 mod wrong_code;
@@ -27,7 +27,7 @@ use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
 use crate::written::{self, Written};
-use verdict::{KeptFile, Run, Verdict};
+use verdict::{KeptFile, TestRun, Verdict};
 pub use witnesses::Witness;
 
 /// How many times running the kept tests must pass.
@@ -81,7 +81,7 @@ impl<'a> Proof<'a> {
         screen::by_reading(&mut proof);
         let candidates = first_run::passing_cases(&mut proof);
         proof.find_witnesses(&candidates);
-        unnoticing::drop_all(&mut proof, &candidates);
+        unproven::drop_cases(&mut proof, &candidates);
         proof.confirm();
         proof
     }
@@ -114,17 +114,15 @@ impl<'a> Proof<'a> {
             let kept = self.kept_files();
             let files = verdict::files_to_run(self.baseline, &kept, &self.flaky, is_first);
             let results = self.run_files(&files, Vec::new(), None);
-            let mut perhaps_flaky = verdict::untouched_failures(self.baseline, &kept, &results);
-            let has_failed_before = perhaps_flaky.iter().any(|case| self.flaky.contains(case));
-            if !perhaps_flaky.is_empty() && !has_failed_before {
-                self.flaky.append(&mut perhaps_flaky);
+            if self.note_first_failures(verdict::untouched_failures(self.baseline, &kept, &results)) {
                 clean_runs = 0;
                 self.confirmed = None;
                 continue;
             }
             let witnesses: Vec<Case> = self.kept_witnesses().map(|witness| witness.case.clone()).collect();
             let replaced = self.replaced_cases(&results);
-            let run = Run { is_first, files: &files, results: &results, witnesses: &witnesses, replaced: &replaced };
+            let run =
+                TestRun { is_first, files: &files, results: &results, witnesses: &witnesses, replaced: &replaced };
 
             match verdict::judge(self.baseline, &kept, &run) {
                 Verdict::Clean => {
@@ -145,6 +143,15 @@ impl<'a> Proof<'a> {
                 }
             }
         }
+    }
+
+    /// Takes these failures for flaky ones and says so, unless one of them has failed before.
+    fn note_first_failures(&mut self, failed: Vec<Case>) -> bool {
+        if failed.is_empty() || failed.iter().any(|case| self.flaky.contains(case)) {
+            return false;
+        }
+        self.flaky.extend(failed);
+        true
     }
 
     fn kept_files(&self) -> Vec<KeptFile> {

@@ -1,8 +1,8 @@
 //! The proof's verdict on one run of the tests. It runs and reads nothing itself.
 //!
-//! By now each written test has passed once, and has been seen to fail on wrong code. The last question is whether the
-//! agent's edits, taken together, pass reliably and break nothing. To answer it the tests are run with the edits in
-//! place, and [`judge`] compares that run with the *baseline*: the results on the commit, before the agent's edits.
+//! By now each written test has passed once, and either fails on wrong code or repairs a stale test. The last question
+//! is whether the agent's edits, taken together, pass reliably and break nothing. To answer it the tests are run with
+//! the edits in place, and [`judge`] compares that run with the *baseline*: the results before the agent's edits.
 //!
 //! 1. Three kinds of case must pass: those that passed in the baseline, the *witnesses* (the written cases that failed
 //!    on wrong code), and any other that has a result and was not already failing. If one does not, edits are refused.
@@ -27,7 +27,7 @@ pub struct KeptFile {
 }
 
 /// One run of the tests, with all kept files in place.
-pub struct Run<'a> {
+pub struct TestRun<'a> {
     /// It is the first run on this set of kept files.
     pub is_first: bool,
     /// The test files that were run.
@@ -74,7 +74,7 @@ pub fn untouched_failures(baseline: &Baseline, kept: &[KeptFile], results: &Resu
     cases
 }
 
-pub fn judge(baseline: &Baseline, kept: &[KeptFile], run: &Run) -> Verdict {
+pub fn judge(baseline: &Baseline, kept: &[KeptFile], run: &TestRun) -> Verdict {
     let mut refusals: Vec<Failure> = Vec::new();
     for case in cases_that_must_pass(baseline, kept, run) {
         if passed_cleanly(baseline, run, case) {
@@ -98,7 +98,7 @@ pub fn judge(baseline: &Baseline, kept: &[KeptFile], run: &Run) -> Verdict {
     if refusals.is_empty() { Verdict::Clean } else { Verdict::Refused(refusals) }
 }
 
-fn cases_that_must_pass<'a>(baseline: &'a Baseline, kept: &[KeptFile], run: &Run<'a>) -> Vec<&'a Case> {
+fn cases_that_must_pass<'a>(baseline: &'a Baseline, kept: &[KeptFile], run: &TestRun<'a>) -> Vec<&'a Case> {
     let mut cases = Vec::new();
     for case in baseline.results.cases.keys() {
         let was_replaced = run.replaced.contains(case) && !run.results.cases.contains_key(case);
@@ -123,7 +123,7 @@ fn was_already_failing(baseline: &Baseline, case: &Case) -> bool {
 }
 
 /// A pass does not count if the runner then crashed, unless it did so before the agent's edits too.
-fn passed_cleanly(baseline: &Baseline, run: &Run, case: &Case) -> bool {
+fn passed_cleanly(baseline: &Baseline, run: &TestRun, case: &Case) -> bool {
     let is_new_crash = || run.results.crash_of(&case.file).is_some() && baseline.results.crash_of(&case.file).is_none();
     run.results.passed(case) && !is_new_crash()
 }
@@ -144,7 +144,7 @@ fn is_refused(refusals: &[Failure], file: &KeptFile) -> bool {
     refusals.iter().any(|refusal| refusal.path == file.path)
 }
 
-fn refusal(baseline: &Baseline, run: &Run, case: &Case, file: &KeptFile) -> Failure {
+fn refusal(baseline: &Baseline, run: &TestRun, case: &Case, file: &KeptFile) -> Failure {
     let said = run.results.failure(case).or(run.results.trouble(&case.file)).unwrap_or("It no longer runs.");
     let test = format!("The test \"{}\" in {}", case.name, case.file);
     if baseline.results.passed(case) {
@@ -154,11 +154,11 @@ fn refusal(baseline: &Baseline, run: &Run, case: &Case, file: &KeptFile) -> Fail
     }
 }
 
-fn repairs_a_broken_test(baseline: &Baseline, run: &Run) -> bool {
+fn repairs_a_broken_test(baseline: &Baseline, run: &TestRun) -> bool {
     for failing in baseline.broken_by_commit() {
         let file = &failing.case.file;
         // A file that was not run has no failures, which repairs nothing. Only the first run, which covers all the
-        // affected tests, is held to that: the later ones may leave out the entry that stands for this file.
+        // affected tests, is held to that. The file may have run as part of a whole project, which later runs leave out.
         let was_run = run.files.contains(file) || run.results.has_cases_in(file);
         if (was_run || !run.is_first) && !failing.persists(run.results) {
             return true;

@@ -36,9 +36,9 @@ enum TakenBack<'a> {
 pub fn find(proof: &Proof, gap: &Finding, candidates: &[Case]) -> Vec<Witness> {
     let Some(file) = proof.change.file(&gap.path) else { return Vec::new() };
     let symbol = file.present_symbols().find(|symbol| Some(full_name(symbol)) == gap.symbol);
-    let is_new_symbol = symbol.is_some_and(|symbol| needs_mutants(file, gap, symbol));
+    let mutates_whole_symbol = symbol.is_some_and(|symbol| needs_mutants(file, gap, symbol));
 
-    if !is_new_symbol && file.diff.status != Status::Added {
+    if !mutates_whole_symbol && file.diff.status != Status::Added {
         report::log(&format!("taking back the change to {}", file.path()));
         let results = run_on_wrong_code(proof, candidates, wrong_code::taken_back(proof, file));
         match judge_taken_back(candidates, &results, &new_names(file)) {
@@ -50,7 +50,7 @@ pub fn find(proof: &Proof, gap: &Finding, candidates: &[Case]) -> Vec<Witness> {
             TakenBack::Inconclusive => {}
         }
     }
-    find_by_mutants(proof, file, symbol, is_new_symbol, candidates)
+    find_by_mutants(proof, file, symbol, mutates_whole_symbol, candidates)
 }
 
 /// Taking a new function back only makes it absent, and taking several routes back does not tell them apart.
@@ -95,7 +95,7 @@ fn find_by_mutants(
     proof: &Proof,
     file: &File,
     symbol: Option<&ChangedSymbol>,
-    is_new_symbol: bool,
+    mutates_whole_symbol: bool,
     candidates: &[Case],
 ) -> Vec<Witness> {
     let names_the_symbol = |case: &Case| match (symbol, proof.source_of(case)) {
@@ -104,7 +104,7 @@ fn find_by_mutants(
     };
     let mut witnesses = Vec::new();
     let mut waiting = candidates.to_vec();
-    for mutant in wrong_code::mutants(file, symbol, is_new_symbol) {
+    for mutant in wrong_code::mutants(file, symbol, mutates_whole_symbol) {
         // Once the gap is closed, only the other tests of this symbol are worth more runs.
         if !witnesses.is_empty() && !waiting.iter().any(names_the_symbol) {
             break;

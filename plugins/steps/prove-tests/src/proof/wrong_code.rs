@@ -43,13 +43,13 @@ fn line_comment(path: &str) -> Option<&'static str> {
 }
 
 /// Mutants of the lines that the commit wrote. For a new symbol, or if those give none, of the symbol's lines.
-pub fn mutants(file: &File, symbol: Option<&ChangedSymbol>, is_new_symbol: bool) -> Vec<Mutant> {
+pub fn mutants(file: &File, symbol: Option<&ChangedSymbol>, mutates_whole_symbol: bool) -> Vec<Mutant> {
     let agents_edit = repo::compare(Tree::Head, Tree::Draft).into_iter().find(|edit| edit.path == file.path());
     let agents_hunks = agents_edit.map(|edit| edit.hunks).unwrap_or_default();
     let outline = Version::read(Tree::Draft, file.path()).and_then(|draft| draft.outline);
     let is_code = |line: u32| outline.as_ref().is_none_or(|outline| !outline.in_test_section(line));
 
-    if !is_new_symbol {
+    if !mutates_whole_symbol {
         let is_changed = |line: u32| file.diff.adds_line(line_before(&agents_hunks, line));
         let found = mutants::of(file.path(), |line| is_code(line) && is_changed(line));
         if !found.is_empty() {

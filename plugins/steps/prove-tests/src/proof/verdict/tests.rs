@@ -30,7 +30,7 @@ fn refused(before: &str, edited: &str, now: &str) -> String {
     let kept = kept(edited);
     let mut witnesses = vec![Case::new("new", "witness")];
     witnesses.retain(|case| is_in_kept_test_file(&kept, case));
-    let run = Run {
+    let run = TestRun {
         is_first: true,
         files: &files_to_run(&baseline, &kept, &[], true),
         results: &Results::from_notation(now),

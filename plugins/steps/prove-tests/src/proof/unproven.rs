@@ -8,10 +8,10 @@ use super::{Proof, screen, wrong_code};
 use crate::written::{self, Written};
 
 /// A candidate stays if it is a witness, or if it repairs a case that the commit made stale.
-pub fn drop_all(proof: &mut Proof, candidates: &[Case]) {
+pub fn drop_cases(proof: &mut Proof, candidates: &[Case]) {
     let witnesses: Vec<Case> = proof.witnesses.values().flatten().map(|witness| witness.case.clone()).collect();
     let mut repaired = candidates.to_vec();
-    repaired.retain(|case| !witnesses.contains(case) && proof.baseline.results.fails(case));
+    repaired.retain(|case| !witnesses.contains(case) && repairs_a_failure(proof, case));
     let without_change = run_without_change(proof, &repaired);
 
     for case in candidates {
@@ -35,6 +35,17 @@ pub fn drop_all(proof: &mut Proof, candidates: &[Case]) {
 
     refuse_files_without_candidates(proof, candidates);
     screen::refuse_emptied(proof);
+}
+
+/// Whether the case failed on the commit, or has taken the place of one that did under another name.
+fn repairs_a_failure(proof: &Proof, case: &Case) -> bool {
+    let before = &proof.baseline.results;
+    let Some(file) = proof.file(&case.file) else { return false };
+    if before.cases.contains_key(case) {
+        return before.fails(case);
+    }
+    let has_new_name = file.index_of(case).is_some_and(|case_index| replaces_stale(proof, file, case_index));
+    before.fails(case) || (has_new_name && proof.has_broken_case(file))
 }
 
 fn run_without_change(proof: &Proof, cases: &[Case]) -> Results {
