@@ -12,7 +12,7 @@ fn no_gap_no_call_and_no_worktree() {
     assert_eq!((&report.is("CLEAN").0["agent_calls"], shop.git("worktree list").lines().count()), (&0.into(), 1));
     shop.commit("fix: count quantity", FIX);
     shop.report("run post-commit --no-agent").ended("PC02", "skipped", "turned off");
-    assert_eq!(shop.prompt("tests", 1), "");
+    assert_eq!(shop.prompts("tests"), 0);
 }
 
 #[test]

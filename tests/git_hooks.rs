@@ -22,7 +22,7 @@ fn commit(shop: &Repo, arguments: &str) -> String {
 /// Both the gate and the hook that was there fire once, and only that one after uninstalling.
 #[track_caller]
 fn assert_chains(shop: &Repo, files: &[&str]) {
-    let before: Vec<String> = files.iter().map(|file| shop.read(file)).collect();
+    let before: Vec<String> = files.iter().map(|file| shop.read_if_there(file)).collect();
     for _ in 0..2 {
         shop.tidegate("hook install post-commit").ok();
     }
@@ -30,8 +30,8 @@ fn assert_chains(shop: &Repo, files: &[&str]) {
     assert_eq!(shop.report("status --wait").text("head"), shop.git("rev-parse HEAD"));
     shop.tidegate("hook uninstall post-commit").ok();
     commit(shop, "-m two");
-    assert_eq!((runs(shop).len(), shop.read("../theirs").lines().count()), (1, 2));
-    assert_eq!(files.iter().map(|file| shop.read(file)).collect::<Vec<_>>(), before);
+    assert_eq!((runs(shop).len(), shop.read_if_there("../theirs").lines().count()), (1, 2));
+    assert_eq!(files.iter().map(|file| shop.read_if_there(file)).collect::<Vec<_>>(), before);
 }
 
 #[test]

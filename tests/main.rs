@@ -39,9 +39,9 @@ mod repositories;
 mod routes;
 mod rules;
 mod runners;
-mod sandbox;
 mod scheduler;
 mod setup;
+mod step_limits;
 mod stop_hook;
 #[cfg(target_os = "linux")]
 mod stop_hosts;

@@ -128,5 +128,5 @@ fn a_failing_step_can_have_the_agent_fix_it() {
     shop.pipeline("mine", step);
     shop.report("run mine HEAD").is("CLEAN").delivers(&["src/cart.js"]);
     assert_has(&shop.prompt("fix", 1), &["no quantity"]);
-    assert_eq!(shop.prompt("fix", 2), "");
+    assert_eq!(shop.prompts("fix"), 1);
 }

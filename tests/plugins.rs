@@ -84,7 +84,7 @@ fn what_is_no_step_of_this_interface_is_refused_and_installs_nothing() {
 fn a_step_reads_earlier_outputs_and_replaces_a_built_in_in_both_pipelines() {
     let shop = shop_with_steps();
     let steps = [told_to("first", "output", "tide"), told_to("test-gap", "repeat-outputs", "")].concat();
-    shop.pipeline("check", &format!("extends = 'check'\n{steps}needs = ['first']"));
+    shop.pipeline("check", &format!("extends = 'check'\n{steps}needs = ['first', 'classifier']"));
     shop.check("fix: count quantity", FIX).has("SAID", "step=test-gap message=tide").none("REGRESSION_GAP");
     shop.report("run post-commit").has("SAID", "step=PC01 message=tide").none("REGRESSION_GAP");
 }

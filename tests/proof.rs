@@ -69,7 +69,7 @@ fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses
         shop.agent(&shop.writes("tests", &cart_test(NEW_CASE)), "");
         let report = shop.gate("fix: count quantity", FIX);
         report.has("REGRESSION_GAP", state);
-        assert_eq!(report.0["tests"]["flaky"].as_array().unwrap().len(), flaky);
+        assert_eq!(report.list("flaky").len(), flaky);
     }
 }
 

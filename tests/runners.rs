@@ -12,7 +12,7 @@ fn proves_only_a_telling_test(repo: impl Fn() -> Repo, source: &str, tests: &str
         repo.commit("feat: total", &format!("{source}{tests}").replace("//MORE", ""));
         let written =
             if in_source { &fixed } else { tests }.replace("//MORE", &case.replace("COUNT", count).replace("DUE", due));
-        repo.agent(&repo.writes("tests", &written), &repo.read("../config"));
+        repo.agent(&repo.writes("tests", &written), &repo.read_if_there("../config"));
         let report = repo.gate("fix: multiply", &fixed.replace("//MORE", ""));
         assert_eq!(
             report.ended("PC04", "passed", "").one("REGRESSION_GAP")["state"] == "fixed",
@@ -217,7 +217,7 @@ fn playwright_tests_are_proven_with_a_server_and_deferred_without() {
             ),
         );
         let written = repo.writes("tests", &spec("home", "expect(await page.text()).toContain('Welcome')"));
-        repo.agent(&format!("grep -q E2E_GAP \"$prompt\" || exit 0\n{written}"), &repo.read("../config"));
+        repo.agent(&format!("grep -q E2E_GAP \"$prompt\" || exit 0\n{written}"), &repo.read_if_there("../config"));
         let report = repo.gate("feat: greet", &app("Welcome"));
         report.ended("PC03", "passed", "").has("E2E_GAP", &format!("state={state}"));
         match state {

@@ -25,7 +25,7 @@ fn symbols_and_the_message_decide_together() {
     let python = "def total(a):\n    return a.price\n";
     for (path, before, after, message, expected) in [
         ("cart.js", total, total.replace("price", "price * a.count"), "fix: count", "BUGFIX, Body total"),
-        ("cart.js", total, total.replace("total", "sum"), "tidy up", "REFACTOR, Renamed sum"),
+        ("cart.js", total, total.replace("total", "sum"), "tidy up", "CHANGED_BEHAVIOR, Renamed sum"),
         ("cart.py", python, format!("{python}\n\ndef tax(a):\n    return a / 5\n"), "taxes", "NEW_FEATURE, Added tax"),
     ] {
         assert_eq!(classify(path, before, &after, message), expected);

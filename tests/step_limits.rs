@@ -26,8 +26,8 @@ fn a_runaway_step_ends_as_an_error_and_takes_no_other_down() {
             .is("ERROR")
             .ended("bad", "error", reason)
             .ended("good", "passed", "")
-            .ended("after", "skipped", "step bad")
-            .none("SAID");
+            .ended("after", "skipped", "step bad");
+        assert!(report.list("findings").is_empty());
     }
 }
 
