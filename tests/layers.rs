@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 9] = [
     &["run", "report"],
     &["host", "agent", "checkout", "store"],
     &["pipeline", "syntax"],
-    &["git"],
+    &["git", "sandbox"],
     &["process", "cache", "files"],
     &["util"],
     &["model"],

@@ -25,8 +25,7 @@ pub fn folder(repo: &Repo) -> Option<PathBuf> {
     {
         return Some(cache.join("copies"));
     }
-    // SAFETY: it has no arguments, and cannot fail.
-    let user = unsafe { nix::libc::geteuid() };
+    let user = nix::unistd::geteuid().as_raw();
     let own = Path::new(SHARED_PLACE).join(format!("tidegate-{user}"));
     let _ = std::fs::DirBuilder::new().mode(0o700).create(&own);
     // Anyone can make a folder or a link of that name first.

@@ -15,5 +15,6 @@ pub mod outcome;
 pub mod outline;
 pub mod outputs;
 pub mod request;
+pub mod sandbox;
 pub mod state;
 pub mod task;

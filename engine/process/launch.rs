@@ -1,6 +1,7 @@
 //! The one description of a program to start. Every child of tidegate's is started from one of these.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -98,6 +99,28 @@ impl Launch {
 
     pub fn within(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Has another program, with these words as its command line, start this one.
+    pub fn through<S: AsRef<OsStr>>(mut self, words: impl IntoIterator<Item = S>) -> Self {
+        let mut argv: Vec<OsString> = words.into_iter().map(|word| word.as_ref().into()).collect();
+        argv.push(self.program);
+        argv.append(&mut self.arguments);
+        Self { program: argv.remove(0), arguments: argv, ..self }
+    }
+
+    /// The file that would be run.
+    pub fn find_program(&self) -> io::Result<PathBuf> {
+        let search_path = match self.variables.iter().rfind(|(name, _)| name == "PATH") {
+            Some((_, changed)) => changed.clone(),
+            None => std::env::var_os("PATH"),
+        };
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        which::which_in(&self.program, search_path, folder).map_err(|_| io::ErrorKind::NotFound.into())
+    }
+
+    pub fn arguments(&self) -> &[OsString] {
+        &self.arguments
     }
 
     pub fn program(&self) -> String {

@@ -131,10 +131,8 @@ fn has_living_children() -> bool {
 /// Kills what a dead run started that had left its process group. It finds none where there is no `/proc`.
 pub fn end_marked(variable: &str, value: &str) {
     let mark = format!("{variable}={value}");
-    let Ok(entries) = std::fs::read_dir("/proc") else { return };
-    for entry in entries.flatten() {
-        let Some(id) = process_id(&entry) else { continue };
-        let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
+    for Process { id, .. } in all_processes() {
+        let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
         let is_marked = environment.split(|byte| *byte == 0).any(|setting| setting == mark.as_bytes());
         if is_marked && id != Pid::this() {
             let _ = kill(id, Signal::SIGKILL);
@@ -142,18 +140,35 @@ pub fn end_marked(variable: &str, value: &str) {
     }
 }
 
+#[derive(PartialEq)]
 struct Process {
     id: Pid,
     parent: Pid,
 }
 
-/// None for an entry of `/proc` that is not a process.
-fn process_id(entry: &DirEntry) -> Option<Pid> {
-    Some(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+fn all_processes() -> Vec<Process> {
+    match std::fs::read_dir("/proc") {
+        Ok(entries) => entries.flatten().filter_map(read_process).collect(),
+        Err(_) => listed_by_ps(),
+    }
 }
 
+/// For macOS, which has no `/proc`.
+fn listed_by_ps() -> Vec<Process> {
+    let ps = Launch::new(Purpose::Foreground, "ps").args(["-A", "-o", "pid=", "-o", "ppid="]).command().output();
+    let mut processes = Vec::new();
+    for line in String::from_utf8_lossy(&ps.map(|output| output.stdout).unwrap_or_default()).lines() {
+        let ids: Vec<i32> = line.split_whitespace().filter_map(|id| id.parse().ok()).collect();
+        if let [id, parent] = ids[..] {
+            processes.push(Process { id: Pid::from_raw(id), parent: Pid::from_raw(parent) });
+        }
+    }
+    processes
+}
+
+/// None for an entry of `/proc` that is not a process.
 fn read_process(entry: DirEntry) -> Option<Process> {
-    let id = process_id(&entry)?;
+    let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?);
     // It reads `ID (NAME) STATE PARENT …`, and the name may hold any character.
     let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
     let (_, after_name) = stat.rsplit_once(") ")?;
@@ -161,10 +176,8 @@ fn read_process(entry: DirEntry) -> Option<Process> {
     Some(Process { id, parent: Pid::from_raw(parent) })
 }
 
-/// Empty where there is no `/proc`.
 pub fn descendants(root: Pid) -> Vec<Pid> {
-    let Ok(entries) = std::fs::read_dir("/proc") else { return Vec::new() };
-    let all: Vec<Process> = entries.flatten().filter_map(read_process).collect();
+    let all = all_processes();
     let mut found = Vec::new();
     let mut parents = vec![root];
     while let Some(parent) = parents.pop() {
@@ -174,4 +187,14 @@ pub fn descendants(root: Pid) -> Vec<Pid> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ps_lists_this_process_with_its_parent() {
+        assert!(listed_by_ps().contains(&Process { id: Pid::this(), parent: Pid::parent() }));
+    }
 }

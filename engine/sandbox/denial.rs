@@ -1,0 +1,153 @@
+//! Telling from a failed command's output what confinement refused it, and which setting would allow that.
+//!
+//! The kernel tells only the program. So its words suggest a denial, and the policy and the host confirm it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use nix::unistd::{AccessFlags, access};
+use regex::Regex;
+
+use super::listeners;
+use super::policy::{Access, Policy};
+
+const FILE_ERRORS: [&str; 5] = ["read-only file system", "erofs", "permission denied", "eacces", "not permitted"];
+/// In namespaces a hidden folder is empty.
+const ABSENCE_ERRORS: [&str; 2] = ["no such file", "enoent"];
+const CONNECTION_ERRORS: [&str; 5] = ["connection refused", "econnrefused", "permission denied", "eacces", "eperm"];
+const NETWORK_ERRORS: [&str; 7] = [
+    "enetunreach",
+    "network is unreachable",
+    "eai_again",
+    "enotfound",
+    "failure in name resolution",
+    "could not resolve host",
+    "dial tcp: lookup",
+];
+const MAX_DENIALS: usize = 3;
+const MAX_LINE_BYTES: usize = 1000;
+
+static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?:^|[\s'"`‘(])(/[^\s'"`’:,)\\]+)"#).expect("valid"));
+static PORT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:localhost|127\.0\.0\.1|::1\]?)(?::|', |\D{0,20}port[ =])([0-9]{2,5})").expect("valid")
+});
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Denial {
+    Write(String),
+    Read(String),
+    Port(u16),
+    /// It was withheld, and the project's code names it.
+    Variable(String),
+    Network,
+}
+
+impl Denial {
+    /// Whether the command could have done this unconfined. A host that it looked for may be out of reach anyway.
+    pub fn is_certain(&self) -> bool {
+        *self != Self::Network
+    }
+
+    pub fn describe(&self) -> String {
+        let (what, line) = match self {
+            Self::Write(path) => (format!("write {path}"), format!("write = [{path:?}]")),
+            Self::Read(path) => (format!("read {path}"), format!("read = [{path:?}]")),
+            Self::Port(port) => (format!("reach the host's port {port}"), format!("ports = [{port}]")),
+            Self::Variable(name) => (format!("see the variable {name}"), format!("env = [{name:?}]")),
+            Self::Network => ("use the network".into(), "network = true".into()),
+        };
+        format!("A command failed, and was not allowed to {what}.\nhint: to allow it, add `{line}` under [sandbox]")
+    }
+}
+
+pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>) -> Vec<Denial> {
+    let host_ports = listeners::tcp_ports();
+    let mut denials = BTreeSet::new();
+    // In a JSON report, a message's lines end in an escape.
+    for line in outputs.flat_map(str::lines).flat_map(|line| line.split("\\n")) {
+        let line = &line[line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE_BYTES))..];
+        denials.extend(in_line(policy, &host_ports, line));
+    }
+    denials.into_iter().take(MAX_DENIALS).collect()
+}
+
+fn in_line(policy: &Policy, host_ports: &BTreeSet<u16>, line: &str) -> Option<Denial> {
+    let lower = line.to_lowercase();
+    let has_any = |errors: &[&str]| errors.iter().any(|error| lower.contains(error));
+    if !policy.network {
+        if has_any(&CONNECTION_ERRORS)
+            && let Some(port) = PORT.captures(line).and_then(|found| found[1].parse().ok())
+            && host_ports.contains(&port)
+            && !policy.ports.contains(&port)
+        {
+            return Some(Denial::Port(port));
+        }
+        if has_any(&NETWORK_ERRORS) {
+            return Some(Denial::Network);
+        }
+    }
+    let was_refused = has_any(&FILE_ERRORS);
+    if !was_refused && !has_any(&ABSENCE_ERRORS) {
+        return None;
+    }
+    // The program may name itself first.
+    let found = PATH.captures_iter(line).last()?;
+    let path = Path::new(&found[1]);
+    let existing = path.ancestors().find(|above| above.exists())?;
+    let user_may = |flags| access(existing, flags).is_ok();
+    let real = existing.canonicalize().ok()?;
+    match policy.access(&real) {
+        Access::Hidden if existing == path && user_may(AccessFlags::R_OK) => Some(Denial::Read(found[1].into())),
+        // Landlock cannot let a file be made beside one that it hides.
+        Access::Write if was_refused => {
+            let rules = policy.rules();
+            let hidden = rules.iter().find(|rule| rule.access == Access::Hidden && rule.path.starts_with(&real))?;
+            Some(Denial::Read(hidden.path.display().to_string()))
+        }
+        Access::Hidden | Access::Read if was_refused && user_may(AccessFlags::W_OK) => {
+            // Only its first missing folder need be named.
+            let named = path.ancestors().take_while(|above| *above != existing).last().unwrap_or(path);
+            let named = if named == path && !path.exists() { existing } else { named };
+            Some(Denial::Write(named.display().to_string()))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_denial_needs_both_the_words_and_the_facts() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().canonicalize().unwrap().display().to_string();
+        std::fs::create_dir(format!("{home}/copy")).unwrap();
+        std::fs::write(format!("{home}/key"), "").unwrap();
+        let policy =
+            Policy::example(&[(&format!("{home}/copy"), Access::Write), (&format!("{home}/key"), Access::Hidden)]);
+        let write = |path: &str| Some(Denial::Write(format!("{home}{path}")));
+        for (line, expected) in [
+            (format!("Error: EROFS: read-only file system, open '{home}/a.txt'"), write("")),
+            (format!("/bin/sh: 1: cannot create {home}/.tool/a/b: Permission denied"), write("/.tool")),
+            (
+                format!("PermissionError: [Errno 13] Permission denied: '{home}/key'"),
+                Some(Denial::Read(format!("{home}/key"))),
+            ),
+            (format!("open {home}/copy/a: permission denied"), None),
+            (format!("wrote {home}/a.txt"), None),
+            (format!("ENOENT: no such file, open '{home}/key'"), Some(Denial::Read(format!("{home}/key")))),
+            (format!("ENOENT: no such file, open '{home}/a.txt'"), None),
+            ("connect ECONNREFUSED 127.0.0.1:5432".into(), Some(Denial::Port(5432))),
+            (
+                "server at \"localhost\" (127.0.0.1), port 5432 failed: Connection refused".into(),
+                Some(Denial::Port(5432)),
+            ),
+            ("connect ECONNREFUSED 127.0.0.1:5433".into(), None),
+            ("getaddrinfo EAI_AGAIN db.invalid".into(), Some(Denial::Network)),
+        ] {
+            assert_eq!(in_line(&policy, &[5432].into(), &line), expected, "{line}");
+        }
+    }
+}

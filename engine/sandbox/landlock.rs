@@ -1,0 +1,125 @@
+//! Enforcing a policy with Landlock, which needs no namespace.
+//!
+//! Landlock can only allow, and what it allows for a folder holds for all inside it. So a folder that holds something
+//! hidden is not allowed as a whole: each of its other entries is.
+
+use std::collections::BTreeSet;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use landlock::{
+    ABI, Access as _, AccessFs, AccessNet, NetPort, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetStatus, Scope,
+};
+use nix::libc;
+
+use super::policy::{Access, Policy};
+use super::{listeners, privileges};
+use crate::model::error::{Context, Result, ensure};
+
+/// The newest that this code was written for.
+const NEWEST_VERSION: u8 = 9;
+const ASK_FOR_VERSION: u32 = 1;
+/// `/dev/shm` holds the semaphores and shared memory that runners and browsers use.
+const WRITABLE_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", "/dev/shm"];
+const FIRST_UNPRIVILEGED_PORT: u16 = 1024;
+/// The usual ports of databases, queues, mail and Docker, which may be on another machine.
+const SERVICE_PORTS: [u16; 18] =
+    [1433, 1521, 2375, 2376, 2525, 3306, 5432, 5671, 5672, 6379, 6380, 6443, 6543, 9042, 9092, 9200, 11211, 27017];
+
+/// Zero where the kernel has no Landlock.
+pub fn version() -> u8 {
+    // SAFETY: with this flag the call reads no memory.
+    let answer = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, ASK_FOR_VERSION) };
+    answer.clamp(0, NEWEST_VERSION.into()) as u8
+}
+
+pub fn run(policy: &Policy, version: u8, mut command: Command) -> Result<u8> {
+    ensure!(version > 0, "this kernel has no Landlock");
+    let abi = ABI::from(i32::from(version));
+    let limits_tcp = !policy.network && abi >= ABI::V4;
+    let mut handled = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
+    if limits_tcp {
+        handled = handled.handle_access(AccessNet::ConnectTcp)?;
+    }
+    if abi >= ABI::V6 {
+        handled = handled.scope(Scope::from_all(abi))?;
+    }
+
+    let mut allowed = Allowed { ruleset: handled.create()?, abi, policy };
+    allowed.add_all_paths()?;
+    if limits_tcp {
+        allowed.add_ports()?;
+    }
+    let status = allowed.ruleset.restrict_self()?;
+    ensure!(status.ruleset == RulesetStatus::FullyEnforced, "the kernel enforces only a part of the rules");
+    privileges::drop_all()?;
+    Err(command.exec()).context("it cannot be started")
+}
+
+struct Allowed<'a> {
+    ruleset: RulesetCreated,
+    abi: ABI,
+    policy: &'a Policy,
+}
+
+impl Allowed<'_> {
+    fn add_all_paths(&mut self) -> Result<()> {
+        let root = Path::new("/");
+        (&mut self.ruleset).add_rule(PathBeneath::new(PathFd::new(root)?, AccessFs::ReadDir))?;
+        let rules = self.policy.rules();
+        let mut above_hidden = BTreeSet::new();
+        for rule in rules.iter().filter(|rule| rule.access == Access::Hidden) {
+            above_hidden.extend(rule.path.ancestors());
+        }
+        self.add_tree(root, &above_hidden)?;
+        for rule in &rules {
+            self.add_tree(rule.path, &above_hidden)?;
+        }
+        for device in WRITABLE_DEVICES {
+            self.add_path(device.as_ref(), Access::Write)?;
+        }
+        Ok(())
+    }
+
+    fn add_tree(&mut self, path: &Path, above_hidden: &BTreeSet<&Path>) -> Result<()> {
+        let access = self.policy.access(path);
+        if access == Access::Hidden {
+            return Ok(());
+        }
+        if !above_hidden.contains(path) {
+            return self.add_path(path, access);
+        }
+        for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
+            // What a link leads to has the access of its own place.
+            if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
+                self.add_tree(&entry.path(), above_hidden)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_path(&mut self, path: &Path, access: Access) -> Result<()> {
+        // What cannot be opened needs no rule.
+        let Ok(opened) = PathFd::new(path) else { return Ok(()) };
+        let mut rights =
+            if access == Access::Write { AccessFs::from_all(self.abi) } else { AccessFs::from_read(self.abi) };
+        if !path.is_dir() {
+            rights &= AccessFs::from_file(self.abi);
+        }
+        (&mut self.ruleset).add_rule(PathBeneath::new(opened, rights))?;
+        Ok(())
+    }
+
+    /// A test's own server may be on any free port, and Landlock cannot tell one address from another.
+    fn add_ports(&mut self) -> Result<()> {
+        let mut closed = listeners::tcp_ports();
+        closed.extend(SERVICE_PORTS);
+        let free = (FIRST_UNPRIVILEGED_PORT..=u16::MAX).filter(|port| !closed.contains(port));
+        for port in free.chain(self.policy.ports.iter().copied()) {
+            (&mut self.ruleset).add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
+        }
+        Ok(())
+    }
+}

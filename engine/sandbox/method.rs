@@ -1,0 +1,108 @@
+//! The ways to enforce a policy, and what each leaves open.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use super::helper::Task;
+use super::policy::{Access, Policy};
+use super::ports::{Forwarding, HostSide};
+use super::{bubblewrap, seatbelt};
+use crate::process::Launch;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Method {
+    Namespaces,
+    /// Namespaces made by this program, which a system may allow where it refuses them to others.
+    Bubblewrap(PathBuf),
+    Landlock {
+        version: u8,
+    },
+    Seatbelt,
+    /// The user has turned confinement off.
+    Off,
+    /// No method works here, and why.
+    Unavailable(String),
+}
+
+/// A program that is ready to be started.
+pub struct Confined {
+    pub launch: Launch,
+    /// It must be kept while the program runs.
+    pub forwarding: Option<HostSide>,
+}
+
+impl Method {
+    /// As reports give it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Namespaces | Self::Bubblewrap(_) => "namespaces",
+            Self::Landlock { .. } => "landlock",
+            Self::Seatbelt => "seatbelt",
+            Self::Off => "off",
+            Self::Unavailable(_) => "none",
+        }
+    }
+
+    pub fn confines(&self) -> bool {
+        !matches!(self, Self::Off | Self::Unavailable(_))
+    }
+
+    pub fn cuts_the_network(&self) -> bool {
+        matches!(self, Self::Namespaces | Self::Bubblewrap(_))
+    }
+
+    /// The parts of a policy that it cannot enforce.
+    pub fn limits(&self) -> Vec<String> {
+        let mut limits = Vec::new();
+        match self {
+            Self::Namespaces | Self::Bubblewrap(_) | Self::Off => {}
+            Self::Landlock { version } => {
+                limits.push(match version {
+                    ..4 => "It does not limit the network, so made-up code gets no env file.",
+                    _ => "It limits TCP by port only, and UDP not at all, so made-up code gets no env file.",
+                });
+                limits.push("Hidden files' names can be seen, any file's mode can be changed, and /dev/shm is shared.");
+                if *version < 3 {
+                    limits.push("Any file can be truncated.");
+                }
+                if *version < 9 {
+                    limits.push("The host's Unix sockets can be reached by their paths.");
+                }
+            }
+            Self::Seatbelt => limits.push("The host's loopback can be reached, so made-up code gets no env file."),
+            Self::Unavailable(reason) => return vec![format!("Nothing is confined: {reason}.")],
+        }
+        limits.into_iter().map(String::from).collect()
+    }
+
+    /// Fails as starting the program would, if there is no such program.
+    pub fn confine(&self, launch: Launch, policy: &Policy) -> io::Result<Confined> {
+        if self.confines() {
+            launch.find_program()?;
+        }
+        let mut policy = policy.shortened();
+        let mut host_side = None;
+        let mut forwarding = None;
+        if self.cuts_the_network() && !policy.network && !policy.ports.is_empty() {
+            let started = HostSide::start(&policy.ports)?;
+            policy.set(started.folder(), Access::Write);
+            forwarding = Some(Forwarding { folder: started.folder().into(), ports: policy.ports.clone() });
+            host_side = Some(started);
+        }
+        let words: Vec<OsString> = match self {
+            Self::Namespaces => Task::Namespaces { policy, forwarding }.command_line()?,
+            Self::Bubblewrap(program) => {
+                let mut words = bubblewrap::command_line(program, &policy);
+                if let Some(forwarding) = forwarding {
+                    words.extend(Task::Forward(forwarding).command_line()?);
+                }
+                words
+            }
+            Self::Landlock { version } => Task::Landlock { policy, version: *version }.command_line()?,
+            Self::Seatbelt => seatbelt::command_line(&policy),
+            Self::Off | Self::Unavailable(_) => Vec::new(),
+        };
+        Ok(Confined { launch: launch.through(words), forwarding: host_side })
+    }
+}

@@ -1,0 +1,21 @@
+//! Confining a process: one policy, and the operating system's ways to enforce it.
+
+mod bubblewrap;
+pub mod denial;
+pub mod helper;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod listeners;
+mod method;
+#[cfg(target_os = "linux")]
+mod namespaces;
+mod policy;
+mod ports;
+#[cfg(target_os = "linux")]
+mod privileges;
+mod probe;
+mod seatbelt;
+
+pub use method::{Confined, Method};
+pub use policy::{Access, Policy};
+pub use probe::first_that_works;
