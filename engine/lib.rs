@@ -21,6 +21,7 @@ mod pipeline;
 mod syntax;
 
 mod git;
+mod sandbox;
 
 mod cache;
 mod files;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Caller, Job};
-use crate::model::agent::Usage;
-use crate::process::{self, Ending, Launch, Limits, Output, Purpose};
+use crate::model::agent::{AgentName, Usage};
+use crate::process::{self, Ending, Launch, Limits, Output};
 
 /// How services say that trying again later may work.
 const TRANSIENT_FAULTS: [&str; 12] = [
@@ -28,6 +28,7 @@ const MAX_REASON_CHARS: usize = 600;
 pub struct Attempt<'a> {
     pub caller: &'a dyn Caller,
     pub job: &'a Job<'a>,
+    pub agent: AgentName,
     pub model: Option<&'a str>,
     pub budget_usd: f64,
     pub limits: Limits,
@@ -77,12 +78,20 @@ impl From<Failure> for Ended {
 impl Attempt<'_> {
     /// `argv` is not empty.
     pub fn launch(&self, argv: &[String]) -> Launch {
-        let launch = self.caller.launch(argv).for_purpose(Purpose::Agent);
-        launch.in_folder(self.job.root).env("TIDEGATE_ROLE", self.job.role).within(self.limits)
+        self.caller.launch(argv).in_folder(self.job.root).env("TIDEGATE_ROLE", self.job.role).within(self.limits)
+    }
+
+    pub fn confine(&self, launch: Launch) -> Result<Launch, Failure> {
+        self.caller.confine(self.agent, launch).map_err(Failure::lasting)
+    }
+
+    pub fn over_budget(&self) -> Failure {
+        Failure::lasting(format!("it spent more than the ${:.2} that the caps on cost left it", self.budget_usd))
     }
 
     /// Gives the prompt on stdin, and shows each JSON line of stdout to `is_result`.
     pub async fn converse(&self, launch: Launch, mut is_result: impl FnMut(Value) -> bool) -> Result<Output, Failure> {
+        let launch = self.confine(launch)?;
         let mut partial = Vec::new();
         let on_output = |stream: process::Stream, piece: &[u8]| {
             if stream == process::Stream::Stderr {

@@ -7,6 +7,8 @@ mod claude;
 mod codex;
 mod command;
 pub mod feedback;
+mod pi;
+pub mod profile;
 pub mod prompt;
 
 use std::path::Path;
@@ -31,6 +33,8 @@ pub struct Job<'a> {
     pub prompt: &'a str,
     /// The folder that the agent starts in.
     pub root: &'a Path,
+    /// A folder of its own, outside that.
+    pub temporary: &'a Path,
     pub may_edit: bool,
     /// Tried in order.
     pub agents: Vec<AgentName>,
@@ -47,8 +51,11 @@ pub trait Caller {
     /// Describes the start of a program that the configuration names. `argv` is not empty.
     fn launch(&self, argv: &[String]) -> Launch;
 
+    /// The last thing before it is started. An error says why it cannot be.
+    fn confine(&self, agent: AgentName, launch: Launch) -> Result<Launch, String>;
+
     /// Puts the files back as the job has them, so that no try sees what an earlier one left.
-    fn reset_files(&mut self) -> Result<()>;
+    fn reset_files(&mut self, agent: AgentName) -> Result<()>;
 
     /// Counts a call against the caps, unless one of them forbids it.
     fn begin_call(&mut self, agent: AgentName) -> Result<Allowance>;
@@ -76,7 +83,7 @@ pub fn ask(job: &Job, caller: &mut dyn Caller) -> Result<Outcome> {
     for &agent in &job.agents {
         let mut waits = BACKOFF.iter();
         let failure = loop {
-            caller.reset_files()?;
+            caller.reset_files(agent)?;
             let budget_usd = match caller.begin_call(agent)? {
                 Allowance::Dollars(dollars) => dollars,
                 Allowance::Capped(cap) if has_tried => break Failure::lasting(cap),
@@ -117,6 +124,7 @@ fn try_once(
     let attempt = Attempt {
         job,
         caller,
+        agent,
         model: job.config.model_for(job.role, agent),
         budget_usd,
         limits: Limits { total, idle: Some(job.config.idle_timeout) },
@@ -127,7 +135,8 @@ fn try_once(
             AgentName::Claude => claude::ask(&attempt).await,
             AgentName::Codex => codex::ask(&attempt).await,
             AgentName::Command => command::ask(&attempt).await,
-            AgentName::Gemini | AgentName::Opencode | AgentName::Pi | AgentName::Acp => acp::ask(&attempt, agent).await,
+            AgentName::Pi => pi::ask(&attempt).await,
+            AgentName::Gemini | AgentName::Opencode | AgentName::Acp => acp::ask(&attempt).await,
         }
     });
     caller.end_call(AgentCall {

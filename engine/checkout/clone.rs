@@ -11,7 +11,7 @@ use crate::git::cli::Git;
 use crate::model::error::{Context, Result};
 
 /// Names the user's objects. It is written last, so a repository that has it was made whole.
-const ALTERNATES: &str = ".git/objects/info/alternates";
+pub const ALTERNATES: &str = ".git/objects/info/alternates";
 
 /// How much `git clean` takes away.
 pub struct Cleaning {
@@ -27,7 +27,9 @@ pub struct Submodule {
 
 /// Names the git directory, so that git never climbs to a repository above a broken copy.
 pub fn git_in(root: &Path) -> Git {
-    Git::at(root).env("GIT_DIR", root.join(".git")).env("GIT_WORK_TREE", root).config("core.safecrlf=false")
+    let git = Git::at(root).env("GIT_DIR", root.join(".git")).env("GIT_WORK_TREE", root);
+    // A repository that a command made inside the copy could name any program as its monitor.
+    git.config("core.safecrlf=false").config("core.fsmonitor=false")
 }
 
 pub fn check_out(repo: &Repo, root: &Path, commit: Option<Oid>, used_for: CopyUse, cleaning: &Cleaning) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What an agent or a command did on a copy.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::clone::{self, Submodule};
@@ -166,6 +167,22 @@ impl PrivateCopy {
             bail!("{path} has to pass the git filter `{filter}`, which only your checkout has");
         }
         Ok(())
+    }
+
+    /// Those of the names that a tracked file has, outside docs and the dot-folders that hold CI's settings.
+    pub fn variables_named_in_code(&self, names: &[String]) -> Result<BTreeSet<String>> {
+        let mut named = BTreeSet::new();
+        if names.is_empty() {
+            return Ok(named);
+        }
+        let search = self.git().args(["grep", "--cached", "-I", "-z", "--only-matching", "-w", "-F", "-f", "-"]);
+        for line in String::from_utf8_lossy(&search.stdin(names.join("\n")).yes_or_no()?.stdout).lines() {
+            let Some((path, _)) = line.split_once('\0') else { continue };
+            if !path.starts_with('.') && !path.starts_with("docs/") && !path.ends_with(".md") {
+                named.extend(line.rsplit('\0').next().map(String::from));
+            }
+        }
+        Ok(named)
     }
 
     pub fn head(&self) -> Result<String> {

@@ -6,6 +6,7 @@ pub mod copies;
 pub mod edits;
 mod hidden_files;
 pub mod in_place;
+pub mod in_use;
 mod mirror;
 pub mod private_copy;
 pub mod prune;

@@ -4,7 +4,6 @@
 //! reach the user's refs, index or stash. Copies are reused, which keeps dependencies installed.
 
 use std::fs::{File, TryLockError};
-use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
@@ -14,7 +13,7 @@ use git2::Oid;
 use tempfile::TempDir;
 
 use super::clone::{self, Cleaning};
-use super::copies;
+use super::{copies, in_use, mirror};
 use crate::cache;
 use crate::files::{put_file, temporary_folder};
 use crate::git::Repo;
@@ -23,13 +22,16 @@ use crate::git::cli::Git;
 use crate::git::snapshot::{Difference, Snapshot};
 use crate::model::change::EntryKind;
 use crate::model::error::{Context, Result};
-use crate::process::orphans::OnDeath;
 use crate::util::sync::Locked;
 
 /// Lists the files put in by hand, which git may ignore and so not clean.
 const PLACED: &str = ".git/tidegate-placed";
 /// Says which files the last command ran on, and in which process.
 const SHOWN: &str = ".git/tidegate-shown";
+
+/// These lie beside the copies.
+pub(super) const CACHES: &str = "caches";
+pub(super) const AGENT_CACHES: &str = "agent-caches";
 
 static PROCESS_START: LazyLock<SystemTime> = LazyLock::new(SystemTime::now);
 
@@ -59,22 +61,6 @@ pub(super) struct LeaseState {
     pub has_borrowed: bool,
 }
 
-/// Files that are in a copy only until this is dropped, or the process dies.
-pub struct TemporaryFiles(Vec<TemporaryFile>);
-
-struct TemporaryFile {
-    path: PathBuf,
-    _if_killed: OnDeath,
-}
-
-impl Drop for TemporaryFiles {
-    fn drop(&mut self) {
-        for file in &self.0 {
-            let _ = std::fs::remove_file(&file.path);
-        }
-    }
-}
-
 impl PrivateCopy {
     /// A copy that nobody else uses until it is dropped. Where none can be kept, it is in a temporary folder.
     pub fn lease(repo: &Repo, used_for: CopyUse) -> Result<Self> {
@@ -100,7 +86,10 @@ impl PrivateCopy {
             let root = folder.canonicalize()?.join(format!("{name}-{number}"));
             let lock = File::create(root.with_extension("lock"))?;
             match lock.try_lock() {
-                Ok(()) => return Ok(Self { root, used_for, state: Mutex::default(), _lock: lock, _temporary: None }),
+                Ok(()) => {
+                    in_use::put_back(&root);
+                    return Ok(Self { root, used_for, state: Mutex::default(), _lock: lock, _temporary: None });
+                }
                 Err(TryLockError::WouldBlock) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -135,20 +124,11 @@ impl PrivateCopy {
         Ok(std::fs::write(self.root.join(SHOWN), shown)?)
     }
 
-    /// Puts files in, where the copy has none of that name.
-    pub fn add_temporarily<'a>(&self, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<TemporaryFiles> {
-        let files: Vec<_> = files.filter(|(path, _)| self.root.join(path).symlink_metadata().is_err()).collect();
-        self.note_placed(files.iter().map(|(path, _)| *path), true)?;
-        // All removals are arranged before any file is written.
-        let mut added = TemporaryFiles(Vec::new());
-        for (path, _) in &files {
-            let path = self.root.join(path);
-            added.0.push(TemporaryFile { _if_killed: OnDeath::remove(&path), path });
-        }
-        for (path, content) in files {
-            put_file(&self.root, path, Some(content))?;
-        }
-        Ok(added)
+    /// Where package managers and compilers keep their caches, for all of this repository's copies of one kind.
+    pub fn caches(&self) -> Result<PathBuf> {
+        let folder = self.root.with_file_name(if self.used_for == CopyUse::Agent { AGENT_CACHES } else { CACHES });
+        std::fs::create_dir_all(&folder)?;
+        Ok(folder)
     }
 
     fn reset(&self, repo: &Repo, commit: Option<Oid>, cleaning: &Cleaning) -> Result<()> {
@@ -161,12 +141,22 @@ impl PrivateCopy {
     /// Writes what `files` has that the commit which is checked out does not.
     fn write_differences(&self, repo: &Repo, files: &Snapshot, differences: &[Difference]) -> Result<()> {
         let added = differences.iter().filter(|difference| difference.old.is_none());
-        self.note_placed(added.map(|difference| difference.path.as_str()), false)?;
+        self.note_placed(added.map(|difference| difference.path.as_str()))?;
         self.state.locked().edited = differences.iter().map(|difference| difference.path.clone()).collect();
+        self.write_files(repo, files, differences)
+    }
+
+    /// Removes a file or a folder at the root.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        Ok(mirror::remove(&self.root.join(name))?)
+    }
+
+    /// Gives each of the paths the content that `files` has.
+    pub fn write_files(&self, repo: &Repo, files: &Snapshot, differences: &[Difference]) -> Result<()> {
         // Removals first: a file may have given way to a folder.
         for Difference { path, old, .. } in differences {
             if old.is_some_and(|old| old.kind() != EntryKind::Submodule) {
-                std::fs::remove_file(self.root.join(path))?;
+                mirror::remove(&self.root.join(path))?;
             }
         }
         for Difference { path, new, .. } in differences {
@@ -187,11 +177,9 @@ impl PrivateCopy {
         Ok(())
     }
 
-    fn note_placed<'a>(&self, paths: impl Iterator<Item = &'a str>, append: bool) -> Result<()> {
-        let mut list =
-            File::options().create(true).write(true).append(append).truncate(!append).open(self.root.join(PLACED))?;
+    fn note_placed<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<()> {
         let lines: String = paths.map(|path| format!("{path}\0")).collect();
-        Ok(list.write_all(lines.as_bytes())?)
+        Ok(std::fs::write(self.root.join(PLACED), lines)?)
     }
 
     pub(super) fn placed(&self) -> Vec<String> {

@@ -1,9 +1,11 @@
 //! Keeping private copies within their limit.
 
+use std::collections::BTreeSet;
 use std::fs::{File, Metadata};
 use std::path::Path;
 use std::time::Duration;
 
+use super::private_copy::{AGENT_CACHES, CACHES};
 use crate::cache::disk_use::{Listed, for_each_file, list, megabytes};
 
 const CHECK_EVERY: Duration = Duration::from_hours(24);
@@ -24,14 +26,18 @@ pub fn copies_when_due(folder: &Path, max_mb: u32) {
 pub fn copies(folder: &Path, max_mb: u32) -> u64 {
     let mut kept = 0;
     let mut freed = 0;
+    let mut repositories = BTreeSet::new();
     for lock in locks_newest_first(folder) {
         let copy = lock.path.with_extension("");
-        let mut size = 0;
-        for_each_file(&copy, &mut |file| size += file.bytes_on_disk());
+        let mut size = size_of_folder(&copy);
         // The folder may be one that the user chose, and hold other things than copies.
         let Ok(borrowed_objects) = std::fs::read_to_string(copy.join(".git/objects/info/alternates")) else { continue };
         if !copy.join(".git/tidegate-placed").exists() {
             continue;
+        }
+        // A repository's caches count with the copy of it that was used last.
+        if repositories.insert(copy.with_file_name("")) {
+            size += [CACHES, AGENT_CACHES].iter().map(|name| size_of_folder(&copy.with_file_name(name))).sum::<u64>();
         }
         let has_no_repository = !Path::new(&borrowed_objects).exists();
         let is_unwanted = has_no_repository || kept + size > megabytes(max_mb) || age(&lock.metadata) > KEPT_FOR;
@@ -41,7 +47,25 @@ pub fn copies(folder: &Path, max_mb: u32) -> u64 {
             kept += size;
         }
     }
+    for repository in repositories {
+        remove_caches_unless_needed(&repository);
+    }
     freed
+}
+
+fn size_of_folder(folder: &Path) -> u64 {
+    let mut size = 0;
+    for_each_file(folder, &mut |file| size += file.bytes_on_disk());
+    size
+}
+
+/// What a copy has installed may lead into the caches, so they stay as long as any copy does.
+fn remove_caches_unless_needed(repository: &Path) {
+    if list(repository).iter().all(|entry| !entry.path.join(".git").exists()) {
+        for name in [CACHES, AGENT_CACHES] {
+            let _ = std::fs::remove_dir_all(repository.join(name));
+        }
+    }
 }
 
 /// Each repository has a folder, and in it each copy has a lock file beside it.

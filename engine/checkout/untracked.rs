@@ -25,6 +25,8 @@ pub struct Untracked {
     pub dependencies: Vec<String>,
     /// The other ignored ones, less caches.
     ignored: Vec<String>,
+    /// All but dependencies and caches, whether or not git ignores them.
+    pub private: Vec<String>,
     checkout: PathBuf,
 }
 
@@ -38,6 +40,8 @@ impl Untracked {
             let path = entry.trim_end_matches('/');
             if languages::ALL.iter().any(|language| (language.is_environment)(&checkout.join(path))) {
                 found.dependencies.push(path.into());
+            } else if !is_cache(paths::file_name(path)) {
+                found.private.push(path.into());
             }
         }
         for entry in list(&["--ignored", "--exclude-standard"])? {
@@ -63,7 +67,24 @@ impl Untracked {
             let sizes: Vec<u64> = files.flatten().map(|file| file.metadata().map_or(0, |found| found.len())).collect();
             sizes.len() <= MAX_GENERATED_FILES && sizes.iter().sum::<u64>() <= MAX_GENERATED_BYTES
         };
-        self.ignored.iter().filter(|path| !paths::is_env_file(path)).filter(is_small).cloned().collect()
+        self.ignored.iter().filter(is_small).flat_map(|path| self.without_env_files(path)).collect()
+    }
+
+    /// The path itself, or if it holds an env file, each of its other files.
+    fn without_env_files(&self, path: &str) -> Vec<String> {
+        let mut files = Vec::new();
+        for entry in walkdir::WalkDir::new(self.checkout.join(path)).into_iter().flatten() {
+            if let Ok(inside) = entry.path().strip_prefix(&self.checkout)
+                && !entry.file_type().is_dir()
+            {
+                files.push(inside.to_string_lossy().into_owned());
+            }
+        }
+        if !files.iter().any(|file| paths::is_env_file(file)) {
+            return vec![path.into()];
+        }
+        files.retain(|file| !paths::is_env_file(file));
+        files
     }
 
     pub fn dependencies_digest(&self) -> u64 {
@@ -88,7 +109,7 @@ impl Untracked {
     }
 }
 
-fn submodule_paths(checkout: &Path) -> Vec<String> {
+pub(super) fn submodule_paths(checkout: &Path) -> Vec<String> {
     let mut paths = Vec::new();
     if let Ok(gitmodules) = git2::Config::open(&checkout.join(".gitmodules"))
         && let Ok(entries) = gitmodules.entries(Some(r"^submodule\..*\.path$"))

@@ -146,6 +146,9 @@ impl Logs {
 /// None for an event that the log leaves out.
 fn describe(event: &Event) -> Option<String> {
     Some(match event {
+        Event::Confined(confinement) => {
+            [format!("sandbox: {}", confinement.method), confinement.notes.join("\n")].join("\n").trim_end().into()
+        }
         Event::Planned(planned) => format!("{} on {}", planned.pipeline, planned.title),
         Event::StepStarted { step } => format!("{step}: started"),
         Event::Log { step, line } => format!("{step}: {line}"),

@@ -20,10 +20,12 @@ use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 
+use crate::checkout::in_use;
 use crate::git::{self, Repo};
 use crate::model::error::{Context, Result};
 use crate::model::state::Status;
 use crate::process::orphans;
+use crate::sandbox;
 use crate::store;
 use crate::util::THREAD_STACK_BYTES;
 
@@ -89,7 +91,7 @@ enum Command {
     /// Wire a gate into git or an agent, or take it out
     #[command(subcommand)]
     Hook(hook::Hook),
-    /// Let the post-commit hook use the commands and grants that are configured now
+    /// Accept the repository's [sandbox] settings, and the commands and grants for the post-commit hook
     Trust,
     /// Write, test and install steps
     #[command(subcommand)]
@@ -107,6 +109,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(status) = sandbox::helper::main() {
+        return status;
+    }
     let status = match execute(Arguments::parse()) {
         Ok(status) => status,
         Err(error) => {
@@ -159,5 +164,7 @@ fn execute(arguments: Arguments) -> Result<u8> {
 }
 
 fn current_repo() -> Result<Arc<Repo>> {
-    Repo::discover(&std::env::current_dir()?)
+    let repo = Repo::discover(&std::env::current_dir()?)?;
+    in_use::tidy_after_killed_runs(&repo);
+    Ok(repo)
 }

@@ -64,6 +64,10 @@ pub fn trust_current_rules(repo: &Arc<Repo>) -> Result<Vec<String>> {
     let powers = trust::powers(&rules, &pipeline::load(&rules, PIPELINE)?)?;
     let store = Store::open(repo)?;
     trust::record(&store, &powers)?;
+    let widening = trust::widening(&rules)?;
+    if !widening.is_empty() {
+        trust::record(&store, &widening)?;
+    }
     if powers.is_empty() {
         return Ok(Vec::new());
     }

@@ -49,6 +49,9 @@ pub trait Commands {
 
     fn run_command(&mut self, command: &GrantedCommand) -> Result<Started>;
 
+    /// Why confinement has kept checks from being made, since this was last asked.
+    fn take_unchecked(&mut self) -> Vec<String>;
+
     /// Each committed file that the last command changed in its private copy, with the patch.
     fn rewritten(&self) -> Result<Vec<(String, String)>>;
 }
@@ -60,11 +63,23 @@ pub struct GrantedCommand {
     pub dir: String,
     pub env: Vec<(String, String)>,
     pub place: Place,
+    pub code: Code,
     pub setup: Option<Setup>,
     /// What the step asked for, if anything.
     pub timeout: Option<Duration>,
     /// When the step's own time ends.
     pub deadline: Instant,
+}
+
+/// Whose code a command runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Code {
+    /// What a commit or the checkout has.
+    Users,
+    /// That, with a draft's edits, such as written tests.
+    Written,
+    /// It has edits that are never meant to be kept, such as a mutant or a reverted fix.
+    MadeUp,
 }
 
 /// Where a command runs.

@@ -10,6 +10,7 @@ use super::agent::AgentCall;
 use super::branch::BranchPosition;
 use super::outcome::StepOutcome;
 use super::request::Request;
+use super::sandbox::Confinement;
 
 #[derive(Clone)]
 pub enum Event {
@@ -23,6 +24,8 @@ pub enum Event {
         line: String,
     },
     AgentCalled(AgentCall),
+    /// Something was started in a private copy. A later one adds its notes.
+    Confined(Confinement),
     StepFinished(Arc<StepOutcome>),
     ArtifactsWritten {
         folder: PathBuf,

@@ -82,6 +82,15 @@ impl<'a> Fold<'a> {
                 None => self.state.tasks.push(task.clone()),
             },
             Event::AgentCalled(call) => self.state.agent_usage.push(call.clone()),
+            Event::Confined(confinement) => {
+                let known = self.state.confinement.get_or_insert_with(|| confinement.clone());
+                known.method.clone_from(&confinement.method);
+                for note in &confinement.notes {
+                    if !known.notes.contains(note) {
+                        known.notes.push(note.clone());
+                    }
+                }
+            }
             Event::ArtifactsWritten { folder } => self.state.artifacts = Some(folder.clone()),
             Event::Delivered(work) if work.branch.is_none() && work.files.is_empty() => self.state.delivered = None,
             Event::Delivered(work) => self.state.delivered = Some(work.clone()),

@@ -16,6 +16,7 @@ use super::finding::{ClassifiedFile, RecordedFinding};
 use super::outcome::{Finished, StepOutcome, StepStatus};
 use super::outputs::{self, Milestone, TestSummary};
 use super::request::Request;
+use super::sandbox::Confinement;
 
 const STALL_AFTER: Duration = Duration::from_mins(5);
 
@@ -85,6 +86,8 @@ pub struct RunState {
     pub changes: Vec<ClassifiedFile>,
     pub findings: Vec<RecordedFinding>,
     pub agent_usage: Vec<AgentCall>,
+    /// None if nothing was started in a private copy.
+    pub confinement: Option<Confinement>,
     pub artifacts: Option<PathBuf>,
     pub delivered: Option<DeliveredWork>,
     /// Each place that its own branch has moved to.
@@ -216,6 +219,9 @@ impl RunState {
             Caveat { title: "Failing without this change too", items: tests.older_failures },
             Caveat { title: "Failed once, then passed", items: tests.flaky },
         ];
+        if let Some(confinement) = &self.confinement {
+            caveats.push(Caveat { title: "Confinement", items: confinement.notes.clone() });
+        }
         caveats.retain(|caveat| !caveat.items.is_empty());
         caveats
     }

@@ -1,66 +1,27 @@
 //! A run's calls to an agent: within its caps, on the record, and with secrets masked both ways.
 
-use std::sync::{Arc, Mutex};
+use std::path::Path;
 use std::time::Duration;
 
 use super::Run;
-use super::journal::Journal;
-use super::plan::Plan;
-use crate::agent::budget::{self, Allowance};
+use super::budget::{Begun, OpenCall};
+use super::confinement::{Needs, Setting};
+use crate::agent::budget::Allowance;
+use crate::agent::profile::{self, Profile};
 use crate::agent::{self, Caller, Job, Outcome, prompt};
+use crate::checkout::in_use::InUse;
 use crate::checkout::private_copy::PrivateCopy;
+use crate::files::temporary_folder;
 use crate::git::change::Change;
 use crate::git::snapshot::Snapshot;
-use crate::model::agent::{AgentCall, AgentName, Prompt, Spent};
+use crate::model::agent::{AgentCall, AgentName, Prompt};
 use crate::model::error::Result;
 use crate::model::events::Event;
 use crate::process::{Launch, Purpose};
-use crate::util::sync::Locked;
+use crate::util::paths;
 
 /// The start of the store's keys for what steps have learned.
 pub const GUARDRAILS_KEY: &str = "guardrails/";
-
-/// What a run has spent on agents.
-pub struct Budget {
-    plan: Arc<Plan>,
-    journal: Arc<Journal>,
-    calls: Mutex<u32>,
-    /// The tasks of one file share its money, and each has calls of its own.
-    cost_usd: Arc<Mutex<f64>>,
-}
-
-impl Budget {
-    /// `of_file` is the budget of the task file's run, for one of its tasks.
-    pub fn new(plan: Arc<Plan>, journal: Arc<Journal>, of_file: Option<&Self>) -> Self {
-        let state = journal.state();
-        // A task file's journal shows its tasks' calls, which are not its own.
-        let calls = if plan.task_file.is_some() { 0 } else { state.agent_usage.len() as u32 };
-        let cost_usd = match of_file {
-            Some(shared) => shared.cost_usd.clone(),
-            None => Arc::new(Mutex::new(state.cost_usd().unwrap_or(0.0))),
-        };
-        Self { plan, journal, calls: Mutex::new(calls), cost_usd }
-    }
-
-    pub fn why_no_agent(&self) -> Result<Option<String>> {
-        if self.plan.request.agents.as_ref().is_some_and(Vec::is_empty) {
-            return Ok(Some("agents are turned off for this run".into()));
-        }
-        if !self.plan.has_agent() {
-            return Ok(Some("no agent is configured".into()));
-        }
-        let calls = *self.calls.locked();
-        Ok(match self.allowance(calls)? {
-            Allowance::Dollars(_) => None,
-            Allowance::Capped(cap) => Some(cap),
-        })
-    }
-
-    fn allowance(&self, calls: u32) -> Result<Allowance> {
-        let this_run = Spent { calls, cost_usd: *self.cost_usd.locked() };
-        Ok(budget::allowance(&self.plan.config.agent, this_run, self.journal.store()?.spent_today()?))
-    }
-}
 
 pub struct Assignment<'a> {
     pub step: &'a str,
@@ -83,11 +44,13 @@ pub fn ask(run: &Run, assignment: &Assignment, copy: &PrivateCopy) -> Result<Ask
     let Assignment { step, change, prompt, may_edit, time_left, .. } = *assignment;
     let text = run.environment.mask(&prompt::render(prompt, &run.plan.rules, change, &guardrails(run)?)?)?;
     run.records.log_file(step, "prompt.md", &text)?;
+    let temporary = temporary_folder()?;
     let job = Job {
         step,
         role: &prompt.role,
         prompt: &text,
         root: &copy.root,
+        temporary: temporary.path(),
         may_edit,
         agents: run.plan.agents_for(&prompt.role),
         config: &run.plan.config.agent,
@@ -95,7 +58,8 @@ pub fn ask(run: &Run, assignment: &Assignment, copy: &PrivateCopy) -> Result<Ask
         time_left,
         cancel: &run.cancel,
     };
-    let mut caller = RunAsCaller { run, assignment, copy, start_tree: None, call_number: 0 };
+    let mut caller =
+        RunAsCaller { run, assignment, copy, temporary: temporary.path(), start_tree: None, in_use: None, call: None };
     let outcome = match agent::ask(&job, &mut caller)? {
         Outcome::Replied(reply) => {
             run.records.log_file(step, "reply.md", &reply)?;
@@ -123,39 +87,70 @@ struct RunAsCaller<'a> {
     run: &'a Run,
     assignment: &'a Assignment<'a>,
     copy: &'a PrivateCopy,
+    temporary: &'a Path,
     start_tree: Option<String>,
-    /// The store's number for the call that is under way.
-    call_number: i64,
+    /// These two are there while a call is under way.
+    in_use: Option<InUse>,
+    call: Option<OpenCall>,
+}
+
+impl RunAsCaller<'_> {
+    /// The change must not configure the agent that works on it, or instruct the one that judges it.
+    fn take_out_settings(&self, profile: &Profile) -> Result<()> {
+        for path in profile.project_settings {
+            self.copy.remove(path)?;
+        }
+        let Assignment { change, files, may_edit, .. } = self.assignment;
+        if *may_edit {
+            return Ok(());
+        }
+        let mut differences = files.differences(&change.base)?;
+        differences.retain(|difference| profile::INSTRUCTION_FILES.contains(&paths::file_name(&difference.path)));
+        self.copy.write_files(&change.repo, &change.base, &differences)
+    }
 }
 
 impl Caller for RunAsCaller<'_> {
     fn launch(&self, argv: &[String]) -> Launch {
-        self.run.environment.launch_configured(Purpose::Agent, argv)
+        let words = self.run.environment.configured(argv);
+        self.run.environment.launch(Purpose::Agent, &words[0]).args(&words[1..])
     }
 
-    fn reset_files(&mut self) -> Result<()> {
+    fn confine(&self, agent: AgentName, launch: Launch) -> Result<Launch, String> {
+        let mut needs = Needs::of_agent(&self.run.plan.config, profile::of(agent));
+        needs.read.extend(self.run.environment.rules_folder().map(Path::to_path_buf));
+        let setting = Setting { copy: self.copy, temporary: self.temporary, needs, is_wrapped: false };
+        let prepared = self.run.confinement.prepare(launch, &setting).map_err(|error| error.to_string())??;
+        Ok(prepared.confined.launch)
+    }
+
+    fn reset_files(&mut self, agent: AgentName) -> Result<()> {
         self.copy.show(self.assignment.change, self.assignment.files)?;
+        // Before the mark, so that this is not taken for the agent's own edit.
+        self.take_out_settings(&profile::of(agent))?;
         self.start_tree = Some(self.copy.mark()?);
         Ok(())
     }
 
     fn begin_call(&mut self, agent: AgentName) -> Result<Allowance> {
-        // The lock is held until the call is counted, so that two steps cannot both take the last one.
-        let mut calls = self.run.budget.calls.locked();
-        let allowance = self.run.budget.allowance(*calls)?;
-        if let Allowance::Dollars(_) = allowance {
-            *calls += 1;
-            self.call_number = self.run.journal.store()?.count_agent_call()?;
-            let line = format!("asking {} ({})", agent.name(), self.assignment.prompt.role);
-            self.run.journal.emit(Event::Log { step: self.assignment.step.into(), line });
-        }
-        Ok(allowance)
+        let in_use = self.copy.start_using(Vec::new())?;
+        let (call, may_cost_usd) =
+            match self.run.budget.begin_call(profile::of(agent).reports_cost, &self.run.cancel)? {
+                Begun::Call { call, may_cost_usd } => (call, may_cost_usd),
+                Begun::Capped(cap) => return Ok(Allowance::Capped(cap)),
+            };
+        self.call = Some(call);
+        self.in_use = Some(in_use);
+        let line = format!("asking {} ({})", agent.name(), self.assignment.prompt.role);
+        self.run.journal.emit(Event::Log { step: self.assignment.step.into(), line });
+        Ok(Allowance::Dollars(may_cost_usd))
     }
 
     fn end_call(&mut self, mut call: AgentCall) -> Result<()> {
-        let cost_usd = call.usage.cost_usd.unwrap_or(0.0);
-        *self.run.budget.cost_usd.locked() += cost_usd;
-        self.run.journal.store()?.price_agent_call(self.call_number, cost_usd)?;
+        self.in_use = None;
+        if let Some(open) = self.call.take() {
+            self.run.budget.end_call(open, call.usage.cost_usd.unwrap_or(0.0))?;
+        }
         if let Some(error) = &mut call.error {
             *error = self.run.environment.mask(error)?;
         }

@@ -121,7 +121,7 @@ fn sort_out(
         let secrets = run.environment.secrets()?;
         let leaks =
             secrets.leaked(&run.plan.repo, assignment.change.base_id, &original, &String::from_utf8_lossy(&content));
-        ensure!(!leaks, "{path} holds a value from an environment file");
+        ensure!(!leaks, "{path} holds a secret");
         Result::<_>::Ok(())
     };
     let mut sorted = Sorted::default();

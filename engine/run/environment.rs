@@ -1,7 +1,8 @@
 //! What a run's commands and agents get besides the files that are judged: programs, dependencies and secrets.
 
-use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::plan::Plan;
 use crate::checkout::private_copy::{CopyUse, PrivateCopy};
-use crate::checkout::secrets::Secrets;
+use crate::checkout::secrets::{self, Secrets};
 use crate::checkout::untracked::Untracked;
 use crate::git::change::Change;
 use crate::model::change::Target;
@@ -31,6 +32,8 @@ pub struct Environment {
     surroundings: Memo<String>,
     /// In a push: the default branch's files, which hold the scripts that the configuration names.
     rules_copy: OnceLock<PrivateCopy>,
+    /// In a push: the variables that the wrapper sets, with their values.
+    supplied: OnceLock<BTreeMap<String, String>>,
     /// What the working tree was. Steps take turns in it, so that the dependencies are copied once.
     pub(super) older_copy: Mutex<Option<PrivateCopy>>,
 }
@@ -44,6 +47,7 @@ impl Environment {
             untracked: Memo::default(),
             surroundings: Memo::default(),
             rules_copy: OnceLock::new(),
+            supplied: OnceLock::new(),
             older_copy: Mutex::default(),
         }
     }
@@ -59,30 +63,32 @@ impl Environment {
         }
     }
 
-    /// A command of the project's, which in a push gets its credentials from the wrapper.
-    pub(super) fn launch_wrapped(&self, purpose: Purpose, program: impl AsRef<OsStr>) -> Launch {
-        match self.wrapper() {
-            [] => self.launch(purpose, program),
-            wrapper => self.launch_configured(purpose, wrapper).arg(program),
-        }
-    }
-
-    /// A program that the configuration names. `argv` is not empty.
+    /// The command line of a program that the configuration names.
     ///
     /// Its script is the file that goes with the rules, never the one in the change that is judged.
-    pub(super) fn launch_configured(&self, purpose: Purpose, argv: &[String]) -> Launch {
-        let mut words: Vec<PathBuf> = argv.iter().map(PathBuf::from).collect();
+    pub(super) fn configured(&self, argv: &[String]) -> Vec<OsString> {
+        let mut words: Vec<OsString> = argv.iter().map(OsString::from).collect();
         if let Some(index) = config::script_at(argv) {
-            let roots = self.rules_copy.get().map(|copy| &copy.root).into_iter().chain(&self.plan.repo.checkout);
+            let roots = self.rules_folder().into_iter().chain(self.plan.repo.checkout.as_deref());
             if let Some(script) = roots.map(|root| root.join(&argv[index])).find(|file| file.exists()) {
-                words[index] = script;
+                words[index] = script.into();
             }
         }
-        self.launch(purpose, &words[0]).args(&words[1..])
+        words
     }
 
-    fn wrapper(&self) -> &[String] {
-        if self.plan.request.push().is_some() { &self.plan.config.push.wrapper } else { &[] }
+    /// In a push, where the default branch's scripts are.
+    pub(super) fn rules_folder(&self) -> Option<&Path> {
+        Some(&self.rules_copy.get()?.root)
+    }
+
+    /// In a push, what starts each of the project's commands and gives it credentials. It may be empty.
+    pub(super) fn wrapper(&self) -> Vec<OsString> {
+        if self.plan.request.push().is_some() { self.configured(&self.plan.config.push.wrapper) } else { Vec::new() }
+    }
+
+    pub(super) fn is_supplied_by_wrapper(&self, variable: &str) -> bool {
+        self.supplied.get().is_some_and(|supplied| supplied.contains_key(variable))
     }
 
     /// In a push, checks out the default branch's scripts, and learns which secrets the wrapper supplies.
@@ -95,30 +101,45 @@ impl Environment {
             copy.show(&rules, &rules.head()?)?;
             self.rules_copy.get_or_init(|| copy);
         }
-        if let Some(wrapper) = self.wrapper().first() {
-            let supplied = self.values_supplied_by(wrapper, cancel).await?;
-            self.secrets.set(Arc::new(Secrets::find(repo, &config.env, &supplied)?));
+        if let Some(wrapper) = config.push.wrapper.first() {
+            let supplied = self.variables_supplied_by(wrapper, cancel).await?;
+            self.supplied.get_or_init(|| supplied);
+            self.secrets.set(self.find_secrets()?);
         }
         Ok(())
     }
 
-    async fn values_supplied_by(&self, wrapper: &str, cancel: &CancellationToken) -> Result<Vec<String>> {
-        let launch = self.launch_wrapped(Purpose::Helper, "env").arg("-0");
+    async fn variables_supplied_by(
+        &self,
+        wrapper: &str,
+        cancel: &CancellationToken,
+    ) -> Result<BTreeMap<String, String>> {
+        let launch = self.launch(Purpose::Helper, "env").arg("-0").through(self.wrapper());
         let launch = launch.in_folder(self.plan.repo.home()).within(Limits::total(WRAPPER_TIMEOUT));
         let output = process::run(&launch, None, cancel, |_, _| false).await;
         let output = output.map_err(|error| Error::new(process::start_failure(wrapper, &error)))?;
         ensure!(output.ending == Ending::Exited(0), "`push.wrapper` failed: {:.600}", output.stderr.trim());
-        let mut supplied = Vec::new();
+        let mut supplied = BTreeMap::new();
         for (name, value) in output.stdout.split('\0').filter_map(|setting| setting.split_once('=')) {
             if !SHELL_VARIABLES.contains(&name) && std::env::var(name).as_deref() != Ok(value) {
-                supplied.push(value.into());
+                supplied.insert(name.into(), value.into());
             }
         }
         Ok(supplied)
     }
 
     pub(super) fn secrets(&self) -> Result<Arc<Secrets>> {
-        self.secrets.get_or(|| Ok(Arc::new(Secrets::find(&self.plan.repo, &self.plan.config.env, &[])?)))
+        self.secrets.get_or(|| self.find_secrets())
+    }
+
+    fn find_secrets(&self) -> Result<Arc<Secrets>> {
+        let Plan { repo, config, request, indexed, .. } = &*self.plan;
+        let public = match request.push() {
+            Some(push) => Some(repo.oid(&push.base)?),
+            None => secrets::public_commit(repo, indexed.change.base_id),
+        };
+        let supplied: Vec<String> = self.supplied.get().into_iter().flat_map(BTreeMap::values).cloned().collect();
+        Ok(Arc::new(Secrets::find(repo, &config.env, &supplied, public)?))
     }
 
     pub(super) fn mask(&self, text: &str) -> Result<String> {
@@ -130,7 +151,7 @@ impl Environment {
         Ok(self.secrets()?.mask(text))
     }
 
-    fn untracked(&self) -> Result<Arc<Untracked>> {
+    pub(super) fn untracked(&self) -> Result<Arc<Untracked>> {
         self.untracked.get_or(|| Ok(Arc::new(Untracked::of(&self.plan.repo)?)))
     }
 

@@ -8,8 +8,10 @@ mod agent_edits;
 pub mod answers;
 pub mod blockers;
 mod branch;
+mod budget;
 mod checkpoint;
 mod commands;
+mod confinement;
 mod deliver;
 mod environment;
 pub mod journal;
@@ -42,8 +44,9 @@ use crate::model::state::RunState;
 use crate::process::{self, INTERRUPTED, STOP_SIGNALS};
 use crate::util::THREAD_STACK_BYTES;
 use crate::util::sync::Memo;
-use agent_calls::Budget;
 use branch::OwnBranch;
+use budget::Budget;
+use confinement::Confinement;
 pub use deliver::TRAILER;
 pub use environment::Environment;
 use journal::Journal;
@@ -60,6 +63,7 @@ pub struct Run {
     pub journal: Arc<Journal>,
     pub environment: Arc<Environment>,
     pub cancel: CancellationToken,
+    confinement: Confinement,
     records: Records,
     branch: OwnBranch,
     budget: Budget,
@@ -80,6 +84,7 @@ impl Run {
         let cancel = parent.map_or(&*INTERRUPTED, |parent| &parent.cancel).child_token();
         Arc::new(Self {
             id: journal.id.clone(),
+            confinement: Confinement::new(plan.clone(), journal.clone(), environment.clone()),
             records: Records::new(plan.clone(), journal.clone(), environment.clone()),
             branch: OwnBranch::new(plan.clone(), cancel.clone()),
             budget: Budget::new(plan.clone(), journal.clone(), parent.map(|parent| &parent.budget)),

@@ -25,6 +25,7 @@ pub fn value(run: &Run, step: &Step, name: &str) -> Result<Option<String>> {
         "recording" if plan.only_records_session_start => Some(String::new()),
         "blocked" => plan.since_block.as_ref().map(|since| json!(since).to_string()),
         "borrowed" if runs_commands => Some(json!(run.environment.borrowed()?).to_string()),
+        "sandbox" if runs_commands => Some(run.confinement.method()?.name().into()),
         "surroundings" if runs_commands => Some(run.environment.surroundings()?),
         "differs-from-checkout" if runs_commands => {
             Some(json!(differs_from_checkout(&run.branch.change().change)?).to_string())

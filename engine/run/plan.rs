@@ -33,6 +33,8 @@ pub struct Plan {
     pub indexed: Arc<IndexedChange>,
     /// Why steps that need a grant are skipped, if they are.
     pub analysis_only: Option<String>,
+    /// The repository's settings would widen confinement, and are not followed until they are trusted.
+    pub has_untrusted_widening: bool,
     /// Every step's time ends by then.
     pub deadline: Option<Instant>,
     pub task_file: Option<TaskFile>,
@@ -54,7 +56,7 @@ pub fn request(repo: &Repo, pipeline: &str, gate: Gate) -> Request {
 
 impl Plan {
     pub fn new(repo: &Arc<Repo>, mut request: Request) -> Result<Self> {
-        let LoadedRules { rules, config, mut pipeline } = LoadedRules::for_request(repo, &request)?;
+        let LoadedRules { rules, mut config, mut pipeline } = LoadedRules::for_request(repo, &request)?;
         for id in &request.skip {
             pipeline.step(id)?;
         }
@@ -78,6 +80,12 @@ impl Plan {
             }
             _ => None,
         };
+        let widening = if analysis_only.is_none() { trust::widening(&rules)? } else { Vec::new() };
+        let is_trusted = || Store::open(repo).and_then(|store| trust::is_recorded(&store, &widening)).unwrap_or(false);
+        let has_untrusted_widening = !widening.is_empty() && !is_trusted();
+        if has_untrusted_widening {
+            config.drop_repositorys_widening()?;
+        }
         let task_file = match &request.gate {
             Gate::TaskFile { path, .. } => Some(TaskFile::read(path)?),
             _ => None,
@@ -90,6 +98,7 @@ impl Plan {
             pipeline,
             indexed: IndexedChange::new(change)?,
             analysis_only,
+            has_untrusted_widening,
             deadline: None,
             task_file,
             only_records_session_start: false,
@@ -145,6 +154,13 @@ impl Plan {
             Some(chosen) => !chosen.is_empty(),
             None => !self.config.agent.all_agents().is_empty(),
         }
+    }
+
+    /// Whether two of its steps could be asking an agent at the same time.
+    pub fn has_parallel_agent_steps(&self) -> bool {
+        let asking: Vec<&Arc<Step>> = self.pipeline.steps.iter().filter(|step| step.grant.agent).collect();
+        // Steps are in running order, so it is enough that each needs the one before it.
+        asking.windows(2).any(|pair| self.pipeline.upstream(pair[1]).iter().all(|needed| needed.id != pair[0].id))
     }
 
     pub fn agents_for(&self, role: &str) -> Vec<AgentName> {

@@ -117,6 +117,10 @@ impl Commands for StepServices {
         self.commands.run(command)
     }
 
+    fn take_unchecked(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.commands.unchecked)
+    }
+
     fn rewritten(&self) -> Result<Vec<(String, String)>> {
         self.commands.rewritten()
     }

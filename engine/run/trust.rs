@@ -1,4 +1,4 @@
-//! The commands and grants that the user has agreed a hook may use.
+//! What the user has agreed that a repository may do: the hook's commands and grants, and widening confinement.
 
 use crate::model::error::Result;
 use crate::pipeline::rules::{CONFIG_FILE, RULES_FOLDER, Rules};
@@ -8,22 +8,16 @@ use crate::util::sha256;
 
 pub const UNTRUSTED: &str = "the configured commands or grants have changed; review them, then run `tidegate trust`";
 
-/// The tables of the configuration that can start a program or send something somewhere.
-const POWERFUL: [&str; 6] = ["commands", "agent", "notify", "env", "servers", "webhook"];
+/// The keys of the configuration with which the hook can start nothing and send nothing. Any other needs trust.
+const HARMLESS: [&str; 6] = ["stop", "cache", "task", "push", "stall_after", "waive"];
+/// The other keys are listed in this order, and then by name.
+const LISTED_FIRST: [&str; 6] = ["commands", "agent", "notify", "env", "servers", "webhook"];
 
 /// All that the repository itself gives a run the power to do, a line each.
 ///
 /// The stored key is a digest of these lines, so any change to their wording has every user asked again.
 pub fn powers(rules: &Rules, pipeline: &Pipeline) -> Result<Vec<String>> {
-    let mut powers = Vec::new();
-    if let Some(file) = rules.toml(CONFIG_FILE)? {
-        let config: toml::Table = file.parse()?;
-        for key in POWERFUL {
-            if let Some(value) = config.get(key) {
-                powers.push(format!("{key} = {value}"));
-            }
-        }
-    }
+    let mut powers = powers_of_config(&config_table(rules)?);
     for step in &pipeline.steps {
         let only_reads = step.grant.is_empty() && step.fix.is_empty();
         if !step.built_in && !only_reads {
@@ -35,6 +29,31 @@ pub fn powers(rules: &Rules, pipeline: &Pipeline) -> Result<Vec<String>> {
         powers.push(format!("prompt {name} (sha256 {})", sha256(text.as_bytes())));
     }
     Ok(powers)
+}
+
+fn config_table(rules: &Rules) -> Result<toml::Table> {
+    Ok(rules.toml(CONFIG_FILE)?.map(|file| file.parse()).transpose()?.unwrap_or_default())
+}
+
+fn powers_of_config(config: &toml::Table) -> Vec<String> {
+    let mut keys: Vec<&String> = config.keys().filter(|key| !HARMLESS.contains(&key.as_str())).collect();
+    keys.sort_by_key(|key| (LISTED_FIRST.iter().position(|first| first == key).unwrap_or(usize::MAX), *key));
+    keys.into_iter().map(|key| format!("{key} = {}", config[key])).collect()
+}
+
+/// The repository's settings that widen confinement. In every gate, they count only once they are trusted.
+pub fn widening(rules: &Rules) -> Result<Vec<String>> {
+    let config = config_table(rules)?;
+    let mut lines = Vec::new();
+    if let Some(sandbox) = config.get("sandbox") {
+        lines.push(format!("sandbox = {sandbox}"));
+    }
+    for key in ["env", "state"] {
+        if let Some(value) = config.get("agent").and_then(|agent| agent.get(key)) {
+            lines.push(format!("agent.{key} = {value}"));
+        }
+    }
+    Ok(lines)
 }
 
 fn powers_of_step(step: &Step) -> String {
@@ -54,7 +73,11 @@ pub fn record(store: &Store, powers: &[String]) -> Result<()> {
 }
 
 pub fn is_trusted(store: &Store, rules: &Rules, pipeline: &Pipeline) -> Result<bool> {
-    Ok(store.recall(&key(&powers(rules, pipeline)?))?.is_some())
+    is_recorded(store, &powers(rules, pipeline)?)
+}
+
+pub fn is_recorded(store: &Store, powers: &[String]) -> Result<bool> {
+    Ok(store.recall(&key(powers))?.is_some())
 }
 
 fn key(powers: &[String]) -> String {
@@ -64,6 +87,12 @@ fn key(powers: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_needs_trust_unless_it_is_known_to_be_harmless() {
+        let config = "zebra = 1\nstall_after = '1m'\nagent = 2\nnew = 3\ncommands = 4".parse().unwrap();
+        assert_eq!(powers_of_config(&config), ["commands = 4", "agent = 2", "new = 3", "zebra = 1"]);
+    }
 
     #[test]
     fn what_the_user_has_trusted_keeps_its_wording_and_its_key() {

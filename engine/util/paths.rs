@@ -36,7 +36,9 @@ pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn is_env_file(path: &str) -> bool {
-    file_name(path).starts_with(".env")
+    let name = file_name(path);
+    let starts_so = [".env", ".dev.vars", ".flaskenv"].iter().any(|start| name.starts_with(start));
+    starts_so || name.ends_with(".env") || name.ends_with(".env.local")
 }
 
 pub fn is_env_template(path: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod permission;
 mod session;
+mod start;
 
 use std::process::Stdio;
 
@@ -9,20 +10,19 @@ use tokio::io::AsyncReadExt;
 use tokio::time::sleep;
 
 use super::attempt::{Attempt, Ended, Failure};
-use crate::model::agent::{AgentName, Usage};
+use crate::model::agent::Usage;
 use crate::process::{self, Ending, Group, Output, Pipes, Tail};
 use session::{Interruption, Session};
 
-pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
-    let argv = command_line(attempt, agent);
-    let Some(program) = argv.first() else {
-        return Failure::lasting("`agent.acp` is not set").into();
+pub async fn ask(attempt: &Attempt<'_>) -> Ended {
+    let launch = match start::launch(attempt).and_then(|launch| attempt.confine(launch)) {
+        Ok(launch) => launch,
+        Err(failure) => return failure.into(),
     };
-    let launch = attempt.launch(&argv);
     let (mut group, stdin, stdout, mut stderr) = match Group::spawn(&launch, Stdio::piped()) {
         Ok((group, Pipes { stdin: Some(stdin), stdout, stderr })) => (group, stdin, stdout, stderr),
         Ok(_) => unreachable!("stdin is piped"),
-        Err(error) => return Failure::lasting(process::start_failure(program, &error)).into(),
+        Err(error) => return Failure::lasting(process::start_failure(&launch.program(), &error)).into(),
     };
 
     let mut session = Session::new(attempt, stdin, stdout);
@@ -48,21 +48,11 @@ pub async fn ask(attempt: &Attempt<'_>, agent: AgentName) -> Ended {
     let reply = match answered {
         Ok(stop_reason) if stop_reason == "end_turn" => Ok(session.reply.text()),
         Ok(stop_reason) => Err(Failure::lasting(format!("it stopped early: {stop_reason}"))),
+        Err(Interruption::OverBudget) => Err(attempt.over_budget()),
         Err(Interruption::Protocol(error)) => Err(Failure::said(&format!("{}\n{error}", errors.text()))),
         Err(Interruption::Process(ending)) => {
             Err(attempt.failure(&Output { ending, stdout: String::new(), stderr: errors.text() }))
         }
     };
     Ended { reply, usage: Usage { cost_usd: session.cost_usd, ..Usage::default() } }
-}
-
-fn command_line(attempt: &Attempt<'_>, agent: AgentName) -> Vec<String> {
-    let words = match (agent, attempt.model) {
-        (AgentName::Gemini, Some(model)) => vec!["gemini", "--acp", "--skip-trust", "--model", model],
-        (AgentName::Gemini, None) => vec!["gemini", "--acp", "--skip-trust"],
-        (AgentName::Opencode, _) => vec!["opencode", "acp"],
-        (AgentName::Pi, _) => vec!["pi-acp"],
-        _ => return attempt.job.config.acp.clone(),
-    };
-    words.into_iter().map(String::from).collect()
 }

@@ -20,6 +20,8 @@ const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 /// Why the agent gave no answer.
 pub enum Interruption {
     Protocol(String),
+    /// It went on after it had spent its share of the caps.
+    OverBudget,
     /// Its process ended first, or is to be ended.
     Process(Ending),
 }
@@ -59,6 +61,10 @@ impl<'a> Session<'a> {
         loop {
             let mut message = self.receive().await?;
             if message["method"].is_string() {
+                // An agent may say what it cost just before it answers, and that answer is paid for.
+                if self.cost_usd.is_some_and(|cost| cost > self.attempt.budget_usd) {
+                    return Err(Interruption::OverBudget);
+                }
                 self.serve(&message).await;
             } else if message["id"] == self.last_id {
                 let error = &message["error"];

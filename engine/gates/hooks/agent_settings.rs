@@ -11,6 +11,8 @@ use crate::pipeline::toml_file;
 use crate::util::{paths, text};
 
 const PROGRAM: &str = "tidegate";
+/// Gemini ends a hook after a minute, and `stop.timeout` may be longer. The other agents allow ten.
+const GEMINI_TIMEOUT_MS: u32 = 10 * 60 * 1000;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum AgentCli {
@@ -42,6 +44,8 @@ struct OurHook {
     /// Of `tidegate hook`.
     subcommand: &'static str,
     shell_line: String,
+    /// Where the agent's own default is too short.
+    timeout_ms: Option<u32>,
 }
 
 impl OurHook {
@@ -60,11 +64,21 @@ impl OurHook {
     fn add_to(&self, groups: &mut Vec<Value>) {
         for entries in groups.iter_mut().filter_map(entries_of) {
             if let Some(entry) = entries.iter_mut().find(|entry| self.matches(entry)) {
-                entry["command"] = json!(self.shell_line);
-                return;
+                return self.fill_in(entry);
             }
         }
-        groups.push(json!({"hooks": [{"type": "command", "command": self.shell_line}]}));
+        let mut entry = json!({"type": "command"});
+        self.fill_in(&mut entry);
+        groups.push(json!({"hooks": [entry]}));
+    }
+
+    fn fill_in(&self, entry: &mut Value) {
+        entry["command"] = json!(self.shell_line);
+        if let Some(timeout_ms) = self.timeout_ms
+            && entry.get("timeout").is_none()
+        {
+            entry["timeout"] = json!(timeout_ms);
+        }
     }
 
     /// A group that had nothing else goes too.
@@ -96,7 +110,8 @@ pub fn set_installed(checkout: &Path, agent: AgentCli, is_wanted: bool) -> Resul
     for (event, subcommand) in [("SessionStart", "session-start"), (agent.stop_event(), "stop")] {
         let groups = hooks.entry(event).or_insert(json!([]));
         let groups = groups.as_array_mut().with_context(|| format!("`{event}` is not a list"))?;
-        let hook = OurHook { subcommand, shell_line: format!("{program} hook {subcommand}") };
+        let timeout_ms = if agent == AgentCli::Gemini { Some(GEMINI_TIMEOUT_MS) } else { None };
+        let hook = OurHook { subcommand, shell_line: format!("{program} hook {subcommand}"), timeout_ms };
         if is_wanted {
             hook.add_to(groups);
         } else {

@@ -24,7 +24,7 @@ pub const AGENTS: [KnownAgent; 5] = [
     KnownAgent { name: AgentName::Codex, program: "codex" },
     KnownAgent { name: AgentName::Gemini, program: "gemini" },
     KnownAgent { name: AgentName::Opencode, program: "opencode" },
-    KnownAgent { name: AgentName::Pi, program: "pi-acp" },
+    KnownAgent { name: AgentName::Pi, program: "pi" },
 ];
 
 pub struct KnownAgent {

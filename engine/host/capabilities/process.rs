@@ -8,7 +8,7 @@ use crate::host::StepContext;
 use crate::host::bindings::process::{self, Command, Finished};
 use crate::host::bindings::repo::Tree;
 use crate::host::guest::Guest;
-use crate::host::services::{GrantedCommand, Place};
+use crate::host::services::{Code, GrantedCommand, Place};
 use crate::model::change::Target;
 use crate::model::command::{self as model, Setup, Started};
 use crate::model::convert::Convert;
@@ -31,7 +31,17 @@ impl process::Host for Guest {
     }
 
     fn run(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
-        self.serve(|context| Ok(context.run_command(command)?.convert()))
+        self.serve(|context| {
+            let code = if command.edits.is_empty() { context.code_of(command.tree) } else { Code::MadeUp };
+            Ok(context.run_command(command, code)?.convert())
+        })
+    }
+
+    fn run_with_harmless_edits(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
+        self.serve(|context| {
+            let code = context.code_of(command.tree);
+            Ok(context.run_command(command, code)?.convert())
+        })
     }
 
     fn rewritten(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
@@ -40,7 +50,12 @@ impl process::Host for Guest {
 }
 
 impl StepContext {
-    fn run_command(&mut self, command: Command) -> Result<Started> {
+    fn code_of(&self, tree: Tree) -> Code {
+        let sees_the_draft = tree == Tree::Draft || (tree == Tree::Head && self.judges_draft);
+        if sees_the_draft && !self.draft_edits().is_empty() { Code::Written } else { Code::Users }
+    }
+
+    fn run_command(&mut self, command: Command, code: Code) -> Result<Started> {
         let argv = self.granted_argv(&command)?;
         let place = self.place_of(&command)?;
         let change = &self.indexed.change;
@@ -52,12 +67,18 @@ impl StepContext {
         let started = self.services.run_command(&GrantedCommand {
             argv,
             place,
+            code,
             setup: setup_of(&command),
             dir: command.dir,
             env: command.env,
             timeout: command.timeout_ms.map(Duration::from_millis),
             deadline: self.deadline.at,
         })?;
+        for reason in self.services.take_unchecked() {
+            if !self.gathered.unchecked.contains(&reason) {
+                self.gathered.unchecked.push(reason);
+            }
+        }
         if command.tree != Tree::Base && started.as_ref().is_ok_and(|finished| finished.timed_out) {
             self.command_timed_out = true;
         }
@@ -92,8 +113,7 @@ impl StepContext {
             return Ok(Place::EmptyFolder);
         }
         let is_working_tree = self.indexed.change.target == Target::Worktree;
-        let sees_the_draft = command.tree == Tree::Draft || self.judges_draft;
-        let is_edited = !command.edits.is_empty() || sees_the_draft && !self.draft_edits().is_empty();
+        let is_edited = !command.edits.is_empty() || self.code_of(command.tree) == Code::Written;
         if is_working_tree && command.tree != Tree::Base && !is_edited {
             return Ok(Place::Checkout);
         }

@@ -12,6 +12,7 @@ use crate::model::convert::Convert;
 use crate::model::error::{self, Context, ensure};
 use crate::model::finding as model;
 use crate::model::outcome::{self, Settlement, StepOutcome};
+use crate::pipeline::grant;
 use crate::util::paths;
 
 impl report::Host for Guest {
@@ -39,6 +40,10 @@ impl report::Host for Guest {
             let found =
                 found.with_context(|| format!("it settled `{id}`, which neither it nor a step it needs reported"))?;
             ensure!(state == State::Open || !found.finding.needs_person, "it closed `{id}`, which only a person may");
+            let closes_anothers_blocker = state != State::Open && found.blocks() && found.step != context.step.id;
+            let can_repair = !context.step.grant.is_empty();
+            let action = format!("close `{id}`, a blocking finding of another step");
+            grant::require(can_repair || !closes_anothers_blocker, &action, "write_changed", true.into())?;
             context.gathered.settlements.push(Settlement { id, state: state.convert(), evidence });
             Ok(())
         })

@@ -6,6 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::HostPath;
 use crate::model::agent::AgentName;
 
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
@@ -16,6 +17,10 @@ pub struct AgentConfig {
     pub order: Option<Vec<AgentName>>,
     pub command: Vec<String>,
     pub acp: Vec<String>,
+    /// Secret-looking variables that agents get besides their own. A name may end in `*`.
+    pub env: Vec<String>,
+    /// Paths that agents may read and write besides their own, such as a `command` agent's login.
+    pub state: Vec<HostPath>,
     /// Each agent's model, by the agent's name.
     pub models: Models,
     #[serde(with = "humantime_serde")]
@@ -110,6 +115,8 @@ impl Default for AgentConfig {
             order: None,
             command: Vec::new(),
             acp: Vec::new(),
+            env: Vec::new(),
+            state: Vec::new(),
             models: Models::default(),
             timeout: Duration::from_mins(30),
             idle_timeout: Duration::from_mins(10),

@@ -2,6 +2,7 @@
 
 mod agent;
 mod gates;
+mod sandbox;
 mod waivers;
 
 use std::ffi::OsString;
@@ -13,12 +14,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::files::read_limited;
-use crate::model::error::{Context, Error, Result, ensure};
+use crate::model::error::{Context, Error, Result, ensure, failure};
 use crate::pipeline::rules::{CONFIG_FILE, Rules};
 use crate::pipeline::toml_file::{self, TomlFile};
 use crate::util::paths;
 pub use agent::*;
 pub use gates::*;
+pub use sandbox::{HostPath, SandboxConfig};
 pub use waivers::Waiver;
 
 /// Programs whose first argument is the script that they run.
@@ -31,6 +33,7 @@ pub struct Config {
     pub servers: Servers,
     pub agent: AgentConfig,
     pub env: EnvConfig,
+    pub sandbox: SandboxConfig,
     pub stop: StopConfig,
     pub cache: CacheConfig,
     pub task: TaskConfig,
@@ -97,13 +100,13 @@ impl Default for CacheConfig {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Servers {
-    api: Option<String>,
+    pub api: Option<String>,
 }
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EnvConfig {
-    /// Globs for the untracked `.env*` files that commands get. By default, all but production ones.
+    /// Globs for the untracked env files that tests get. By default, the local and test ones.
     pub files: Option<Vec<String>>,
     /// Ignored files and folders that tests need, by their paths. A private copy gets its own copy of each.
     pub copy: Vec<LocalPath>,
@@ -140,12 +143,30 @@ impl EnvConfig {
 impl Config {
     pub fn load(rules: &Rules) -> Result<Self> {
         let mut merged = toml::Table::new();
-        for file in [personal_file()?, rules.toml(CONFIG_FILE)?].into_iter().flatten() {
-            // Parsed as itself first, so that an error has its file and line.
+        // Each is parsed as itself first, so that an error has its file and line.
+        if let Some(file) = personal_file()? {
             file.parse::<Self>()?;
+            merged = file.parse()?;
+        }
+        if let Some(file) = rules.toml(CONFIG_FILE)? {
+            if file.parse::<Self>()?.sandbox.method.is_some() {
+                let error = failure!("{CONFIG_FILE}: a repository cannot set `sandbox.method`");
+                return Err(error.hint("set it in your personal file, or with TIDEGATE_SANDBOX"));
+            }
             overlay(&mut merged, file.parse()?);
         }
-        Ok(merged.try_into()?)
+        let config: Self = merged.try_into()?;
+        config.sandbox.choice()?;
+        Ok(config)
+    }
+
+    /// Goes back to the personal file for all that widens confinement.
+    pub fn drop_repositorys_widening(&mut self) -> Result<()> {
+        let personal: Self = personal_file()?.map(|file| file.parse()).transpose()?.unwrap_or_default();
+        self.sandbox = personal.sandbox;
+        self.agent.env = personal.agent.env;
+        self.agent.state = personal.agent.state;
+        Ok(())
     }
 
     /// The repository's files that are run as an agent or a wrapper.

@@ -47,7 +47,7 @@ impl Sources {
             repo: repo.clone(),
             subject,
             is_audit: state.audit.is_some(),
-            secrets: Secrets::find(repo, &env, &[])?,
+            secrets: Secrets::find(repo, &env, &[], None)?,
         })
     }
 

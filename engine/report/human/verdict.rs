@@ -60,6 +60,9 @@ pub fn tallies(state: &RunState) -> Vec<String> {
     if let Some(tests) = state.tests() {
         notes.push(tests.counts());
     }
+    if let Some(confinement) = &state.confinement {
+        notes.push(format!("sandbox: {}", confinement.method));
+    }
     let not_analysed = state.changes.iter().filter(|file| file.not_analysed.is_some()).count();
     if not_analysed > 0 {
         notes.push(format!("{} not fully analysed", counted(not_analysed, "file")));

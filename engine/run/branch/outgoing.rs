@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use git2::Oid;
 
-use crate::checkout::secrets::Secrets;
+use crate::checkout::secrets::{Secrets, sets_a_credential};
 use crate::git::replay::commits;
 use crate::git::snapshot::{Difference, Snapshot};
 use crate::git::{MAX_FILE_BYTES, Repo};
@@ -12,8 +12,6 @@ use crate::model::error::Result;
 use crate::util::paths;
 
 const MAX_SEARCHED_BYTES: usize = 16 * MAX_FILE_BYTES;
-const CREDENTIAL_WORDS: [&str; 4] = ["SECRET", "TOKEN", "PASSWORD", "KEY"];
-const MIN_CREDENTIAL_BYTES: usize = 12;
 
 /// Each file that brings one in, with its commit. A later commit that takes it out again is no help.
 pub fn leaks(repo: &Arc<Repo>, secrets: &Secrets, base: Oid, head: Oid, on_remote: Option<Oid>) -> Result<Vec<String>> {
@@ -39,12 +37,4 @@ pub fn leaks(repo: &Arc<Repo>, secrets: &Secrets, base: Oid, head: Oid, on_remot
 
 fn text_of(files: &Snapshot, path: &str) -> Result<String> {
     Ok(String::from_utf8_lossy(&files.bytes(path, MAX_SEARCHED_BYTES)?.unwrap_or_default()).into())
-}
-
-/// Once a file is committed, its values are no longer known as the user's own, so this goes by the names.
-fn sets_a_credential(env_file: &str) -> bool {
-    let mut settings = env_file.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
-    settings.any(|(name, value)| {
-        CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) && value.trim().len() >= MIN_CREDENTIAL_BYTES
-    })
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::checkout::secrets::Secrets;
+use crate::checkout::secrets::{Secrets, ends_inside_a_key};
 use crate::process::{Stream, Tail};
 
 /// Past this, only the end of the output is kept, and written when the command has ended.
@@ -42,17 +42,20 @@ impl CommandLog {
     pub fn push(&mut self, stream: Stream, piece: &[u8]) {
         let waiting = &mut self.unfinished_lines[stream as usize];
         waiting.extend(piece);
-        let ready_bytes = if self.secrets.is_empty() || waiting.len() > MAX_LIVE_BYTES {
+        // A secret that is known only by its look has no space in it, so a progress line can be shown word by word.
+        let has_values = self.secrets.knows_values();
+        let may_cut_at = |byte: &u8| *byte == b'\n' || (!has_values && *byte == b' ');
+        let ready_bytes = if waiting.len() > MAX_LIVE_BYTES {
             waiting.len()
+        } else if is_in_a_key(waiting) {
+            0
         } else {
-            waiting.iter().rposition(|byte| *byte == b'\n').map_or(0, |line_end| line_end + 1)
+            waiting.iter().rposition(may_cut_at).map_or(0, |end| end + 1)
         };
         let ready: Vec<u8> = waiting.drain(..ready_bytes).collect();
         self.received += ready.len();
         if self.received > MAX_LIVE_BYTES {
             self.rest.push(&ready);
-        } else if self.secrets.is_empty() {
-            self.write(&ready);
         } else {
             self.write(self.secrets.mask(&String::from_utf8_lossy(&ready)).as_bytes());
         }
@@ -72,6 +75,13 @@ impl CommandLog {
             let _ = file.write_all(bytes);
         }
     }
+}
+
+/// A private key is known only once all of it is there, and its first line has spaces.
+fn is_in_a_key(output: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(output);
+    let last_line = text.rsplit('\n').next().unwrap_or_default();
+    last_line.contains("-----BEGIN") || ends_inside_a_key(&text)
 }
 
 impl Drop for CommandLog {

@@ -1,9 +1,9 @@
 //! Running a step's commands in the place that the host chose.
 
+mod in_copy;
 mod log;
 mod older_tree;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -14,20 +14,17 @@ use super::Run;
 use crate::checkout::copies;
 use crate::checkout::private_copy::{CopyUse, PrivateCopy};
 use crate::files::{put_file, read_limited, temporary_folder};
-use crate::git::snapshot::Snapshot;
 use crate::host::services::{GrantedCommand, Place};
 use crate::model::command::{Finished, Started};
 use crate::model::error::{Context, Error, Result, ensure};
-use crate::process::{self, Ending, Limits, Purpose};
+use crate::process::{self, Ending, Launch, Limits, Purpose};
 use crate::syntax::index::IndexedChange;
-use crate::syntax::languages;
 pub use log::CommandLog;
 
 const MAX_SCRATCH_FILE_BYTES: usize = 32 << 20;
 const COPY_VARIABLE: &str = "TIDEGATE_COPY";
-const CHECKOUT_VARIABLE: &str = "TIDEGATE_CHECKOUT";
-
-type Variables = Vec<(&'static str, OsString)>;
+/// The folder of support files, among the private copies.
+const SUPPORT: &str = "support";
 
 /// Each folder is made when it is first needed, and given up when the step ends.
 pub struct StepCommands {
@@ -38,11 +35,24 @@ pub struct StepCommands {
     scratch: Option<TempDir>,
     /// For support files, where the shared folder cannot be written.
     own_support: Option<TempDir>,
+    /// What confined commands get as their temporary folder.
+    temporary: Option<TempDir>,
+    /// Why confinement kept a check from being made, for each time that it has.
+    pub unchecked: Vec<String>,
 }
 
 impl StepCommands {
     pub fn new(run: Arc<Run>, step: &str, indexed: Arc<IndexedChange>) -> Self {
-        Self { run, step: step.into(), indexed, copy: None, scratch: None, own_support: None }
+        Self {
+            run,
+            step: step.into(),
+            indexed,
+            copy: None,
+            scratch: None,
+            own_support: None,
+            temporary: None,
+            unchecked: Vec::new(),
+        }
     }
 
     pub fn scratch_dir(&mut self) -> Result<String> {
@@ -53,7 +63,7 @@ impl StepCommands {
         // The same text has the same path in every run, so a command that names it is the same command.
         let path = format!("{:016x}/{name}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
         if let Some(copies) = copies::folder(&self.run.plan.repo) {
-            let shared = copies.join("support");
+            let shared = copies.join(SUPPORT);
             let is_there = std::fs::read(shared.join(&path)).is_ok_and(|found| found == text.as_bytes());
             if is_there || put_file(&shared, &path, Some(text.as_bytes())).is_ok() {
                 return Ok(shared.join(path).to_string_lossy().into());
@@ -80,9 +90,9 @@ impl StepCommands {
         match &command.place {
             Place::EmptyFolder => {
                 let folder = temporary_folder()?;
-                self.run_in(&folder.path().canonicalize()?, command, Variables::new())
+                self.run_unconfined(&folder.path().canonicalize()?, command)
             }
-            Place::Checkout => self.run_in(self.run.plan.repo.home(), command, Variables::new()),
+            Place::Checkout => self.run_unconfined(self.run.plan.repo.home(), command),
             Place::OlderTree(files) => self.run_on_older_tree(files, command),
             Place::PrivateCopy(files) => {
                 let copy = match &self.copy {
@@ -95,65 +105,29 @@ impl StepCommands {
         }
     }
 
-    fn run_in_copy(&self, copy: &PrivateCopy, files: &Snapshot, command: &GrantedCommand) -> Result<Started> {
-        let environment = &self.run.environment;
-        copy.show(&self.indexed.change, files)?;
-        if !copy.has_borrowed() {
-            copy.borrow(self.run.plan.repo.home(), &environment.borrowed()?, command.setup.as_ref())?;
+    fn run_unconfined(&self, root: &Path, command: &GrantedCommand) -> Result<Started> {
+        match self.describe(root, command)? {
+            Ok(launch) => self.run_to_its_end(launch.without_env(COPY_VARIABLE), root, command),
+            Err(reason) => Ok(Err(reason)),
         }
-        if let Some(setup) = &command.setup {
-            if copy.is_set_up(setup) {
-                return Ok(Ok(Finished::at_once(&copy.root)));
-            }
-            copy.forget_setup(setup)?;
-        }
-        let env_files = copy.add_temporarily(environment.secrets()?.files_for_commands())?;
-        let started = self.run_in(&copy.root, command, self.variables_for(copy))?;
-        drop(env_files);
-        if let Some(setup) = &command.setup
-            && started.as_ref().is_ok_and(|finished| finished.exit_code == Some(0))
-        {
-            copy.record_setup(setup)?;
-        }
-        Ok(started)
     }
 
-    /// An activated environment points search paths at the checkout, and in a copy they must lead to the copy.
-    fn variables_for(&self, copy: &PrivateCopy) -> Variables {
-        let checkout = self.run.plan.repo.home();
-        let programs = self.run.plan.config.env.search_path(Some(checkout));
-        let mut variables = vec![
-            (COPY_VARIABLE, copy.root.clone().into()),
-            (CHECKOUT_VARIABLE, checkout.into()),
-            ("PATH", relocated(programs, checkout, &copy.root)),
-        ];
-        for name in languages::all_of(|language| language.search_path_variables) {
-            if let Some(folders) = std::env::var_os(name) {
-                variables.push((name, relocated(folders, checkout, &copy.root)));
-            }
-        }
-        variables
-    }
-
-    fn run_in(&self, root: &Path, command: &GrantedCommand, variables: Variables) -> Result<Started> {
+    /// The inner error says why the command cannot be started.
+    fn describe(&self, root: &Path, command: &GrantedCommand) -> Result<Result<Launch, String>> {
         let GrantedCommand { argv, dir, .. } = command;
-        let environment = &self.run.environment;
         let Ok(folder) = root.join(dir).canonicalize() else { return Ok(Err(format!("there is no folder {dir}"))) };
         ensure!(folder.starts_with(root), "it tried to run a command in {dir}, which leads out of the repository");
 
         let program = find_program(&argv[0], &folder, root);
         let purpose = if command.setup.is_some() { Purpose::Install } else { Purpose::StepCommand };
-        let launch = match command.place {
-            // The wrapper's credentials are for the project's own commands.
-            Place::EmptyFolder => environment.launch(purpose, program),
-            _ => environment.launch_wrapped(purpose, program),
-        };
         let time_left = command.deadline.saturating_duration_since(Instant::now());
         let limits = Limits::total(command.timeout.unwrap_or(time_left).min(time_left));
-        let mut launch = launch.args(&argv[1..]).in_folder(&folder).without_env(COPY_VARIABLE).within(limits);
-        for (name, value) in variables {
-            launch = launch.env(name, value);
-        }
+        Ok(Ok(self.run.environment.launch(purpose, program).args(&argv[1..]).in_folder(&folder).within(limits)))
+    }
+
+    fn run_to_its_end(&self, mut launch: Launch, root: &Path, command: &GrantedCommand) -> Result<Started> {
+        let argv = &command.argv;
+        let environment = &self.run.environment;
         for (name, value) in &command.env {
             launch = launch.env(name, value);
         }
@@ -167,7 +141,7 @@ impl StepCommands {
         let output = match tokio::runtime::Handle::current().block_on(running) {
             Ok(output) if output.ending == Ending::Stopped => return Err(Error::stopped()),
             Ok(output) => output,
-            Err(error) => return Ok(Err(process::start_failure(&argv[0], &error))),
+            Err(error) => return Ok(Err(process::start_failure(&launch.program(), &error))),
         };
         Ok(Ok(Finished {
             exit_code: output.ending.code(),
@@ -212,16 +186,4 @@ fn find_program(written: &str, folder: &Path, root: &Path) -> PathBuf {
         return places.find(|place| place.exists()).unwrap_or_else(|| folder.join(path));
     }
     if written.contains('/') { folder.join(written) } else { written.into() }
-}
-
-/// A list of folders, in which each of the checkout's is replaced by the copy's, if the copy has it.
-fn relocated(list: OsString, checkout: &Path, copy: &Path) -> OsString {
-    let mut folders = Vec::new();
-    for folder in std::env::split_paths(&list) {
-        match folder.strip_prefix(checkout) {
-            Ok(inside) if copy.join(inside).exists() => folders.push(copy.join(inside)),
-            _ => folders.push(folder),
-        }
-    }
-    std::env::join_paths(folders).unwrap_or(list)
 }

@@ -17,8 +17,9 @@ const POLL: Duration = Duration::from_millis(25);
 const DEPENDENCIES_CHANGED: &str = "the installed dependencies changed before the session's start was checked";
 
 impl StepCommands {
-    pub(super) fn run_on_older_tree(&self, files: &Snapshot, command: &GrantedCommand) -> Result<Started> {
-        let Some(start) = self.run.plan.request.session() else { return self.run_in_older_copy(files, command) };
+    pub(super) fn run_on_older_tree(&mut self, files: &Snapshot, command: &GrantedCommand) -> Result<Started> {
+        let run = self.run.clone();
+        let Some(start) = run.plan.request.session() else { return self.run_in_older_copy(files, command) };
         let results = Results::of(start);
         let name = cache::encode(&(&command.argv, &command.dir, &command.env, &*files.edits));
         if let Some(finished) = self.wait_for_result(&results, &name, command.deadline) {
@@ -55,9 +56,10 @@ impl StepCommands {
         }
     }
 
-    fn run_in_older_copy(&self, files: &Snapshot, command: &GrantedCommand) -> Result<Started> {
-        let repo = &self.run.plan.repo;
-        let mut slot = self.run.environment.older_copy.locked();
+    fn run_in_older_copy(&mut self, files: &Snapshot, command: &GrantedCommand) -> Result<Started> {
+        let run = self.run.clone();
+        let repo = &run.plan.repo;
+        let mut slot = run.environment.older_copy.locked();
         if let Some(copy) = &*slot {
             return self.run_in_copy(copy, files, command);
         }

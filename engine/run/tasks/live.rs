@@ -26,6 +26,7 @@ pub fn pass_on_to(file_journal: Arc<Journal>, entry: &Entry) -> impl Fn(&Event, 
         Event::AgentCalled(call) => {
             file_journal.emit(Event::AgentCalled(AgentCall { step: id.clone(), ..call.clone() }))
         }
+        Event::Confined(_) => file_journal.emit(event.clone()),
         _ => {}
     }
 }

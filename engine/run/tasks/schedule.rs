@@ -10,7 +10,7 @@ use super::progress;
 use crate::model::error::{Context, Result};
 use crate::model::events::Ending;
 use crate::run::Run;
-use crate::run::agent_calls::Budget;
+use crate::run::budget::Budget;
 use crate::run::journal::Journal;
 use crate::run::plan::Plan;
 

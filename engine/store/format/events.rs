@@ -10,7 +10,7 @@ use super::outcomes::{BranchPosition, StepOutcome};
 use super::requests::Request;
 use super::stored_struct;
 use crate::model::convert::Convert;
-use crate::model::{agent, events, outcome};
+use crate::model::{agent, events, outcome, sandbox};
 
 stored_struct!(events::Stamped => Stamped {
     at_ms: u64,
@@ -24,6 +24,7 @@ pub enum Event {
     StepStarted { step: String },
     Log { step: String, line: String },
     AgentCalled(AgentCall),
+    Confined(Confinement),
     StepFinished(Box<StepOutcome>),
     ArtifactsWritten { folder: PathBuf },
     HandedOver(DeliveredWork),
@@ -43,6 +44,7 @@ impl Convert<Event> for events::Event {
             Self::StepStarted { step } => Event::StepStarted { step },
             Self::Log { step, line } => Event::Log { step, line },
             Self::AgentCalled(call) => Event::AgentCalled(call.convert()),
+            Self::Confined(confinement) => Event::Confined(confinement.convert()),
             Self::StepFinished(outcome) => Event::StepFinished(Box::new(stored(outcome))),
             Self::ArtifactsWritten { folder } => Event::ArtifactsWritten { folder },
             Self::Delivered(work) => Event::HandedOver(work.convert()),
@@ -66,6 +68,7 @@ impl Convert<events::Event> for Event {
             Self::StepStarted { step } => events::Event::StepStarted { step },
             Self::Log { step, line } => events::Event::Log { step, line },
             Self::AgentCalled(call) => events::Event::AgentCalled(call.convert()),
+            Self::Confined(confinement) => events::Event::Confined(confinement.convert()),
             Self::StepFinished(outcome) => events::Event::StepFinished(shared(*outcome)),
             Self::ArtifactsWritten { folder } => events::Event::ArtifactsWritten { folder },
             Self::HandedOver(work) => events::Event::Delivered(work.convert()),
@@ -140,6 +143,11 @@ stored_struct!(agent::AgentCall => AgentCall {
     #[serde(flatten)]
     usage: Usage,
     error: Option<String>,
+});
+
+stored_struct!(sandbox::Confinement => Confinement {
+    method: String,
+    notes: Vec<String>,
 });
 
 stored_struct!(agent::Usage => Usage {

@@ -33,6 +33,42 @@ pub struct Language {
     pub program_folders: &'static [&'static str],
     /// The variables that an activated environment points at the checkout.
     pub search_path_variables: &'static [&'static str],
+    /// What its tools would write under the home folder, which a confined command cannot.
+    pub caches: &'static [Cache],
+    /// More, of which only installs are told.
+    pub install_caches: &'static [Cache],
+    pub moved_folders: &'static [MovedFolder],
+    /// The files that may hold a registry's login. Only installs can read one that does.
+    pub registry_settings: &'static [RegistrySettings],
+    /// The same for variables. A name may end in `*`.
+    pub registry_variables: &'static [&'static str],
+    /// Settings, under the home folder or in a project, that can take a login from any variable.
+    pub settings_with_variables: &'static [&'static str],
+}
+
+/// A folder under the home folder, and the variable with which users put it elsewhere.
+pub struct MovedFolder {
+    pub usual: &'static str,
+    pub variable: &'static str,
+}
+
+pub struct RegistrySettings {
+    /// From the home folder.
+    pub path: &'static str,
+    /// The variable that names another file in its place.
+    pub variable: Option<&'static str>,
+}
+
+impl RegistrySettings {
+    const fn at(path: &'static str) -> Self {
+        Self { path, variable: None }
+    }
+}
+
+pub struct Cache {
+    /// Among tidegate's own caches.
+    pub folder: &'static str,
+    pub variable: &'static str,
 }
 
 impl Language {
@@ -48,6 +84,12 @@ impl Language {
         build_caches: &[],
         program_folders: &[],
         search_path_variables: &[],
+        caches: &[],
+        install_caches: &[],
+        moved_folders: &[],
+        registry_settings: &[],
+        registry_variables: &[],
+        settings_with_variables: &[],
     };
 }
 

@@ -14,6 +14,7 @@ use crate::model::error::{Result, failure};
 use crate::pipeline;
 use crate::pipeline::config::Config;
 use crate::pipeline::rules::Rules;
+use crate::sandbox::{self, Method};
 use crate::store::Store;
 use verdict::Diagnosis;
 pub use verdict::{Health, Verdict};
@@ -37,6 +38,7 @@ pub fn examine(repo: &Arc<Repo>) -> Result<Vec<Verdict>> {
         verdict("cache", cache(repo)),
     ];
     if let Ok(config) = &config {
+        verdicts.push(verdict("sandbox", confinement(config)));
         verdicts.push(verdict("commands", programs::commands(repo, config, &host)));
         verdicts.push(verdict("tests", programs::tests(repo, &host)));
         verdicts.push(verdict("agent", programs::agent(repo, config)));
@@ -79,6 +81,21 @@ fn pipelines(rules: &Rules, host: &Host) -> Result<Diagnosis> {
         }
     }
     Ok(Diagnosis::ok(names.join(", ")))
+}
+
+fn confinement(config: &Config) -> Result<Diagnosis> {
+    Ok(match sandbox::first_that_works(config.sandbox.choice()?) {
+        Method::Off => Diagnosis::off("it is turned off, so tests, mutants and agents run with all your rights"),
+        Method::Unavailable(reason) => {
+            let error = failure!("no method works, so written tests, reverted code and mutants are not run: {reason}");
+            Diagnosis::broken(&error.hint("install bubblewrap, or set TIDEGATE_SANDBOX=off to run them unconfined"))
+        }
+        method => {
+            let mut sentences = vec![format!("{}. Your files can be read, but for known credentials.", method.name())];
+            sentences.extend(method.limits());
+            Diagnosis::ok(sentences.join(" "))
+        }
+    })
 }
 
 fn store(repo: &Repo) -> Result<Diagnosis> {

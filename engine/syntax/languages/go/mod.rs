@@ -4,13 +4,19 @@ mod declarations;
 mod outline;
 mod resolve;
 
-use super::Language;
+use super::{Cache, Language};
 use crate::util::paths::file_name;
 
 pub static LANGUAGE: Language = Language {
     grammars: &[&outline::Go],
     manifests: &["go.mod"],
     is_installed: |path| file_name(path) == "vendor",
+    caches: &[
+        Cache { folder: "go-build", variable: "GOCACHE" },
+        Cache { folder: "golangci-lint", variable: "GOLANGCI_LINT_CACHE" },
+        Cache { folder: "staticcheck", variable: "STATICCHECK_CACHE" },
+    ],
+    registry_variables: &["GOPROXY", "GOAUTH"],
     ..Language::NOTHING
 };
 

@@ -9,7 +9,7 @@ mod resolve;
 mod snapshot_fs;
 mod test_cases;
 
-use super::Language;
+use super::{Cache, Language, RegistrySettings};
 use crate::util::paths::file_name;
 
 pub static LANGUAGE: Language = Language {
@@ -22,6 +22,29 @@ pub static LANGUAGE: Language = Language {
     output_folders: &[".next"],
     program_folders: &["node_modules/.bin"],
     search_path_variables: &["NODE_PATH"],
+    caches: &[
+        Cache { folder: "npm", variable: "npm_config_cache" },
+        Cache { folder: "node-gyp", variable: "npm_package_config_node_gyp_devdir" },
+        Cache { folder: "pnpm-store", variable: "pnpm_config_store_dir" },
+        Cache { folder: "pnpm", variable: "pnpm_config_cache_dir" },
+        Cache { folder: "yarn", variable: "YARN_GLOBAL_FOLDER" },
+        Cache { folder: "bun", variable: "BUN_INSTALL_CACHE_DIR" },
+    ],
+    // pnpm before 11 knows only these names, and npm warns of them.
+    install_caches: &[
+        Cache { folder: "pnpm-store", variable: "npm_config_store_dir" },
+        Cache { folder: "pnpm", variable: "npm_config_cache_dir" },
+    ],
+    registry_settings: &[
+        RegistrySettings { path: ".npmrc", variable: Some("npm_config_userconfig") },
+        RegistrySettings::at(".yarnrc"),
+        RegistrySettings::at(".yarnrc.yml"),
+        RegistrySettings::at(".bunfig.toml"),
+        RegistrySettings::at(".config/pnpm/rc"),
+        RegistrySettings::at(".config/pnpm/auth.ini"),
+    ],
+    registry_variables: &["NPM_*", "PNPM_*", "YARN_*", "BUN_*", "COREPACK_*", "NODE_AUTH_TOKEN"],
+    settings_with_variables: &[".npmrc", ".yarnrc.yml"],
     ..Language::NOTHING
 };
 

@@ -4,7 +4,7 @@ mod declarations;
 mod outline;
 mod resolve;
 
-use super::Language;
+use super::{Cache, Language, RegistrySettings};
 use crate::util::paths::file_name;
 
 /// A version file is written when a package is installed.
@@ -19,6 +19,25 @@ pub static LANGUAGE: Language = Language {
     replaceable_folders: &[".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
     program_folders: &[".venv/bin", "venv/bin"],
     search_path_variables: &["PYTHONPATH", "VIRTUAL_ENV"],
+    caches: &[
+        Cache { folder: "pip", variable: "PIP_CACHE_DIR" },
+        Cache { folder: "uv", variable: "UV_CACHE_DIR" },
+        Cache { folder: "poetry", variable: "POETRY_CACHE_DIR" },
+        Cache { folder: "pdm", variable: "PDM_CACHE_DIR" },
+        Cache { folder: "pdm-logs", variable: "PDM_LOG_DIR" },
+        Cache { folder: "pipenv", variable: "PIPENV_CACHE_DIR" },
+        Cache { folder: "virtualenv", variable: "VIRTUALENV_OVERRIDE_APP_DATA" },
+        Cache { folder: "pylint", variable: "PYLINTHOME" },
+    ],
+    registry_settings: &[
+        RegistrySettings::at(".pip/pip.conf"),
+        RegistrySettings { path: ".config/pip/pip.conf", variable: Some("PIP_CONFIG_FILE") },
+        RegistrySettings { path: ".config/uv/uv.toml", variable: Some("UV_CONFIG_FILE") },
+        RegistrySettings::at(".local/share/uv/credentials/credentials.toml"),
+        RegistrySettings::at(".config/pypoetry/auth.toml"),
+        RegistrySettings { path: ".config/pdm/config.toml", variable: Some("PDM_CONFIG_FILE") },
+    ],
+    registry_variables: &["PIP_*", "UV_*", "POETRY_*", "PDM_*", "PIPENV_*"],
     ..Language::NOTHING
 };
 

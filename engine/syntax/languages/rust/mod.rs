@@ -6,13 +6,16 @@ mod outline;
 mod paths;
 mod resolve;
 
-use super::Language;
+use super::{Language, MovedFolder, RegistrySettings};
 
 pub static LANGUAGE: Language = Language {
     grammars: &[&outline::Rust],
     manifests: &["Cargo.toml"],
     replaceable_folders: &["target"],
     build_caches: &["target"],
+    moved_folders: &[MovedFolder { usual: ".cargo", variable: "CARGO_HOME" }],
+    registry_settings: &[RegistrySettings::at(".cargo/credentials.toml"), RegistrySettings::at(".cargo/credentials")],
+    registry_variables: &["CARGO_REGISTRIES_*"],
     ..Language::NOTHING
 };
 

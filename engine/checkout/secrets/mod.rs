@@ -1,0 +1,114 @@
+//! The user's secrets, and keeping them out of logs, prompts, edits and pushes.
+
+pub mod env_files;
+mod shapes;
+mod values;
+pub mod variables;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use git2::Oid;
+
+use crate::git::Repo;
+use crate::model::error::Result;
+use crate::pipeline::config::EnvConfig;
+use crate::util::globs::Globs;
+use env_files::EnvFile;
+pub use shapes::ends_inside_a_key;
+pub use values::{may_hold_a_login, sets_a_credential};
+
+const MASK: &str = "***";
+
+pub struct Secrets {
+    files: Vec<EnvFile>,
+    /// The globs of `env.files`.
+    chosen_files: Option<Globs>,
+    values: AhoCorasick,
+}
+
+impl Secrets {
+    /// `supplied` are secrets from elsewhere. A value that an env file of the commit `public` has is no secret.
+    pub fn find(repo: &Repo, config: &EnvConfig, supplied: &[String], public: Option<Oid>) -> Result<Self> {
+        let found = env_files::find(repo)?;
+        let mut values = variables::secret_values();
+        for file in &found.untracked {
+            values.extend(values::in_env_file(&file.content));
+        }
+        for value in supplied {
+            values.extend(values::of_credential(value));
+        }
+        if !values.is_empty()
+            && let Some(commit) = public
+        {
+            let mut public_values = Vec::new();
+            for content in env_files::contents_in(repo, commit, &found.tracked)? {
+                public_values.extend(values::in_env_file(&content));
+            }
+            values.retain(|value| !public_values.contains(value));
+        }
+        let patterns = values.iter().flat_map(|value| spellings(value));
+        Ok(Self {
+            files: found.untracked,
+            chosen_files: config.files.as_ref().map(Globs::new).transpose()?,
+            values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns)?,
+        })
+    }
+
+    pub fn env_files(&self) -> &[EnvFile] {
+        &self.files
+    }
+
+    /// Those that tests get while they run.
+    pub fn files_to_lend(&self) -> Vec<&EnvFile> {
+        self.files.iter().filter(|file| file.is_lent(self.chosen_files.as_ref())).collect()
+    }
+
+    pub fn knows_values(&self) -> bool {
+        self.values.patterns_len() > 0
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        let mut masked = self.values.replace_all(text, &vec![MASK; self.values.patterns_len()]);
+        for found in shapes::find(&masked).into_iter().rev() {
+            masked.replace_range(found.range, MASK);
+        }
+        masked
+    }
+
+    /// Whether `new` holds a secret that `old` does not. One that `base` has shared already does not count.
+    pub fn leaked(&self, repo: &Repo, base: Option<Oid>, old: &str, new: &str) -> bool {
+        let mut found: Vec<&str> = self.values.find_iter(new).map(|value| &new[value.range()]).collect();
+        for shape in shapes::find(new) {
+            if !shape.may_be_an_example {
+                found.push(&new[shape.range]);
+            }
+        }
+        let is_shared = |value: &str| {
+            let Some(base) = base else { return false };
+            // git takes each line as a pattern, and an empty one would match anything.
+            let longest_line = value.lines().max_by_key(|line| line.len()).unwrap_or(value);
+            let search = repo.git().args(["grep", "--quiet", "-F", "-f", "-", &base.to_string(), "--"]);
+            search.stdin(longest_line.trim()).run().is_ok()
+        };
+        found.into_iter().any(|value| !old.contains(value) && !is_shared(value))
+    }
+}
+
+/// The default branch as others have it. With no remote, the part of it that is older than `base`, inclusive.
+pub fn public_commit(repo: &Repo, base: Option<Oid>) -> Option<Oid> {
+    let first_of = |names: &[&str]| names.iter().find_map(|name| repo.with(|git| Ok(git.refname_to_id(name)?)).ok());
+    if let Some(pushed) =
+        first_of(&["refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"])
+    {
+        return Some(pushed);
+    }
+    let local = first_of(&["refs/heads/main", "refs/heads/master"])?;
+    let base = base?;
+    repo.with(|git| Ok(git.merge_base(local, base)?)).ok()
+}
+
+/// A value as it stands, and as JSON and XML reports write it.
+fn spellings(value: &str) -> [String; 3] {
+    let json = serde_json::Value::from(value).to_string();
+    let xml = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    [value.into(), json[1..json.len() - 1].into(), xml]
+}

@@ -1,0 +1,209 @@
+//! Which values of a setting are secrets.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{env_files, shapes, variables};
+
+/// A shorter value, such as `true` or a port, is everywhere and gives nothing away.
+const MIN_SECRET_CHARS: usize = 8;
+/// A committed file that sets a credential to something shorter is taken to hold a stand-in.
+const MIN_COMMITTED_CREDENTIAL_BYTES: usize = 12;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// A shorter line that ends in `=` is a key with no value.
+const MIN_BASE64_LINE_BYTES: usize = 40;
+/// These give nothing away even as a password.
+const STAND_INS: [&str; 8] =
+    ["development", "production", "postgres", "disabled", "password", "changeme", "localhost", "undefined"];
+/// A name that ends in one of these says something about a credential, and holds none.
+const DESCRIBING_ENDINGS: [&str; 14] = [
+    "_PROVIDER",
+    "_METHOD",
+    "_MODE",
+    "_TYPE",
+    "_ALGORITHM",
+    "_HEADER",
+    "_NAME",
+    "_URL",
+    "_URI",
+    "_HOST",
+    "_DOMAIN",
+    "_PATH",
+    "_FILE",
+    "_DIR",
+];
+const LOGIN_WORDS: [&str; 4] = ["auth", "token", "password", "secret"];
+const MAX_WORD_LETTERS: usize = 14;
+const MAX_NUMBER_DIGITS: usize = 9;
+/// Such as `v1` or `4o`.
+const MAX_LABEL_CHARS: usize = 4;
+const MAX_LABELS: usize = 2;
+
+/// As in a connection string, a query or JSON.
+static INNER_PASSWORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i)(?:password|pwd|secret|token|key)"? ?[=:] ?"?([^;"&, ]+)"#).expect("valid"));
+
+struct Setting {
+    /// Empty for a later line of a value that has several.
+    name: String,
+    /// Every reading of it, since dotenv libraries differ on quotes and comments.
+    values: Vec<String>,
+}
+
+pub fn in_env_file(content: &[u8]) -> Vec<String> {
+    let mut secrets = Vec::new();
+    for Setting { name, values } in settings(&env_files::text_of(content)) {
+        for value in values {
+            if is_secret(&name, &value) {
+                secrets.extend(of_credential(&value));
+            }
+        }
+    }
+    secrets
+}
+
+pub fn is_secret(name: &str, value: &str) -> bool {
+    names_a_credential(name) || !is_everyday(value)
+}
+
+fn names_a_credential(name: &str) -> bool {
+    variables::is_credential_name(name) && DESCRIBING_ENDINGS.iter().all(|ending| !name.ends_with(ending))
+}
+
+/// For a tool's settings, in any format.
+pub fn may_hold_a_login(settings: &str) -> bool {
+    let lower = settings.to_lowercase().replace("author", "");
+    LOGIN_WORDS.iter().any(|word| lower.contains(word)) || !shapes::passwords_in_urls(settings).is_empty()
+}
+
+/// What to look for, given a value that is known to be private.
+pub fn of_credential(value: &str) -> Vec<String> {
+    let mut parts: Vec<String> = value.lines().map(String::from).collect();
+    for password in shapes::passwords_in_urls(value) {
+        parts.push(password.into());
+        parts.push(percent_encoding::percent_decode_str(password).decode_utf8_lossy().into());
+    }
+    if value.trim_end_matches('=').contains(['=', '{']) {
+        parts.extend(INNER_PASSWORD.captures_iter(value).map(|found| found[1].to_string()));
+    }
+    parts.retain(|part| part.chars().count() >= MIN_SECRET_CHARS && !is_stand_in(part) && !is_local_address(part));
+    parts
+}
+
+/// Once a file is committed, its values are no longer known as the user's own, so this goes by the names.
+pub fn sets_a_credential(env_file: &str) -> bool {
+    settings(env_file).iter().any(|Setting { name, values }| {
+        let is_long = values.iter().all(|value| value.len() >= MIN_COMMITTED_CREDENTIAL_BYTES);
+        (names_a_credential(name) && is_long) || values.iter().any(|value| shapes::logs_in_elsewhere(value))
+    })
+}
+
+pub fn is_stand_in(value: &str) -> bool {
+    STAND_INS.contains(&value.to_lowercase().as_str())
+}
+
+fn is_local_address(value: &str) -> bool {
+    let address = value.split_once("://").map_or(value, |(_, address)| address);
+    let is_local = ["localhost", "127.0.0.1"].iter().any(|host| address.starts_with(host));
+    is_local && !address.contains(['@', '?'])
+}
+
+/// Whether it is made of plain words and small numbers, like `development`, `eu-west-1` or a path.
+fn is_everyday(value: &str) -> bool {
+    let mut labels = 0;
+    for part in value.split(['-', '_', '.', '/', ' ', ':', ',']) {
+        let is_one_case = part.chars().skip(1).all(char::is_lowercase) || part.chars().all(char::is_uppercase);
+        let is_word = part.len() <= MAX_WORD_LETTERS && part.chars().all(char::is_alphabetic) && is_one_case;
+        let is_number = part.len() <= MAX_NUMBER_DIGITS && part.chars().all(|c| c.is_ascii_digit());
+        if is_word || is_number {
+            continue;
+        }
+        if part.len() > MAX_LABEL_CHARS || !part.chars().all(char::is_alphanumeric) {
+            return false;
+        }
+        labels += 1;
+    }
+    labels <= MAX_LABELS
+}
+
+fn settings(file: &str) -> Vec<Setting> {
+    let mut settings = Vec::new();
+    for written in file.lines().map(str::trim) {
+        // A setting that was commented out may still work somewhere.
+        let line = written.trim_start_matches(['#', ' ']);
+        let is_prose =
+            line.split_once('=').is_none_or(|(name, _)| name.trim_start_matches("export ").trim().contains(' '));
+        if written.starts_with('#') && is_prose {
+            continue;
+        }
+        // A line of a multi-line value has no key, though it may end in base64's `=`.
+        let may_be_base64 = line.len() >= MIN_BASE64_LINE_BYTES && line.ends_with('=');
+        let (name, value) = match line.split_once('=') {
+            Some((_, padding)) if may_be_base64 && padding.trim_matches('=').is_empty() => ("", line),
+            Some((name, value)) => (name.trim_start_matches("export ").trim(), value.trim()),
+            None => ("", line),
+        };
+        let without_comment = match value.strip_prefix(QUOTES) {
+            Some(quoted) => quoted.split(QUOTES).next(),
+            None => value.split('#').next(),
+        };
+        let readings = [value.trim_matches(QUOTES), without_comment.unwrap_or_default().trim()];
+        settings.push(Setting { name: name.into(), values: readings.map(|text| text.replace("\\n", "\n")).into() });
+    }
+    settings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_values_however_they_are_written() {
+        let file = "# NOTE=not a secret\nexport A = 'pa$sword-one' # why\nB_KEY=second-value#x\nPORT=3000\nEMPTY_SETTING=\n\
+                    KEY=\"-----BEGIN KEY-----\nMIIBVQIBADANBgkqhkiG9w0BAQEFAASCAT8wggE7AgEAAk==\n\"\n\
+                    SQL=Server=db;Password=inner-one1;\nDATABASE=postgres://shop:hunter%40hunter@db.invalid/shop";
+        let values = in_env_file(file.as_bytes());
+        let key_line = "MIIBVQIBADANBgkqhkiG9w0BAQEFAASCAT8wggE7AgEAAk==";
+        for wanted in [
+            "pa$sword-one",
+            "second-value",
+            "second-value#x",
+            key_line,
+            "hunter%40hunter",
+            "hunter@hunter",
+            "inner-one1",
+        ] {
+            assert!(values.iter().any(|value| value == wanted), "{wanted} in {values:?}");
+        }
+        for unwanted in ["3000", "secret", "EMPTY"] {
+            assert!(values.iter().all(|value| !value.contains(unwanted)), "{unwanted} in {values:?}");
+        }
+    }
+
+    #[test]
+    fn an_everyday_value_is_a_secret_only_under_a_credentials_name() {
+        for (line, is_secret) in [
+            ("NODE_ENV=development", false),
+            ("REGION=eu-west-1", false),
+            ("ZONE=America/New_York", false),
+            ("API=http://localhost:3000/v1", false),
+            ("MODEL=gpt-4o-mini", false),
+            ("LIMIT=10485760", false),
+            ("FIXTURES=test/integration/orders", false),
+            ("API=https://api.shop.invalid", false),
+            ("AUTH_PROVIDER=credentials", false),
+            ("source .venv/bin/activate", false),
+            ("# Ask for x7Kp2mQ9, or set A=1", false),
+            ("#OLD_TOKEN=butterfly", true),
+            ("LICENCE=A1B2-C3D4-E5F6", true),
+            ("DB_PASSWORD=postgres", false),
+            ("DB_PASSWORD=butterfly", true),
+            ("PAY=x7Kp2mQ9", true),
+            ("PAY=qWeRtYuIoP", true),
+            ("ACCOUNT=482910573846", true),
+        ] {
+            assert_eq!(!in_env_file(line.as_bytes()).is_empty(), is_secret, "{line}");
+        }
+    }
+}
