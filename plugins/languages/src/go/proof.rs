@@ -14,13 +14,7 @@ static MUTATION: Mutation = Mutation {
     empty_result: None,
 };
 
-static TEST_WORDS: TestWords = TestWords {
-    readers: &["ReadFile", "ParseFile", "Command"],
-    senders: &["Get", "Post", "NewRequest"],
-    http_clients: &["http"],
-    fakes: &["httptest"],
-    ..TestWords::NONE
-};
+static TEST_WORDS: TestWords = TestWords { readers: &["ReadFile", "ParseFile", "Command"], ..TestWords::NONE };
 
 impl Proving for Go {
     fn mutation(&self) -> &'static Mutation {

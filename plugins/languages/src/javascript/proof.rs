@@ -29,10 +29,6 @@ static TEST_WORDS: TestWords = TestWords {
     text_import_suffixes: &["?raw"],
     interpreters: &["node"],
     interpreter_variables: &["execPath"],
-    senders: &["fetch", "goto"],
-    http_clients: &["axios", "got", "ky", "http", "https", "page"],
-    service_clients: &["nodemailer", "aws-sdk"],
-    fakes: &["nock", "msw"],
     ..TestWords::NONE
 };
 

@@ -21,10 +21,6 @@ static TEST_WORDS: TestWords = TestWords {
     module_path_attributes: &["__file__"],
     interpreters: &["python", "python3"],
     interpreter_variables: &["executable"],
-    senders: &["urlopen"],
-    http_clients: &["requests", "httpx", "urllib.request"],
-    service_clients: &["smtplib", "boto3"],
-    fakes: &["monkeypatch", "responses", "respx"],
     ..TestWords::NONE
 };
 

@@ -13,13 +13,7 @@ static MUTATION: Mutation = Mutation {
     empty_result: Some("Default::default()"),
 };
 
-static TEST_WORDS: TestWords = TestWords {
-    readers: &["include_str", "read_to_string"],
-    http_clients: &["reqwest"],
-    service_clients: &["lettre"],
-    fakes: &["wiremock", "mockito"],
-    ..TestWords::NONE
-};
+static TEST_WORDS: TestWords = TestWords { readers: &["include_str", "read_to_string"], ..TestWords::NONE };
 
 impl Proving for Rust {
     fn mutation(&self) -> &'static Mutation {

@@ -11,7 +11,6 @@ mod reporter;
 mod tools;
 
 use tidegate_language::checking::Project;
-use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::{Outcome, Result, report};
 
@@ -82,7 +81,7 @@ fn record_older_errors(tool: Tool, projects: &[Project]) {
     for project in projects {
         for check in lines::checks(tool, project) {
             // One that cannot start is found out at the first stop.
-            let _ = process::run(&Command { tree: Tree::Base, ..check.command() });
+            let _ = check.run(Tree::Base);
         }
     }
 }
@@ -91,7 +90,7 @@ fn record_older_errors(tool: Tool, projects: &[Project]) {
 fn check_project(tool: Tool, project: &Project, reporter: &mut Reporter) -> Result<Verdict> {
     let mut verdict = Verdict::Clean;
     for check in lines::checks(tool, project) {
-        let finished = process::run(&Command { tree: Tree::Head, ..check.command() })?;
+        let finished = check.run(Tree::Head)?;
         if finished.timed_out {
             return Ok(Verdict::OutOfTime);
         }

@@ -4,7 +4,7 @@ use tidegate_language::checking::{CheckLine, Checking, Project};
 use tidegate_language::commands::{Invocation, expand};
 use tidegate_languages::{CHECKING, COMMANDS};
 use tidegate_runners::Script;
-use tidegate_sdk::process::Command;
+use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::paths;
@@ -40,8 +40,9 @@ impl Check {
         Self { dir: dir.into(), may_run_several: parts.iter().any(starts_a_script), script, edits: Vec::new() }
     }
 
-    pub fn command(&self) -> Command {
-        Command { edits: self.edits.clone(), ..self.script.command(&[]) }
+    /// An error says why it could not start.
+    pub fn run(&self, tree: Tree) -> Result<Finished, String> {
+        process::run_with_harmless_edits(&Command { tree, edits: self.edits.clone(), ..self.script.command(&[]) })
     }
 }
 

@@ -1,7 +1,6 @@
 //! Whether an error was there when the agent's session began.
 
 use tidegate_language::checking::Project;
-use tidegate_sdk::process::{self, Command};
 use tidegate_sdk::repo::{self, ChangedFile, Status, Tree};
 use tidegate_sdk::report;
 use tidegate_text::words;
@@ -37,7 +36,7 @@ impl Older {
         if !project.dir.is_empty() && !repo::exists(Tree::Base, &project.dir) {
             return older;
         }
-        match process::run(&Command { tree: Tree::Base, ..check.command() }) {
+        match check.run(Tree::Base) {
             Err(reason) => older.doubt = Some(reason),
             Ok(finished) if finished.timed_out => {
                 older.doubt = Some("the session's start is still being checked".into());

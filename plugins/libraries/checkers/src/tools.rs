@@ -6,7 +6,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
 use tidegate_language::checking::{Checker, Checking, Project, Purpose};
 use tidegate_languages::CHECKING;
-use tidegate_sdk::{process, report};
+use tidegate_sdk::repo::Tree;
+use tidegate_sdk::report;
 
 use crate::fingerprint;
 use crate::lines::Check;
@@ -107,7 +108,7 @@ impl Tool {
 }
 
 fn version(language: &dyn Checking, checker: &Checker, project: &Project) -> Result<String, String> {
-    let answer = process::run(&Check::in_project(language, project, checker.version_line).command())?;
+    let answer = Check::in_project(language, project, checker.version_line).run(Tree::Draft)?;
     if answer.succeeded() || answer.timed_out {
         return Ok(answer.stdout);
     }

@@ -10,7 +10,7 @@ use tidegate_sdk::repo::{self, Tree};
 use crate::Language;
 use crate::commands::{Invocation, LineInFolder};
 
-/// A language whose tools fetch what they lack as they run needs none of these methods.
+/// Only an installer has the network, so it must fetch all that the tests need.
 pub trait Installing: Language {
     /// The folder of the project whose tests run in `dir`.
     fn project_of_suite(&self, _tree: Tree, dir: &str) -> String {

@@ -56,15 +56,6 @@ pub struct TestWords {
     pub interpreters: &'static [&'static str],
     /// Variables that hold the path of such a program.
     pub interpreter_variables: &'static [&'static str],
-
-    /// Functions that send a request, besides `get`, `post` and their like.
-    pub senders: &'static [&'static str],
-    /// What such a function is called on, when the request leaves the process.
-    pub http_clients: &'static [&'static str],
-    /// Packages that talk to an outside service.
-    pub service_clients: &'static [&'static str],
-    /// Tools that stand in for one, in lower case.
-    pub fakes: &'static [&'static str],
 }
 
 impl TestWords {
@@ -77,9 +68,5 @@ impl TestWords {
         module_path_attributes: &[],
         interpreters: &[],
         interpreter_variables: &[],
-        senders: &[],
-        http_clients: &[],
-        service_clients: &[],
-        fakes: &[],
     };
 }

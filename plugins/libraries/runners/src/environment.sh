@@ -29,3 +29,16 @@ tidegate_with_pipefail() {
         bash -o pipefail -c "$1"
     fi
 }
+
+# Moves the lent env files into the copy's git directory (aside), or back to their places (back).
+tidegate_move_lent_files() {
+    [ -n "${TIDEGATE_LENT:-}" ] || return 0
+    printf '%s\n' "$TIDEGATE_LENT" | while IFS= read -r tidegate_lent; do
+        tidegate_aside=$TIDEGATE_COPY/.git/lent/$tidegate_lent
+        if [ "$1" = aside ]; then
+            mkdir -p "${tidegate_aside%/*}" && mv "$TIDEGATE_COPY/$tidegate_lent" "$tidegate_aside"
+        else
+            mv "$tidegate_aside" "$TIDEGATE_COPY/$tidegate_lent"
+        fi || exit
+    done
+}

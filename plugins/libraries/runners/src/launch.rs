@@ -72,5 +72,6 @@ fn run_as_written(prepared: &Script, job: &Job) -> Result<Results, String> {
 
 fn run_on(revision: &Revision, command: Command) -> Result<Finished, String> {
     let timeout_ms = Some(revision.timeout_ms.unwrap_or(TIMEOUT_MS));
-    process::run(&Command { tree: revision.tree, edits: revision.edits.clone(), timeout_ms, ..command })
+    let command = Command { tree: revision.tree, edits: revision.edits.clone(), timeout_ms, ..command };
+    if revision.has_harmless_edits { process::run_with_harmless_edits(&command) } else { process::run(&command) }
 }

@@ -81,7 +81,8 @@ impl Project {
         }
 
         if let Self::Known { language, dir } = self {
-            script = then_generate(script, INSTALLING[*language], tree, dir);
+            // These are install scripts, though they run with the tests.
+            script = then_generate(script, INSTALLING[*language], tree, dir).without_env_files();
         }
         if state.is_thorough {
             for build in self.builds(tree) {

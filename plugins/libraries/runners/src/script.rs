@@ -53,6 +53,15 @@ impl Script {
         self
     }
 
+    /// Keeps the user's env files from the commands so far.
+    pub(crate) fn without_env_files(mut self) -> Self {
+        if !self.commands.is_empty() {
+            self.commands.insert(0, "tidegate_move_lent_files aside".into());
+            self.commands.push("tidegate_move_lent_files back".into());
+        }
+        self
+    }
+
     pub fn followed_by(mut self, other: Self) -> Self {
         self.commands.extend(other.commands);
         Self { activation: other.activation.or(self.activation), commands: self.commands }

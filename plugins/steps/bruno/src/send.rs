@@ -85,7 +85,7 @@ fn command(collection: &Collection, request: &Request, variable: &str, server: &
 fn run_with_retries(command: &Command) -> Result<Finished> {
     let mut tries = 0;
     loop {
-        let finished = process::run(command)
+        let finished = process::run_with_harmless_edits(command)
             .map_err(|reason| format!("{reason}; install @usebruno/cli, or unset `servers.api`"))?;
         tries += 1;
         let hit_the_race = finished.stderr.contains(SANDBOX_RACE) || finished.stdout.contains(SANDBOX_RACE);

@@ -10,7 +10,7 @@ use tidegate_analysis::roles;
 use tidegate_analysis::usage::{self, Target};
 use tidegate_outputs::FACTS;
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, State, SymbolChange};
+use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_sdk::syntax::{self, Part};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step};
 use tidegate_text::{paths, words};
@@ -36,11 +36,7 @@ impl Step for ExtractFacts {
         let mut by_topic: BTreeMap<String, Vec<String>> = BTreeMap::new();
         let mut by_gap = BTreeMap::new();
         for gap in &gaps {
-            let Some(facts) = facts_for(&change, &gap.finding, &mut modules) else {
-                let why = "Not written: the source holds no facts to write it from.";
-                report::settle(&gap.id, State::Deferred, &[why.into()]);
-                continue;
-            };
+            let Some(facts) = facts_for(&change, &gap.finding, &mut modules) else { continue };
             by_topic.entry(words::kebab(paths::module_name(facts.about))).or_default().push(facts.text.clone());
             by_gap.insert(gap.id.clone(), facts.text);
         }

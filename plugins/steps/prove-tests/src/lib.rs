@@ -26,6 +26,9 @@ use proof::Proof;
 /// The output in which the run before the writing hands on its results.
 const BASELINE: Output<Baseline> = tidegate_outputs::tests_baseline();
 
+const UNCONFINED: &str = "No test can be proven, since nothing here can confine it.\n\
+                          hint: to run written tests unconfined, set TIDEGATE_SANDBOX=off";
+
 struct ProveTests;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -121,6 +124,9 @@ fn run_before_writing() -> Result<Outcome> {
     let baseline = Plan::new(&mut tester, &change).measure(&mut tester, &change);
     if !baseline.can_run_tests() {
         TESTS_CANNOT_RUN.give(&baseline.unchecked.join("\n"))?;
+    } else if report::param("sandbox").as_deref() == Some("none") {
+        report::unchecked(UNCONFINED);
+        TESTS_CANNOT_RUN.give(&UNCONFINED.into())?;
     }
     BASELINE.give(&baseline)?;
     Ok(Outcome::Passed)

@@ -98,8 +98,9 @@ fn run_all(tester: &mut Tester, any_changed_path: &str, shared: &[&ChangedFile],
     let mut plan = Plan::of_files(tester, tests, any_changed_path);
     let now = plan.run_on_head(tester);
     report::log("running the older tests on the new source");
-    let older_tests =
-        tester.run(&plan.files, &Revision { settings: Tree::Base, ..Revision::edited(Tree::Head, restored) });
+    let revision =
+        Revision { settings: Tree::Base, has_harmless_edits: true, ..Revision::edited(Tree::Head, restored) };
+    let older_tests = tester.run(&plan.files, &revision);
 
     // What does not load, or was left out by a manifest that cannot be put back, is known only from the older tree.
     let may_leave_out = |file: &&ChangedFile| GUARDING.iter().any(|language| language.can_leave_out_tests(&file.path));

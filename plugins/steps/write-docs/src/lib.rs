@@ -11,7 +11,7 @@ use tidegate_analysis::{fixes, roles};
 use tidegate_outputs::{DOCS_MENDED, DOCS_TRIED, FACTS, FAILURES, Failure, Fault};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding};
+use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
 use tidegate_sdk::{Outcome, Result, Step};
 use tidegate_text::{paths, words};
 
@@ -40,6 +40,13 @@ impl Step for WriteDocs {
         DOCS_MENDED.give(&repaired)?;
 
         let facts = FACTS.merged()?;
+        for gap in gaps.iter().filter(|gap| !tried.contains(&gap.id) && !facts.contains_key(&gap.id)) {
+            report::settle(
+                &gap.id,
+                State::Deferred,
+                &["Not written: the source holds no facts to write it from.".into()],
+            );
+        }
         gaps.retain(|gap| {
             let is_markdown = gap.finding.suggested_path.as_deref().is_some_and(roles::is_living_doc);
             is_markdown && !tried.contains(&gap.id) && facts.contains_key(&gap.id)

@@ -148,7 +148,8 @@ fn borrows_an_environment(state: &InstallState, dir: &str) -> bool {
 /// Poetry and Pipenv keep a project's environment outside its folder, and know where.
 fn outside_environment(state: &mut InstallState, lock: &Lock) -> Option<String> {
     let question = match lock.manager {
-        Manager::Poetry => "poetry env info --path",
+        // Its environments are in its cache, and the user's cache is meant.
+        Manager::Poetry => "env ${TIDEGATE_CACHES:+-u POETRY_CACHE_DIR} poetry env info --path",
         Manager::Pipenv => "pipenv --venv",
         Manager::Uv | Manager::Pdm => return None,
     };

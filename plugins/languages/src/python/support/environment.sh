@@ -10,6 +10,8 @@ fi
 tidegate_activate() {
     if [ -x "$1/bin/python" ]; then
         export VIRTUAL_ENV="$1" PATH="$1/bin:$PATH"
+        # `uv run` would build the project again, and a confined test cannot download what that takes.
+        [ -z "${TIDEGATE_CACHES:-}" ] || export UV_NO_SYNC=1
     fi
 }
 

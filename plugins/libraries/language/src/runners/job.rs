@@ -16,6 +16,8 @@ pub const REPORT: &str = "report";
 pub struct Revision {
     pub tree: Tree,
     pub edits: Vec<Edit>,
+    /// The edits make no code wrong, so the tests may have what they usually get.
+    pub has_harmless_edits: bool,
     /// The tree whose scripts say how tests are run.
     pub settings: Tree,
     pub timeout_ms: Option<u64>,
@@ -27,7 +29,7 @@ impl Revision {
     }
 
     pub fn edited(tree: Tree, edits: Vec<Edit>) -> Self {
-        Self { tree, edits, settings: tree, timeout_ms: None }
+        Self { tree, edits, has_harmless_edits: false, settings: tree, timeout_ms: None }
     }
 }
 

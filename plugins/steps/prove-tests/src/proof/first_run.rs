@@ -3,6 +3,7 @@
 use tidegate_outputs::Fault;
 use tidegate_runners::{Case, Results};
 use tidegate_sdk::report;
+use tidegate_sdk::workspace::Edit;
 
 use super::{Proof, screen};
 
@@ -18,7 +19,10 @@ pub fn passing_cases(proof: &mut Proof) -> Vec<Case> {
         return Vec::new();
     }
     report::log("running the written tests");
-    let results = proof.run_files(&paths, Vec::new(), None);
+    // Wrong code may be run without the user's env files. An edit that changes nothing gets this run the same
+    // treatment, so that a test which only needs those is not taken for one that notices the change.
+    let unchanged = proof.kept().take(1).map(|file| Edit { path: file.path().into(), text: file.text() }).collect();
+    let results = proof.run_files(&paths, unchanged, None);
 
     let mut passing = Vec::new();
     for file_index in 0..proof.files.len() {

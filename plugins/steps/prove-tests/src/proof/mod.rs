@@ -113,7 +113,8 @@ impl<'a> Proof<'a> {
             let is_first = clean_runs == 0;
             let kept = self.kept_files();
             let files = verdict::files_to_run(self.baseline, &kept, &self.flaky, is_first);
-            let results = self.run_files(&files, Vec::new(), None);
+            let as_delivered = Revision { has_harmless_edits: true, ..self.revision(Vec::new()) };
+            let results = self.tester.borrow_mut().run(&files, &as_delivered);
             if self.note_first_failures(verdict::untouched_failures(self.baseline, &kept, &results)) {
                 clean_runs = 0;
                 self.confirmed = None;
@@ -247,8 +248,12 @@ impl<'a> Proof<'a> {
         self.run_files(&files, extra, timeout_ms)
     }
 
-    /// Runs test files on the draft, less what has been dropped or refused, and with `extra` edits on top.
     fn run_files(&self, files: &[String], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
+        self.tester.borrow_mut().run(files, &Revision { timeout_ms, ..self.revision(extra) })
+    }
+
+    /// The draft, less what has been dropped or refused, and with `extra` edits on top.
+    fn revision(&self, extra: Vec<Edit>) -> Revision {
         let mut edits = Vec::new();
         for file in &self.files {
             let differs_from_draft = file.refused || !file.dropped.is_empty();
@@ -257,7 +262,7 @@ impl<'a> Proof<'a> {
             }
         }
         edits.extend(extra);
-        self.tester.borrow_mut().run(files, &Revision { timeout_ms, ..Revision::edited(Tree::Draft, edits) })
+        Revision::edited(Tree::Draft, edits)
     }
 
     fn drop_case(&mut self, file_index: usize, case_index: usize, fault: Fault, detail: String) {

@@ -1,7 +1,6 @@
 //! What can be said against a written test without running it.
 
 pub mod objections;
-mod side_effects;
 mod source_text;
 pub mod weakening;
 

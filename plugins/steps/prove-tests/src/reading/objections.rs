@@ -5,7 +5,7 @@ use tidegate_outputs::Fault;
 use tidegate_sdk::syntax::TestCase;
 use tidegate_text::words;
 
-use super::{CaseInFile, is_known, names_within, side_effects, source_text};
+use super::{CaseInFile, names_within, source_text};
 use crate::written::Version;
 
 /// Words of an assertion that are not the value being checked.
@@ -41,7 +41,6 @@ const ASSERTION_WORDS: &[&str] = &[
 /// Parts of the name of a function that checks something.
 const CHECKING_WORDS: &[&str] =
     &["assert", "expect", "check", "verify", "ensure", "should", "unwrap", "panic", "raises", "snapshot"];
-const FAKING_WORDS: &[&str] = &["mock", "mocks", "fake", "stub", "spy", "patch", "dry", "intercept"];
 
 pub struct Objection {
     pub fault: Fault,
@@ -59,11 +58,6 @@ pub fn find(change: &Change, file: &Version, case: &TestCase) -> Option<Objectio
     }
     if let Some(source) = source_text::inspected_file(change, &test) {
         return object(Fault::TestReadsSource, &format!("inspects the text of {source}, and does not run it"));
-    }
-    if let Some(target) = side_effects::outside_target(change, &test)
-        && !uses_a_fake(&file.text)
-    {
-        return object(Fault::TestHasSideEffects, &format!("would reach {target}, with no fake or dry run"));
     }
     None
 }
@@ -88,8 +82,4 @@ fn is_a_value(name: &str) -> bool {
 
 fn is_a_check(name: &str) -> bool {
     words::parts(name).iter().any(|part| CHECKING_WORDS.contains(&part.as_str()))
-}
-
-fn uses_a_fake(text: &str) -> bool {
-    words::parts(text).iter().any(|part| FAKING_WORDS.contains(&part.as_str()) || is_known(part, |words| words.fakes))
 }
