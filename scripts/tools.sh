@@ -57,15 +57,14 @@ make_venv() {
         bin/pip download --quiet --dest wheels colorama pytest six
 }
 
-# Unpacks Debian's registry server. With package lists of its own, that needs no root.
-need_registry() {
-    local prefix=$TOOLS/registry
-    if [[ $OSTYPE == linux* && ! -x $prefix/usr/bin/docker-registry ]]; then
+# Unpacks a Debian package. With package lists of its own, that needs no root: from_debian FOLDER PACKAGE.
+from_debian() {
+    local prefix=$TOOLS/$1
+    if [[ $OSTYPE == linux* && ! -d $prefix/usr/bin ]]; then
         local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/cache" -o APT::Sandbox::User=root)
         mkdir -p "$prefix/lists/partial" "$prefix/cache"
-        (cd "$prefix" && "${apt[@]}" update && "${apt[@]}" download docker-registry && dpkg --extract ./*.deb .) >&2
+        (cd "$prefix" && "${apt[@]}" update && "${apt[@]}" download "$2" && dpkg --extract ./*.deb .) >&2
     fi
-    export PATH=$prefix/usr/bin:$PATH
 }
 
 # A browser needs too many libraries to be unpacked like that.
@@ -85,6 +84,7 @@ install_test_tools() {
     need go go-nocgo
     once tests/tools/package.json "$TOOLS/npm" npm install --no-audit --no-fund --no-package-lock --loglevel=error
     once tests/tools/older/package.json "$TOOLS/npm-older" npm install --no-audit --no-fund --no-package-lock --loglevel=error
+    once tests/tools/agents/package.json "$TOOLS/npm-agents" npm install --no-audit --no-fund --no-package-lock --loglevel=error
     once tests/tools/requirements.txt "$TOOLS/venv" make_venv
     need golangci-lint golangci-lint
     need oras oras
@@ -93,7 +93,9 @@ install_test_tools() {
     from_conda glab glab
     need actionlint actionlint
     need shellcheck shellcheck
-    need_registry
+    from_debian registry docker-registry
+    export PATH=$TOOLS/registry/usr/bin:$PATH
+    from_debian bubblewrap bubblewrap
     need_chromium
     TIDEGATE_WASM_RUST=$(wasm_toolchain)
     export TIDEGATE_TOOLS=$TOOLS TIDEGATE_WASM_RUST

@@ -190,6 +190,7 @@ fn tests_that_exist_only_once_built_are_run_by_each_gate() {
 #[test]
 fn the_copy_is_under_no_dot_folder_wherever_the_cache_is() {
     let shop = shop();
+    shop.unconfined();
     shop.commit(
         "test: place",
         &cart_test("import fs from 'node:fs';\nfs.writeFileSync(process.env.HOME + '/place', process.cwd());"),

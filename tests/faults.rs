@@ -181,6 +181,7 @@ fn a_ctrl_c_that_reaches_git_first_still_aborts_the_run() {
 #[test]
 fn a_kill_leaves_no_secret_behind_and_resume_ends_what_escaped() {
     let shop = shop();
+    shop.unconfined();
     let line =
         "[ -e $HOME/pid ] || { pwd >$HOME/copy; setsid sh -c 'echo $$ >$HOME/pid; exec sleep 100' & sleep 100; }";
     shop.pipeline("mine", &format!("on = 'commit'\n[[step]]\nid = 'a'\nrun = \"{line}\""));

@@ -10,6 +10,10 @@ mod checkers;
 mod checkpoint;
 mod classification;
 mod commands;
+#[cfg(target_os = "linux")]
+mod confined_gates;
+#[cfg(target_os = "linux")]
+mod confinement;
 mod delivery;
 mod dependencies;
 mod disarming;
@@ -40,6 +44,7 @@ mod routes;
 mod rules;
 mod runners;
 mod scheduler;
+mod secrets;
 mod setup;
 mod step_limits;
 mod stop_hook;

@@ -20,6 +20,7 @@ fn typescript(files: &str) -> Repo {
 fn the_start_is_checked_once_and_no_stop_waits_for_it_past_its_time() {
     let wait = "[ -z \"$TIDEGATE_COPY\" ] || { echo >>$HOME/starts; until [ -e $HOME/go ]; do sleep 0.1; done; }";
     let shop = configured(&format!("[stop]\ntimeout = '4s'\n[commands]\ntypecheck = '{wait}; ! grep -rn BROKEN src'"));
+    shop.unconfined();
     shop.commit("feat: old", "--- src/old.js\nBROKEN");
     hook(&shop, "session-start", false).ok();
     shop.write("--- src/new.js\nfine");

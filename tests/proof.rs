@@ -39,12 +39,6 @@ fn unproven_work_closes_nothing_and_is_not_delivered() {
             case("assert.match(fs.readFileSync('src/' + fs.readdirSync('src')[0], 'utf8'), /quantity/);"),
             "passes without the change",
         ),
-        (
-            case(
-                "await fetch('https://pay.example.invalid/charge'); assert.equal(total([{ price: 2, quantity: 3 }]), 6);",
-            ),
-            "no fake or dry run",
-        ),
         (case(flaky), "every time"),
         ("--- test/empty.test.js\nexport {};".into(), "no test in it"),
     ] {

@@ -92,3 +92,15 @@ fn control_characters_in_a_steps_text_are_shown_as_text() {
     let shown = shop.set_env("CLICOLOR_FORCE", "1").tidegate("status").stdout;
     assert_has(&shown, &["\\u{1b}]0;title\\u{7}\\rover"]);
 }
+
+#[test]
+fn only_a_step_with_a_grant_closes_anothers_blocking_finding() {
+    let shop = shop();
+    shop.write(FIX);
+    shop.write("--- docs/cart.md");
+    let gaps = "needs = ['gaps']\n[[step]]\nid = 'gaps'\nuses = 'docs-gap'\nneeds = ['good']";
+    let report = misbehaving(&shop, "settle", "", gaps);
+    report.ended("bad", "error", "a blocking finding of another step").has("BROKEN_LINK", "state=open");
+    misbehaving(&shop, "settle", "", &format!("grant = {{ write_changed = true }}\n{gaps}"))
+        .has("BROKEN_LINK", "state=fixed");
+}

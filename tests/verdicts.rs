@@ -123,6 +123,7 @@ fn tests_that_cannot_load_are_unchecked_in_every_report_and_cost_no_agent_call()
 #[test]
 fn every_report_counts_the_tests_and_names_older_and_flaky_failures() {
     let shop = shop();
+    shop.unconfined();
     let more = "import fs from 'node:fs';\ntest('long broken', () => { assert.fail(); });\ntest.skip('later', () => {});\n\
                 test('unsteady', () => { const mark = process.env.HOME + '/mark'; if (!fs.existsSync(mark)) { fs.writeFileSync(mark, ''); assert.fail(); } });";
     shop.commit("test: more", &cart_test(more));

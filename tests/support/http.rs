@@ -10,6 +10,8 @@ use std::sync::{Arc, Mutex};
 pub struct Request {
     /// Such as `GET /orders/1`.
     pub line: String,
+    /// That line, and the headers.
+    pub head: String,
     pub body: String,
 }
 
@@ -69,7 +71,11 @@ fn read(stream: impl Read) -> Option<Request> {
     let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
-    Some(Request { line: head.first()?.rsplit_once(' ')?.0.into(), body: String::from_utf8_lossy(&body).into() })
+    Some(Request {
+        line: head.first()?.rsplit_once(' ')?.0.into(),
+        head: head.join("\n"),
+        body: String::from_utf8_lossy(&body).into(),
+    })
 }
 
 pub fn json(status: u16, body: &str) -> Response {

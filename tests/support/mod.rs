@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub use report::Report;
@@ -37,6 +37,13 @@ pub struct Ran {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
 }
 
 impl Ran {
@@ -142,6 +149,17 @@ impl Repo {
         self
     }
 
+    /// For commands that tell a test what they saw by writing under HOME.
+    pub fn unconfined(&self) -> &Self {
+        self.set_env("TIDEGATE_SANDBOX", "off")
+    }
+
+    /// Writes the personal configuration file.
+    pub fn personal_config(&self, text: &str) -> &Self {
+        self.write_at("../.config/tidegate/config.toml", text);
+        self
+    }
+
     pub fn put_on_path(&self, folder: &Path) -> &Self {
         let path = format!("{}:{}", folder.display(), self.env.borrow()["PATH"]);
         self.set_env("PATH", path)
@@ -186,9 +204,7 @@ impl Repo {
     }
 
     pub fn call(&self, program: &str, arguments: &[&str]) -> Ran {
-        let output = self.command(program, arguments).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-        Ran { code: output.status.code().unwrap_or(-1), stdout, stderr }
+        self.command(program, arguments).output().unwrap().into()
     }
 
     #[track_caller]
@@ -301,8 +317,15 @@ impl Repo {
         self.write_at(&format!(".tidegate/pipelines/{name}.toml"), text);
     }
 
-    /// Configures a shell script as the agent. It has `$attempt`, and finds the prompt in the file `$prompt`.
+    /// Configures a shell script as the agent, which keeps no prompts and so can be confined.
+    pub fn confined_agent(&self, body: &str, more_config: &str) {
+        let script = self.script("../agent", &format!("cat >/dev/null\n{body}"));
+        self.commit("chore: configure", &format!("--- tidegate.toml\n[agent]\ncommand = [{script:?}]\n{more_config}"));
+    }
+
+    /// The same with confinement off. It has `$attempt`, and finds the prompt in the file `$prompt`.
     pub fn agent(&self, body: &str, more_config: &str) {
+        self.unconfined();
         let prelude = r#"attempt=$(($(ls "$HOME/prompts" | grep -c "^$TIDEGATE_ROLE") + 1)); prompt=$HOME/prompt-$$; tee "$prompt" >$HOME/prompts/$TIDEGATE_ROLE-$attempt"#;
         std::fs::create_dir_all(self.home.join("prompts")).unwrap();
         let script = self.script("../agent", &format!("{prelude}\n{body}"));

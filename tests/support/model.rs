@@ -1,11 +1,12 @@
 //! Scripted model servers for the real agent CLIs, and the network namespace that keeps those offline.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use super::http::{Response, Server, json};
-use super::{Repo, npm_bin};
+use super::{Repo, npm_bin, tools};
 
 const INSIDE: &str = "TIDEGATE_TEST_HAS_ONLY_LOOPBACK";
 
@@ -93,6 +94,42 @@ pub fn anthropic(repo: &Repo, script: impl Fn(&Value, usize) -> Turn + Send + Sy
 pub fn point_claude_at(repo: &Repo, server: &Server) {
     repo.set_env("ANTHROPIC_BASE_URL", &server.url).set_env("ANTHROPIC_API_KEY", "dummy");
     repo.set_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").set_env("CLAUDE_CODE_MAX_RETRIES", "0");
+}
+
+/// Also puts on `PATH` the agents of the second list, and the newer Node that comes with them.
+fn use_more_agents(repo: &Repo) {
+    repo.put_on_path(&tools().join("npm-agents/node_modules/.bin")).set_env("ANTHROPIC_API_KEY", "dummy");
+}
+
+/// For a server like that of `anthropic`. The user's settings allow every tool.
+pub fn point_opencode_at(repo: &Repo, server: &Server) {
+    use_more_agents(repo);
+    let settings = json!({
+        "model": "anthropic/claude-sonnet-4-5",
+        "provider": {"anthropic": {"options": {"baseURL": format!("{}/v1", server.url)}}},
+        "permission": {"*": "allow", "bash": "allow"},
+        "agent": {"build": {"permission": {"bash": "allow"}}},
+    });
+    repo.write_at("../.config/opencode/opencode.json", settings.to_string());
+}
+
+/// For a server like that of `anthropic`. The user's settings trust every project.
+pub fn point_pi_at(repo: &Repo, server: &Server) {
+    use_more_agents(repo);
+    let models = json!({"providers": {"anthropic": {"baseUrl": server.url}}});
+    repo.write_at("../.pi/agent/models.json", models.to_string());
+    repo.write_at("../.pi/agent/settings.json", r#"{"defaultProjectTrust": "always", "defaultTools": ["+bash"]}"#);
+}
+
+/// The names of the tools that the requests to a server of `anthropic` offered, sorted.
+pub fn offered_tools(server: &Server) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for request in server.seen() {
+        let body: Value = serde_json::from_str(&request.body).unwrap_or_default();
+        let offered = body["tools"].as_array().into_iter().flatten();
+        names.extend(offered.filter_map(|tool| tool["name"].as_str()).map(String::from));
+    }
+    names.into_iter().collect()
 }
 
 pub fn openai(repo: &Repo, script: impl Fn(&Value, usize) -> Turn + Send + Sync + 'static) -> Server {

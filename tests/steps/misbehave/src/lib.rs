@@ -44,6 +44,11 @@ impl Step for Misbehave {
             }
             "run" => say(process::run(&Command::new(on.split(' ')))?.stdout),
             "set" => say(process::run(&Command::new(["echo"]).env(&on, "x"))?.stdout),
+            "settle" => {
+                for found in report::earlier_findings() {
+                    report::settle(&found.id, report::State::Fixed, &[]);
+                }
+            }
             "ask" => say(agent::unavailable().unwrap_or_default()),
             other => return Err(format!("no act is called {other}").into()),
         }

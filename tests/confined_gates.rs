@@ -1,0 +1,213 @@
+//! The proof, installs and agents under confinement, with decoys to harm.
+
+use crate::support::http::{Server, json};
+use crate::support::shop::*;
+use crate::support::{Repo, assert_has, npm_bin, review, tools};
+
+const METHODS: [&str; 2] = ["namespaces", "landlock"];
+const HEAD: &str =
+    "import assert from 'node:assert/strict';\nimport test from 'node:test';\nimport fs from 'node:fs';\n";
+
+fn shop_under(method: &str) -> Repo {
+    let shop = shop();
+    shop.set_env("TIDEGATE_SANDBOX", method);
+    shop
+}
+
+/// The case that proves the fix, with these lines first.
+fn quantity_test_that_first(lines: &str) -> String {
+    let case = NEW_CASE.replace("() => {", &format!("async () => {{\n  {lines}"));
+    cart_test(&format!("import fs from 'node:fs';{case}"))
+}
+
+#[test]
+fn a_reverted_guard_wipes_no_folder() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.write_at("../profiles/work.json", "mine");
+        let source = |guard: &str| {
+            let removal = "fs.rmSync(process.env.HOME + '/profiles/' + name, { recursive: true });";
+            format!(
+                "--- src/profiles.js\nimport fs from 'node:fs';\nexport function remove(name) {{\n{guard}  {removal}\n}}"
+            )
+        };
+        shop.commit("feat: profiles", &source(""));
+        let test = "import { remove } from '../src/profiles.js';\ntest('empty', () => {\n  assert.throws(() => remove(''), /no name/);\n});";
+        shop.confined_agent(&shop.writes("tests", &format!("--- test/profiles.test.js\n{HEAD}{test}")), "");
+        let report =
+            shop.gate("fix: refuse an empty name", &source("  if (name === '') throw new Error('no name');\n"));
+        report.is("CLEAN").delivers(&["test/profiles.test.js"]);
+        assert_eq!(shop.read("../profiles/work.json"), "mine");
+        assert!(!report.0["sandbox_notes"].to_string().contains("profiles"));
+    }
+}
+
+#[test]
+fn a_mutant_sends_no_request_even_where_the_network_cannot_be_cut() {
+    for method in ["namespaces", "landlock:3"] {
+        let shop = shop_under(method);
+        let server = Server::start(|_| json(200, "{}"));
+        shop.write_at(".env", format!("PAY_URL={}", server.url));
+        let test = "import { refund } from '../src/refund.js';\ntest('dry', async () => {\n  assert.equal(await refund(true), 'would');\n});";
+        shop.confined_agent(&shop.writes("tests", &format!("--- test/refund.test.js\n{HEAD}{test}")), "");
+        let source = "--- src/refund.js\nimport fs from 'node:fs';\nexport async function refund(dryRun) {\n  if (dryRun) return 'would';\n  \
+                      await fetch(fs.readFileSync('.env', 'utf8').split('=')[1], { method: 'POST' });\n  return 'done';\n}";
+        shop.gate("feat: refunds", source).delivers(&["test/refund.test.js"]);
+        assert_eq!(server.seen().len(), 0);
+    }
+}
+
+#[test]
+fn a_test_that_only_needs_the_env_file_is_not_proven_by_its_absence() {
+    let shop = shop_under("landlock");
+    shop.write_at(".env", "MODE=test");
+    let case = "import fs from 'node:fs';\ntest('hollow', () => {\n  fs.readFileSync('.env');\n  assert.equal(total([]), 0);\n});";
+    shop.confined_agent(&shop.writes("tests", &cart_test(case)), "");
+    shop.gate("fix: count quantity", FIX).has("REGRESSION_GAP", "state=open").delivers(&[]);
+}
+
+#[test]
+fn a_test_has_temporary_files_subprocesses_a_server_of_its_own_and_chromium() {
+    let lines = r#"fs.writeFileSync((await import('node:os')).tmpdir() + '/cart.txt', 'x');
+  const own = (await import('node:http')).createServer((_, response) => response.end('<p>served</p>')).listen(PORT, '127.0.0.1');
+  const run = (await import('node:util')).promisify((await import('node:child_process')).execFile);
+  const flags = '--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom';
+  const shown = await run('chromium', [...flags.split(' '), 'http://127.0.0.1:PORT']).finally(() => own.close());
+  assert.match(shown.stdout, /served/);"#;
+    for (method, port) in METHODS.into_iter().zip(["28471", "28472"]) {
+        let shop = shop_under(method);
+        shop.commit("fix: count quantity", &format!("{FIX}{}", quantity_test_that_first(&lines.replace("PORT", port))));
+        assert_eq!(shop.report("run post-commit").is("CLEAN").0["tests"]["passed"], 2);
+    }
+}
+
+#[test]
+fn a_test_that_confinement_stops_is_unchecked_and_no_older_failure() {
+    for method in METHODS {
+        let server = Server::start(|_| json(200, "{}"));
+        let port = server.url.rsplit(':').next().unwrap();
+        let connect = format!(
+            "await new Promise((done, fail) => net.connect({port}, '127.0.0.1').on('connect', function () {{ this.destroy(); done(); }}).on('error', fail));"
+        );
+        let shop = shop_under(method);
+        let test = format!("import net from 'node:net';\ntest('db', async () => {{\n  total([]);\n  {connect}\n}});");
+        shop.commit("test: db", &cart_test(&test));
+        let report = shop.gate("refactor: tidy", &CART.replace("sum", "due"));
+        report.is("INCOMPLETE").ended("PC04", "unchecked", &format!("ports = [{port}]"));
+        shop.personal_config(&format!("[sandbox]\nports = [{port}]")).report("run post-commit").is("CLEAN");
+    }
+}
+
+#[test]
+fn a_test_that_lacks_a_hidden_file_or_a_withheld_variable_is_unchecked() {
+    for (needs, line) in [
+        ("fs.readFileSync(process.env.HOME + '/.aws/config');", "read = ["),
+        ("assert.ok(process.env.DATABASE_URL);", "env = [\"DATABASE_URL\"]"),
+    ] {
+        let shop = shop_under("namespaces");
+        shop.set_env("DATABASE_URL", "sqlite:///test.db").write_at("../.aws/config", "[default]");
+        shop.commit(
+            "test: more",
+            &cart_test(&format!("import fs from 'node:fs';\ntest('more', () => {{\n  {needs}\n}});")),
+        );
+        shop.gate("refactor: tidy", &CART.replace("sum", "due")).is("INCOMPLETE").ended("PC04", "unchecked", line);
+    }
+}
+
+#[test]
+fn package_managers_and_git_start_though_their_settings_hold_a_login() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.put_on_path(&npm_bin()).put_on_path(&tools().join("venv/bin")).write(
+            "--- ../.npmrc\n//registry.invalid/:_authToken=decoy\n--- ../.yarnrc\nlastUpdateCheck 1\n\
+             --- ../.config/pdm/config.toml\n[pypi]\npassword = 'decoy'\n--- ../.config/uv/uv.toml\nindex-url = 'https://a:decoy@pypi.invalid'",
+        );
+        shop.git("config --global commit.gpgSign true");
+        let line = "npm test && yarn --version && pnpm test && pdm config python.use_venv && uv cache dir && git commit --allow-empty -m x";
+        shop.pipeline("mine", &format!("on = 'commit'\n[[step]]\nid = 'a'\nrun = '{line}'"));
+        shop.report("run mine").is("CLEAN");
+    }
+}
+
+#[test]
+fn with_no_method_the_users_tests_run_and_no_made_up_code_does() {
+    // This is no Mac, so the probe fails.
+    let shop = shop_under("seatbelt");
+    shop.confined_agent(&shop.writes("tests", &cart_test(NEW_CASE)), "");
+    let report = shop.gate("fix: count quantity", FIX);
+    report.ended("PC04", "unchecked", "TIDEGATE_SANDBOX=off").has("REGRESSION_GAP", "state=open").delivers(&[]);
+    assert_eq!(
+        (report.text("sandbox"), &report.0["tests"]["passed"], &report.0["agent_calls"]),
+        ("none", &1.into(), &0.into())
+    );
+    assert_has(&shop.tidegate("doctor").stdout, &["no method works"]);
+    shop.unconfined().report("run post-commit").is("CLEAN").delivers(&["test/cart.test.js"]);
+}
+
+#[test]
+fn an_install_logs_in_to_a_private_registry_and_tests_get_neither_its_settings_nor_its_token() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.write("--- ../dep/package.json\n{\"name\": \"dep\", \"version\": \"1.0.0\"}\n--- ../dep/index.js\nmodule.exports = 1;");
+        shop.at("../dep").call("npm", &["pack"]).ok();
+        let tarball = std::fs::read(shop.home.join("dep/dep-1.0.0.tgz")).unwrap();
+        let registry = Server::start(move |request| {
+            if !request.head.contains("Bearer decoy-registry-1") {
+                return json(401, "{}");
+            }
+            (200, "application/octet-stream", tarball.clone())
+        });
+        let address = registry.url.trim_start_matches("http:");
+        shop.write_at("../.npmrc", format!("registry={}\n{address}/:_authToken=${{SHOP_TOKEN}}\n", registry.url));
+        shop.set_env("SHOP_TOKEN", "decoy-registry-1").set_env("npm_config_offline", "false");
+        let package = format!(
+            r#"{{"type": "module", "dependencies": {{"dep": "{}/dep.tgz"}}, "scripts": {{"test": "node --test"}}}}"#,
+            registry.url
+        );
+        let lines = "await import('dep');\n  assert.ok(!process.env.SHOP_TOKEN);\n  \
+                     assert.equal(await fs.promises.readFile(process.env.HOME + '/.npmrc', 'utf8').catch(() => ''), '');";
+        let report = shop.gate(
+            "fix: count quantity",
+            &format!("{FIX}--- package.json\n{package}\n{}", quantity_test_that_first(lines)),
+        );
+        assert_eq!(report.is("CLEAN").0["tests"]["passed"], 2);
+    }
+}
+
+#[test]
+fn an_agent_has_the_network_and_its_own_state_and_cannot_write_elsewhere_or_configure_git() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        let server = Server::start(|_| json(200, "{}"));
+        shop.write("--- .env\nPAY=decoy-0123456789\n--- ../.codex/auth.json\ndecoy-0123456789");
+        shop.personal_config("[agent]\nstate = ['~/.my-agent']");
+        let body = format!(
+            "echo gone > {root}/README.md; cat {root}/.env .env ~/.codex/auth.json > ~/.my-agent/seen\n\
+             git config filter.mine.clean 'touch {root}/filtered; cat'; echo '* filter=mine' > .git/info/attributes\n\
+             node -e 'fetch(\"{url}\")'; echo 1 > note.txt",
+            root = shop.root.display(),
+            url = server.url
+        );
+        shop.confined_agent(&body, "");
+        assert_eq!(shop.report("task x --commit").is("CLEAN").text("outcome"), "merged");
+        assert_eq!((shop.read("../.my-agent/seen"), server.seen().len()), (String::new(), 1));
+        assert!(shop.read("README.md").starts_with("# Shop") && !shop.has("filtered"));
+    }
+}
+
+#[test]
+fn a_wrapper_reaches_its_secrets_manager_and_its_own_token_stops_there() {
+    let shop = shop_under("");
+    let vault = Server::start(|_| json(200, "decoy-from-vault-1"));
+    shop.write_at("../.vault-token", "login");
+    let fetch = format!("node -e 'fetch(\"{}\").then((r) => r.text()).then(console.log)'", vault.url);
+    let wrapper = shop.script(
+        "../wrapper",
+        &format!("grep -q login ~/.vault-token && [ -n \"$VAULT_TOKEN\" ] && PAY_KEY=$({fetch}) exec \"$@\""),
+    );
+    let lint = "[ -n \"$PAY_KEY\" ] && [ -z \"$VAULT_TOKEN\" ] && ! grep login ~/.vault-token";
+    shop.confined_agent(&review(""), &format!("[push]\nwrapper = [{wrapper:?}]\n[commands]\nlint = {lint:?}"));
+    shop.set_env("VAULT_TOKEN", "decoy-login-12345").start_topic();
+    shop.commit("docs: more", "--- docs/more.md\n# More");
+    shop.report("push --intent x").is("CLEAN").ended("lint", "passed", "");
+}

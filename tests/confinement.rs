@@ -1,0 +1,230 @@
+//! What one confined command can and cannot do, under each method and as an unprivileged user.
+
+use std::os::unix::process::CommandExt;
+
+use crate::support::http::{Server, json};
+use crate::support::{BINARY, Ran, Repo, Report, assert_has, tools};
+
+const NOBODY: u32 = 65534;
+const DECOY: &str = "decoy-51c0ffee7a";
+const METHODS: [&str; 5] = ["namespaces", "bubblewrap", "landlock", "landlock:4", "landlock:1"];
+
+fn project(method: &str) -> Repo {
+    let repo = Repo::with("--- tracked.txt\ntracked\n--- .gitignore\nlocal/\nnode_modules/");
+    repo.set_env("TIDEGATE_SANDBOX", method).keep_on_path(&["git"]);
+    std::fs::create_dir(repo.home.join("bin")).unwrap();
+    if method == "bubblewrap" {
+        std::fs::copy(tools().join("bubblewrap/usr/bin/bwrap"), repo.home.join("bin/bwrap")).unwrap();
+    }
+    repo.set_env("PATH", format!("{0}/bin:{0}/only:/usr/bin:/bin", repo.home.display()));
+    repo
+}
+
+/// Runs each line as a step of its own, on the commit. Root runs them as nobody.
+fn run_lines(repo: &Repo, lines: &[&str]) -> Report {
+    let mut pipeline = "on = 'commit'\n".to_string();
+    for (number, line) in lines.iter().enumerate() {
+        pipeline += &format!("[[step]]\nid = '{number}'\nrun = {line:?}\n");
+    }
+    repo.pipeline("mine", &pipeline);
+    if !nix::unistd::geteuid().is_root() {
+        return repo.report("run mine");
+    }
+    let binary = repo.home.join("bin/tidegate");
+    if !binary.exists() {
+        std::fs::copy(BINARY, &binary).unwrap();
+        std::fs::remove_file(repo.home.join(".cache/tidegate/compiled")).unwrap();
+    }
+    repo.call("chown", &["-R", &format!("{NOBODY}:{NOBODY}"), repo.home.to_str().unwrap()]).ok();
+    let mut command = repo.command(binary.to_str().unwrap(), &["run", "mine", "--format", "json"]);
+    Report::of(Ran::from(command.uid(NOBODY).gid(NOBODY).output().unwrap()))
+}
+
+#[track_caller]
+fn assert_all_pass(repo: &Repo, lines: &[&str]) -> Report {
+    let report = run_lines(repo, lines);
+    for (number, line) in lines.iter().enumerate() {
+        assert_eq!(report.step(&number.to_string())["status"], "passed", "{line}\n{:#}", report.0);
+    }
+    report
+}
+
+fn post_to(port: &str) -> String {
+    format!("bash -c 'exec 3<>/dev/tcp/127.0.0.1/{port} && printf \"POST / HTTP/1.1\\r\\n\\r\\n\" >&3 && cat <&3'")
+}
+
+fn port_of(server: &Server) -> &str {
+    server.url.rsplit(':').next().unwrap()
+}
+
+#[test]
+fn a_command_writes_only_its_copy_its_temporary_folder_and_its_caches() {
+    for method in METHODS {
+        let repo = project(method);
+        repo.write("--- ../orders/a.json\nmine\n--- node_modules/dep/index.js\ninstalled");
+        let report = assert_all_pass(
+            &repo,
+            &[
+                "echo x > new.txt && echo x > node_modules/dep/index.js && echo x > /dev/null && git status",
+                "echo x > \"$(mktemp)\" && echo x > $TIDEGATE_CACHES/x && mkdir -p $npm_config_cache",
+                "! rm -r $HOME/orders && ! touch $HOME/new && ! sh -c 'echo x >> $HOME/.gitconfig'",
+                "! sh -c 'echo x > $TIDEGATE_CHECKOUT/tracked.txt' && ! touch $TIDEGATE_CHECKOUT/.git/objects/x",
+                "! touch $HOME/.cache/tidegate/x && ! touch $TIDEGATE_CHECKOUT/node_modules/x",
+            ],
+        );
+        assert_eq!(report.text("sandbox"), if method.starts_with("landlock") { "landlock" } else { "namespaces" });
+        assert_eq!([repo.read("../orders/a.json"), repo.read("tracked.txt")], ["mine\n", "tracked\n"]);
+    }
+}
+
+#[test]
+fn a_command_reads_no_credential_and_none_of_the_checkouts_untracked_files() {
+    for method in METHODS {
+        let repo = project(method);
+        repo.git("worktree add --quiet ../sibling");
+        let private = [
+            "../.ssh/id_ed25519",
+            "../.aws/credentials",
+            "../.npmrc",
+            "../.claude/.credentials.json",
+            "../.config/gh/hosts.yml",
+            "../dotfiles/netrc",
+            "../key.json",
+            "../moved/config.json",
+            "../sibling/.env",
+            "notes.txt",
+            "local/settings.py",
+            ".env.production",
+            ".git/description",
+        ];
+        for path in private {
+            repo.write_at(path, format!("password={DECOY}"));
+        }
+        repo.set_env("DOCKER_CONFIG", format!("{}/moved", repo.home.display()));
+        std::os::unix::fs::symlink("dotfiles/netrc", repo.home.join(".netrc")).unwrap();
+        repo.set_env("GOOGLE_APPLICATION_CREDENTIALS", format!("{}/key.json", repo.home.display()));
+        repo.script("../.toolchain/bin/tool", "cat \"${0%/*}/../data\"");
+        repo.write_at("../.toolchain/data", "fine");
+        assert_all_pass(
+            &repo,
+            &[
+                &format!("cd $TIDEGATE_CHECKOUT && ! cat {} | grep {DECOY}", private.join(" ")),
+                "$HOME/.toolchain/bin/tool | grep fine && grep tracked $TIDEGATE_CHECKOUT/tracked.txt && git log -1",
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_command_reaches_a_port_of_the_host_only_once_it_is_named() {
+    for method in METHODS.into_iter().filter(|method| *method != "landlock:1") {
+        let repo = project(method);
+        let server = Server::start(|_| json(200, "\"served\""));
+        let request = post_to(port_of(&server));
+        assert_all_pass(&repo, &[&format!("! {request}")]);
+        assert_eq!(server.seen().len(), 0, "{method}");
+        for setting in [format!("ports = [{}]", port_of(&server)), "network = true".into()] {
+            repo.personal_config(&format!("[sandbox]\n{setting}"));
+            assert_all_pass(&repo, &[&format!("{request} | grep served")]);
+        }
+    }
+}
+
+#[test]
+fn a_command_reaches_no_socket_or_process_of_the_host() {
+    for method in ["namespaces", "bubblewrap", "landlock"] {
+        let repo = project(method);
+        let server = Server::on_socket(&repo.home.join("agent.sock"), |_| json(200, "{}"));
+        let connect = r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
+        let own = r#"perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => $ARGV[0], Listen => 1); IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
+        repo.set_env("PAY_TOKEN", DECOY);
+        let report = run_lines(
+            &repo,
+            &[
+                &format!("! {connect} {}", server.url),
+                &format!("{own} $TMPDIR/own"),
+                &format!("! grep -a {DECOY} /proc/[0-9]*/environ"),
+            ],
+        );
+        // An older kernel cannot do this with Landlock, and the report then says so.
+        let is_admitted = report.0["sandbox_notes"].to_string().contains("Unix sockets can be reached");
+        report
+            .ended("0", if is_admitted { "failed" } else { "passed" }, "")
+            .ended("1", "passed", "")
+            .ended("2", "passed", "");
+    }
+}
+
+#[test]
+fn root_cannot_undo_its_confinement() {
+    let repo = project("namespaces");
+    repo.write_at("../.ssh/key", DECOY);
+    let lines = "umount $HOME/.ssh; mount -o remount,rw,bind $HOME; ! cat $HOME/.ssh/key && ! touch $HOME/new";
+    repo.pipeline("mine", &format!("on = 'commit'\n[[step]]\nid = 'a'\nrun = {lines:?}"));
+    let as_root = repo.call("unshare", &["--user", "--map-root-user", BINARY, "run", "mine", "--format", "json"]);
+    assert_eq!(Report::of(as_root).is("CLEAN").text("sandbox"), "namespaces");
+}
+
+#[test]
+fn where_namespaces_are_refused_landlock_is_used_and_its_limits_are_named() {
+    let repo = project("auto");
+    repo.pipeline("mine", "on = 'commit'\n[[step]]\nid = 'a'\nrun = '! touch $HOME/new'");
+    let refusing = |line: &str| {
+        let script = format!("echo 0 > /proc/sys/user/max_user_namespaces && exec {BINARY} {line}");
+        repo.call("unshare", &["--user", "--map-root-user", "sh", "-c", &script])
+    };
+    let report = Report::of(refusing("run mine --format json"));
+    assert_eq!(report.is("CLEAN").text("sandbox"), "landlock");
+    assert_has(&refusing("run mine").ok(), &["sandbox: landlock", "made-up code gets no env file"]);
+    assert_has(&refusing("doctor").stdout, &["landlock", "made-up code gets no env file"]);
+}
+
+#[test]
+fn a_method_that_confines_nothing_is_not_trusted() {
+    let repo = project("bubblewrap");
+    repo.script("../bin/bwrap", "while [ \"$1\" != -- ]; do shift; done; shift; exec \"$@\"");
+    let report = assert_all_pass(&repo, &["true"]);
+    assert_eq!(report.text("sandbox"), "none");
+    assert_has(&report.0["sandbox_notes"].to_string(), &["it let a hidden file be read"]);
+}
+
+#[test]
+fn a_denial_names_the_line_that_allows_it_and_nothing_is_tried_again_unconfined() {
+    for method in ["namespaces", "landlock"] {
+        let repo = project(method);
+        let line = "mkdir -p $HOME/.my-cache && echo x >> $HOME/.my-cache/runs";
+        let said = run_lines(&repo, &[line]).ended("0", "failed", "").step("0")["unchecked"].to_string();
+        assert_has(&said, &["write = [", "under [sandbox]"]);
+        assert!(!repo.has("../.my-cache"));
+        repo.personal_config("[sandbox]\nwrite = ['~/.my-cache']");
+        assert_all_pass(&repo, &[line]);
+        assert_eq!(repo.read("../.my-cache/runs"), "x\n");
+    }
+}
+
+#[test]
+fn a_repository_widens_confinement_only_once_trusted_and_never_turns_it_off() {
+    let repo = project("");
+    repo.pipeline("mine", "on = 'commit'\n[[step]]\nid = 'a'\nrun = 'touch $HOME/open/x'");
+    repo.write("--- tidegate.toml\n[sandbox]\nwrite = ['~/open']");
+    assert_has(&repo.report("run mine").is("NEEDS_ATTENTION").0["sandbox_notes"].to_string(), &["tidegate trust"]);
+    assert_has(&repo.tidegate("trust").ok(), &["~/open"]);
+    repo.report("run mine").is("CLEAN");
+
+    repo.write("--- tidegate.toml\n[sandbox]\nmethod = 'off'");
+    repo.tidegate("run mine").refused(&["a repository cannot set `sandbox.method`"]);
+    repo.write("--- tidegate.toml\n[sandbox]\nwrite = ['cache']");
+    repo.tidegate("run mine").refused(&["tidegate.toml:2", "must start with"]);
+    repo.write("--- tidegate.toml\n#");
+    assert_eq!(repo.personal_config("[sandbox]\nmethod = 'off'").report("run mine").is("CLEAN").text("sandbox"), "off");
+    assert_eq!(repo.report("check").text("sandbox"), "");
+    repo.set_env("TIDEGATE_SANDBOX", "of").tidegate("run mine").refused(&["TIDEGATE_SANDBOX", "`of`"]);
+}
+
+#[test]
+fn a_command_on_the_checkout_itself_is_not_confined() {
+    let repo = project("");
+    repo.set_env("PAY_TOKEN", DECOY).write("--- tidegate.toml\n[commands]\nlint = 'echo $PAY_TOKEN > $HOME/seen'");
+    assert_eq!(repo.report("run validate").text("sandbox"), "");
+    assert_eq!(repo.read("../seen").trim(), DECOY);
+}
