@@ -79,6 +79,21 @@ def commands(scratch: Path) -> None:
         show("Ten no-op commands", ours, peer, ms)
 
 
+def confinement(scratch: Path) -> None:
+    count = 10
+    pipeline = 'on = "commit"\n'
+    for number in range(count):
+        needs = [f"c{number - 1}"] if number else []
+        pipeline += f'[[step]]\nid = "c{number}"\nrun = "true"\nneeds = {needs}\n'
+    root = new_repository(scratch, "confined", {".tidegate/pipelines/x.toml": pipeline})
+    methods = ["off", "namespaces", "bubblewrap", "landlock", "landlock:3"]
+    path = shlex.quote(f"{TOOLS}/bubblewrap/usr/bin:{os.environ['PATH']}")
+    lines = [f"env PATH={path} TIDEGATE_SANDBOX={method}" for method in methods]
+    off, *rest = in_turns([f"{line} {TIDEGATE} run x" for line in lines], root, turns=4)
+    for method, ms in zip(methods[1:], rest, strict=True):
+        show(f"What {method} adds to a command", (ms - off) / count)
+
+
 def history(scratch: Path, source: Path) -> None:
     root = clone(scratch, source)
     run(f"{TIDEGATE} check HEAD~30", root, check=False)
@@ -231,6 +246,7 @@ def main() -> None:
     work: dict[str, Callable[[Path], None]] = {
         "first": first_check,
         "commands": commands,
+        "confinement": confinement,
         "history": lambda scratch: history(scratch, chosen.history),
         "vitest": lambda scratch: affected(scratch, chosen.vitest),
         "size": size,
