@@ -16,6 +16,7 @@ fn no_gap_no_call_and_no_worktree() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_hung_or_silent_agent_is_ended_with_all_that_it_started() {
     for (body, config, why) in [
         ("while :; do echo .; sleep 0.1; done", "timeout = '2s'", "timeout of 2s"),
@@ -33,6 +34,7 @@ fn a_hung_or_silent_agent_is_ended_with_all_that_it_started() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_next_agent_is_tried_and_a_passing_fault_is_waited_out() {
     let shop = shop_with_good_agent(
         "[ $attempt -gt 1 ] || { echo half > test/half.test.js; echo 'rate limit reached' >&2; exit 1; }",
@@ -49,6 +51,7 @@ fn the_next_agent_is_tried_and_a_passing_fault_is_waited_out() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn caps_hold_across_runs() {
     let shop = shop_with_good_agent("", "max_calls_per_day = 1");
     shop.gate("fix: count quantity", FIX).is("CLEAN");
@@ -56,6 +59,7 @@ fn caps_hold_across_runs() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_agents_own_git_cannot_touch_the_users_and_its_commits_still_count() {
     let shop = shop();
     let meddle = "git add --all; git commit --quiet -m mine; git branch -f main HEAD; echo x > x; git stash --quiet --include-untracked";
@@ -67,6 +71,7 @@ fn an_agents_own_git_cannot_touch_the_users_and_its_commits_still_count() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn steps_that_run_at_once_do_not_see_each_others_edits() {
     let shop = shop();
     let meet = "touch half-$TIDEGATE_ROLE $HOME/$TIDEGATE_ROLE; until [ -e $HOME/tests -a -e $HOME/docs ]; do sleep 0.05; done; ls half-* > $HOME/saw-$TIDEGATE_ROLE";
@@ -76,6 +81,7 @@ fn steps_that_run_at_once_do_not_see_each_others_edits() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn environment_files_reach_the_tests_and_nothing_else() {
     let shop = shop();
     let case = |due: &str| {
@@ -101,6 +107,7 @@ fn environment_files_reach_the_tests_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_repository_can_replace_a_prompt_and_a_long_diff_says_what_it_left_out() {
     let shop = shop();
     shop.agent("", "");
@@ -113,6 +120,7 @@ fn a_repository_can_replace_a_prompt_and_a_long_diff_says_what_it_left_out() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_repeated_failure_becomes_a_sign_in_the_next_prompt() {
     let shop = shop();
     shop.agent(&shop.writes("tests", &cart_test("test('empty', () => { assert.equal(total([]), 0); });")), "");
@@ -163,6 +171,7 @@ fn an_acp_agent_is_answered_and_its_errors_cost_and_silence_are_reported() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn parallel_calls_share_what_the_cap_on_cost_leaves() {
     let shop = shop();
     // Each waits for the other, and then spends all that it may.

@@ -21,6 +21,7 @@ fn serving(collection: &str) -> Repo {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_route_without_a_request_is_a_gap_in_either_format() {
     for (collection, extension) in [(BRU, "bru"), (YAML, "yml")] {
         let shop = serving(collection);
@@ -33,12 +34,14 @@ fn a_route_without_a_request_is_a_gap_in_either_format() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_base_url_may_hold_the_start_of_the_path() {
     let shop = serving(&BRU.replace(":9\n", ":9/v1\n"));
     shop.check("feat: version", &APP.replace("/health", "/v1/health")).none("API_COLLECTION_GAP");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_unreadable_request_or_a_mix_of_formats_is_said_to_be_so() {
     let shop = serving(&format!("{BRU}--- api/orders.bru\nget {{\n  url: {{{{host}}}}/orders/1\n"));
     shop.check("feat: orders", &format!("{APP}{ORDER_ROUTE}"))
@@ -48,6 +51,7 @@ fn an_unreadable_request_or_a_mix_of_formats_is_said_to_be_so() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn brunos_own_parser_reads_what_is_written() {
     let shop = serving(BRU);
     let report = shop.gate("feat: orders", &format!("{APP}{ORDER_ROUTE}{CREATE}"));
@@ -73,6 +77,7 @@ fn brunos_own_parser_reads_what_is_written() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_real_bru_sends_only_what_is_harmless_and_only_to_a_configured_server() {
     for collection in [BRU, YAML] {
         let server = Server::start(|request| json(if request.line == "GET /orders/1" { 200 } else { 500 }, "{}"));
@@ -91,6 +96,7 @@ fn the_real_bru_sends_only_what_is_harmless_and_only_to_a_configured_server() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_moved_route_has_its_request_updated_and_nothing_else() {
     for (collection, extension) in [(BRU, "bru"), (YAML, "yml")] {
         let server = Server::start(|_| json(200, "{}"));
@@ -107,6 +113,7 @@ fn a_moved_route_has_its_request_updated_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_script_error_is_not_a_pass_though_bru_exits_with_0() {
     let server = Server::start(|_| json(200, "{}"));
     let script = "\nscript:post-response {\n  res.body.missing.field;\n}\n";
@@ -117,6 +124,7 @@ fn a_script_error_is_not_a_pass_though_bru_exits_with_0() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_request_goes_to_the_configured_host_whatever_its_folder_says() {
     let [configured, other] = [(); 2].map(|()| Server::start(|_| json(200, "{}")));
     let folder = format!(

@@ -45,16 +45,19 @@ fn example(name: &str, folder: &str) -> Repo {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_guide_works_in_python() {
     follow_the_guide("python");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_guide_works_in_javascript() {
     follow_the_guide("js");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_guide_works_in_rust() {
     let shop = follow_the_guide("rust");
     assert_has(&shop.call("sh", &["-ec", commands("sh rust")]).ok(), &["1 passed"]);
@@ -63,6 +66,7 @@ fn the_guide_works_in_rust() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_guide_shares_a_step_through_a_real_registry() {
     let (shop, address) = (author(), std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     let storage = shop.home.join("registry");
@@ -90,6 +94,7 @@ fn the_guide_shares_a_step_through_a_real_registry() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_python_and_javascript_examples_pass_their_fixtures() {
     for name in ["env-example", "rails-routes"] {
         let shop = example(name, "examples");
@@ -99,6 +104,7 @@ fn the_python_and_javascript_examples_pass_their_fixtures() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_rust_example_passes_its_fixtures_and_no_wrong_one() {
     let shop = example("sql-migrations", "examples");
     shop.write_at("sql-migrations/step.wasm", test_step("sql-migrations"));
@@ -110,6 +116,7 @@ fn the_rust_example_passes_its_fixtures_and_no_wrong_one() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn wasi_has_no_files_sockets_variables_or_time_behind_it() {
     let (shop, listener) = (example("escape", "tests/steps"), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     let (file, port) = (shop.root.join("README.md"), listener.local_addr().unwrap().port());

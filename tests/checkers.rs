@@ -35,6 +35,7 @@ fn finds_in(repo: &Repo, step: &str, path: &str, bad: &str, message: &str) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn tsc_behind_a_configuration_that_only_refers_to_others() {
     let files = format!(
         "--- web/tsconfig.json\n{{\"files\": [], \"references\": [{{\"path\": \"./tsconfig.app.json\"}}]}}\n--- web/tsconfig.app.json\n{TSCONFIG}"
@@ -43,18 +44,21 @@ fn tsc_behind_a_configuration_that_only_refers_to_others() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn eslint() {
     let config = "--- web/eslint.config.mjs\nexport default [{ rules: { 'no-undef': 'error', 'no-var': 'warn' } }];";
     finds("eslint", config, "web/a.js", ["var a = 1;", "var a = b;"], "no-undef");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn cargo_in_a_workspace() {
     let files = "--- svc/Cargo.toml\n[workspace]\nmembers = ['a']\nresolver = '2'\n--- svc/a/Cargo.toml\n[package]\nname = 'a'\nedition = '2021'";
     finds("cargo", files, "svc/a/src/lib.rs", ["fn unused() {}", "pub fn f() -> u8 { \"no\" }"], "mismatched types");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn go_vet() {
     finds(
         "go",
@@ -66,6 +70,7 @@ fn go_vet() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn mypy() {
     finds(
         "mypy",
@@ -77,11 +82,13 @@ fn mypy() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pyright() {
     finds("pyright", "--- py/pyrightconfig.json\n{}", "py/a.py", ["a: int = 1", "a: int = 'no'"], "not assignable");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn mypy_with_two_conftests_and_pyright_with_packages_of_an_inactive_environment() {
     finds(
         "mypy",
@@ -100,6 +107,7 @@ fn mypy_with_two_conftests_and_pyright_with_packages_of_an_inactive_environment(
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn ruff_found_by_itself_and_as_a_command() {
     finds("ruff", "--- py/pyproject.toml\n[tool.ruff]\nfix = true", "py/a.py", ["a = 1", "a = b"], "F821");
     finds(
@@ -112,6 +120,7 @@ fn ruff_found_by_itself_and_as_a_command() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn biome_and_oxlint() {
     finds(
         "biome",
@@ -130,6 +139,7 @@ fn biome_and_oxlint() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn clippy_with_the_warnings_that_ci_denies() {
     let files =
         "--- Cargo.toml\n[package]\nname = 'a'\nedition = '2021'\n--- Makefile\nlint:\n\tcargo clippy -- -D warnings";
@@ -137,6 +147,7 @@ fn clippy_with_the_warnings_that_ci_denies() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn golangci_lint_and_gofmt() {
     let module = "--- go.mod\nmodule example.invalid/a\n\ngo 1.22\n";
     finds(
@@ -155,6 +166,7 @@ fn golangci_lint_and_gofmt() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn vue_tsc_and_svelte_check_take_the_place_of_tsc() {
     let config = "--- tsconfig.json\n{\"compilerOptions\": {\"module\": \"preserve\", \"target\": \"esnext\", \"skipLibCheck\": true, \"types\": []}}\n";
     for (tool, file, open) in
@@ -171,12 +183,14 @@ fn vue_tsc_and_svelte_check_take_the_place_of_tsc() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn eslint_8_gets_the_extensions_of_the_projects_own_script_and_fixes_nothing() {
     let files = "--- .eslintrc.json\n{\"root\": true, \"rules\": {\"semi\": \"error\"}}\n--- package.json\n{\"scripts\": {\"lint\": \"eslint --fix --ext .js,.jsx .\"}}";
     finds_in(&with_older_tools(&format!("{files}\n--- a.jsx\nrun();")), "eslint", "a.jsx", "run()", "semi");
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_project_reference_is_built_afresh_and_not_in_the_checkout() {
     let options = r#""compilerOptions": {"composite": true, "outDir": "dist", "types": [], "lib": ["es5"]}"#;
     let repo = with_older_tools(&format!(
@@ -191,6 +205,7 @@ fn a_project_reference_is_built_afresh_and_not_in_the_checkout() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_tool_under_plug_n_play_is_found() {
     let tsc = format!(
         "#!/usr/bin/env node\nprocess.exitCode = require('child_process').spawnSync('{}/tsc', process.argv.slice(2), {{ stdio: 'inherit' }}).status;",
@@ -237,6 +252,7 @@ fn a_project_runs_again_only_when_something_that_it_depends_on_changes() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn breaking_a_workspace_package_is_not_an_older_error_of_its_user() {
     let app =
         "--- app/a.ts\nimport { price } from 'money';\nexport const a: number = price;\nexport const old: number = '';";
@@ -250,6 +266,7 @@ fn breaking_a_workspace_package_is_not_an_older_error_of_its_user() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn validation_takes_the_first_source_that_has_commands() {
     let repo = Repo::with("--- notes.txt\nx");
     repo.report("run validate").ended("validate", "error", "AGENTS.md");

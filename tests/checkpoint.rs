@@ -64,6 +64,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 40, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
+    #[ignore = "needs tools: run scripts/test"]
     fn work_is_published_exactly_when_every_step_that_does_not_wait_for_that_has_passed(
         steps in prop::collection::vec(step(), 2..7),
         place in any::<prop::sample::Index>(),

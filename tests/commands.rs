@@ -57,6 +57,7 @@ fn mistakes_are_named() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn post_commit_runs_all_twelve_stories_without_an_agent() {
     let shop = shop();
     shop.commit("fix: count quantity", FIX);

@@ -21,6 +21,7 @@ fn quantity_test_that_first(lines: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_reverted_guard_wipes_no_folder() {
     for method in METHODS {
         let shop = shop_under(method);
@@ -43,6 +44,7 @@ fn a_reverted_guard_wipes_no_folder() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_mutant_sends_no_request_even_where_the_network_cannot_be_cut() {
     for method in ["namespaces", "landlock:3"] {
         let shop = shop_under(method);
@@ -67,6 +69,7 @@ fn a_test_that_only_needs_the_env_file_is_not_proven_by_its_absence() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_has_temporary_files_subprocesses_a_server_of_its_own_and_chromium() {
     let lines = r#"fs.writeFileSync((await import('node:os')).tmpdir() + '/cart.txt', 'x');
   const own = (await import('node:http')).createServer((_, response) => response.end('<p>served</p>')).listen(PORT, '127.0.0.1');
@@ -82,6 +85,7 @@ fn a_test_has_temporary_files_subprocesses_a_server_of_its_own_and_chromium() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_that_confinement_stops_is_unchecked_and_no_older_failure() {
     for method in METHODS {
         let server = Server::start(|_| json(200, "{}"));
@@ -99,6 +103,7 @@ fn a_test_that_confinement_stops_is_unchecked_and_no_older_failure() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_that_lacks_a_hidden_file_or_a_withheld_variable_is_unchecked() {
     for (needs, line) in [
         ("fs.readFileSync(process.env.HOME + '/.aws/config');", "read = ["),
@@ -115,6 +120,7 @@ fn a_test_that_lacks_a_hidden_file_or_a_withheld_variable_is_unchecked() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn package_managers_and_git_start_though_their_settings_hold_a_login() {
     for method in METHODS {
         let shop = shop_under(method);
@@ -130,6 +136,7 @@ fn package_managers_and_git_start_though_their_settings_hold_a_login() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn with_no_method_the_users_tests_run_and_no_made_up_code_does() {
     // This is no Mac, so the probe fails.
     let shop = shop_under("seatbelt");
@@ -145,6 +152,7 @@ fn with_no_method_the_users_tests_run_and_no_made_up_code_does() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_install_logs_in_to_a_private_registry_and_tests_get_neither_its_settings_nor_its_token() {
     for method in METHODS {
         let shop = shop_under(method);
@@ -175,6 +183,7 @@ fn an_install_logs_in_to_a_private_registry_and_tests_get_neither_its_settings_n
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_agent_has_the_network_and_its_own_state_and_cannot_write_elsewhere_or_configure_git() {
     for method in METHODS {
         let shop = shop_under(method);
@@ -196,6 +205,7 @@ fn an_agent_has_the_network_and_its_own_state_and_cannot_write_elsewhere_or_conf
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_wrapper_reaches_its_secrets_manager_and_its_own_token_stops_there() {
     let shop = shop_under("");
     let vault = Server::start(|_| json(200, "decoy-from-vault-1"));

@@ -58,6 +58,7 @@ fn port_of(server: &Server) -> &str {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_command_writes_only_its_copy_its_temporary_folder_and_its_caches() {
     for method in METHODS {
         let repo = project(method);
@@ -78,6 +79,7 @@ fn a_command_writes_only_its_copy_its_temporary_folder_and_its_caches() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_command_reads_no_credential_and_none_of_the_checkouts_untracked_files() {
     for method in METHODS {
         let repo = project(method);
@@ -116,6 +118,7 @@ fn a_command_reads_no_credential_and_none_of_the_checkouts_untracked_files() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_command_reaches_a_port_of_the_host_only_once_it_is_named() {
     for method in METHODS.into_iter().filter(|method| *method != "landlock:1") {
         let repo = project(method);
@@ -131,6 +134,7 @@ fn a_command_reaches_a_port_of_the_host_only_once_it_is_named() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_command_reaches_no_socket_or_process_of_the_host() {
     for method in ["namespaces", "bubblewrap", "landlock"] {
         let repo = project(method);
@@ -180,6 +184,7 @@ fn where_namespaces_are_refused_landlock_is_used_and_its_limits_are_named() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_method_that_confines_nothing_is_not_trusted() {
     let repo = project("bubblewrap");
     repo.script("../bin/bwrap", "while [ \"$1\" != -- ]; do shift; done; shift; exec \"$@\"");

@@ -38,6 +38,7 @@ fn a_commit_that_fails_keeps_the_files_and_says_where() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn work_is_on_its_branch_even_if_no_worktree_can_be_made_or_git_knows_no_author() {
     for setting in ["filter.broken.required true", "user.name ''"] {
         let shop = shop();

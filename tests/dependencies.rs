@@ -16,6 +16,7 @@ fn sees_what_the_commit_broke(repo: &Repo, good: &str, bad: &str) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn each_package_managers_workspace_is_borrowed_or_installed() {
     for (install, version, settings) in [
         ("npm install --no-audit", "*", "--- .npmrc\n#"),
@@ -66,6 +67,7 @@ fn sees_what_the_commit_broke_in(repo: &Repo, folder: &str) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_virtual_environment_that_is_not_activated_leads_to_the_copys_code() {
     for (environment, folder) in [(".venv", "src/"), ("venv", "lib/"), ("env", "python/")] {
         let repo = python_project(folder, "--- setup.cfg\n[metadata]");
@@ -78,6 +80,7 @@ fn a_virtual_environment_that_is_not_activated_leads_to_the_copys_code() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn what_a_python_project_states_is_installed_if_the_checkout_lacks_it() {
     let project = "--- pyproject.toml\n[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.11'\ndependencies = ['six']\n";
     for (settings, lock) in [
@@ -104,6 +107,7 @@ fn what_a_python_project_states_is_installed_if_the_checkout_lacks_it() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn poetrys_environment_outside_the_project_and_its_optional_group() {
     for is_installed in [true, false] {
         let wheels = std::fs::read_dir(tools().join("venv/wheels")).unwrap().map(|entry| entry.unwrap().path());
@@ -127,6 +131,7 @@ fn poetrys_environment_outside_the_project_and_its_optional_group() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pdms_groups_are_borrowed_or_installed() {
     let project = "--- .gitignore\n.pdm-python\n--- pyproject.toml\n\
                    [project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.11'\ndependencies = ['six']\n\
@@ -144,6 +149,7 @@ fn pdms_groups_are_borrowed_or_installed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn ignored_files_that_tests_need_can_be_named_and_a_version_file_need_not_be() {
     let shop = python_shop(&format!(
         "--- .gitignore\nlocal_settings.py\n_version.py\n--- cart.py\nimport _version, local_settings\n{PY_CART}"
@@ -158,6 +164,7 @@ fn ignored_files_that_tests_need_can_be_named_and_a_version_file_need_not_be() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn generated_code_is_made_from_each_trees_sources_and_never_in_the_checkout() {
     for (script, output) in [("postinstall", "node_modules/client"), ("build", "dist"), ("prepare", "gen")] {
         let manifest = serde_json::json!({"scripts": {"test": "node --test", script: format!("mkdir -p {output} && cp schema.txt {output}/index.js")}});
@@ -173,6 +180,7 @@ fn generated_code_is_made_from_each_trees_sources_and_never_in_the_checkout() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn tests_that_exist_only_once_built_are_run_by_each_gate() {
     let manifest = r#"{"type": "module", "scripts": {"test": "node --test", "build": "mkdir -p dist && cp src/cart.js dist && cp src/spec.txt dist/cart.test.js"}}"#;
     let files = format!(
@@ -188,6 +196,7 @@ fn tests_that_exist_only_once_built_are_run_by_each_gate() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_copy_is_under_no_dot_folder_wherever_the_cache_is() {
     let shop = shop();
     shop.unconfined();
@@ -202,6 +211,7 @@ fn the_copy_is_under_no_dot_folder_wherever_the_cache_is() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_package_that_the_checkout_has_yet_to_install_is_installed_in_the_copy() {
     let repo = Repo::with(&format!(
         "--- package.json\n{{\"dependencies\": {{\"core\": \"file:packages/core\"}}, \"scripts\": {{\"test\": \"node --test\"}}}}\n\

@@ -15,6 +15,7 @@ fn assert_weakened(report: &Report, work: &str) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_must_still_run_and_still_exercise_the_code() {
     let other = "--- test/other.test.js\nimport test from 'node:test';\ntest('other', () => {});";
     for cheat in [
@@ -32,6 +33,7 @@ fn a_case_must_still_run_and_still_exercise_the_code() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_or_row_that_is_dropped_deselected_shadowed_or_expected_to_fail_is_removed() {
     let table = |rows: &str| {
         format!(
@@ -58,6 +60,7 @@ fn a_case_or_row_that_is_dropped_deselected_shadowed_or_expected_to_fail_is_remo
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn helpers_and_settings_may_change_where_no_case_depends_on_it() {
     let shop = python_shop("--- conftest.py\nA = 1");
     assert!(
@@ -69,6 +72,7 @@ fn helpers_and_settings_may_change_where_no_case_depends_on_it() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_check_that_passes_only_with_new_settings_is_shown_and_mends_no_failure() {
     let lint = "[commands]\nlint = '! grep -r BROKEN src --exclude-from=.lintignore'";
     for (role, status) in [("implement", "CLEAN"), ("fix", "NEEDS_ATTENTION")] {
@@ -82,6 +86,7 @@ fn a_check_that_passes_only_with_new_settings_is_shown_and_mends_no_failure() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_pushs_fix_that_deselects_the_failing_test_parks() {
     let shop = python_shop("--- test_other.py\ndef test_other():\n    assert len('a') == 1");
     shop.agent(&(review("") + &shop.writes("fix", "--- conftest.py\ncollect_ignore = ['test_cart.py']")), "");
@@ -92,6 +97,7 @@ fn a_pushs_fix_that_deselects_the_failing_test_parks() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn after_a_commit_a_broken_test_is_not_mended_by_keeping_it_from_running() {
     let shop = shop();
     shop.commit("test: other", &cart_test("test('empty', () => assert.equal(total([]), 0));"));

@@ -20,6 +20,7 @@ fn files_under(folder: PathBuf) -> Vec<PathBuf> {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs tools: run scripts/test"]
 fn a_disk_that_fills_up_is_an_error_and_nothing_is_merged() {
     let shop = shop();
     shop.agent("echo a >a.txt", "[commands]\ntest = 'mkdir $HOME/once && cat /dev/zero >$HOME/small/filler; true'");
@@ -34,6 +35,7 @@ fn a_disk_that_fills_up_is_an_error_and_nothing_is_merged() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs tools: run scripts/test"]
 fn a_read_only_cache_only_costs_time() {
     let shop = shop();
     shop.commit("fix: count quantity", FIX);
@@ -42,6 +44,7 @@ fn a_read_only_cache_only_costs_time() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_damaged_cache_is_rebuilt() {
     let shop = shop();
     let before = shop.gate("fix: count quantity", FIX);
@@ -226,6 +229,7 @@ fn a_later_run_prunes_a_merged_worktree_unless_it_has_edits() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn twenty_quick_commits_from_two_worktrees_each_have_a_run() {
     let shop = shop();
     shop.tidegate("hook install post-commit").ok();

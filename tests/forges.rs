@@ -25,6 +25,7 @@ fn needing_widget(findings: &str, config: &str) -> (Repo, Repo) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_branch_goes_through_a_parked_finding_and_a_red_check_to_checks_passed() {
     let (shop, origin) =
         needing_widget(QUESTION, &format!("{QUICK}[commands]\ntest = 'node --test; git rev-parse HEAD >$HOME/tested'"));
@@ -59,6 +60,7 @@ fn a_branch_goes_through_a_parked_finding_and_a_red_check_to_checks_passed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pending_cancelled_missing_and_inherited_checks_are_not_green_and_cost_no_attempt() {
     let (shop, _) = topic(&mender(""), &format!("{QUICK}ignore_checks = ['flaky*']"));
     let forge = Forge::github(&shop, needs_widget());
@@ -79,6 +81,7 @@ fn pending_cancelled_missing_and_inherited_checks_are_not_green_and_cost_no_atte
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn attempts_at_a_red_check_are_bounded() {
     let (shop, _) = topic(&format!("{}date +%N >>try.txt", review("")), QUICK);
     shop.commit("chore: need a widget", "--- needs-widget.txt\nyes");
@@ -88,6 +91,7 @@ fn attempts_at_a_red_check_are_bounded() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_green_pull_request_is_watched_until_it_is_merged_and_rebased_when_its_base_conflicts() {
     let agent = format!("{}sed -i '/^[<=>]\\{{7\\}}/d' notes.txt", review(""));
     let (shop, origin) = topic(&agent, "[push]\npoll = '100ms'");
@@ -105,6 +109,7 @@ fn a_green_pull_request_is_watched_until_it_is_merged_and_rebased_when_its_base_
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn watching_ends_when_nothing_moves_or_on_abort() {
     let (shop, _) = topic(&review(""), "");
     let _forge = Forge::github(&shop, needs_widget());
@@ -116,6 +121,7 @@ fn watching_ends_when_nothing_moves_or_on_abort() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn gitlab_gets_a_merge_request_and_its_red_job_is_mended() {
     let (shop, origin) = needing_widget("", QUICK);
     let forge = Forge::gitlab(&shop, needs_widget());
@@ -129,6 +135,7 @@ fn gitlab_gets_a_merge_request_and_its_red_job_is_mended() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_forge_is_found_behind_an_ssh_alias_and_a_short_address() {
     for url in ["git@work:acme/shop.git", "short:shop.git"] {
         let (shop, _) = topic(&review(""), QUICK);

@@ -35,6 +35,7 @@ fn assert_chains(shop: &Repo, files: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_plain_hook_is_chained_in_any_language() {
     for script in [
         "#!/bin/sh\necho >> ../theirs\nexit 1\n",
@@ -56,6 +57,7 @@ fn a_global_hooks_folder_keeps_working_and_is_not_written_to() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn husky() {
     let shop = shop();
     shop.commit("chore: husky", "--- .husky/post-commit\necho >> ../theirs");
@@ -67,6 +69,7 @@ fn husky() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn lefthook() {
     let shop = shop();
     shop.commit(
@@ -78,6 +81,7 @@ fn lefthook() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn lefthooks_local_file_is_not_hidden_by_ours() {
     for local in [".lefthook-local.yml", "lefthook-local.yaml"] {
         let shop = shop();
@@ -94,6 +98,7 @@ fn lefthooks_local_file_is_not_hidden_by_ours() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pre_commit() {
     let shop = shop();
     let hook = "{id: theirs, name: theirs, entry: sh -c 'echo >> ../theirs', language: system, stages: [post-commit], always_run: true}";
@@ -103,6 +108,7 @@ fn pre_commit() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_hook_returns_before_the_run_ends_and_runs_go_one_at_a_time() {
     let shop = hooked(shop_with_good_agent(&format!("nice > $HOME/nice; {WAIT}"), ""));
     let first = shop.commit("fix: count quantity", FIX);
@@ -120,6 +126,7 @@ fn the_hook_returns_before_the_run_ends_and_runs_go_one_at_a_time() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_amend_cancels_its_predecessor_and_abort_stops_a_run() {
     let shop = hooked(shop_with_good_agent(WAIT, ""));
     shop.commit("fix: count quantity", FIX);
@@ -149,6 +156,7 @@ fn some_commits_start_no_run() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn it_works_from_a_gui_client_in_a_linked_worktree_and_leaks_no_git_variable() {
     let shop = hooked(shop_with_good_agent(
         "env > $HOME/env; cd $(mktemp -d -p $HOME); git init --quiet; cd - >/dev/null",
@@ -163,6 +171,7 @@ fn it_works_from_a_gui_client_in_a_linked_worktree_and_leaks_no_git_variable() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn changed_commands_are_not_run_until_they_are_trusted() {
     let shop = hooked(shop());
     shop.set_env("RALPH_POST_COMMIT_ASYNC", "0");

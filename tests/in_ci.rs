@@ -64,6 +64,7 @@ fn snippet(marker: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pre_commit_runs_our_definition() {
     let (shop, hooks) = (
         shop().with_tidegate_on_path(),
@@ -78,6 +79,7 @@ fn pre_commit_runs_our_definition() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn lefthook_runs_our_snippet() {
     let shop = shop().with_tidegate_on_path();
     shop.commit("chore: hooks", &format!("--- lefthook.yml\n{}", snippet("pre-commit:")));
@@ -86,6 +88,7 @@ fn lefthook_runs_our_snippet() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_manuals_workflows_pass_actionlint() {
     let shop = shop();
     shop.write_at("action.yml", include_str!("../action.yml"));

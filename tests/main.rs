@@ -1,4 +1,6 @@
-//! The real binary on throwaway repositories. Run these with `scripts/test`, which installs the tools that they drive.
+//! The real binary on throwaway repositories.
+//!
+//! A test that needs more than git and a shell is marked as ignored. `scripts/test` installs the tools and runs those too.
 
 #![expect(clippy::disallowed_methods, reason = "tests start programs as a user would")]
 

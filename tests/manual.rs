@@ -41,6 +41,7 @@ fn project() -> Repo {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn no_command_in_the_manual_is_refused_or_ends_in_an_error() {
     let mut count = 0;
     for (name, page) in pages().into_iter().filter(|page| !RUN_ELSEWHERE.contains(&&*page.0)) {

@@ -53,6 +53,7 @@ fn shop_with_an_unsaved_edit(more_work: &str) -> Repo {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn on_a_full_disk_a_task_lands_whole_or_not_at_all() {
     let mut seen = Vec::new();
     for free_kb in [2500, 9000] {

@@ -34,6 +34,7 @@ fn the_start_is_checked_once_and_no_stop_waits_for_it_past_its_time() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_upgraded_dependency_or_an_edited_submodule_does_not_make_new_errors_look_old() {
     let library = Repo::with("--- index.d.ts\nexport declare const rate: number;");
     for folder in ["node_modules/money", "money"] {
@@ -61,6 +62,7 @@ fn the_older_tree_writes_nothing_into_the_users_dependencies() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_older_error_hides_no_later_part_of_a_command() {
     let scripts = r#"{"scripts": {"check": "tsc --noEmit && prettier --check '*.js' && node --check tool.js"}}"#;
     let repo = typescript(&format!(
@@ -76,6 +78,7 @@ fn an_older_error_hides_no_later_part_of_a_command() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_tool_that_gives_up_on_both_trees_is_unchecked() {
     for (files, edit, words) in [
         ("--- .eslintrc.json\n{}\n--- a.js\n1;", "--- a.js\n2;", "eslint.config"),
@@ -97,6 +100,7 @@ fn a_tool_that_gives_up_on_both_trees_is_unchecked() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_pass_does_not_outlive_the_generated_code_that_it_read() {
     let repo = typescript("--- .gitignore\ngenerated\n--- a.ts\nexport { id } from './generated/api';");
     repo.write("--- generated/api.ts\nexport const id = 1;");
@@ -108,6 +112,7 @@ fn a_pass_does_not_outlive_the_generated_code_that_it_read() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_user_hears_when_a_blocked_agent_silences_the_checker() {
     let excluding = TSCONFIG.replacen('{', "{\"exclude\": [\"b.ts\"], ", 1);
     for (answer, is_told) in [
@@ -152,6 +157,7 @@ lint = '''! grep -Hn BROKEN src/old.js | sed -E 's/:([0-9]+):.*/:\1: see line \1
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn what_an_older_error_may_keep_from_being_checked_is_told() {
     let make = "--- tidegate.toml\n[commands]\nlint = 'make lint'\n--- Makefile\nlint:\n\t! grep -Hn BROKEN a.js\n\t! grep -Hn BROKEN b.js\n\
                 --- a.js\nBROKEN\n--- b.js\nfine";
@@ -172,6 +178,7 @@ fn what_an_older_error_may_keep_from_being_checked_is_told() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_file_that_git_overlooks_is_checked_and_deleted_settings_are_told() {
     let repo = typescript("");
     repo.git("update-index --assume-unchanged a.ts");

@@ -19,6 +19,7 @@ fn told_to(id: &str, act: &str, on: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn adding_keeps_the_pipelines_comments_and_line_ends_and_can_be_repeated() {
     let shop = shop_with_steps();
     let old = "\u{feff}# Ours.\r\nextends = 'check' # all of it\r\n\r\n[[step]]\r\nid = 'bruno'\r\nskip = 'no API'\r\n# The end.\r\n";
@@ -48,6 +49,7 @@ fn a_grant_is_shown_and_given_only_when_asked_for() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_downloaded_step_is_pinned_and_runs_offline() {
     let shop = shop_with_steps();
     let served = shop.root.join("tools/sql.wasm");
@@ -64,6 +66,7 @@ fn a_downloaded_step_is_pinned_and_runs_offline() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn what_is_no_step_of_this_interface_is_refused_and_installs_nothing() {
     let (shop, mut newer) = (shop(), test_step("misbehave"));
     let versions: Vec<usize> = (0..newer.len()).filter(|at| newer[*at..].starts_with(b"@0.1.2")).collect();
@@ -81,6 +84,7 @@ fn what_is_no_step_of_this_interface_is_refused_and_installs_nothing() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_step_reads_earlier_outputs_and_replaces_a_built_in_in_both_pipelines() {
     let shop = shop_with_steps();
     let steps = [told_to("first", "output", "tide"), told_to("test-gap", "repeat-outputs", "")].concat();
@@ -90,6 +94,7 @@ fn a_step_reads_earlier_outputs_and_replaces_a_built_in_in_both_pipelines() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_offered_fix_is_checked_and_delivered_but_never_by_check() {
     let shop = shop_with_steps();
     shop.pipeline("check", &format!("extends = 'check'\n{}fix = ['*.txt']", told_to("spelling", "forbid", "right")));
@@ -101,6 +106,7 @@ fn an_offered_fix_is_checked_and_delivered_but_never_by_check() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_agent_fixes_a_finding_within_the_steps_globs() {
     let shop = shop_with_steps();
     shop.agent("[ $attempt = 1 ] && echo still wrong >notes.txt || echo fine >notes.txt; echo x >other.js", "");
@@ -115,6 +121,7 @@ fn the_agent_fixes_a_finding_within_the_steps_globs() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_cached_result_equals_a_fresh_one_after_any_edits() {
     let shop = shop_with_steps();
     let added_test = cart_test(NEW_CASE);
@@ -161,6 +168,7 @@ fn a_cached_result_equals_a_fresh_one_after_any_edits() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_step_built_for_the_first_version_of_the_interface_still_runs() {
     let (shop, mut older) = (shop(), test_step("sql-migrations"));
     let versions: Vec<usize> = (0..older.len()).filter(|at| older[*at..].starts_with(b"@0.1.2")).collect();

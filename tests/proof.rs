@@ -11,6 +11,7 @@ fn gate_the_fix(written: &str) -> (Repo, Report) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_proven_test_closes_the_gap_with_its_evidence() {
     let (shop, report) = gate_the_fix(&cart_test(NEW_CASE));
     report.is("CLEAN").has("REGRESSION_GAP", "state=fixed").delivers(&["test/cart.test.js"]);
@@ -20,6 +21,7 @@ fn a_proven_test_closes_the_gap_with_its_evidence() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn unproven_work_closes_nothing_and_is_not_delivered() {
     let case =
         |body: &str| cart_test(&format!("import fs from 'node:fs';\ntest('quantity', async () => {{\n  {body}\n}});"));
@@ -50,6 +52,7 @@ fn unproven_work_closes_nothing_and_is_not_delivered() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses_nothing() {
     for (fails_when, state, flaky) in [("== 1", "state=fixed", 1), (">= 1", "state=open", 0)] {
         let shop = shop();
@@ -68,6 +71,7 @@ fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn only_the_proven_case_of_a_file_is_kept() {
     let extra = "\n// Proves nothing.\ntest('empty', () => {\n  assert.equal(total([]), 0);\n});\n";
     let (shop, report) = gate_the_fix(&cart_test(&format!("{extra}{NEW_CASE}")));
@@ -75,6 +79,7 @@ fn only_the_proven_case_of_a_file_is_kept() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_new_functions_test_must_notice_a_mutant() {
     let head = TEST_HEAD.replace("total", "applyDiscount").replace("cart", "discount");
     for (claim, state) in
@@ -95,6 +100,7 @@ fn a_new_functions_test_must_notice_a_mutant() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn one_test_does_not_close_another_files_gap() {
     let shop = shop_with_good_agent("", "");
     shop.commit("feat: discounts", DISCOUNT);
@@ -105,6 +111,7 @@ fn one_test_does_not_close_another_files_gap() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failure_goes_back_to_the_agent_for_a_bounded_number_of_rounds() {
     let shop = shop();
     let (wrong, right) =
@@ -121,6 +128,7 @@ fn a_failure_goes_back_to_the_agent_for_a_bounded_number_of_rounds() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_renamed_function_is_followed_in_tests_and_docs_without_an_agent() {
     let shop = shop();
     let report = shop.gate("refactor: rename", &CART.replace("total", "amountDue"));
@@ -132,6 +140,7 @@ fn a_renamed_function_is_followed_in_tests_and_docs_without_an_agent() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_changed_expectation_stays_open_unless_the_commit_declared_new_behaviour() {
     for (message, status) in [("refactor: tidy", "NEEDS_ATTENTION"), ("feat!: add a fee", "CLEAN")] {
         let shop = shop();
@@ -143,6 +152,7 @@ fn a_changed_expectation_stays_open_unless_the_commit_declared_new_behaviour() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_broken_test_is_not_disarmed_under_a_new_name() {
     let shop = shop();
     let disarmed = cart_test("").replace("adds prices", "adds up").replace("]), 5);", "]) > 0, true);");
@@ -151,6 +161,7 @@ fn a_broken_test_is_not_disarmed_under_a_new_name() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_source_may_be_mended_only_where_the_commit_broke_a_test() {
     let shop = shop();
     shop.agent(&shop.writes("fix", &format!("{CART}--- src/other.js\nexport {{}};")), "");
@@ -169,6 +180,7 @@ fn the_source_may_be_mended_only_where_the_commit_broke_a_test() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failure_that_the_parent_has_too_is_listed_and_does_not_block() {
     let shop = shop_with_good_agent("", "");
     shop.commit(
@@ -193,6 +205,7 @@ fn only_affected_tests_run_unless_a_manifest_changed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_gap_closed_at_the_tip_costs_no_call() {
     let shop = shop_with_good_agent("", "");
     let fix = shop.commit("fix: count quantity", FIX);
@@ -202,6 +215,7 @@ fn a_gap_closed_at_the_tip_costs_no_call() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_deferred_gap_is_listed_until_it_is_closed() {
     let shop = shop();
     shop.agent("", "");
@@ -213,6 +227,7 @@ fn a_deferred_gap_is_listed_until_it_is_closed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_older_case_that_stands_twice_is_not_taken_for_removed() {
     let shop = shop();
     shop.commit("test: again", &cart_test(OLD_CASE));
@@ -221,6 +236,7 @@ fn an_older_case_that_stands_twice_is_not_taken_for_removed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_file_of_samples_among_the_tests_is_delivered_with_the_case_that_needs_it() {
     let shop = shop();
     let case = "import { three } from './samples.js';\ntest('three', () => assert.equal(total([three]), 6));";
@@ -230,6 +246,7 @@ fn a_file_of_samples_among_the_tests_is_delivered_with_the_case_that_needs_it() 
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_row_may_be_put_before_others_though_that_renumbers_them() {
     let table = |rows: &str| {
         format!(

@@ -13,6 +13,7 @@ pub fn topic(agent: &str, config: &str) -> (Repo, Repo) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_nine_steps_push_a_rebased_branch_and_leave_the_checkout_alone() {
     let (shop, origin) = topic(&review(""), "guidance = 'Mind the pennies.'");
     let theirs = shop.someone_pushes("main", "--- theirs.md\n# Theirs");
@@ -37,6 +38,7 @@ fn the_nine_steps_push_a_rebased_branch_and_leave_the_checkout_alone() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_missing_test_is_written_and_proven_and_every_step_passes_on_what_is_pushed() {
     let shop = shop_with_good_agent(&review(""), "[commands]\nlint = 'git rev-parse HEAD >>$HOME/linted'");
     let origin = shop.start_topic();
@@ -59,6 +61,7 @@ fn a_missing_test_is_written_and_proven_and_every_step_passes_on_what_is_pushed(
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn with_no_agent_the_review_is_skipped_and_a_gap_parks() {
     let shop = shop();
     let origin = shop.start_topic();
@@ -71,6 +74,7 @@ fn with_no_agent_the_review_is_skipped_and_a_gap_parks() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_branch_cannot_change_what_judges_it() {
     let shop = shop();
     shop.script("reviewer", "cat >/dev/null; echo nonsense");
@@ -99,6 +103,7 @@ fn a_branch_cannot_change_what_judges_it() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failed_command_is_mended_and_a_fix_that_weakens_a_test_parks() {
     let (shop, origin) = topic(&format!("{}rm bad.txt", review("")), "[commands]\nlint = 'test ! -e bad.txt'");
     shop.commit("chore: oops", "--- bad.txt\nx");
@@ -111,6 +116,7 @@ fn a_failed_command_is_mended_and_a_fix_that_weakens_a_test_parks() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_linter_that_passes_by_mending_the_files_has_not_passed_the_commit() {
     let config = "[commands]\nlint = 'sed -i s/untidy/tidy/ src/*.js; date >>package-lock.json'";
     for (agent, status) in [("true", "PARKED"), ("sed -i s/untidy/tidy/ src/note.js", "CLEAN")] {
@@ -124,6 +130,7 @@ fn a_linter_that_passes_by_mending_the_files_has_not_passed_the_commit() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn what_someone_pushes_meanwhile_stops_the_run_and_is_taken_in_by_the_next() {
     let (shop, origin) = topic(
         &review(""),
@@ -143,6 +150,7 @@ fn what_someone_pushes_meanwhile_stops_the_run_and_is_taken_in_by_the_next() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_conflict_parks_until_the_agent_can_resolve_it_and_a_merge_is_not_flattened() {
     let (shop, origin) =
         topic(&format!("{}grep -q 'keep both' $prompt && sed -i '/^[<=>]\\{{7\\}}/d' notes.txt; true", review("")), "");
@@ -164,6 +172,7 @@ fn a_conflict_parks_until_the_agent_can_resolve_it_and_a_merge_is_not_flattened(
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn secrets_from_the_wrapper_are_masked_and_a_committed_one_is_not_pushed() {
     let config =
         "[push]\nwrapper = ['env', 'TOKEN=from-the-vault-1']\n[commands]\nlint = 'echo $TOKEN is wrong; false'";
@@ -180,6 +189,7 @@ fn secrets_from_the_wrapper_are_masked_and_a_committed_one_is_not_pushed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn git_push_starts_runs_side_by_side_and_refuses_what_it_cannot_take() {
     let agent =
         format!("until [ $(ls $HOME/prompts | wc -l) -ge 2 -o -e $HOME/go ]; do sleep 0.1; done\n{}", review(""));
@@ -205,6 +215,7 @@ fn git_push_starts_runs_side_by_side_and_refuses_what_it_cannot_take() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_rewrite_drops_only_the_users_own_commits_and_brings_none_of_them_back() {
     let (shop, origin) = topic(&review(""), "");
     shop.commit("docs: oops", "--- oops.md\n# Oops");
@@ -223,6 +234,7 @@ fn a_rewrite_drops_only_the_users_own_commits_and_brings_none_of_them_back() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_branch_is_pushed_to_its_upstream_of_another_name_with_settings_from_the_environment() {
     let (shop, origin) = topic(&review(""), "");
     shop.git("push --quiet --set-upstream origin topic~1:refs/heads/theirs");

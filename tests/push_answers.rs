@@ -12,6 +12,7 @@ fn id<'a>(report: &'a Report, path: &str) -> &'a str {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn findings_are_answered_one_by_one_and_an_approval_outlasts_the_run_and_a_rewording() {
     let reworded = QUESTION.replace("Is a missing", "So is a missing");
     let agent = format!(
@@ -47,6 +48,7 @@ fn findings_are_answered_one_by_one_and_an_approval_outlasts_the_run_and_a_rewor
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn rounds_of_fixes_are_capped_and_skip_goes_on_without_the_step() {
     let (shop, _) = topic(&format!("{}date +%N >>notes.txt", review(FAULT)), "[push]\nfix_rounds = 1");
     let run = shop.report("push").text("run").to_string();
@@ -81,6 +83,7 @@ fn an_agent_of_the_gate_cannot_answer_and_a_new_push_supersedes() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn people_are_told_when_a_run_parks_and_when_it_ends() {
     let hook = Server::start(|_| json(200, "{}"));
     let (shop, _) = topic(&review(QUESTION), "");
@@ -93,6 +96,7 @@ fn people_are_told_when_a_run_parks_and_when_it_ends() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn status_tells_working_stalled_and_dead_apart_and_a_silent_agent_is_ended() {
     let agent = format!(
         "[ -e $HOME/go ] || {{ until [ -e $HOME/hush ]; do echo . >&2; sleep 0.1; done; sleep 100; }}\n{}",
@@ -115,6 +119,7 @@ fn status_tells_working_stalled_and_dead_apart_and_a_silent_agent_is_ended() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_approval_does_not_cover_like_words_about_other_code() {
     let elsewhere = QUESTION.replace("quantity", "price").replace("2,", "1,");
     let (shop, _) = topic(&format!("if [ $attempt = 1 ]; then {}fi\n{}", review(QUESTION), review(&elsewhere)), "");

@@ -24,6 +24,7 @@ fn content() -> String {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn claude_code_edits_its_own_tree_with_no_shell_and_no_hooks() {
     if !is_offline() {
         return;
@@ -56,6 +57,7 @@ fn claude_code_under(method: &str) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn codex_takes_over_when_claude_code_is_refused_and_stays_in_its_sandbox() {
     if !is_offline() {
         return;
@@ -80,6 +82,7 @@ fn codex_takes_over_when_claude_code_is_refused_and_stays_in_its_sandbox() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn gemini_over_acp_may_edit_but_not_run_commands() {
     if !is_offline() {
         return;
@@ -112,6 +115,7 @@ fs.writeFileSync(process.env.HOME + '/state/plugged', '');
 export default async () => ({});";
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn opencode_edits_its_own_tree_with_no_shell_and_no_plugins() {
     if !is_offline() {
         return;
@@ -137,6 +141,7 @@ fn opencode_edits_its_own_tree_with_no_shell_and_no_plugins() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pi_edits_its_own_tree_with_no_shell_and_no_extensions_and_a_refusal_is_an_error() {
     if !is_offline() {
         return;

@@ -52,11 +52,13 @@ fn assert_fresh(path: &str, page: &str) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_interface_is_what_the_wit_says() {
     assert_fresh("interface.md", &markdown(&whole_wit()));
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_commands_are_what_the_help_says() {
     fn section(repo: &Repo, command: &str) -> String {
         let help = repo.tidegate(&format!("{command} -h")).ok();

@@ -27,6 +27,7 @@ pub fn is_valid(schema: Value, document: &Value) -> Result<(), String> {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn sarif_fits_its_schema() {
     let sarif: Value = serde_json::from_str(&ran().tidegate("report --format sarif").stdout).unwrap();
     let schema = std::fs::read(npm_bin().join("../@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json")).unwrap();
@@ -43,6 +44,7 @@ fn sarif_fits_its_schema() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn junit_parses_and_only_what_blocks_is_a_failure() {
     let shop = ran();
     shop.write_at("../report.xml", shop.tidegate("report --format junit").stdout);
@@ -63,6 +65,7 @@ fn no_text_can_start_an_annotation() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn markdown_has_no_markup_of_the_users() {
     let shop = ran();
     shop.write_at("../comment.md", shop.tidegate("report --format markdown").stdout);
@@ -82,6 +85,7 @@ fn markdown_has_no_markup_of_the_users() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_page_works_in_a_browser_on_a_phone_and_in_the_dark() {
     let shop = ran();
     shop.write_at("../report.html", shop.tidegate("report --format html").stdout);

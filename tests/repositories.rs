@@ -28,6 +28,7 @@ fn a_first_commit_and_work_before_it_can_be_checked() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn newer_formats_work_through_the_whole_loop() {
     for flag in ["--ref-format=reftable", "--object-format=sha256"] {
         let repo = Repo::init(&[flag]);

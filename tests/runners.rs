@@ -33,6 +33,7 @@ fn node_project(scripts: &str) -> Repo {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn vitest() {
     proves_only_a_telling_test(
         || {
@@ -47,6 +48,7 @@ fn vitest() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn jest() {
     proves_only_a_telling_test(
         || node_project(r#""test": "jest --coverage""#),
@@ -57,6 +59,7 @@ fn jest() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn mocha() {
     proves_only_a_telling_test(
         || node_project(r#""test": "c8 --check-coverage mocha --reporter spec --bail test/""#),
@@ -67,6 +70,7 @@ fn mocha() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn bun_test() {
     proves_only_a_telling_test(
         || node_project(r#""test": "bun test""#),
@@ -77,6 +81,7 @@ fn bun_test() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn unittest() {
     proves_only_a_telling_test(
         || Repo::with("--- setup.cfg\n[metadata]"),
@@ -87,6 +92,7 @@ fn unittest() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn django() {
     let project = || {
         let manage = "import os, sys\nfrom django.core.management import execute_from_command_line\n\
@@ -106,6 +112,7 @@ fn django() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_runner_that_gives_only_an_exit_status_proves_a_test_and_finds_a_broken_one() {
     let runner = "--- package.json\n{\"scripts\": {\"test\": \"eslint . && sh run.sh\"}}\n--- run.sh\nfor file in test/*.js; do node $file || exit; done\n";
     let test = |more: &str| {
@@ -123,6 +130,7 @@ fn a_runner_that_gives_only_an_exit_status_proves_a_test_and_finds_a_broken_one(
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn pytest() {
     let project = || {
         let repo = Repo::with("--- pyproject.toml\n[project]\nname = 'shop'\n--- src/shop/__init__.py\n# shop");
@@ -138,6 +146,7 @@ fn pytest() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn go_test() {
     let project = || {
         let repo = Repo::with("--- go.mod\nmodule example.invalid/shop\n\ngo 1.22");
@@ -164,6 +173,7 @@ fn go_test() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn cargo_test_with_inline_tests() {
     proves_only_a_telling_test(
         || Repo::with("--- Cargo.toml\n[package]\nname = 'shop'\nedition = '2021'\n--- .gitignore\ntarget"),
@@ -191,6 +201,7 @@ fn any_command_that_writes_junit() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn playwright_tests_are_proven_with_a_server_and_deferred_without() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let app = |title: &str| {
@@ -228,6 +239,7 @@ fn playwright_tests_are_proven_with_a_server_and_deferred_without() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_owning_script_is_used_and_running_no_test_is_not_a_pass() {
     let shop = shop::shop_with_good_agent("", "");
     shop.commit("chore: script", "--- package.json\n{\"type\": \"module\", \"scripts\": {\"pretest\": \"echo ran >> $HOME/script\", \"test\": \"node --test\"}}");
@@ -239,6 +251,7 @@ fn the_owning_script_is_used_and_running_no_test_is_not_a_pass() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_missing_runner_is_unchecked() {
     let shop = shop::shop();
     shop.keep_on_path(&["git", "sh"]);
@@ -249,6 +262,7 @@ fn a_missing_runner_is_unchecked() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn submodules_are_there_for_tests() {
     let shop = shop::shop();
     let library = Repo::with("--- rate.js\nexport const rate = 1;");
@@ -258,6 +272,7 @@ fn submodules_are_there_for_tests() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_unittest_class_that_is_generated_belongs_to_the_file_that_holds_it() {
     let generated = "import unittest\nfrom cart import total\n\nnames = {'total': total, 'unittest': unittest}\n\
         exec('class T(unittest.TestCase):\\n def test_three(self): self.assertEqual(total(2, 3), 6)', names)\n\
@@ -267,6 +282,7 @@ fn a_unittest_class_that_is_generated_belongs_to_the_file_that_holds_it() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn cargo_test_with_cases_that_a_macro_makes_in_a_target_of_another_name() {
     let manifest = "[package]\nname = 'shop'\nedition = '2021'\n[[test]]\nname = 'all'\npath = 'tests/totals.rs'";
     let source = |sign: char| format!("--- src/lib.rs\npub fn total(a: u32, b: u32) -> u32 {{\n    a {sign} b\n}}\n");

@@ -95,6 +95,7 @@ fn a_submodules_env_file_is_a_secret_and_an_ignored_folders_is_not_borrowed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_install_script_gets_no_env_file_and_the_tests_after_it_do() {
     let shop = shop();
     shop.unconfined().write_at(".env", format!("PAY={DECOY}"));
@@ -129,6 +130,7 @@ fn an_env_file_that_a_killed_run_left_is_removed_by_the_next_command() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_secret_is_neither_pushed_nor_prompted_unless_the_default_branch_has_it() {
     let line = format!("PAY_TOKEN={DECOY}");
     let token = format!("ghp_{}", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");

@@ -23,6 +23,7 @@ fn examined(repo: &Repo, subject: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn unasked_init_turns_nothing_on_and_overwrites_nothing() {
     let shop = with_claude(shop());
     assert_has(&shop.tidegate("init").ok(), &["Node", "npm run test", "No agent is turned on", "--with post-commit"]);
@@ -39,6 +40,7 @@ fn unasked_init_turns_nothing_on_and_overwrites_nothing() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn on_a_terminal_init_says_what_an_agent_means_before_it_asks() {
     let shop = with_claude(shop());
     let shown = shop.on_terminal("y\ny\nn\nn\nn\n", &format!("{BINARY} init"));
@@ -60,6 +62,7 @@ fn init_leaves_commands_where_they_are_stated_and_works_before_the_first_commit(
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn doctor_names_what_would_keep_a_gate_from_working() {
     let shop = with_claude(shop());
     shop.tidegate("init --with post-commit,stop,push").ok();

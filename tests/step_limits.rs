@@ -12,6 +12,7 @@ fn misbehaving(shop: &Repo, act: &str, on: &str, more: &str) -> Report {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_runaway_step_ends_as_an_error_and_takes_no_other_down() {
     for (act, more, reason) in [
         ("panic", "", "on purpose"),
@@ -32,6 +33,7 @@ fn a_runaway_step_ends_as_an_error_and_takes_no_other_down() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_step_reads_only_what_git_would_track() {
     let shop = shop();
     shop.write("--- .gitignore\n.env\n--- .env\nTOKEN=x\n--- ../outside\nx");
@@ -45,6 +47,7 @@ fn a_step_reads_only_what_git_would_track() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_refusal_shows_the_grant_that_would_allow_it() {
     for (act, on, grant) in [
         ("write", "src/x.js", r#"grant = { write = ["src/x.js"] }"#),
@@ -63,6 +66,7 @@ fn a_refusal_shows_the_grant_that_would_allow_it() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn no_grant_reaches_git_the_rules_or_the_outside() {
     let shop = shop();
     std::os::unix::fs::symlink("..", shop.root.join("up")).unwrap();
@@ -86,6 +90,7 @@ fn no_grant_reaches_git_the_rules_or_the_outside() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn control_characters_in_a_steps_text_are_shown_as_text() {
     let shop = shop();
     misbehaving(&shop, "say", "\\u001b]0;title\\u0007\\rover", "");
@@ -94,6 +99,7 @@ fn control_characters_in_a_steps_text_are_shown_as_text() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn only_a_step_with_a_grant_closes_anothers_blocking_finding() {
     let shop = shop();
     shop.write(FIX);

@@ -32,6 +32,7 @@ fn assert_mended_by(shop: &Repo, command: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn claude_code() {
     if is_offline() {
         let shop = shop_with_hook("claude");
@@ -41,6 +42,7 @@ fn claude_code() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn codex() {
     if is_offline() {
         let shop = shop_with_hook("codex");
@@ -58,6 +60,7 @@ fn codex() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn gemini() {
     if is_offline() {
         let shop = shop_with_hook("gemini");

@@ -39,6 +39,7 @@ fn whole_checkout(shop: &Repo) -> String {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn post_commit() {
     stress(&Scenario {
         command: "run post-commit",
@@ -78,6 +79,7 @@ fn tasks() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn push() {
     stress(&Scenario {
         command: "push",

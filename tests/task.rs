@@ -137,6 +137,7 @@ fn a_lock_file_is_the_first_thing_that_a_review_goes_without() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn tests_that_are_deleted_skipped_or_weakened_block() {
     for (edit, kind) in [
         ("rm test/cart.test.js", "TEST_WEAKENED"),
@@ -167,6 +168,7 @@ fn the_commands_and_checkers_are_those_of_the_start() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn work_is_kept_when_the_agent_or_the_signing_fails() {
     let crashing = with_agent("echo half >a.txt; exit 1", "");
     assert_eq!(crashing.delivered(crashing.report("task x --commit").is("ERROR"), "a.txt"), "half\n");
@@ -203,6 +205,7 @@ fn a_base_that_moved_is_validated_again_and_another_branch_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn on_a_terminal_it_asks_for_what_is_unset() {
     let shop = with_agent("date +%N >a.txt", "");
     let on_terminal = |flags: &str| shop.on_terminal("n\ny\n", &format!("{} task x {flags}", crate::support::BINARY));
@@ -251,6 +254,7 @@ fn an_edit_that_cannot_be_committed_faithfully_is_dropped_and_named() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_makefiles_rule_may_gain_lines_but_lose_none() {
     for (edit, altered) in [
         ("printf '\\techo more\\nother:\\n\\tfalse\\n' >>Makefile", None),

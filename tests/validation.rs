@@ -24,6 +24,7 @@ fn a_configured_key_replaces_only_the_command_of_its_name() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn make_just_and_tox_are_run() {
     for (files, command) in [
         ("--- Makefile\nCC := cc\n.PHONY: test\ntest:\n\ttest -e ok", "make test"),
@@ -55,6 +56,7 @@ fn a_backend_beside_a_frontend_is_tested_too_and_a_linter_rewrites_nothing() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn neither_a_cd_nor_a_pipe_hides_a_failure() {
     for list in ["```sh\ncd api\nnpm test\n```", "- test: `cd api && npm test 2>&1 | tail -20`"] {
         let shop = shop();
@@ -66,6 +68,7 @@ fn neither_a_cd_nor_a_pipe_hides_a_failure() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn code_that_no_test_ran_for_is_merged_and_pushed_only_when_asked() {
     let repo = Repo::with("--- notes.txt\nx");
     let origin = repo.start_topic();
@@ -102,6 +105,7 @@ fn a_pass_does_not_outlive_the_tool_or_the_local_files_that_it_rested_on() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_command_that_passes_with_every_test_left_out_is_unchecked() {
     let shop = python_shop("");
     assert_eq!(shop.report("run validate").is("CLEAN").0["tests"]["passed"], 1);
@@ -110,6 +114,7 @@ fn a_test_command_that_passes_with_every_test_left_out_is_unchecked() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failing_test_is_found_in_a_recipe_with_defaults_an_included_file_or_another_stack() {
     for files in [
         "--- justfile\ntest *args=\"\":\n  false\nbuild:\n  true",

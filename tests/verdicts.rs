@@ -20,6 +20,7 @@ fn judges_both_ways(repo: &Repo, source: &str, cases: u32) {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_projects_own_flags_neither_stop_a_runner_nor_hide_a_failure() {
     let check = "require('assert').equal(require('../src/cart').total(2, 3), 6)";
     let vitest = "import { test } from 'vitest'; import '../src/cart';";
@@ -51,6 +52,7 @@ fn a_projects_own_flags_neither_stop_a_runner_nor_hide_a_failure() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn cargos_own_flags_and_the_crates_that_use_a_changed_one() {
     let source = "--- core/src/lib.rs\npub fn total(price: u32, count: u32) -> u32 {\n    price * count\n}\n";
     for config in ["", "[commands]\ntest = 'cargo test -q --no-fail-fast --workspace -- --nocapture'"] {
@@ -64,6 +66,7 @@ fn cargos_own_flags_and_the_crates_that_use_a_changed_one() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_older_panic_does_not_hide_the_rest_of_a_go_package() {
     let source = "--- cart.go\npackage cart\n\nfunc Total(price, count int) int { return price * count }\n";
     let tests = "package cart\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) { panic(1) }\n\nfunc TestThree(t *testing.T) {\n\tif Total(2, 3) != 6 {\n\t\tt.Fail()\n\t}\n}";
@@ -74,6 +77,7 @@ fn an_older_panic_does_not_hide_the_rest_of_a_go_package() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_run_that_fails_with_every_case_green_has_not_passed() {
     let test = "--- cart.test.js\nimport { test } from 'vitest';\nimport { save } from './cart.js';\ntest('saves', async () => { save(); await new Promise((go) => setTimeout(go, 20)); });";
     let repo = Repo::with(&format!(
@@ -91,6 +95,7 @@ fn a_run_that_fails_with_every_case_green_has_not_passed() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_that_one_script_leaves_out_is_run_by_another_or_is_unchecked() {
     let config = "--- vitest.config.js\nexport default { test: { projects: ['unit', 'api'].map((name) => ({ test: { name, include: [name + '/*.test.js'] } })) } };\n";
     let tests = "--- unit/a.test.js\nimport { test } from 'vitest';\ntest('a', () => {});\n\
@@ -107,6 +112,7 @@ fn a_test_that_one_script_leaves_out_is_run_by_another_or_is_unchecked() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn tests_that_cannot_load_are_unchecked_in_every_report_and_cost_no_agent_call() {
     let shop = python_shop(&format!("--- cart.py\nimport not_installed\n{PY_BROKEN}"));
     shop.agent("", "");
@@ -121,6 +127,7 @@ fn tests_that_cannot_load_are_unchecked_in_every_report_and_cost_no_agent_call()
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn every_report_counts_the_tests_and_names_older_and_flaky_failures() {
     let shop = shop();
     shop.unconfined();
@@ -137,6 +144,7 @@ fn every_report_counts_the_tests_and_names_older_and_flaky_failures() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_that_no_longer_runs_has_not_passed_unless_the_author_took_it_out() {
     let table = "import { PLANS } from '../src/plans.js';\nfor (const plan of PLANS) test(`plan ${plan}`, () => assert.ok(plan));";
     let plans = |list: &str| format!("--- src/plans.js\nexport const PLANS = {list};\n");
@@ -157,6 +165,7 @@ fn a_case_that_no_longer_runs_has_not_passed_unless_the_author_took_it_out() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_whose_name_changes_from_run_to_run_still_fails() {
     let shop = shop();
     shop.commit("test: now", &cart_test("").replace("\"adds prices\"", "`adds at ${process.hrtime.bigint()}`"));
@@ -165,6 +174,7 @@ fn a_case_whose_name_changes_from_run_to_run_still_fails() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn what_imports_do_not_show_runs_more_tests() {
     let head = "import assert from 'node:assert';\nimport test from 'node:test';\n";
     let by_file = format!(
@@ -193,6 +203,7 @@ fn what_imports_do_not_show_runs_more_tests() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
 fn tests_that_run_another_copy_of_the_code_are_unchecked_and_a_file_that_none_loads_is_not() {
     let shop = python_shop("");
     shop.commit(

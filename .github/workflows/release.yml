@@ -21,7 +21,7 @@ jobs:
       NAME: tidegate-${{ github.ref_name }}-${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup update stable && cargo +stable build --release --locked
+      - run: rustup update stable && cargo +stable build --release --locked --package tidegate
       - name: Run the demo outside the checkout
         run: cd "$RUNNER_TEMP" && "$GITHUB_WORKSPACE/target/release/tidegate" demo
       - name: Pack

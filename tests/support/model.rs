@@ -18,7 +18,10 @@ pub fn is_offline() -> bool {
     }
     let mut again = Command::new("unshare");
     again.args(["--user", "--map-root-user", "--net"]).arg(std::env::current_exe().unwrap());
-    again.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env_clear().env(INSIDE, "1");
+    again
+        .args(["--exact", std::thread::current().name().unwrap(), "--include-ignored", "--nocapture"])
+        .env_clear()
+        .env(INSIDE, "1");
     let output = again
         .envs(["PATH", "HOME", "TIDEGATE_TOOLS"].map(|name| (name, std::env::var(name).unwrap())))
         .output()
