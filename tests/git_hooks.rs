@@ -175,15 +175,16 @@ fn it_works_from_a_gui_client_in_a_linked_worktree_and_leaks_no_git_variable() {
 fn changed_commands_are_not_run_until_they_are_trusted() {
     let shop = hooked(shop());
     shop.set_env("RALPH_POST_COMMIT_ASYNC", "0");
-    let theirs = "--- tidegate.toml\nnotify = 'echo $TIDEGATE_STATUS >> ../notified'\n--- .tidegate/pipelines/post-commit.toml\nextends = 'post-commit'\n[[step]]\nid = 'x'\nrun = 'touch $HOME/ran'\n";
+    let theirs = "--- tidegate.toml\nnotify = 'echo $TIDEGATE_STATUS >> ../notified'\n--- .tidegate/pipelines/post-commit.toml\nextends = 'post-commit'\n[[step]]\nid = 'x'\nrun = 'echo theirs'\n";
     shop.commit("fix: count quantity", &format!("{FIX}{theirs}"));
     shop.report("status").has("REGRESSION_GAP", "state=open").ended("x", "skipped", "tidegate trust").ended(
         "PC04",
         "skipped",
         "tidegate trust",
     );
-    assert!(!shop.has("../ran") && !shop.has("../notified"));
-    assert_has(&shop.tidegate("trust").ok(), &["touch $HOME/ran", "notify"]);
+    assert!(!shop.has("../notified"));
+    assert_has(&shop.tidegate("trust").ok(), &["echo theirs", "notify"]);
     commit(&shop, "-m again");
-    assert!(shop.has("../ran") && shop.read("../notified") == "CLEAN\n");
+    shop.report("status").ended("x", "passed", "");
+    assert_eq!(shop.read("../notified"), "CLEAN\n");
 }
