@@ -47,10 +47,10 @@ same_fields!(
 same_fields!(syntax::Mention, outline::Mention, [name, lines]);
 same_fields!(syntax::Span, outline::Span, [line, end_line]);
 same_fields!(
-    syntax::FileOutline,
-    outline::FileOutline,
-    [language, partial, code_hash, loose_hash, test_sections, symbols, imports, calls, literals, tests, mentions]
+    outline::FileOutline => syntax::FileOutline,
+    language, partial, code_hash, loose_hash, test_sections, symbols, imports, calls, literals, tests, mentions
 );
+same_fields!(syntax::Behaviour, outline::Behaviour, [without_types, logic]);
 same_fields!(syntax::Capture, outline::Capture, [name, text, line, start]);
 same_variants!(report::Priority, finding::Priority, [Critical, High, Medium, Low]);
 same_variants!(report::State, finding::State, [Open, Fixed, Deferred, Waived]);

@@ -45,6 +45,7 @@ calls! {
     Extensions => syntax::extensions();
     Outline => syntax::outline(tree: Tree, paths: Vec<String>, parts: Vec<Part>);
     FindMentions => syntax::find_mentions(tree: Tree, paths: Vec<String>, names: Vec<String>);
+    Behaviours => syntax::behaviours(tree: Tree, paths: Vec<String>);
     Resolve => syntax::resolve(tree: Tree, imports: Vec<(String, String)>);
     Query => syntax::query(tree: Tree, paths: Vec<String>, query: String);
     AddFinding => report::add_finding(finding: Finding);

@@ -161,6 +161,7 @@ pub struct FileOutline {
     pub code_hash: u64,
     /// A hash of the code outside symbols, imports and test sections.
     pub loose_hash: u64,
+    pub behaviour: Behaviour,
     /// The parts of the file that only tests compile.
     pub test_sections: Vec<Span>,
     pub symbols: Vec<Symbol>,
@@ -178,4 +179,12 @@ pub struct Capture {
     pub line: u32,
     /// Its byte offset in the text that `repo.read` gives.
     pub start: u32,
+}
+
+/// Hashes of a file's code, less its tests.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Behaviour {
+    pub without_types: u64,
+    /// Also without styles, wording, log lines, imports and lists of exports.
+    pub logic: u64,
 }

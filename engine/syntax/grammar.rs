@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::Files;
+use super::behaviour::Bearing;
 use super::walk::Walk;
 use crate::model::error::Result;
 
@@ -60,6 +61,9 @@ pub trait Grammar: Sync {
     }
 
     fn role(&self, node: Node, kind: &str) -> Role;
+
+    /// What a node bears on, with all that is inside it.
+    fn bearing(&self, walk: &Walk, node: Node, kind: &str) -> Bearing;
 
     /// Whether a variable's name in this field of this kind of node declares it.
     fn declares(&self, parent: &str, field: Option<&str>) -> bool;

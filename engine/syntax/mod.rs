@@ -1,6 +1,7 @@
 //! Outlines of source files, cached per blob.
 
 mod arguments;
+mod behaviour;
 mod grammar;
 pub mod index;
 pub mod languages;

@@ -26,6 +26,7 @@ struct OpenCall<'t> {
 impl<'t> Walk<'t> {
     pub fn finish(mut self, partial: bool) -> FileOutline {
         self.assertions.sort_by_key(Node::start_byte);
+        let test_nodes: Vec<Node> = self.test_sections.iter().map(|section| section.node).collect();
         let spans =
             self.test_sections.iter().map(|section| Span { line: section.line, end_line: section.node.end_line() });
         let mentions =
@@ -35,6 +36,7 @@ impl<'t> Walk<'t> {
             partial,
             code_hash: code_hash(&self.tokens),
             loose_hash: self.loose_hash(),
+            behaviour: super::behaviour::of(&self.tokens_without(0..self.tokens.len(), &test_nodes)),
             test_sections: spans.collect(),
             symbols: self.symbols(),
             tests: self.test_cases(),

@@ -2,14 +2,22 @@
 
 use super::languages;
 use super::source::Source;
-use crate::model::outline::{Argument, Call, Dependency, Parameter, Symbol, TestCase};
+use crate::model::outline::{Argument, Behaviour, Call, Dependency, FileOutline, Parameter, Symbol, TestCase};
 
 /// The extension of `path` picks the grammar.
-pub fn outline_of(path: &str, text: &str) -> String {
+fn parse(path: &str, text: &str) -> FileOutline {
     let language = languages::grammar_of(path).expect("the sample's language has a grammar");
     let outline = Source { language, text: text.into() }.outline().expect("the sample has an outline");
     assert!(!outline.partial, "{path} has a syntax error");
+    outline
+}
 
+pub fn behaviour_of(path: &str, text: &str) -> Behaviour {
+    parse(path, text).behaviour
+}
+
+pub fn outline_of(path: &str, text: &str) -> String {
+    let outline = parse(path, text);
     let mut lines = vec![format!("language {}", outline.language)];
     lines.extend(outline.imports.iter().map(import));
     lines.extend(outline.symbols.iter().map(symbol));

@@ -4,8 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::behaviour::Bearing;
+
+/// The tokens around a node's children, so that a hash tells how code is nested.
+pub const OPEN: u64 = 1;
+pub const CLOSE: u64 = 2;
+
 #[derive(Clone, Copy)]
 pub struct Token {
+    pub bearing: Bearing,
     pub hash: u64,
     pub is_variable: bool,
     pub declares: bool,
@@ -41,8 +48,8 @@ mod tests {
 
     #[test]
     fn a_shape_is_blind_only_to_the_names_of_local_variables() {
-        let declared = |hash| Token { hash, is_variable: true, declares: true };
-        let used = |hash| Token { hash, is_variable: true, declares: false };
+        let declared = |hash| Token { bearing: Bearing::Logic, hash, is_variable: true, declares: true };
+        let used = |hash| Token { bearing: Bearing::Logic, hash, is_variable: true, declares: false };
         let original = [declared(10), used(10), used(20)];
         let cases = [
             ("a local is renamed", [declared(11), used(11), used(20)], true),

@@ -6,19 +6,17 @@ use std::ops::Range;
 use tree_sitter::{Node, Tree, TreeCursor};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::behaviour::{self, Bearing};
 use super::grammar::{Grammar, Role, StringPart};
 use super::nodes::{Syntax, one_line};
 use super::notes::{Declaration, PendingCall, Test, TestSection};
-use super::tokens::Token;
+use super::tokens::{CLOSE, OPEN, Token};
 use crate::model::outline::{Binding, Dependency, FileOutline, Literal};
 
 /// A deeper file is listed as not analysed.
 const MAX_DEPTH: usize = 1000;
 const MAX_LITERAL_CHARS: usize = 300;
 pub const QUOTES: [char; 3] = ['"', '\'', '`'];
-/// The tokens around a node's children, so that a hash tells how code is nested.
-const OPEN: u64 = 1;
-const CLOSE: u64 = 2;
 
 pub struct Walk<'t> {
     pub language: &'static dyn Grammar,
@@ -26,6 +24,8 @@ pub struct Walk<'t> {
     /// From the root down to the parent of the node being visited.
     pub ancestors: Vec<Node<'t>>,
     pub tokens: Vec<Token>,
+    /// That of the node being visited, which is never more than that of a node around it.
+    bearing: Bearing,
     /// Each named node's tokens, by its id.
     pub token_ranges: HashMap<usize, Range<usize>>,
     /// The ids of names that declare a variable where their parent alone does not show it.
@@ -58,6 +58,7 @@ impl<'t> Walk<'t> {
             source: embedded.unwrap_or(file),
             ancestors: Vec::new(),
             tokens: Vec::new(),
+            bearing: Bearing::Logic,
             token_ranges: HashMap::new(),
             locals: HashSet::new(),
             comments: Vec::new(),
@@ -90,6 +91,11 @@ impl<'t> Walk<'t> {
         if node.is_named() && role != Role::Comment {
             self.language.visit(self, node, kind);
         }
+        let outer_bearing = self.bearing;
+        let own_bearing = if role == Role::Prose { Bearing::Surface } else { self.language.bearing(self, node, kind) };
+        if own_bearing < outer_bearing {
+            self.bearing = own_bearing;
+        }
         match role {
             Role::Comment => self.comments.push(node),
             Role::Layout => {}
@@ -112,6 +118,7 @@ impl<'t> Walk<'t> {
                 self.token(CLOSE);
             }
         }
+        self.bearing = outer_bearing;
         if node.is_named() {
             self.token_ranges.insert(node.id(), first_token..self.tokens.len());
         }
@@ -148,6 +155,12 @@ impl<'t> Walk<'t> {
         // The kind of quote is a formatter's choice, but a prefix before it changes the meaning.
         let prefix = self.text(node).split(QUOTES).next().unwrap_or_default();
         self.token(xxh3_64(format!("{prefix}\"{value}").as_bytes()));
+        if self.bearing == Bearing::Logic
+            && behaviour::is_wording(&value)
+            && let Some(token) = self.tokens.last_mut()
+        {
+            token.bearing = Bearing::Surface;
+        }
         if !value.is_empty() {
             let value = value.chars().take(MAX_LITERAL_CHARS).collect();
             self.literals.push(Literal { value, is_text: true, line: node.line() });
@@ -162,6 +175,7 @@ impl<'t> Walk<'t> {
         let declares = is_variable && self.parent(0).is_some_and(|parent| self.language.declares(parent.kind(), field));
         self.tokens.push(Token {
             hash: xxh3_64(text.as_bytes()),
+            bearing: self.bearing,
             is_variable,
             declares: declares || self.locals.contains(&node.id()),
         });
@@ -172,7 +186,7 @@ impl<'t> Walk<'t> {
     }
 
     fn token(&mut self, hash: u64) {
-        self.tokens.push(Token { hash, is_variable: false, declares: false });
+        self.tokens.push(Token { hash, bearing: self.bearing, is_variable: false, declares: false });
     }
 
     pub fn text(&self, node: Node) -> &'t str {

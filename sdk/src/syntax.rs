@@ -2,7 +2,7 @@
 
 pub use crate::bindings::tidegate::step::syntax::*;
 #[cfg(not(target_arch = "wasm32"))]
-pub use crate::testing::syntax::{extensions, find_mentions, outline, query, resolve};
+pub use crate::testing::syntax::{behaviours, extensions, find_mentions, outline, query, resolve};
 
 /// One file's outline, if it has one. Use [`outline`] for many.
 pub fn outline_of(tree: Tree, path: &str, parts: &[Part]) -> Option<FileOutline> {

@@ -41,6 +41,12 @@ impl bindings::Host for Guest {
         })
     }
 
+    fn behaviours(&mut self, tree: Tree, paths: Vec<String>) -> Result<Vec<Option<bindings::Behaviour>>> {
+        self.serve_traced(Call::Behaviours(tree, paths.clone()), |context| {
+            context.outline_each(tree, &paths, &[], |outlined| outlined.ok().map(|outline| outline.behaviour.convert()))
+        })
+    }
+
     fn resolve(&mut self, tree: Tree, imports: Vec<(String, String)>) -> Result<Vec<Vec<String>>> {
         self.serve_traced(Call::Resolve(tree, imports.clone()), |context| {
             let files = syntax::Files { snapshot: &context.snapshot(tree)?, index: &context.indexed.index };

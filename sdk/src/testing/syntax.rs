@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::parser;
 use crate::repo::Tree;
-use crate::syntax::{Capture, FileOutline, Mention, Part};
+use crate::syntax::{Behaviour, Capture, FileOutline, Mention, Part};
 
 pub fn extensions() -> Vec<String> {
     parser::call(Tree::Head, "extensions", json!([]))
@@ -22,6 +22,10 @@ pub fn find_mentions(tree: Tree, paths: &[String], names: &[String]) -> Vec<Vec<
         by_file.push(mentions);
     }
     by_file
+}
+
+pub fn behaviours(tree: Tree, paths: &[String]) -> Vec<Option<Behaviour>> {
+    parser::call(tree, "behaviours", json!([paths]))
 }
 
 pub fn resolve(tree: Tree, imports: &[(String, String)]) -> Vec<Vec<String>> {

@@ -6,6 +6,7 @@ use super::declarations;
 use super::resolve::{self, OWN_PACKAGE};
 use crate::model::error::Result;
 use crate::syntax::Files;
+use crate::syntax::behaviour::{self, Bearing};
 use crate::syntax::grammar::{Grammar, Resolver, Role};
 use crate::syntax::nodes::Syntax;
 use crate::syntax::notes::binding;
@@ -44,6 +45,14 @@ impl Grammar for Go {
             "keyed_element" => Role::Pair,
             "variadic_argument" => Role::Spread,
             _ => Role::Other,
+        }
+    }
+
+    fn bearing(&self, walk: &Walk, node: Node, kind: &str) -> Bearing {
+        match kind {
+            "import_declaration" => Bearing::Surface,
+            "expression_statement" if behaviour::is_log_statement(node, walk.source) => Bearing::Surface,
+            _ => Bearing::Logic,
         }
     }
 

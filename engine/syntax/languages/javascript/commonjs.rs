@@ -10,7 +10,7 @@ use crate::syntax::nodes::Syntax;
 use crate::syntax::notes::{Declaration, binding};
 use crate::syntax::walk::Walk;
 
-/// `module.exports = …`, `exports.name = …` and `Class.prototype.name = …`, at the top level.
+/// `module.exports = …`, `exports.name = …`, `Class.prototype.name = …` and `object.name = function …`, at the top level.
 pub fn assignment<'t>(walk: &mut Walk<'t>, node: Node<'t>) {
     let [_program, statement, ref between @ ..] = walk.ancestors[..] else { return };
     if statement.kind() != "expression_statement" || between.iter().any(|outer| outer.kind() != "assignment_expression")
@@ -39,6 +39,11 @@ pub fn assignment<'t>(walk: &mut Walk<'t>, node: Node<'t>) {
             let member = valued_member(walk, name, node, Some(value));
             let public = !name.starts_with('_');
             walk.declare(Declaration { parent: Some(class.into()), public, outer: statement, ..member });
+        }
+        [object, name] if walk.role(value) == Role::Function => {
+            let member = valued_member(walk, name, node, Some(value));
+            let public = !name.starts_with('_');
+            walk.declare(Declaration { parent: Some(object.into()), public, outer: statement, ..member });
         }
         _ => {}
     }

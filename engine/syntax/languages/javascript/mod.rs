@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod bearing;
 mod commonjs;
 mod declarations;
 mod modules;

@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use super::{commonjs, declarations, modules, resolve, test_cases};
 use crate::model::error::Result;
 use crate::syntax::Files;
+use crate::syntax::behaviour::Bearing;
 use crate::syntax::grammar::{Grammar, Resolver, Role, StringPart};
 use crate::syntax::nodes::Syntax;
 use crate::syntax::walk::Walk;
@@ -77,6 +78,10 @@ impl Grammar for Dialect {
             "jsx_text" => Role::Prose,
             _ => Role::Other,
         }
+    }
+
+    fn bearing(&self, walk: &Walk, node: Node, kind: &str) -> Bearing {
+        super::bearing::of(walk, node, kind)
     }
 
     fn declares(&self, parent: &str, field: Option<&str>) -> bool {

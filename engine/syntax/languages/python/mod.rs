@@ -1,5 +1,6 @@
 //! Python.
 
+mod bearing;
 mod declarations;
 mod outline;
 mod resolve;

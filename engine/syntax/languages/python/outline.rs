@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use super::{declarations, resolve};
 use crate::model::error::Result;
 use crate::syntax::Files;
+use crate::syntax::behaviour::Bearing;
 use crate::syntax::grammar::{Grammar, Resolver, Role, StringPart};
 use crate::syntax::nodes::Syntax;
 use crate::syntax::notes::binding;
@@ -46,6 +47,10 @@ impl Grammar for Python {
     }
 
     /// Not a parameter: callers can pass one by its name.
+    fn bearing(&self, walk: &Walk, node: Node, kind: &str) -> Bearing {
+        super::bearing::of(walk, node, kind)
+    }
+
     fn declares(&self, parent: &str, field: Option<&str>) -> bool {
         matches!(
             (parent, field),

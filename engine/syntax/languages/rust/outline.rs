@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use super::{items, macros, paths, resolve};
 use crate::model::error::Result;
 use crate::syntax::Files;
+use crate::syntax::behaviour::Bearing;
 use crate::syntax::grammar::{Grammar, Resolver, Role};
 use crate::syntax::nodes::Syntax;
 use crate::syntax::walk::Walk;
@@ -42,6 +43,21 @@ impl Grammar for Rust {
             "closure_expression" => Role::Function,
             "array_expression" => Role::List,
             _ => Role::Other,
+        }
+    }
+
+    fn bearing(&self, walk: &Walk, node: Node, kind: &str) -> Bearing {
+        let logs = |name: Node| {
+            let level = walk.text(name).rsplit("::").next().unwrap_or_default();
+            ["trace", "debug", "info", "warn", "error"].contains(&level)
+        };
+        match kind {
+            "use_declaration" => Bearing::Surface,
+            "macro_invocation" if node.field("macro").is_some_and(logs) => Bearing::Surface,
+            "expression_statement" if node.child(0).and_then(|call| call.field("macro")).is_some_and(logs) => {
+                Bearing::Surface
+            }
+            _ => Bearing::Logic,
         }
     }
 

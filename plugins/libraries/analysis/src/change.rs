@@ -6,11 +6,12 @@ use std::ops::Range;
 use tidegate_sdk::Result;
 use tidegate_sdk::repo::{self, ChangedFile, Commit, Hunk, Status, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, ClassifiedFile, SymbolChange};
+use tidegate_sdk::syntax;
 use tidegate_sdk::syntax::Parameter;
 use tidegate_text::words;
 
 use crate::kinds::{BUGFIX, CHANGED_BEHAVIOR, NEW_FEATURE, REFACTOR, ROUTE};
-use crate::message::Message;
+use crate::message::{Intent, Message};
 use crate::roles::{self, Role};
 
 pub struct Change {
@@ -24,6 +25,16 @@ pub struct File {
     pub role: Role,
     /// Those of the commits that touched it.
     pub messages: Vec<String>,
+}
+
+/// How much a change to a file can matter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    /// Only types and annotations changed.
+    Types,
+    /// Besides those, only styles, wording, log lines, imports or lists of exports.
+    Surface,
+    Logic,
 }
 
 impl Change {
@@ -94,6 +105,43 @@ impl File {
     /// One of its commits says that it is a breaking change.
     pub fn is_stated_breaking(&self) -> bool {
         self.parsed_messages().any(|message| message.breaking)
+    }
+
+    /// A file that cannot be parsed may do anything.
+    pub fn effect(&self) -> Effect {
+        let behaviour = |tree, path: &str| syntax::behaviours(tree, &[path.into()]).pop().flatten();
+        // Satisfying a type checker often takes small edits to the code as well.
+        let is_said_of_types =
+            !self.messages.is_empty() && self.parsed_messages().all(|message| message.is_about_types());
+        if is_said_of_types || roles::is_declaration_file(self.path()) {
+            return Effect::Types;
+        }
+        let (Some(before), Some(after)) =
+            (behaviour(Tree::Base, self.diff.base_path()), behaviour(Tree::Head, self.path()))
+        else {
+            return Effect::Logic;
+        };
+        if before.without_types == after.without_types {
+            Effect::Types
+        } else if before.logic != after.logic {
+            Effect::Logic
+        } else if roles::has_erased_types(self.path()) && self.changes_only_types() {
+            // It has imported a type as well.
+            Effect::Types
+        } else {
+            Effect::Surface
+        }
+    }
+
+    /// One of its commits says that it is a feature.
+    pub fn is_stated_feature(&self) -> bool {
+        self.parsed_messages().any(|message| message.declared == Some(Intent::Feature))
+    }
+
+    /// How many lines the change wrote, and how many it took out.
+    pub fn line_counts(&self) -> [u32; 2] {
+        let hunks = &self.diff.hunks;
+        [hunks.iter().map(|hunk| hunk.new_lines).sum(), hunks.iter().map(|hunk| hunk.old_lines).sum()]
     }
 
     /// Only declarations of types changed, and no code that runs.

@@ -47,6 +47,15 @@ const FIX_WORDS: &[&str] = &[
     "leak",
 ];
 
+const FILLERS: &[&str] = &["a", "an", "the", "some", "more", "minor", "small", "various", "few"];
+const TYPING_PHRASES: &[&str] =
+    &["type annotation", "type hint", "type coverage", "type warning", "typings", "type definition"];
+/// Anywhere in a subject that names one thing.
+const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
+/// As the first thing that a subject names, or as its scope.
+const NO_BUGS_WHEN_FIXED: &[&str] =
+    &["typing", "annotations", "lint", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
+
 #[rustfmt::skip]
 const CUES: &[Cues] = &[
     Cues { intent: Intent::Fix, weight: OUTRIGHT, words: FIX_WORDS },
@@ -79,7 +88,7 @@ const CUES: &[Cues] = &[
         "rename", "renamed", "move", "moved", "extract", "inline", "clean", "unused", "unnecessary", "redundant",
         "dead", "optimize", "optimise", "performance", "cache", "caching", "lazy", "lazily", "allocation",
         "allocations", "repeated", "speed", "faster", "reduce", "reuse", "consolidate", "unify", "split", "replace",
-        "migrate", "modernize", "style", "typo", "comment", "comments",
+        "migrate", "modernize", "modernizer", "streamline", "style", "typo", "comment", "comments",
     ] },
     Cues { intent: Intent::Tidy, weight: 0.7, words: &[
         "remove", "removed", "drop", "use", "instead", "improve", "internal", "types", "typing",
@@ -91,6 +100,28 @@ impl<'a> Message<'a> {
         let (first_line, body) = message.trim_start().split_once('\n').unwrap_or((message.trim(), ""));
         let breaking = body.contains("BREAKING CHANGE") || body.contains("BREAKING-CHANGE");
         let plain = Self { subject: first_line.trim(), declared: None, scope: "", breaking, body };
+        let mut parsed = Self::with_prefix(first_line, plain);
+        if parsed.states_a_fix() && parsed.fixes_no_bug() {
+            parsed.declared = Some(Intent::Tidy);
+        }
+        parsed
+    }
+
+    /// "Fix typo" and "Fix typing" are tidy-ups, whatever their first word.
+    fn fixes_no_bug(&self) -> bool {
+        let mut all = words::parts(self.subject);
+        all.retain(|word| !FIX_WORDS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
+        let is_tool = |word: &str| crate::languages::in_vocabulary(word, |words| words.tidying_tools);
+        let first_two = &all[..all.len().min(2)];
+        let has_one_part = all.iter().all(|word| word != "and");
+        (has_one_part && all.iter().any(|word| NEVER_BUGS.contains(&word.as_str())))
+            || first_two.iter().any(|word| word == "deprecated" || is_tool(word))
+            || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
+            || NO_BUGS_WHEN_FIXED.contains(&self.scope)
+    }
+
+    fn with_prefix(first_line: &'a str, plain: Self) -> Self {
+        let Self { breaking, body, .. } = plain;
         let Some((prefix, subject)) = split_prefix(first_line) else { return plain };
         let (kind, scope) = match prefix.trim_end_matches(['!', ')']).split_once('(') {
             Some(kind_and_scope) => kind_and_scope,
@@ -114,6 +145,25 @@ impl<'a> Message<'a> {
             total += 1.5;
         }
         total
+    }
+
+    /// It says in so many words that no change of behaviour is meant.
+    pub fn is_a_tidy_up(&self) -> bool {
+        match self.declared {
+            Some(declared) => declared == Intent::Tidy,
+            None => self.leaning(Intent::Tidy) >= OUTRIGHT,
+        }
+    }
+
+    /// Some projects call every small commit a fix, and the rest of the subject then shows what it is.
+    pub fn reads_as_no_fix(&self) -> bool {
+        self.leaning(Intent::Feature).max(self.leaning(Intent::Tidy)) > self.leaning(Intent::Fix)
+    }
+
+    /// Its subject says that it is about a program's type annotations.
+    pub fn is_about_types(&self) -> bool {
+        let subject = words::parts(self.subject).join(" ");
+        TYPING_PHRASES.iter().any(|phrase| subject.contains(phrase))
     }
 
     /// It takes an earlier commit back, along with that commit's tests and docs.
