@@ -9,7 +9,7 @@ use crate::util::sha256;
 pub const UNTRUSTED: &str = "the configured commands or grants have changed; review them, then run `tidegate trust`";
 
 /// The keys of the configuration with which the hook can start nothing and send nothing. Any other needs trust.
-const HARMLESS: [&str; 6] = ["stop", "cache", "task", "push", "stall_after", "waive"];
+const HARMLESS: [&str; 7] = ["paths", "stop", "cache", "task", "push", "stall_after", "waive"];
 /// The other keys are listed in this order, and then by name.
 const LISTED_FIRST: [&str; 6] = ["commands", "agent", "notify", "env", "servers", "webhook"];
 

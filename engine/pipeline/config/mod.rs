@@ -2,6 +2,7 @@
 
 mod agent;
 mod gates;
+mod roles;
 mod sandbox;
 mod waivers;
 
@@ -33,6 +34,7 @@ pub struct Config {
     pub servers: Servers,
     pub agent: AgentConfig,
     pub env: EnvConfig,
+    pub paths: roles::PathsConfig,
     pub sandbox: SandboxConfig,
     pub stop: StopConfig,
     pub cache: CacheConfig,

@@ -41,6 +41,9 @@ const RECORD_FOLDERS: &[&str] = &[
     "adrs",
     "rfcs",
     "archive",
+    "plans",
+    "proposals",
+    "decisions",
 ];
 
 /// The stems of docs about working on the project.
@@ -75,7 +78,23 @@ pub fn is_markdown(path: &str) -> bool {
 
 /// Markdown that is meant to stay true: no fixture, changelog or blog.
 pub fn is_living_doc(path: &str) -> bool {
-    is_markdown(path) && role(path) == Role::Doc && !has_stem(path, RECORD_STEMS) && !is_within(path, RECORD_FOLDERS)
+    is_markdown(path)
+        && role(path) == Role::Doc
+        && !has_stem(path, RECORD_STEMS)
+        && !is_within(path, RECORD_FOLDERS)
+        && !is_dated(path)
+}
+
+/// Whether its name or a folder's starts with a date, as a plan's or a post's does.
+fn is_dated(path: &str) -> bool {
+    path.split('/')
+        .any(|name| matches!(name.as_bytes(), [b'2', b'0', _, _, b'-', b'0' | b'1', _, b'-', b'0'..=b'3', ..]))
+}
+
+/// A changelog, or one of the files that a tool makes one from.
+pub fn is_change_note(path: &str) -> bool {
+    let folders = [".changeset", ".changes", "changelog.d", "newsfragments"];
+    role(path) != Role::Source && (has_stem(path, RECORD_STEMS) || is_within(path, &folders))
 }
 
 /// A living doc about the product, not about working on it.

@@ -12,7 +12,12 @@ const TEST_WORDS: &[&str] = &["test", "tests", "spec", "specs", "e2e"];
 const TEST_DATA: &[&str] = &["fixtures", "testdata", "__snapshots__", "__mocks__", "__fixtures__"];
 const TEST_SUPPORT: &[&str] = &["fixtures", "fixture", "testdata", "snapshots", "mocks", "helpers", "support", "utils"];
 const DOCS: &[&str] = &["docs", "doc", "documentation", "website"];
-const EXAMPLES: &[&str] = &["examples", "example", "samples", "demo", "demos", "playground", "sandbox"];
+const EXAMPLES: &[&str] = &["examples", "example", "_examples", "_example", "samples"];
+/// Further down, a folder of such a name is as likely a feature of the product.
+const EXAMPLES_AT_THE_TOP: &[&str] = &["demo", "demos", "playground", "sandbox"];
+/// Each folder in one of these is a project of its own.
+const WORKSPACES: &[&str] = &["packages", "apps", "crates"];
+const TEST_HELPERS: &[&str] = &["testutil", "testutils", "testhelper", "testhelpers", "test-utils", "test_utils"];
 const SCRIPTS: &[&str] = &["scripts", "script", "benchmarks", "benchmark", "benches", "bench", "perf"];
 const TOOLING_AT_THE_TOP: &[&str] = &["build", "tools", "tooling", "hack", "ci", "xtask", "packaging"];
 
@@ -56,15 +61,36 @@ impl Folders {
             foreign: is_within(path, VENDORED)
                 || paths::folders(path).any(|folder| is_listed(folder, |files| files.dependency_folders))
                 || is_outside_source_within(path, &["dist", "generated"]),
-            tests: words::parts(paths::folder(path)).iter().any(|word| is_test_word(word)),
+            tests: paths::folders(path)
+                .any(|folder| is_test_word(folder.trim_matches('_')) || is_folder_of_tests(folder))
+                || folders_above_source(path).any(|folder| is_named_for_tests(folder, is_test_word)),
             test_data: is_within(path, TEST_DATA),
-            test_support: paths::folders(path).any(|folder| TEST_SUPPORT.contains(&folder.trim_matches('_'))),
+            test_support: is_within(path, TEST_HELPERS)
+                || paths::folders(path).any(|folder| TEST_SUPPORT.contains(&folder.trim_matches('_'))),
             type_tests: paths::folders(path).any(|folder| is_listed(folder, |files| files.tests.type_test_folders)),
             docs: is_outside_source_within(path, DOCS),
-            examples: is_outside_source_within(path, EXAMPLES),
+            examples: is_outside_source_within(path, EXAMPLES) || EXAMPLES_AT_THE_TOP.contains(&project_folder(path)),
             tooling: is_hidden || is_outside_source_within(path, SCRIPTS) || TOOLING_AT_THE_TOP.contains(&top),
         }
     }
+}
+
+fn is_folder_of_tests(name: &str) -> bool {
+    name.ends_with("-tests") || name.ends_with("_tests") || TEST_HELPERS.contains(&name)
+}
+
+/// Such as `test-dts` or `integration_test`. An `api-spec` holds a specification.
+fn is_named_for_tests(name: &str, is_test_word: impl Fn(&str) -> bool) -> bool {
+    words::parts(name).iter().any(|word| is_test_word(word) && !word.starts_with("spec"))
+}
+
+/// The top folder, or in a workspace the member's.
+fn project_folder(path: &str) -> &str {
+    paths::folders(path).find(|folder| !WORKSPACES.contains(folder)).unwrap_or_default()
+}
+
+fn folders_above_source(path: &str) -> impl Iterator<Item = &str> {
+    paths::folders(path).take_while(|folder| !SOURCE.contains(folder))
 }
 
 /// Whether any folder of the path has one of the names.
@@ -74,5 +100,5 @@ pub fn is_within(path: &str, names: &[&str]) -> bool {
 
 /// Like `is_within`, but only above any source folder: `src/scripts/` is product code and `scripts/` is not.
 fn is_outside_source_within(path: &str, names: &[&str]) -> bool {
-    paths::folders(path).take_while(|folder| !SOURCE.contains(folder)).any(|folder| names.contains(&folder))
+    folders_above_source(path).any(|folder| names.contains(&folder))
 }

@@ -5,11 +5,12 @@
 
 mod docs;
 mod folders;
+mod stated;
 mod test_files;
 
 pub use docs::{
-    describes_product, is_about_the_past, is_index_page, is_living_doc, is_markdown, is_product_doc, is_readme,
-    markdown_globs, prose_globs,
+    describes_product, is_about_the_past, is_change_note, is_index_page, is_living_doc, is_markdown, is_product_doc,
+    is_readme, markdown_globs, prose_globs,
 };
 pub use test_files::{
     has_inline_tests, is_end_to_end, is_test, is_test_side, is_type_test, is_unit_test, may_hold_tests, test_globs,
@@ -46,6 +47,11 @@ const INDENTED_EXTENSIONS: &[&str] = &["yml", "yaml", "md", "mdx", "rst"];
 /// The first rule that fits decides.
 pub fn role(path: &str) -> Role {
     let file = PathParts::of(path);
+    match stated::role(path) {
+        Some(Role::Test) => return test_files::role_among_tests(&file),
+        Some(role) => return role,
+        None => {}
+    }
     if file.is_lock_file() {
         return Role::Lock;
     }
@@ -87,7 +93,8 @@ pub fn is_code(path: &str) -> bool {
 
 /// Whether a folder's name says that it is not for the project's users.
 pub fn is_in_private_folder(path: &str) -> bool {
-    paths::folders(path).any(|folder| matches!(folder, "internal" | "private") || folder.starts_with('_'))
+    const PRIVATE_FOLDERS: [&str; 5] = ["internal", "private", "migrations", "migrate", "alembic"];
+    paths::folders(path).any(|folder| PRIVATE_FOLDERS.contains(&folder) || folder.starts_with('_'))
 }
 
 /// Whether it only declares types.

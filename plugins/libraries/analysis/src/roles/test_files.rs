@@ -21,12 +21,18 @@ pub(super) fn test_role(file: &PathParts) -> Option<Role> {
         return Some(Role::Test);
     }
     if file.folders.tests {
-        return Some(if runs_without_test_name(file) { Role::Test } else { Role::TestSupport });
+        return Some(role_among_tests(file));
     }
     if matches!(file.extension, "snap" | "bru") || is_listed(file.name, |files| files.tests.support_files) {
         return Some(Role::TestSupport);
     }
     None
+}
+
+/// For a file in a folder of tests.
+pub(super) fn role_among_tests(file: &PathParts) -> Role {
+    let is_test = (file.is_code && has_test_name(file)) || runs_without_test_name(file);
+    if is_test { Role::Test } else { Role::TestSupport }
 }
 
 fn has_test_name(file: &PathParts) -> bool {
@@ -54,6 +60,9 @@ fn runs_without_test_name(file: &PathParts) -> bool {
 
 /// The same as asking for its role, and quicker for the many files that are no tests.
 pub fn is_test(path: &str) -> bool {
+    if super::stated::role(path).is_some() {
+        return role(path) == Role::Test;
+    }
     let file = PathParts::of(path);
     test_role(&file) == Some(Role::Test) && !file.is_foreign()
 }
