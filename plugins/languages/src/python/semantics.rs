@@ -10,6 +10,8 @@ static VOCABULARY: Vocabulary = Vocabulary {
     declaring_keywords: &["def", "class", "as"],
     built_ins: &["print", "len", "range", "str", "int", "float", "list", "dict", "set", "assert", "ValueError"],
     programs: &["pip", "python", "python3"],
+    tidying_tools: &["ruff", "flake8", "pylint", "mypy", "pyright", "isort"],
+    dynamic_exporters: &["__getattr__"],
     entry_stems: &["init", "main"],
     constructors: &["__init__", "__post_init__", "__new__"],
     flag_makers: &["option", "add_argument"],

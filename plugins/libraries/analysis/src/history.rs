@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use tidegate_sdk::repo::{self, Commit};
 
 use crate::change::File;
+use crate::message::Message;
 use crate::topic::significant;
 
 const MAX_COMMITS: u32 = 60;
@@ -12,6 +13,71 @@ const MAX_COMMITS: u32 = 60;
 const DECAY: f32 = 0.93;
 /// Added to the total, so that one or two commits cannot give a whole share.
 const PRIOR_WEIGHT: f32 = 0.5;
+
+const MIN_HABIT_COMMITS: usize = 7;
+/// For each file. Habits change, so only the newest count.
+const MAX_HABIT_COMMITS: usize = 20;
+
+/// How often earlier changes of behaviour came with some other file, such as a test.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Habit {
+    /// There were too few changes to say.
+    Unknown,
+    Rarely,
+    Sometimes,
+    /// More than half did.
+    Often,
+    /// Two thirds or more did.
+    Usually,
+}
+
+impl Habit {
+    pub fn of(paths: &[String], is_wanted: impl Fn(&str) -> bool) -> Self {
+        let mut by_id = BTreeMap::new();
+        for commits in repo::history(paths, MAX_COMMITS) {
+            let changes = commits.into_iter().filter(|commit| !Message::parse(&commit.message).is_a_tidy_up());
+            for commit in changes.take(MAX_HABIT_COMMITS) {
+                by_id.insert(commit.id, commit.paths.iter().any(|path| is_wanted(path)));
+            }
+        }
+        Self::from_counts(by_id.values().filter(|came_with_one| **came_with_one).count(), by_id.len())
+    }
+
+    pub fn is_the_rule(self) -> bool {
+        matches!(self, Self::Often | Self::Usually)
+    }
+
+    /// Whether the lack of such a file may block: the project insists on one, or has not shown otherwise.
+    pub fn may_block(self) -> bool {
+        matches!(self, Self::Usually | Self::Unknown)
+    }
+
+    fn from_counts(accompanied: usize, all: usize) -> Self {
+        if all < MIN_HABIT_COMMITS {
+            Self::Unknown
+        } else if accompanied * 6 < all {
+            Self::Rarely
+        } else if accompanied * 3 >= all * 2 {
+            Self::Usually
+        } else if accompanied * 2 > all {
+            Self::Often
+        } else {
+            Self::Sometimes
+        }
+    }
+}
+
+/// The earlier commits of some sort that touched any of these files.
+pub fn earlier_commits(files: &[&File], is_wanted: impl Fn(&Message) -> bool) -> Vec<Commit> {
+    let paths: Vec<String> = files.iter().map(|file| file.diff.base_path().into()).collect();
+    let mut by_id = BTreeMap::new();
+    for commit in repo::history(&paths, MAX_COMMITS).into_iter().flatten() {
+        if is_wanted(&Message::parse(&commit.message)) {
+            by_id.insert(commit.id.clone(), commit);
+        }
+    }
+    by_id.into_values().collect()
+}
 
 /// How often other files changed along with one file.
 #[derive(Default)]

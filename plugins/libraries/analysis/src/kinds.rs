@@ -25,6 +25,8 @@ pub const STALE_DOC: &str = "STALE_DOC";
 pub const NEW_DOC_NEEDED: &str = "NEW_DOC_NEEDED";
 pub const README_NEEDED: &str = "README_NEEDED";
 pub const INCOMPLETE_DOC: &str = "INCOMPLETE_DOC";
+/// Only the author can say what the entry should be, so it is no gap for an agent.
+pub const CHANGELOG_NEEDED: &str = "CHANGELOG_NEEDED";
 pub const DOC_GAPS: [&str; 5] = [BROKEN_LINK, STALE_DOC, NEW_DOC_NEEDED, README_NEEDED, INCOMPLETE_DOC];
 
 /// A symbol's kind when it is an HTTP route.

@@ -12,5 +12,6 @@ pub mod replaced;
 pub mod roles;
 pub mod routes;
 pub mod search;
+pub mod settings;
 pub mod topic;
 pub mod usage;

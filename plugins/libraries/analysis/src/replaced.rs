@@ -12,6 +12,7 @@ use crate::{roles, search};
 /// More than this is a rewrite, whose tests and docs get other findings.
 const MAX_VALUES: usize = 30;
 const DISTINCTIVE_CHARS: usize = 8;
+const MIN_SENTENCE_WORDS: usize = 4;
 
 pub struct Replaced<'a> {
     pub file: &'a File,
@@ -24,7 +25,7 @@ pub struct Replaced<'a> {
 
 /// Each literal that is gone from the product, with the one that took its place.
 pub fn values(change: &Change) -> Vec<Replaced<'_>> {
-    let rewrites_lines = |file: &&File| file.diff.hunks.iter().any(|hunk| hunk.old_lines > 0 && hunk.new_lines > 0);
+    let rewrites_lines = |file: &&File| file.line_counts().iter().all(|count| *count > 0);
     let files: Vec<&File> = change.sources().filter(rewrites_lines).collect();
     let old_paths: Vec<String> = files.iter().map(|file| file.diff.base_path().into()).collect();
     let new_paths: Vec<String> = files.iter().map(|file| file.path().into()).collect();
@@ -37,7 +38,7 @@ pub fn values(change: &Change) -> Vec<Replaced<'_>> {
             break;
         }
         let (Ok(before), Ok(after)) = outlines else { continue };
-        for hunk in &file.diff.hunks {
+        for hunk in file.diff.hunks.iter().filter(|hunk| hunk.old_lines > 0) {
             found.extend(replaced_in(file, hunk, &before, &after));
         }
     }
@@ -58,12 +59,14 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
         let new = if is_one_for_one && added[index].is_text == old.is_text {
             Some(added[index])
         } else {
-            most_alike(old, &added)
+            most_alike(old, &added).or_else(|| reworded_elsewhere(old, file, after))
         };
         let Some(new) = new else { continue };
         let only_moved = old.is_text
             && after.literals.iter().any(|kept| kept.value == old.value && !after.in_test_section(kept.line));
-        if !only_moved {
+        let is_still_part =
+            old.is_text && !old.value.contains(' ') && new.value.split(' ').any(|part| part == old.value);
+        if !only_moved && !is_still_part {
             let is_text = old.is_text;
             found.push(Replaced { file, old: old.value.clone(), new: new.value.clone(), is_text, line: new.line });
         }
@@ -83,6 +86,16 @@ fn product_literals(outline: &FileOutline, lines: Range<u32>) -> Vec<&Literal> {
 
 fn only_in<'a>(ours: &[&'a Literal], theirs: &[&Literal]) -> Vec<&'a Literal> {
     ours.iter().copied().filter(|literal| theirs.iter().all(|other| other.value != literal.value)).collect()
+}
+
+/// A sentence may have moved to another place in its file as it was reworded.
+fn reworded_elsewhere<'a>(old: &Literal, file: &File, after: &'a FileOutline) -> Option<&'a Literal> {
+    if old.value.split(' ').count() < MIN_SENTENCE_WORDS {
+        return None;
+    }
+    let added: Vec<&Literal> =
+        file.diff.hunks.iter().flat_map(|hunk| product_literals(after, hunk.new_range())).collect();
+    most_alike(old, &added)
 }
 
 /// The literal that shares most words with a text, if any shares one.

@@ -61,6 +61,10 @@ pub struct Vocabulary {
     pub tidying_tools: &'static [&'static str],
     /// The stems, without underscores, of files that stand for their folder.
     pub entry_stems: &'static [&'static str],
+    /// Functions with which a module serves names that it does not declare.
+    pub dynamic_exporters: &'static [&'static str],
+    /// Text in a test that checks types.
+    pub type_assertions: &'static [&'static str],
     /// Methods that run when their class is called.
     pub constructors: &'static [&'static str],
 
@@ -91,6 +95,8 @@ impl Vocabulary {
         programs: &[],
         tidying_tools: &[],
         entry_stems: &[],
+        dynamic_exporters: &[],
+        type_assertions: &[],
         constructors: &[],
         flag_makers: &[],
         environment_readers: &[],

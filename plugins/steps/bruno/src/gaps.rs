@@ -1,6 +1,7 @@
 //! API_COLLECTION_GAP: the routes of a change that the collection is behind on.
 
 use tidegate_analysis::change::{Change, File};
+use tidegate_analysis::history;
 use tidegate_analysis::kinds::API_COLLECTION_GAP;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_sdk::repo::{self, Tree};
@@ -12,6 +13,7 @@ use crate::compose;
 use crate::request::{Request, RequestFile};
 
 const UNREADABLE_REQUEST: &str = "UNREADABLE_REQUEST";
+const MIN_COMMITS_WITHOUT_REQUESTS: usize = 15;
 
 pub struct Gap {
     pub finding: Finding,
@@ -39,10 +41,24 @@ pub fn find(change: &Change, collections: &mut [Collection]) -> Vec<Gap> {
                 gaps.push(Gap { finding: for_removed_route(request, route), remedy: None });
             }
         } else if requests.next().is_none() {
-            gaps.extend(for_unrequested_route(collections, file, route));
+            let is_kept_up = is_kept_up(collections, file);
+            if let Some(mut gap) = for_unrequested_route(collections, file, route) {
+                if !is_kept_up {
+                    gap.finding.priority = Priority::Low;
+                }
+                gaps.push(gap);
+            }
         }
     }
     gaps
+}
+
+/// Not so if a file of routes has changed many times, and never along with a collection.
+fn is_kept_up(collections: &[Collection], file: &File) -> bool {
+    let commits = history::earlier_commits(&[file], |_| true);
+    let is_in_a_collection = |path: &String| collections.iter().any(|any| paths::is_under(path, &any.root));
+    commits.len() < MIN_COMMITS_WITHOUT_REQUESTS
+        || commits.iter().flat_map(|commit| &commit.paths).any(is_in_a_collection)
 }
 
 fn requests_for<'a>(collection: &'a Collection, route: &Endpoint) -> Vec<&'a Request> {

@@ -30,7 +30,8 @@ pub fn between(file: &ChangedFile, before: &FileOutline, after: &FileOutline, sy
     if before.code_hash == after.code_hash {
         return Depth::Formatting;
     }
-    if before.loose_hash == after.loose_hash && product_shapes(before) == product_shapes(after) {
+    let has_same_shapes = product_shapes(before) == product_shapes(after) && !trades_bodies(before, after, symbols);
+    if before.loose_hash == after.loose_hash && has_same_shapes {
         let has_inline_tests = !before.test_sections.is_empty() || !after.test_sections.is_empty();
         if symbols.is_empty() && has_inline_tests {
             return Depth::InlineTests;
@@ -55,6 +56,16 @@ fn product_shapes(outline: &FileOutline) -> Vec<u64> {
     let mut shapes: Vec<u64> = product.map(|symbol| symbol.shape_hash).collect();
     shapes.sort_unstable();
     shapes
+}
+
+/// Whether a symbol now has other code, even if some other symbol had that before.
+fn trades_bodies(before: &FileOutline, after: &FileOutline, symbols: &[ChangedSymbol]) -> bool {
+    let shapes = |outline: &FileOutline, changed: &ChangedSymbol| -> Vec<u64> {
+        let namesakes =
+            outline.symbols.iter().filter(|symbol| symbol.name == changed.name && symbol.parent == changed.parent);
+        namesakes.map(|symbol| symbol.shape_hash).collect()
+    };
+    symbols.iter().any(|symbol| symbol.change == SymbolChange::Body && shapes(before, symbol) != shapes(after, symbol))
 }
 
 fn specifiers(outline: &FileOutline) -> HashSet<&str> {

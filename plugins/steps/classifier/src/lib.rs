@@ -5,7 +5,6 @@ mod depth;
 mod intent;
 mod routes;
 mod source;
-mod surface;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -41,7 +40,11 @@ impl Step for Classifier {
         let commits = repo::current_change().commits;
         let mut sources = Source::read_all(&files);
         routes::add(&mut sources);
-        surface::add(&mut sources);
+        for source in &mut sources {
+            if source.depth == depth::Depth::Code && source.not_analysed.is_none() {
+                source.symbols.extend(tidegate_analysis::settings::changed(source.file));
+            }
+        }
 
         let mut classified = classify_sources(&sources, &files, &commits);
         classified.extend(files.iter().filter_map(by_path::classify));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::CHORE;
-use tidegate_analysis::languages::{self, in_vocabulary};
+use tidegate_analysis::languages::{self, vocabulary};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::usage::{self, Target};
@@ -26,6 +26,8 @@ struct EditedTest {
     names: BTreeSet<String>,
     /// The files that it uses directly.
     direct: Vec<String>,
+    /// It sends requests or starts a program, so it runs code that it does not import.
+    acts_as_a_user: bool,
     /// All that it reaches through those, worked out when first needed.
     reached: Option<BTreeSet<String>>,
 }
@@ -59,9 +61,9 @@ impl EditedTests {
             };
             let Some(names) = edited_names(file, &outline) else { continue };
             let direct = files_used_by(file.path(), &outline, modules);
-            may_check_anything |= names.iter().any(|name| in_vocabulary(name, |words| words.black_box_names))
-                && direct.iter().all(|path| roles::is_test_side(path));
-            tests.push(EditedTest { path: file.path().into(), names, direct, reached: None });
+            may_check_anything |= drives_from_outside(&names, &direct);
+            let acts_as_a_user = vocabulary(|words| words.black_box_names).any(|name| names.contains(name));
+            tests.push(EditedTest { path: file.path().into(), names, direct, acts_as_a_user, reached: None });
         }
         Self { tests, may_check_anything }
     }
@@ -114,7 +116,8 @@ impl EditedTest {
             let others: Vec<String> = self.direct.iter().filter(|direct| *direct != code.path).cloned().collect();
             return modules.reached_from(&others).contains(code.path);
         }
-        if self.is_tied_by_name(code) {
+        if self.is_tied_by_name(code) || (self.acts_as_a_user && roles::family(&self.path) == roles::family(code.path))
+        {
             return true;
         }
         let reached = self.reached.get_or_insert_with(|| {
@@ -140,6 +143,16 @@ impl EditedTest {
             && roles::family(&self.path) == roles::family(code.path)
             && self.direct.iter().all(|direct| subject(direct) != code_subject)
     }
+}
+
+/// Whether a test imports only helpers, and it or they start the product as a program or a server.
+fn drives_from_outside(names: &BTreeSet<String>, direct: &[String]) -> bool {
+    if !direct.iter().all(|path| roles::is_test_side(path)) {
+        return false;
+    }
+    let black_box_names: Vec<String> = vocabulary(|words| words.black_box_names).map(String::from).collect();
+    black_box_names.iter().any(|name| names.contains(name))
+        || syntax::find_mentions(Tree::Head, direct, &black_box_names).iter().any(|mentions| !mentions.is_empty())
 }
 
 /// Someone wrote in it, as against deleting, moving or formatting it.

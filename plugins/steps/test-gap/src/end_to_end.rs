@@ -1,7 +1,7 @@
 //! E2E_GAP: a changed page that no browser test visits. Only for a project that has such tests.
 
-use tidegate_analysis::change::{Change, File};
-use tidegate_analysis::kinds::{E2E_GAP, ROUTE};
+use tidegate_analysis::change::{Change, Effect, File};
+use tidegate_analysis::kinds::{E2E_GAP, NEW_FEATURE, ROUTE};
 use tidegate_analysis::languages::vocabulary;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::routes::{Endpoint, requests};
@@ -96,7 +96,9 @@ fn finding(screen: &Screen, model: &str) -> Finding {
     let test = new_test_path(screen, model);
     let (how, confidence) = if screen.url.is_some() { ("visits", 75) } else { ("mentions", 45) };
     let message = format!("Users see this change to `{}`, and no browser test {how} it.", screen.name);
-    Finding::new(E2E_GAP, Priority::Medium, screen.file.path(), message)
+    // That a component has no test of its name says little, and neither does an edit to an old page.
+    let is_new_page = screen.url.is_some() && screen.file.is(NEW_FEATURE) && screen.file.effect() == Effect::Logic;
+    Finding::new(E2E_GAP, if is_new_page { Priority::Medium } else { Priority::Low }, screen.file.path(), message)
         .line(screen.line)
         .symbol(&screen.name)
         .confidence(confidence)

@@ -1,29 +1,38 @@
 //! INTEGRATION_GAP: a new route that no test requests.
 
+use std::collections::BTreeMap;
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::INTEGRATION_GAP;
+
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::routes::Endpoint;
+use tidegate_analysis::routes::Routes;
 use tidegate_analysis::routes::requests::{self, Request};
 use tidegate_analysis::usage::Use;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{Finding, Priority, SymbolChange};
 
+use crate::habits::Habits;
 use crate::placement::Placer;
+
+const MIN_PEERS: usize = 3;
+const MAX_PEERS: usize = 30;
 
 pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<Finding> {
     let added: Vec<_> = change.routes().filter(|(_, route)| route.change == SymbolChange::Added).collect();
     let endpoints: Vec<Endpoint> = added.iter().map(|(_, route)| Endpoint::parse(&route.name)).collect();
     let requests = requests::near(&endpoints);
     let mut findings = Vec::new();
+    let mut priorities = BTreeMap::new();
     for ((file, route), endpoint) in added.into_iter().zip(&endpoints) {
         if is_requested(endpoint, file, &requests, modules) {
             continue;
         }
         let place = placer.place(file, &[route], &similar_requests(endpoint, &requests), modules);
         let message = format!("The route `{}` is new, and no test requests it.", route.name);
+        let priority = *priorities.entry(file.path()).or_insert_with(|| priority_in(file, modules));
         findings.push(
-            Finding::new(INTEGRATION_GAP, Priority::High, file.path(), message)
+            Finding::new(INTEGRATION_GAP, priority, file.path(), message)
                 .line(route.line)
                 .symbol(&route.name)
                 .confidence(90)
@@ -33,6 +42,24 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         );
     }
     findings
+}
+
+fn priority_in(file: &File, modules: &mut Modules) -> Priority {
+    if !requests_its_routes(file, modules) {
+        return Priority::Low;
+    }
+    if Habits::of(file).of_file.may_block() { Priority::High } else { Priority::Medium }
+}
+
+/// Whether tests request a third or more of the file's older routes. A few routes show no habit either way.
+fn requests_its_routes(file: &File, modules: &mut Modules) -> bool {
+    let routes = Routes::new(Tree::Base).under(&[file.diff.base_path().into()]);
+    let older: Vec<Endpoint> = routes.into_iter().map(|route| route.endpoint).take(MAX_PEERS).collect();
+    if older.len() < MIN_PEERS {
+        return true;
+    }
+    let requests = requests::near(&older);
+    older.iter().filter(|endpoint| is_requested(endpoint, file, &requests, modules)).count() * 3 >= older.len()
 }
 
 fn is_requested(endpoint: &Endpoint, file: &File, requests: &[Request], modules: &mut Modules) -> bool {

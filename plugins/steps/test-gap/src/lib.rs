@@ -2,13 +2,16 @@
 
 mod edited_tests;
 mod end_to_end;
+mod habits;
 mod integration;
 mod naming;
 mod new_file;
+mod one_per_cause;
 mod placement;
 mod stale;
 mod suite;
 mod untested;
+mod weighing;
 
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -72,7 +72,9 @@ impl<'a> Names<'a> {
         let subject = subject(file.path());
         let mut message_terms = Vec::new();
         for message in file.parsed_messages() {
-            message_terms.extend(significant(message.subject));
+            // A subject starts with its verb, which names no part of the project.
+            let after_verb = message.subject.split_once(' ').map_or("", |(_verb, rest)| rest);
+            message_terms.extend(significant(after_verb));
             message_terms.extend(significant(message.scope));
         }
         Self {
@@ -93,11 +95,11 @@ impl<'a> Names<'a> {
         Fit { likeness: self.likeness(test, folder), said: self.share_said(&test.terms).max(0.5 * folder.said) }
     }
 
-    /// Words that the source's own name has do not count.
+    /// Words that the source's own path has do not count.
     fn share_said(&self, terms: &[String]) -> f32 {
         let mut counted = 0;
         let mut said = 0;
-        for term in terms.iter().filter(|term| !self.terms.contains(term)) {
+        for term in terms.iter().filter(|term| !self.terms.contains(term) && !self.folder_terms.contains(term)) {
             counted += 1;
             if self.message_terms.iter().any(|word| have_one_root(word, term)) {
                 said += 1;
@@ -111,6 +113,14 @@ impl<'a> Names<'a> {
             // Many folders have a `utils`, so the folders decide among namesakes.
             let shared = self.folder_terms.iter().filter(|term| folder.terms.contains(term)).count();
             return 0.6 + 0.4 * (shared + 1) as f32 / (self.folder_terms.len().max(folder.terms.len()) + 1) as f32;
+        }
+        // As `test_version_command` is for `commands/version`.
+        let is_in_path = |term: &String| self.terms.contains(term) || self.folder_terms.contains(term);
+        if test.terms.iter().all(is_in_path)
+            && self.terms.iter().all(|term| test.terms.contains(term))
+            && !self.terms.is_empty()
+        {
+            return 0.9;
         }
         let shared = self.terms.iter().filter(|term| test.terms.contains(term) || folder.terms.contains(term)).count();
         0.5 * shared as f32 / self.terms.len().max(test.terms.len()).max(1) as f32

@@ -22,10 +22,18 @@ use crate::suite::Suite;
 const MAX_WEIGHED_FILES: usize = 25;
 /// How many of the best candidates are read to see whether they import the file.
 const MAX_READ: usize = 8;
+/// A test of the same name in an unrelated folder scores less.
+const SAME_NAME_AND_PLACE: f32 = 0.79;
+/// As much as a test file scores that is named after the source and has changed along with it.
+const INLINE_SCORE: f32 = 11.5;
 
 pub struct Place {
     pub path: String,
     pub evidence: Vec<String>,
+    /// The file's own tests are there: they are named after it, and either load it or lie beside it.
+    pub tests_the_file: bool,
+    /// How much speaks for it.
+    pub score: f32,
 }
 
 #[derive(Default)]
@@ -69,11 +77,11 @@ struct Candidate<'a> {
 impl Candidate<'_> {
     fn score(&self) -> f32 {
         let imports = if self.imports_the_file { 0.5 } else { 0.0 };
-        let sort = if self.is_right_sort { 2.0 } else { 0.0 };
+        let sort = if self.is_right_sort { 4.5 } else { 0.0 };
         2.0 * self.name
-            + 1.5 * self.usage
+            + 2.0 * self.usage
             + imports
-            + 3.0 * self.history
+            + 5.0 * self.history
             + 2.5 * self.wording
             + 1.5 * self.topic
             + 3.0 * self.said
@@ -81,12 +89,20 @@ impl Candidate<'_> {
             + sort
     }
 
+    /// Many folders have a file of one name, so the name alone is not enough.
+    fn is_own_test_of(&self, file: &File) -> bool {
+        let is_beside = paths::folder(self.path) == paths::folder(file.path());
+        self.name > 0.5 && (self.imports_the_file || self.usage > 0.0 || self.history > 0.1 || is_beside)
+    }
+
     /// Shared words alone do not make an old test file the home of a new module's tests.
     fn is_tied(&self, is_new_module: bool) -> bool {
-        if self.name > 0.5 || self.usage > 0.0 || self.imports_the_file {
+        if self.name > SAME_NAME_AND_PLACE || self.usage > 0.0 || self.imports_the_file {
             return true;
         }
-        !is_new_module && (self.history > 0.0 || self.topic > 0.4)
+        // Tests of types use a package as its users do, so none of them imports the file itself.
+        let tests_its_types = self.is_right_sort && roles::is_type_test(self.path) && self.nearness >= 0.5;
+        tests_its_types || (!is_new_module && self.history > 0.05)
     }
 }
 
@@ -96,7 +112,7 @@ impl Placer {
         let clues = self.clues(file, &suite);
         if let Some(line) = inline_tests(file.path()) {
             let evidence = vec![format!("Its tests are in the file itself, from line {line}.")];
-            return Place { path: file.path().into(), evidence };
+            return Place { path: file.path().into(), evidence, tests_the_file: true, score: INLINE_SCORE };
         }
         let mut ranked = candidates(file, uses, &suite, clues.as_deref());
         sort_best_first(&mut ranked);
@@ -109,15 +125,22 @@ impl Placer {
 
         let is_new_module = file.is_added() && symbols.iter().any(|symbol| symbol.change == SymbolChange::Added);
         match ranked.iter().find(|candidate| candidate.is_tied(is_new_module)) {
-            Some(best) => Place { path: best.path.into(), evidence: evidence(best, file, uses, clues.as_deref()) },
+            Some(best) => Place {
+                path: best.path.into(),
+                evidence: evidence(best, file, uses, clues.as_deref()),
+                tests_the_file: ranked.iter().any(|candidate| candidate.is_own_test_of(file)),
+                score: best.score(),
+            },
             None => Place {
                 path: new_file::path_for(file.path(), &suite),
                 evidence: vec!["No test reaches this code yet.".into()],
+                tests_the_file: false,
+                score: 0.0,
             },
         }
     }
 
-    fn suite(&mut self, source: &str) -> Rc<Suite> {
+    pub fn suite(&mut self, source: &str) -> Rc<Suite> {
         self.suites.entry(roles::family(source).into()).or_insert_with(|| Rc::new(Suite::for_source(source))).clone()
     }
 

@@ -2,16 +2,24 @@
 
 use std::cmp::Reverse;
 
-use tidegate_analysis::change::{Change, File, full_name, is_callable};
+use tidegate_analysis::change::{Change, Effect, File, full_name, is_callable};
+use tidegate_analysis::history::Habit;
 use tidegate_analysis::kinds::{BUGFIX, CHANGED_BEHAVIOR, REGRESSION_GAP, ROUTE, UNIT_GAP};
+use tidegate_analysis::languages::vocabulary;
+use tidegate_analysis::message::{Intent, Message};
 use tidegate_analysis::modules::Modules;
-use tidegate_analysis::roles;
 use tidegate_analysis::usage::{self, Target, Use};
+use tidegate_analysis::{roles, settings};
+use tidegate_languages::TEST_LAYOUTS;
+use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_text::words;
 
 use crate::edited_tests::EditedTests;
-use crate::placement::Placer;
+use crate::habits::{self, Habits};
+use crate::one_per_cause::{self, Candidate};
+use crate::placement::{Place, Placer};
+use crate::weighing::{self, Facts, Need, Tested};
 
 const MAX_NEW_SYMBOLS_PER_FILE: usize = 10;
 /// How many of a file's changed symbols are traced to tests.
@@ -19,13 +27,10 @@ const MAX_TRACED: usize = 4;
 /// Beyond this many gaps, only a test that names the symbol itself is looked for.
 const MAX_DEEP_GAPS: usize = 40;
 
-/// Why a test is needed.
-#[derive(Clone, Copy, PartialEq)]
-enum Need {
-    Fixed,
-    Added,
-    Changed,
-}
+/// With no word of a fix in its message, a longer edit may as well be a refactoring.
+const MAX_LIKELY_FIX_LINES: u32 = 30;
+/// A test that is more calls away than this passes through the code, and is not about it.
+const MAX_HOPS: usize = 3;
 
 struct Gap<'a> {
     need: Need,
@@ -46,27 +51,37 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
     let edited_paths = edited.paths();
 
     let targets: Vec<Vec<Target>> = gaps.iter().map(Gap::targets).collect();
-    let max_files = if gaps.len() > MAX_DEEP_GAPS { 0 } else { 2 };
+    let is_deep = gaps.len() <= MAX_DEEP_GAPS;
+    let max_files = if is_deep { 2 } else { 0 };
     let mut uses_by_target = usage::tests_using(modules, &targets.concat(), max_files).into_iter();
-    let mut findings = Vec::new();
+    let mut candidates = Vec::new();
     for (gap, targets) in gaps.iter().zip(&targets) {
         let uses: Vec<Use> = uses_by_target.by_ref().take(targets.len()).flatten().collect();
         // A test written ahead of its function, or edited for its caller.
         let is_used = uses.iter().any(|found| found.hops == 0 || edited_paths.contains(&found.path.as_str()));
-        if gap.need == Need::Added && is_used {
+        // New code that older tests reach through its callers was split out of those, unless it is a feature.
+        if gap.need == Need::Added && (is_used || (!uses.is_empty() && !gap.is_a_feature())) {
             continue;
         }
         let place = placer.place(gap.file, &gap.symbols, &uses, modules);
-        let mut finding = gap.finding(&place.path).evidence(place.evidence);
+        // Tests that reach code through a request or a registry cannot be traced, and its usual test was edited.
+        if uses.is_empty() && edited_paths.contains(&place.path.as_str()) && gap.need != Need::Added {
+            continue;
+        }
+        let habits = if is_deep { Habits::of(gap.file) } else { Habits::UNKNOWN };
+        let facts = gap.facts(&uses, &place, habits, placer);
+        let mut finding = gap.finding(weighing::priority(facts), &place.path).evidence(place.evidence);
         if !edited_paths.is_empty() {
             finding.evidence.push(format!("The edits to {} do not reach it.", words::listed(&edited_paths)));
         }
         if let Some(why) = &gap.file.class.not_analysed {
             finding.evidence.push(format!("Judged by its path alone: {why}."));
         }
-        findings.push(finding);
+        let is_worth_a_test =
+            weighing::priority(Facts { tested: Tested::Itself, habit: Habit::Unknown, ..facts }) != Priority::Low;
+        candidates.push(Candidate { finding, file: gap.file, weight: gap.weight(place.score), is_worth_a_test });
     }
-    findings
+    one_per_cause::findings(candidates)
 }
 
 /// Drops the gaps that the change's own tests cover.
@@ -128,6 +143,11 @@ fn symbols_by_importance(file: &File) -> Vec<&ChangedSymbol> {
     symbols
 }
 
+fn checks_types(test: &str) -> bool {
+    let Some(text) = repo::text(Tree::Head, test) else { return false };
+    roles::is_type_test(test) || vocabulary(|words| words.type_assertions).any(|mark| text.contains(mark))
+}
+
 impl Gap<'_> {
     /// The symbols that code can name, as it cannot a route or a flag.
     fn targets(&self) -> Vec<Target> {
@@ -142,16 +162,93 @@ impl Gap<'_> {
         !is_type && !roles::is_declaration_file(self.file.path())
     }
 
-    fn priority(&self) -> Priority {
-        let is_analysed = self.file.class.not_analysed.is_none();
-        match self.need {
-            Need::Fixed if self.runs() && is_analysed && self.file.is_stated_fix() => Priority::High,
-            Need::Changed if !self.runs() => Priority::Low,
-            _ => Priority::Medium,
+    fn is_a_feature(&self) -> bool {
+        let leans_so = |message: Message| message.leaning(Intent::Feature) > message.leaning(Intent::Tidy);
+        self.file.is_stated_feature() || self.file.is_added() || self.file.parsed_messages().any(leans_so)
+    }
+
+    fn is_likely_a_fix(&self) -> bool {
+        let [added, removed] = self.file.line_counts();
+        let leans_so = |message: Message| {
+            let [fix, tidy] = [Intent::Fix, Intent::Tidy].map(|intent| message.leaning(intent));
+            !message.is_a_tidy_up() && (fix > tidy || (tidy == 0.0 && removed == 0))
+        };
+        added + removed <= MAX_LIKELY_FIX_LINES && self.file.parsed_messages().any(leans_so)
+    }
+
+    fn how_tested(&self, uses: &[Use], place: &Place, habits: Habits, placer: &mut Placer) -> Tested {
+        let path = self.file.path();
+        let is_named = uses.iter().any(|found| found.hops == 0);
+        let is_reached = uses.iter().any(|found| found.hops <= MAX_HOPS);
+        if is_named || (is_reached && place.tests_the_file) {
+            return Tested::Itself;
+        }
+        // What a change to a page does is mostly judged by eye, and the tests that come with one are for the code behind it.
+        let is_view = TEST_LAYOUTS.iter().any(|language| language.view(path).is_some());
+        if is_view && !is_reached && habits.nearby != Habit::Unknown {
+            return Tested::Nothing;
+        }
+        let is_usually_tested = habits.of_file.is_the_rule();
+        if place.tests_the_file || is_usually_tested || (is_reached && habits.nearby == Habit::Unknown) {
+            return Tested::ItsFile;
+        }
+        let is_like_others = self.need == Need::Added || habits.nearby == Habit::Unknown;
+        if roles::is_type_test(&place.path) || (is_like_others && habits::tests_its_like(path, &placer.suite(path))) {
+            return Tested::ItsLike;
+        }
+        if habits.of_file == Habit::Unknown && habits.nearby.is_the_rule() && is_reached {
+            return Tested::ItsLike;
+        }
+        Tested::Nothing
+    }
+
+    fn facts(&self, uses: &[Use], place: &Place, habits: Habits, placer: &mut Placer) -> Facts {
+        let file = self.file;
+        let only_declares =
+            self.need == Need::Changed && !self.runs() && !self.symbols.iter().any(|any| is_callable(any));
+        let only_sets_values = self.need == Need::Changed
+            && !self.symbols.is_empty()
+            && self.symbols.iter().all(|symbol| matches!(symbol.kind.as_str(), "constant" | settings::VARIABLE))
+            && !uses.iter().any(|found| found.hops == 0);
+        let effect = if only_declares {
+            Effect::Types
+        } else if only_sets_values {
+            Effect::Surface
+        } else {
+            file.effect()
+        };
+        let is_fix = self.need == Need::Fixed;
+        Facts {
+            need: self.need,
+            effect,
+            tested: self.how_tested(uses, place, habits, placer),
+            habit: habits.nearby,
+            has_type_tests: effect == Effect::Types && checks_types(&place.path),
+            is_stated: if is_fix { file.is_stated_fix() } else { file.is_stated_feature() },
+            is_likely: if is_fix { self.is_likely_a_fix() } else { self.is_a_feature() },
+            is_in_doubt: file.class.not_analysed.is_some()
+                || file.parsed_messages().all(|message| message.reads_as_no_fix()),
         }
     }
 
-    fn finding(&self, test: &str) -> Finding {
+    /// The cause is likeliest in a function, where parameters changed, where much was written, and where a test fits.
+    fn weight(&self, place_score: f32) -> f32 {
+        let [added, _] = self.file.line_counts();
+        let changes_callers = self.symbols.iter().any(|symbol| symbol.change == SymbolChange::Signature);
+        let mut weight = place_score + (added as f32).ln_1p();
+        if self.symbols.first().is_some_and(|main| is_callable(main)) {
+            weight += 2.0;
+        }
+        if changes_callers {
+            weight += 1.0;
+        }
+        if self.need == Need::Added {
+            weight += 1.0;
+        }
+        weight
+    }
+
+    fn finding(&self, priority: Priority, test: &str) -> Finding {
         let names: Vec<String> = self.symbols.iter().map(|symbol| full_name(symbol)).collect();
         let what = if names.is_empty() { "this file".into() } else { words::listed(&names) };
         let (kind, message, advice) = match self.need {
@@ -176,7 +273,7 @@ impl Gap<'_> {
         if !self.runs() {
             confidence -= confidence / 3;
         }
-        let finding = Finding::new(kind, self.priority(), self.file.path(), message);
+        let finding = Finding::new(kind, priority, self.file.path(), message);
         Finding {
             symbol: main.map(full_name),
             ..finding.line(line).suggest(test).advice(advice).confidence(confidence)

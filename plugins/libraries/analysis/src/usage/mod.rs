@@ -97,6 +97,14 @@ pub fn direct_uses(modules: &mut Modules, targets: &[Target]) -> Vec<Vec<Use>> {
     uses
 }
 
+/// Whether a line starts by giving a value to a variable of this name, as `name := 1` or `let a, name = f()` do.
+pub fn declares_variable(line: &str, name: &str) -> bool {
+    let Some((left, right)) = line.split_once('=') else { return false };
+    let is_a_list_of_names = !left.contains(['(', '.', '[', '{', '<', '>', '!']) && !right.starts_with(['=', '>']);
+    // After a colon comes its type.
+    is_a_list_of_names && words::contains(left.split(':').next().unwrap_or(left), name)
+}
+
 fn names_in(modules: &mut Modules, file: &str, target: &Target) -> Vec<String> {
     if target.owner.is_none() {
         return modules.local_names(file, &target.origin());

@@ -2,12 +2,13 @@
 
 use tidegate_analysis::change::{Change, File, former_name};
 use tidegate_analysis::kinds::ROUTE;
+use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::modules::{ALL, Import, Modules, Origin};
 use tidegate_analysis::usage::{self, Target};
 use tidegate_analysis::{languages, roles, search};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, Replacement};
-use tidegate_sdk::syntax;
+use tidegate_sdk::syntax::{self, Part};
 use tidegate_text::words;
 
 use super::{is_reported, stale};
@@ -49,11 +50,33 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
                 && !is_reported(lost_files, test, gone.file.diff.base_path())
                 && (is_member || is_dangling(test, gone.name, head))
             {
-                findings.push(finding(gone, test, &mention.lines));
+                let lines = if is_member { mention.lines } else { lines_meaning(gone, test, mention.lines, change) };
+                if !lines.is_empty() {
+                    findings.push(finding(gone, test, &lines));
+                }
             }
         }
     }
     findings
+}
+
+/// Leaves out the lines on which a top-level name is a local variable, or the method that the function became.
+fn lines_meaning(gone: &Gone, test: &str, mut lines: Vec<u32>, change: &Change) -> Vec<u32> {
+    let text = repo::text(Tree::Head, test).unwrap_or_default();
+    let Some(outline) = syntax::outline_of(Tree::Head, test, &[Part::Symbols, Part::Tests]) else { return lines };
+    let scope_of =
+        |line: u32| outline.test_at(line).map(|case| case.line).or(outline.symbol_at(line).map(|symbol| symbol.line));
+    let declaring =
+        lines.iter().filter(|line| usage::declares_variable(&words::lines(&text, **line, **line), gone.name));
+    let shadowing: Vec<u32> = declaring.filter_map(|line| scope_of(*line)).collect();
+    let is_now_a_method =
+        change.source_symbols().any(|(_, symbol)| symbol.name == gone.name && symbol.kind == "method");
+    lines.retain(|&line| {
+        let is_shadowed = scope_of(line).is_some_and(|scope| shadowing.contains(&scope));
+        let calls_the_method = is_now_a_method && words::lines(&text, line, line).contains(&format!(".{}", gone.name));
+        !is_shadowed && !calls_the_method
+    });
+    lines
 }
 
 fn finding(gone: &Gone, test: &str, lines: &[u32]) -> Finding {
@@ -114,7 +137,9 @@ fn may_provide(file: &str, name: &str, test: &str, head: &mut Modules) -> bool {
     if module.reexports().filter(is_from_a_package).any(|import| import.binds(ALL) || import.binds(name)) {
         return true;
     }
-    !module.whole && words::contains(&repo::text(Tree::Head, file).unwrap_or_default(), name)
+    let serves_any_name =
+        module.symbols.iter().any(|symbol| in_vocabulary(&symbol.name, |words| words.dynamic_exporters));
+    (!module.whole || serves_any_name) && words::contains(&repo::text(Tree::Head, file).unwrap_or_default(), name)
 }
 
 fn is_visible(origin: &Origin, test: &str, head: &mut Modules) -> bool {

@@ -70,7 +70,11 @@ fn finding(value: &Replaced, test: &str, line: u32, likely: bool) -> Finding {
         Some(symbol) => full_name(symbol),
         None => source.into(),
     };
-    let priority = if likely && value.is_distinctive() { Priority::Critical } else { Priority::Medium };
+    let priority = match (likely, value.is_distinctive()) {
+        (true, true) => Priority::Critical,
+        (false, false) => Priority::Low,
+        _ => Priority::Medium,
+    };
     let message =
         format!("This test expects `{}`, which {source}:{} replaced with `{}`.", value.old, value.line, value.new);
     stale(priority, test, line, &symbol, message)

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::languages::{self, in_vocabulary, vocabulary};
 use tidegate_language::routes::calls::plain_texts;
 use tidegate_language::semantics::is_flag_name;
-use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_sdk::syntax::{self, Call, FileOutline, Part, Symbol};
 use tidegate_text::words;
 
-use crate::depth::Depth;
-use crate::source::Source;
+use crate::languages::{self, in_vocabulary, vocabulary};
 
 const FLAG: &str = "flag";
-const VARIABLE: &str = "env";
-const OPTION: &str = "option";
+pub const VARIABLE: &str = "env";
+pub const OPTION: &str = "option";
 
 /// The last word of the name of a type or value that holds settings.
 const HOLDERS: &[&str] = &["option", "opt", "config", "configuration", "conf", "cfg", "setting", "props", "arg"];
@@ -23,17 +21,21 @@ const HOLDERS: &[&str] = &["option", "opt", "config", "configuration", "conf", "
 const HOLDER_HINTS: &[&str] = &["opt", "Opt", "onf", "cfg", "etting"];
 const SYSTEM_VARIABLES: &[&str] = &["PATH", "HOME", "SHELL", "TERM", "USER", "PWD"];
 
-/// Adds each setting that came or went to its file's symbols.
-pub fn add(sources: &mut [Source]) {
-    for source in sources {
-        if source.depth != Depth::Code || source.not_analysed.is_some() {
-            continue;
-        }
-        let before = Surface::read(Tree::Base, source.file.base_path());
-        let after = Surface::read(Tree::Head, &source.file.path);
-        source.symbols.extend(after.absent_from(&before, SymbolChange::Added));
-        source.symbols.extend(before.absent_from(&after, SymbolChange::Removed));
-    }
+/// Each setting that came to a file, or left it.
+pub fn changed(file: &ChangedFile) -> Vec<ChangedSymbol> {
+    let before = Surface::read(Tree::Base, file.base_path());
+    let after = Surface::read(Tree::Head, &file.path);
+    [after.absent_from(&before, SymbolChange::Added), before.absent_from(&after, SymbolChange::Removed)].concat()
+}
+
+/// The names of a file's settings of one kind.
+pub fn names_in(tree: Tree, path: &str, kind: &str) -> Vec<String> {
+    let settings = Surface::read(tree, path).settings.into_keys();
+    settings.filter(|setting| setting.kind == kind).map(|setting| setting.name).collect()
+}
+
+pub fn is_setting(kind: &str) -> bool {
+    [FLAG, VARIABLE, OPTION].contains(&kind)
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -174,7 +176,7 @@ fn option_of_field(field: &Symbol) -> Option<&str> {
             return rest.split(['"', ',']).next();
         }
     }
-    if holds_settings(field.parent.as_deref()?) { Some(&field.name) } else { None }
+    if field.exported && holds_settings(field.parent.as_deref()?) { Some(&field.name) } else { None }
 }
 
 fn options_read_on(line: &str) -> Vec<&str> {

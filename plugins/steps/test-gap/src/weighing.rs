@@ -1,0 +1,98 @@
+//! How urgent a missing test is. This decides from facts, and reads nothing itself.
+
+use tidegate_analysis::change::Effect;
+use tidegate_analysis::history::Habit;
+use tidegate_sdk::report::Priority;
+
+/// Why a test is needed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Fixed,
+    Added,
+    Changed,
+}
+
+/// How close the project's tests come to the code, from the furthest.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Tested {
+    /// Neither it nor code like it has tests.
+    Nothing,
+    /// The files beside it have tests, or tests reach it from afar.
+    ItsLike,
+    /// Its file has tests, which may not run it, or changes to the file usually come with one.
+    ItsFile,
+    /// A test runs the code, or its callers.
+    Itself,
+}
+
+#[derive(Clone, Copy)]
+pub struct Facts {
+    pub need: Need,
+    pub effect: Effect,
+    pub tested: Tested,
+    /// How often changes to such code came with a test.
+    pub habit: Habit,
+    /// Its tests check types.
+    pub has_type_tests: bool,
+    /// The message says that it is a fix or a feature.
+    pub is_stated: bool,
+    /// The message does not, and yet its wording or the edit's shape leaves little doubt.
+    pub is_likely: bool,
+    /// Its file could not be parsed, or its message is that of a fix only by its prefix.
+    pub is_in_doubt: bool,
+}
+
+pub fn priority(facts: Facts) -> Priority {
+    let Facts { need, effect, tested, habit, is_stated, .. } = facts;
+    let can_be_tested = match effect {
+        Effect::Logic => true,
+        Effect::Types => facts.has_type_tests && is_stated,
+        Effect::Surface => false,
+    };
+    let least = if need == Need::Changed { Tested::ItsFile } else { Tested::ItsLike };
+    if !can_be_tested || tested < least || habit == Habit::Rarely || !(is_stated || facts.is_likely) {
+        return Priority::Low;
+    }
+    let is_firm = is_stated && effect == Effect::Logic && tested == Tested::Itself && !facts.is_in_doubt;
+    if need == Need::Fixed && is_firm && habit.may_block() { Priority::High } else { Priority::Medium }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_stated_fix_to_logic_that_tests_run_blocks() {
+        let fix = Facts {
+            need: Need::Fixed,
+            effect: Effect::Logic,
+            tested: Tested::Itself,
+            habit: Habit::Usually,
+            has_type_tests: false,
+            is_stated: true,
+            is_likely: false,
+            is_in_doubt: false,
+        };
+        for (number, (facts, expected)) in [
+            (fix, Priority::High),
+            (Facts { habit: Habit::Unknown, ..fix }, Priority::High),
+            (Facts { habit: Habit::Often, ..fix }, Priority::Medium),
+            (Facts { habit: Habit::Rarely, ..fix }, Priority::Low),
+            (Facts { is_in_doubt: true, ..fix }, Priority::Medium),
+            (Facts { tested: Tested::ItsFile, ..fix }, Priority::Medium),
+            (Facts { tested: Tested::Nothing, ..fix }, Priority::Low),
+            (Facts { effect: Effect::Surface, ..fix }, Priority::Low),
+            (Facts { effect: Effect::Types, ..fix }, Priority::Low),
+            (Facts { effect: Effect::Types, has_type_tests: true, ..fix }, Priority::Medium),
+            (Facts { is_stated: false, ..fix }, Priority::Low),
+            (Facts { is_stated: false, is_likely: true, ..fix }, Priority::Medium),
+            (Facts { need: Need::Added, tested: Tested::ItsLike, ..fix }, Priority::Medium),
+            (Facts { need: Need::Changed, tested: Tested::ItsLike, ..fix }, Priority::Low),
+        ]
+        .into_iter()
+        .enumerate()
+        {
+            assert_eq!(priority(facts), expected, "case {number}");
+        }
+    }
+}
