@@ -41,6 +41,10 @@ pub fn has(document: &Document, renderer: Renderer, fragment: &str) -> bool {
     if document.html_anchors.iter().any(is_match) {
         return true;
     }
+    // Some sites keep a heading's punctuation. Nobody writes such a link but for a site that does.
+    if may_be_github && document.headings.iter().any(|heading| is_match(&heading.text.trim().replace(' ', "-"))) {
+        return true;
+    }
     let possible_renderers: &[Renderer] = match renderer {
         Renderer::Unknown => &[Renderer::GitHub, Renderer::MkDocs, Renderer::VitePress],
         known => &[known],

@@ -53,7 +53,8 @@ impl Library {
             // Above the root are the forge's own pages, such as `../../issues`.
             let Some(literal) = paths::resolve(from, &written) else { return Resolution::External };
             let target = Target { page, written: &written, literal, in_html: link.in_html, site: &site };
-            let Some(found) = self.first_existing(target.candidates()) else { return self.judge_missing(target) };
+            let found = self.first_existing(target.candidates()).or_else(|| self.numbered_page(&target));
+            let Some(found) = found else { return self.judge_missing(target) };
             path = found;
         }
         match rest.split_once('#') {
@@ -65,6 +66,20 @@ impl Library {
     fn first_existing(&self, mut candidates: Vec<String>) -> Option<String> {
         let index = repo::stat(self.tree, &candidates).iter().position(Option::is_some)?;
         Some(candidates.swap_remove(index))
+    }
+
+    /// Some sites order their pages by numbers in the files' names, and leave those out of the routes.
+    fn numbered_page(&self, target: &Target) -> Option<String> {
+        if !target.is_from_root() || !paths::extension(target.written).is_empty() {
+            return None;
+        }
+        let route = target.written.trim_end_matches('/');
+        let pages = repo::files(self.tree, &["**/[0-9]*.{md,mdx}".into(), "**/[0-9]*/**/*.{md,mdx}".into()]);
+        pages.into_iter().find(|page| {
+            let names: Vec<&str> = page.split('/').map(without_number).collect();
+            let unnumbered = format!("/{}", names.join("/"));
+            PAGE_ENDINGS.iter().any(|ending| unnumbered.ends_with(&format!("{route}{ending}")))
+        })
     }
 
     /// For a link that leads to no file.
@@ -110,6 +125,11 @@ impl Library {
 fn is_external(path: &str) -> bool {
     let has_scheme = path.split('/').next().is_some_and(|first| first.contains(':'));
     has_scheme || path.starts_with("//") || path.starts_with(['@', '~'])
+}
+
+fn without_number(name: &str) -> &str {
+    let rest = name.trim_start_matches(|c: char| c.is_ascii_digit());
+    if rest.len() < name.len() { rest.strip_prefix(['.', '-', '_']).unwrap_or(name) } else { name }
 }
 
 fn percent_decoded(text: &str) -> String {

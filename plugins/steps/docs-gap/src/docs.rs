@@ -63,6 +63,12 @@ impl Docs {
         folders.iter().min_by_key(distance).map(String::as_str)
     }
 
+    /// That of the markup which most pages are written in.
+    pub fn usual_extension(&self) -> &'static str {
+        let in_rst = self.all().iter().filter(|doc| doc.ends_with(".rst")).count();
+        if in_rst * 2 > self.all().len() { "rst" } else { "md" }
+    }
+
     pub fn readme_for(&self, source: &str) -> Option<&String> {
         let readmes = self.readmes.get_or_init(|| {
             let mut all: Vec<&String> = self.all().iter().filter(|doc| roles::is_readme(doc)).collect();

@@ -1,11 +1,14 @@
 //! Finds the docs that a change left broken, stale or missing. What was already wrong is not reported.
 
+mod changelog;
 mod docs;
 mod incomplete;
 mod link_repair;
 mod links;
 mod missing;
 mod new_items;
+mod openapi;
+mod peers;
 mod placement;
 mod public;
 mod stale;
@@ -37,7 +40,11 @@ impl Step for DocsGap {
         let mut findings = links::find(&change, &mut docs.library);
         findings.extend(vanished::find(&change, &mut docs));
         findings.extend(stale::find(&change, &mut docs));
-        findings.extend(missing::find(&change, &mut docs));
+        let for_openapi = openapi::find(&change);
+        let mut missing = missing::find(&change, &mut docs);
+        missing.retain(|finding| for_openapi.iter().all(|other| other.symbol != finding.symbol));
+        findings.extend([for_openapi, missing].concat());
+        findings.extend(changelog::find(&change));
         findings.extend(incomplete::find(&change, &mut docs));
         findings.extend(stale::pages_to_review(&change, &mut docs, &findings));
         plan::publish(findings, settings.artifact.as_deref(), "Docs plan");

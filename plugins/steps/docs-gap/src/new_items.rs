@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 
 use tidegate_analysis::change::{Change, File, is_callable};
-use tidegate_analysis::kinds::NEW_FEATURE;
-use tidegate_analysis::roles;
+use tidegate_analysis::kinds::{NEW_FEATURE, ROUTE};
 use tidegate_analysis::usage::{self, Target};
+use tidegate_analysis::{roles, settings};
+use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
-use tidegate_text::words;
+use tidegate_text::{paths, words};
 
 use crate::docs::{Docs, Mention};
+use crate::peers::Peers;
 use crate::public::{Interface, Reach};
 
-pub const MAX_PEERS: usize = 40;
-/// So many documented siblings make a list.
-const MIN_LISTED: usize = 3;
-/// The kinds of symbol that are code, as against flags, settings and routes.
-const CODE_KINDS: &[&str] = &["function", "method", "class", "type", "field", "constant", "export"];
+/// With these, a page has a site generator publish what the source's own comments say.
+const PUBLISHES_COMMENTS: [&str; 3] = ["autoclass", "automodule", ":::"];
 
 /// A new exported symbol, and what is known of it.
 pub struct Added<'a> {
@@ -31,7 +30,10 @@ pub struct Added<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ForUsers {
+    /// It is public, its peers are documented, and it came with a feature.
     Surely,
+    Likely,
+    /// It is public, but the project does not document its like.
     Perhaps,
     No,
 }
@@ -42,11 +44,11 @@ pub fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut In
     let moved: BTreeSet<&String> = removed.map(|symbol| &symbol.name).collect();
     let mut all = Vec::new();
     for file in change.sources().filter(|file| !file.is_reverted()) {
-        for symbol in
-            file.symbols(SymbolChange::Added).filter(|symbol| symbol.exported && !moved.contains(&symbol.name))
-        {
-            let owner = Target::top_level(file.path(), symbol.parent.as_ref().unwrap_or(&symbol.name));
-            all.push(Added { file, symbol, mentions: Vec::new(), owner, is_used_inside: false });
+        for symbol in file.symbols(SymbolChange::Added) {
+            if symbol.exported && !moved.contains(&symbol.name) && is_really_new(file, symbol) {
+                let owner = Target::top_level(file.path(), symbol.parent.as_ref().unwrap_or(&symbol.name));
+                all.push(Added { file, symbol, mentions: Vec::new(), owner, is_used_inside: false });
+            }
         }
     }
     if all.is_empty() || docs.all().is_empty() {
@@ -63,21 +65,39 @@ pub fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut In
     all
 }
 
+/// A field may only have gained a declaration, and other files may have read a variable all along.
+fn is_really_new(file: &File, symbol: &ChangedSymbol) -> bool {
+    if symbol.kind == settings::VARIABLE {
+        let holders =
+            repo::search(Tree::Base, std::slice::from_ref(&symbol.name), Matching::Exact, &roles::code_globs());
+        return !holders.iter().any(|holder| roles::is_source(&holder.path));
+    }
+    if symbol.kind != "field" {
+        return true;
+    }
+    !words::contains(&repo::text(Tree::Base, file.diff.base_path()).unwrap_or_default(), &symbol.name)
+}
+
 impl Added<'_> {
-    /// With `weigh`, its siblings are looked up in the docs too, which is slow.
-    pub fn is_for_users(&self, weigh: bool, docs: &mut Docs, interface: &mut Interface) -> ForUsers {
-        let is_feature = self.file.is(NEW_FEATURE);
+    pub fn is_for_users(&self, peers: &Peers, docs: &mut Docs, interface: &mut Interface) -> ForUsers {
         let kind = self.symbol.kind.as_str();
-        if !CODE_KINDS.contains(&kind) && self.file.changes_behaviour() {
-            return if is_feature && kind != "option" { ForUsers::Surely } else { ForUsers::Perhaps };
+        let is_feature = self.file.is(NEW_FEATURE);
+        let is_outside_code = kind == ROUTE || settings::is_setting(kind);
+        let is_public =
+            if is_outside_code { self.file.changes_behaviour() } else { is_feature && self.is_offered(interface) };
+        // Error codes are listed, however internal their file.
+        let joins_a_list = self.mentions.is_empty() && peers.are_listed() && self.file.changes_behaviour();
+        if (!is_public && !joins_a_list) || (!is_outside_code && self.is_published_from_its_comment(docs)) {
+            return ForUsers::No;
         }
-        if is_feature && self.is_offered(interface) {
-            return ForUsers::Surely;
+        // Many a key is read from something called options, so one is a setting only by its peers.
+        let is_first_of_its_kind = peers.count == 0 && kind != settings::OPTION;
+        let is_documented_here =
+            if kind == settings::OPTION { peers.are_listed() } else { peers.are_often_documented() };
+        if !is_documented_here {
+            return if is_first_of_its_kind && is_feature { ForUsers::Likely } else { ForUsers::Perhaps };
         }
-        if weigh && self.mentions.is_empty() && self.joins_a_documented_list(docs, interface) {
-            return if is_feature { ForUsers::Surely } else { ForUsers::Perhaps };
-        }
-        ForUsers::No
+        if is_feature && kind != settings::OPTION { ForUsers::Surely } else { ForUsers::Likely }
     }
 
     /// Users can call it. Where the project declares no interface, a function that it never calls must be for them.
@@ -89,23 +109,18 @@ impl Added<'_> {
         }
     }
 
-    /// Most of its siblings are in the docs, as error codes are, however internal their file.
-    fn joins_a_documented_list(&self, docs: &mut Docs, interface: &mut Interface) -> bool {
-        let mut siblings = Vec::new();
-        for other in &interface.modules.get(self.file.path()).symbols {
-            let is_alike = other.exported && other.parent == self.symbol.parent && other.kind == self.symbol.kind;
-            if is_alike
-                && siblings.len() < MAX_PEERS
-                && other.name != self.symbol.name
-                && words::is_compound(&other.name)
-            {
-                siblings.push(other.name.clone());
+    /// Whether a page pulls in its class or its module as a whole.
+    fn is_published_from_its_comment(&self, docs: &mut Docs) -> bool {
+        let module = paths::module_name(self.file.path());
+        let wholes: Vec<String> = self.symbol.parent.iter().cloned().chain([module.into()]).collect();
+        for found in repo::search(Tree::Head, &wholes, Matching::Exact, &roles::prose_globs()) {
+            let document = docs.library.document(&found.path).unwrap_or_default();
+            for line in document.text.lines().filter(|line| PUBLISHES_COMMENTS.iter().any(|mark| line.contains(mark))) {
+                if words::words(line).last().is_some_and(|last| wholes.iter().any(|whole| whole == last)) {
+                    return true;
+                }
             }
         }
-        if siblings.len() < MIN_LISTED {
-            return false;
-        }
-        let documented = docs.naming(&siblings).iter().filter(|mentions| !mentions.is_empty()).count();
-        documented >= MIN_LISTED && documented * 3 >= siblings.len() * 2
+        false
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tidegate_analysis::change::File;
 use tidegate_analysis::history::CoChange;
+use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::roles;
 use tidegate_analysis::topic::Topic;
 use tidegate_text::{paths, words};
@@ -134,5 +135,11 @@ fn names_of_change(file: &File) -> Vec<String> {
 fn compound_names_only_in(ours: &str, theirs: &str) -> Vec<String> {
     let code = ours.lines().filter(|line| !line.trim_start().starts_with(['/', '*', '#']));
     let names = words::distinct(code.flat_map(words::words).filter(|word| words::is_compound(word)));
-    names.into_iter().filter(|name| !words::contains(theirs, name)).take(MAX_NAMES).map(String::from).collect()
+    let is_the_projects = |name: &str| !in_vocabulary(name, |words| words.built_ins);
+    names
+        .into_iter()
+        .filter(|name| !words::contains(theirs, name) && is_the_projects(name))
+        .take(MAX_NAMES)
+        .map(String::from)
+        .collect()
 }

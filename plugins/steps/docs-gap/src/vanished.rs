@@ -2,6 +2,7 @@
 
 use tidegate_analysis::change::{Change, File, former_name, is_callable};
 use tidegate_analysis::kinds::{BROKEN_LINK, ROUTE};
+use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_analysis::{roles, search};
 use tidegate_markdown::Document;
@@ -118,7 +119,10 @@ fn presence_in_source(name: &str) -> Presence {
 
 fn exports(outline: &FileOutline, name: &str) -> bool {
     let mut passed_on = outline.imports.iter().filter(|import| import.reexport).flat_map(|import| &import.bindings);
-    outline.symbols.iter().any(|symbol| symbol.name == name && symbol.exported)
+    let serves_any_name =
+        outline.symbols.iter().any(|symbol| in_vocabulary(&symbol.name, |words| words.dynamic_exporters));
+    (serves_any_name && outline.literals.iter().any(|literal| literal.value == name))
+        || outline.symbols.iter().any(|symbol| symbol.name == name && symbol.exported)
         || passed_on.any(|binding| binding.alias == name)
 }
 
@@ -164,7 +168,7 @@ fn finding(change: &Change, docs: &mut Docs, gone: &Gone, mention: &Mention) -> 
         Some(new) => format!("Write `{new}` instead."),
         None => "Take it out, or say what to use instead.".into(),
     };
-    let priority = if gone.is_certain { Priority::Critical } else { Priority::Medium };
+    let priority = if gone.is_certain { Priority::Critical } else { Priority::Low };
     let mut finding = Finding::new(BROKEN_LINK, priority, path, format!("This names `{}`, which {fate}.", gone.name))
         .line(first)
         .symbol(gone.name)
