@@ -54,6 +54,12 @@ impl Files {
                 let (paths, parts): (Vec<String>, Vec<Part>) = from_value(arguments)?;
                 json!(paths.iter().map(|path| syntax::outline(snapshot, path, &parts)).collect::<Result<Vec<_>>>()?)
             }
+            "behaviours" => {
+                let (paths,): (Vec<String>,) = from_value(arguments)?;
+                let outlines =
+                    paths.iter().map(|path| syntax::outline(snapshot, path, &[])).collect::<Result<Vec<_>>>()?;
+                outlines.into_iter().map(|outline| json!(outline.ok().map(|outline| outline.behaviour))).collect()
+            }
             "resolve" => {
                 let (imports,): (Vec<(String, String)>,) = from_value(arguments)?;
                 json!(syntax::resolve(&syntax::Files { snapshot, index }, &imports)?)

@@ -131,6 +131,11 @@ impl Finding {
 }
 
 impl RecordedFinding {
+    /// A guess, which people see only if they ask for it.
+    pub fn is_hint(&self) -> bool {
+        self.finding.priority == Priority::Low
+    }
+
     pub fn is_open(&self) -> bool {
         self.state == State::Open
     }

@@ -1,19 +1,15 @@
 //! The report as GitHub Actions annotations.
 
 use super::human;
-use crate::model::finding::{Priority, RecordedFinding};
+use crate::model::finding::RecordedFinding;
 use crate::model::state::{RunState, Status};
 use crate::util::text::printable_lines;
 
 /// Every line is one of our commands, so no text of the user's can start one.
 pub fn render(state: &RunState) -> String {
     let mut lines = Vec::new();
-    for RecordedFinding { finding, .. } in state.findings.iter().filter(|found| found.is_open()) {
-        let level = match finding.priority {
-            Priority::Critical | Priority::High => "error",
-            Priority::Medium => "warning",
-            Priority::Low => "notice",
-        };
+    for RecordedFinding { finding, .. } in state.findings.iter().filter(|found| found.is_open() && !found.is_hint()) {
+        let level = if finding.priority.is_blocking() { "error" } else { "warning" };
         let line = finding.line.map(|line| line.to_string()).unwrap_or_default();
         let mut paragraphs = vec![finding.sentences()];
         paragraphs.extend_from_slice(&finding.evidence);

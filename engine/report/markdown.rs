@@ -17,6 +17,7 @@ const MAX_CELL_CHARS: usize = 400;
 /// Failed steps come first and in full, as an agent needs them.
 pub fn render(state: &RunState) -> String {
     let mut findings = state.open_first();
+    findings.retain(|found| !found.is_hint());
     let mut parts = feedback::failures(&state.broken_steps().collect::<Vec<_>>(), &mut findings);
     let has_failed = !parts.is_empty();
     parts.push(format!("## tidegate: {}", state.status.name().replace('_', " ").to_lowercase()));

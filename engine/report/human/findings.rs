@@ -12,7 +12,9 @@ pub fn sections(state: &RunState, limits: Limits) -> Vec<Section> {
     // `respond` chooses findings by their ids, and in an audit an id names the commit.
     let shows_ids = state.parked_at.is_some() || state.audit.is_some();
     let mut sections = Vec::new();
-    for found in state.open_first().into_iter().take(limits.findings) {
+    let mut shown = state.open_first();
+    shown.retain(|found| limits.shows_hints || !found.is_hint());
+    for found in shown.iter().take(limits.findings) {
         let mut heading = heading(found);
         if shows_ids {
             heading += &paint(DIM, format!("  {}", found.id));
@@ -21,7 +23,7 @@ pub fn sections(state: &RunState, limits: Limits) -> Vec<Section> {
         lines.extend(body(found, limits.evidence_lines));
         sections.push(lines);
     }
-    if let Some(line) = left_out(state.findings.len(), limits.findings, "finding") {
+    if let Some(line) = left_out(shown.len(), limits.findings, "finding") {
         sections.push(vec![line]);
     }
     sections

@@ -11,6 +11,7 @@ pub type Section = Vec<String>;
 /// How much is shown.
 #[derive(Clone, Copy)]
 pub struct Limits {
+    pub shows_hints: bool,
     pub findings: usize,
     pub evidence_lines: usize,
     /// Of any other list.
@@ -18,8 +19,9 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const SHORT: Self = Self { findings: 30, evidence_lines: 25, rows: 12 };
-    pub const NONE: Self = Self { findings: usize::MAX, evidence_lines: usize::MAX, rows: usize::MAX };
+    pub const SHORT: Self = Self { shows_hints: false, findings: 30, evidence_lines: 25, rows: 12 };
+    pub const NONE: Self =
+        Self { shows_hints: true, findings: usize::MAX, evidence_lines: usize::MAX, rows: usize::MAX };
 }
 
 pub fn join(mut sections: Vec<Section>) -> String {

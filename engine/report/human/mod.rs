@@ -39,7 +39,7 @@ pub fn render(state: &RunState, detailed: bool) -> String {
 /// The run found nothing and wrote nothing, so its verdict says all.
 fn is_plain_pass(state: &RunState) -> bool {
     state.status == Status::Clean
-        && state.findings.is_empty()
+        && state.findings.iter().all(|found| found.is_hint())
         && state.delivered.is_none()
         && !state.works_on_a_branch()
 }

@@ -72,7 +72,8 @@ pub fn tallies(state: &RunState) -> Vec<String> {
 }
 
 fn finding_counts(state: &RunState) -> Vec<String> {
-    let count = |wanted: State| state.findings.iter().filter(|found| found.state == wanted).count();
+    let count = |wanted: State| state.findings.iter().filter(|found| found.state == wanted && !found.is_hint()).count();
+    let hints = state.findings.iter().filter(|found| found.is_open() && found.is_hint()).count();
     let blocking = state.findings.iter().filter(|found| found.blocks()).count();
     let mut notes = Vec::new();
     for (number, label) in [
@@ -85,6 +86,9 @@ fn finding_counts(state: &RunState) -> Vec<String> {
         if number > 0 {
             notes.push(format!("{number} {label}"));
         }
+    }
+    if hints > 0 {
+        notes.push(format!("{} with --verbose", counted(hints, "hint")));
     }
     notes
 }

@@ -2,7 +2,7 @@
 
 use tidegate_analysis::plan::{code, escaped, place};
 use tidegate_outputs::{COMMANDS_PASSED, PassedCommand, Push};
-use tidegate_sdk::report::{self, RecordedFinding};
+use tidegate_sdk::report::{self, Priority, RecordedFinding};
 use tidegate_sdk::{Result, branch, repo};
 
 const BEGIN: &str = "<!-- tidegate begin -->";
@@ -64,7 +64,8 @@ fn step_list() -> String {
 }
 
 fn finding_list() -> String {
-    let findings = report::findings_so_far();
+    let mut findings = report::findings_so_far();
+    findings.retain(|found| found.finding.priority != Priority::Low);
     if findings.is_empty() {
         return "\nNothing was found.\n".into();
     }

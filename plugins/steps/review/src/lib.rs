@@ -78,7 +78,7 @@ fn paths_by_importance() -> Vec<String> {
 /// A line for each open finding that the gate already has.
 fn findings_of_other_steps() -> Vec<String> {
     let mut findings = report::earlier_findings();
-    findings.retain(|found| found.state == State::Open);
+    findings.retain(|found| found.state == State::Open && found.finding.priority != report::Priority::Low);
     let mut lines = Vec::new();
     for RecordedFinding { finding, .. } in findings.iter().take(MAX_OWN_FINDINGS) {
         lines.push(format!("{} at {}: {:.MAX_QUOTED_CHARS$}", finding.kind, place(finding), finding.message));
