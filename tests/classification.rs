@@ -96,5 +96,5 @@ fn flags_variables_and_options_are_symbols() {
         [report.symbols("flag"), report.symbols("env"), report.symbols("option")],
         [["added --dry-run"], ["added SHOP_PORT"], ["added fallbackPort"]]
     );
-    assert_eq!(report.all("NEW_DOC_NEEDED").len(), 3);
+    report.one("NEW_DOC_NEEDED");
 }

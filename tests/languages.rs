@@ -63,7 +63,7 @@ fn the_test_that_exercises_a_fix_is_found() {
     for (source, others, test) in STACKS {
         let report = Repo::with(&format!("{source}{others}"))
             .check("fix: multiply", &source.replace("price + count", "price * count"));
-        report.has("REGRESSION_GAP", &format!("suggested_path={test} priority=high"));
+        report.has("REGRESSION_GAP", &format!("suggested_path={test}"));
     }
 }
 

@@ -24,6 +24,7 @@ mod docs_loop;
 mod faults;
 mod forges;
 mod git_hooks;
+mod habits;
 mod in_ci;
 mod languages;
 mod layers;

@@ -26,7 +26,7 @@ fn examples() -> Vec<Example> {
         example("REGRESSION_GAP", "", "fix: count quantity", FIX),
         example("UNIT_GAP", "", "feat: discounts", DISCOUNT),
         example("NEW_DOC_NEEDED", "", "feat: discounts", DISCOUNT),
-        example("README_NEEDED", "--- docs/cart.md\n", "feat: discounts", DISCOUNT),
+        example("README_NEEDED", &format!("--- docs/cart.md\n--- README.md\n{CART_DOC}"), "feat: discounts", DISCOUNT),
         example("STALE_TEST", "", "refactor: rename", &CART.replace("total", "amountDue")),
         example("BROKEN_LINK", "", "docs: move", MOVED_DOC),
         example("STALE_DOC", "", "feat: taxes", &CART.replace("(items)", "(items, taxRate)")),
