@@ -31,6 +31,7 @@ pub struct StepContext {
     /// What the step wants the agent to be told in the next round of its fix loop.
     pub fix_request: Option<Prompt>,
     pub command_timed_out: bool,
+    pub(super) time_in_commands: std::time::Duration,
     /// While edits are made to satisfy a step, it is shown the draft as `head`.
     pub judges_draft: bool,
     pub(super) last_log: Option<String>,
@@ -61,6 +62,7 @@ impl StepContext {
             gathered: Gathered::default(),
             fix_request: None,
             command_timed_out: false,
+            time_in_commands: std::time::Duration::ZERO,
             judges_draft: false,
             last_log: None,
             round: 0,

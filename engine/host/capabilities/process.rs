@@ -1,6 +1,6 @@
 //! The `process` capability.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::workspace;
 use crate::cache;
@@ -47,6 +47,10 @@ impl process::Host for Guest {
     fn rewritten(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
         self.serve(|context| context.services.rewritten())
     }
+
+    fn spent_ms(&mut self) -> wasmtime::Result<u64> {
+        self.serve(|context| Ok(context.time_in_commands.as_millis() as u64))
+    }
 }
 
 impl StepContext {
@@ -64,6 +68,7 @@ impl StepContext {
             return Ok(Ok(model::Finished::at_once(change.repo.home())));
         }
         self.deadline.allow_grace();
+        let start = Instant::now();
         let started = self.services.run_command(&GrantedCommand {
             argv,
             place,
@@ -74,6 +79,7 @@ impl StepContext {
             timeout: command.timeout_ms.map(Duration::from_millis),
             deadline: self.deadline.at,
         })?;
+        self.time_in_commands += start.elapsed();
         for reason in self.services.take_unchecked() {
             if !self.gathered.unchecked.contains(&reason) {
                 self.gathered.unchecked.push(reason);
