@@ -1,13 +1,20 @@
-//! What is needed to prove a written test: wrong versions of code, and the words that give a bad test away.
+//! What is needed to learn what tests show of some code: probes that say which lines ran, and wrong versions of it.
 
 use tidegate_sdk::syntax::Dependency;
+use tidegate_sdk::workspace::Edit;
 
 use crate::Language;
 
 pub trait Proving: Language {
     fn mutation(&self) -> &'static Mutation;
 
+    /// None for a file that cannot take probes.
+    fn probing(&self, path: &str) -> Option<&'static Probing>;
+
     fn test_words(&self) -> &'static TestWords;
+
+    /// The one that the project uses for this file, if any.
+    fn formatter(&self, path: &str) -> Option<Formatter>;
 
     /// What starts a comment at the end of one of its files, if anything does.
     fn line_comment(&self, _path: &str) -> Option<&'static str> {
@@ -21,14 +28,19 @@ pub trait Proving: Language {
 }
 
 pub struct Mutation {
-    /// A tree-sitter query. It may capture `@operator`, `@condition`, `@boolean`, `@number`, `@text` and `@result`.
+    /// A tree-sitter query. It may capture `@operator`, `@condition`, `@deletion`, `@boolean`, `@number`, `@text` and
+    /// `@result`.
     pub query: &'static str,
     /// Operators and constants to put in each other's place, besides those that most languages share.
     pub opposites: &'static [[&'static str; 2]],
     /// A `@condition`, turned round. None if that cannot be done.
     pub negate: fn(&str) -> Option<String>,
+    /// What to put in place of a `@deletion`.
+    pub empty_statement: &'static str,
     /// What to put in place of a `@result`.
     pub empty_result: Option<&'static str>,
+    /// Text in a line that nobody expects a test to check, along with the block that it opens.
+    pub needs_no_test: &'static [&'static str],
 }
 
 /// Negates a condition in a language that has `!`.
@@ -37,36 +49,44 @@ pub fn negate_with_bang(condition: &str) -> Option<String> {
     if condition.starts_with("let ") { None } else { Some(format!("(!({condition}))")) }
 }
 
+/// A *probe* is a call, put into the code for one run, that appends a line to a file of *hits*: its own number, the
+/// running test's file or folder, and that test's name, with tabs between them. Either of the last two may be empty.
+pub struct Probing {
+    /// A tree-sitter query. It captures each `@function`, and the places for probes: a `@statement` in a block, a
+    /// `@lone_statement` that is a body by itself, and an `@expression`. Nothing within `@unprobed` gets one.
+    pub query: &'static str,
+    /// Makes the code that records hits, given the path of their file. Its result is handed to `call` and `finish`.
+    pub recorder: fn(&str) -> String,
+    /// A probe of this number, as an expression on one line.
+    pub call: fn(&str, usize) -> String,
+    /// What goes before a probe, between it and an `@expression`, and after both.
+    pub around_expression: [&'static str; 3],
+    /// Adds what the probes need to work, and a probe for the loading of the file.
+    pub finish: fn(ProbedText) -> Vec<Edit>,
+}
+
+pub struct ProbedText<'a> {
+    pub path: &'a str,
+    pub text: String,
+    pub recorder: &'a str,
+    /// The probe to run when the file is loaded.
+    pub loading_call: String,
+}
+
+pub struct Formatter {
+    pub name: &'static str,
+    /// A shell line that formats its input. It runs in the file's folder, and `$1` is the file's name.
+    pub line: String,
+}
+
 /// Every test is read with the words of all languages. Start from [`TestWords::NONE`].
 pub struct TestWords {
     /// How the runtime says that a name is not there.
     pub missing_name_errors: &'static [&'static str],
     /// Functions that group cases.
     pub groups: &'static [&'static str],
-
-    /// Functions that read a file, or start a program that may.
-    pub readers: &'static [&'static str],
-    /// Functions that give the source of a function.
-    pub stringifiers: &'static [&'static str],
-    /// How an import ends that gives a file's text.
-    pub text_import_suffixes: &'static [&'static str],
-    /// The attributes in which a module has its file's path.
-    pub module_path_attributes: &'static [&'static str],
-    /// Programs that run a source file.
-    pub interpreters: &'static [&'static str],
-    /// Variables that hold the path of such a program.
-    pub interpreter_variables: &'static [&'static str],
 }
 
 impl TestWords {
-    pub const NONE: Self = Self {
-        missing_name_errors: &[],
-        groups: &[],
-        readers: &[],
-        stringifiers: &[],
-        text_import_suffixes: &[],
-        module_path_attributes: &[],
-        interpreters: &[],
-        interpreter_variables: &[],
-    };
+    pub const NONE: Self = Self { missing_name_errors: &[], groups: &[] };
 }

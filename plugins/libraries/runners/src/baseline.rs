@@ -25,6 +25,9 @@ pub struct Baseline {
     pub is_thorough: bool,
     /// They run some other copy of the code than the commit's.
     pub loads_other_code: bool,
+    /// Some test could not run with the probes, so a line with no hit may still be one that it runs.
+    #[serde(default)]
+    pub has_partial_hits: bool,
 }
 
 impl Baseline {

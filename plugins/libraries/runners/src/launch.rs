@@ -7,7 +7,7 @@ use tidegate_languages::{RUNNING, for_family};
 use tidegate_sdk::process::{self, Command, Finished};
 
 use crate::suites::stands_for_all;
-use crate::{Case, Results, Revision, Script, Suite, Verdict};
+use crate::{Case, Results, Revision, Script, Suite, Verdict, lcov};
 
 /// For a run with no limit of its own, so that a test which hangs does not use up the step's time.
 const TIMEOUT_MS: u64 = 30 * 60 * 1000;
@@ -54,7 +54,7 @@ fn run_as_written(prepared: &Script, job: &Job) -> Result<Results, String> {
     let mut files = job.files.to_vec();
     files.retain(|file| !stands_for_all(file));
     let variables = format!("CI=true {}={} TIDEGATE_TEST_FILES=\"$1\"", Suite::JUNIT_VARIABLE, quote(&job.report));
-    let line = format!("export {variables}; shift; {}", job.suite.start.line());
+    let line = format!("export {variables}; shift; {}; {}", lcov::collecting(), job.suite.start.line());
     let command = prepared.clone().then_stated(job.suite.dir(), &line).command(&[files.join("\n")]);
     let finished = run_on(job.revision, command)?;
 
@@ -67,6 +67,7 @@ fn run_as_written(prepared: &Script, job: &Job) -> Result<Results, String> {
             results.add(file, WHOLE_RUN, Verdict::Passed);
         }
     }
+    results.line_counts = lcov::line_counts(&finished, job.suite.dir());
     Ok(job.with_exit_status(results, &finished))
 }
 

@@ -1,5 +1,7 @@
 //! The tests to run for a change, and the runs that measure them.
 
+use std::rc::Rc;
+
 use tidegate_analysis::change::Change;
 use tidegate_analysis::roles;
 use tidegate_language::runners::WHOLE_RUN;
@@ -10,14 +12,18 @@ use tidegate_text::words;
 
 use crate::affected::{self, Selection, projects};
 use crate::baseline::{Baseline, Blame, CURE, listed_subjects};
+use crate::probes::Probes;
 use crate::suites::{STATED_COMMAND, stands_for_all};
-use crate::{Results, Revision, Tester, Verdict, blame, canary, declared, vanished};
+use crate::{Case, Results, Tester, Verdict, blame, canary, declared, vanished};
 
+#[derive(Default)]
 pub struct Plan {
     pub files: Vec<String>,
     /// The affected tests that no command runs.
     pub unowned: Vec<String>,
     selection: Selection,
+    probes: Rc<Probes>,
+    has_partial_hits: bool,
 }
 
 impl Plan {
@@ -38,13 +44,18 @@ impl Plan {
                 files.push(manifest);
             }
         }
-        Self { files, unowned, selection }.widened_if_empty(tester)
+        Self { files, unowned, selection, ..Self::default() }.widened_if_empty(tester)
     }
 
     /// A plan for just these files. If there are none, it is for the project that `path` is in.
     pub fn of_files(tester: &mut Tester, files: Vec<String>, path: &str) -> Self {
         let selection = Selection { relevant: vec![path.into()], ..Selection::default() };
-        Self { files, unowned: Vec::new(), selection }.widened_if_empty(tester)
+        Self { files, selection, ..Self::default() }.widened_if_empty(tester)
+    }
+
+    /// The results will have the hits of these probes.
+    pub fn with_probes(self, probes: Rc<Probes>) -> Self {
+        Self { probes, ..self }
     }
 
     fn widened_if_empty(mut self, tester: &mut Tester) -> Self {
@@ -74,17 +85,39 @@ impl Plan {
         if !self.files.is_empty() {
             baseline.results = self.run_on_head(tester);
             baseline.failing = blame::judge(tester, &self.files, &baseline.results);
+            baseline.has_partial_hits = self.has_partial_hits;
             baseline.is_thorough = tester.is_thorough();
             baseline.failing.extend(vanished::find(tester, change, &self.files, &baseline.results));
         }
         baseline.unchecked = self.unchecked(&baseline);
         // A test that the commit broke has shown that it runs the commit's code.
         if !baseline.commit_broke_a_test() {
+            self.forget_loaded_sources(&baseline.results);
             let reasons = canary::check(tester, change, &self.selection, &baseline.results);
             baseline.loads_other_code = !reasons.is_empty();
             baseline.unchecked.extend(reasons);
         }
         Baseline { files: self.files, ..baseline }
+    }
+
+    fn run_with_probes(&mut self, tester: &mut Tester) -> Results {
+        let run = self.probes.run(tester, &self.files);
+        self.has_partial_hits = run.has_partial_hits;
+        run.results
+    }
+
+    /// A hit shows that the tests load the copy's code. An exit status alone must still be seen to notice a failure.
+    fn forget_loaded_sources(&mut self, results: &Results) {
+        if results.cases.keys().any(Case::is_whole_run) {
+            return;
+        }
+        for loaded in self.probes.files.iter().filter(|file| file.was_loaded(results)) {
+            let project = projects::nearest_manifest(&loaded.path);
+            let is_beside = |path: &str| {
+                projects::nearest_manifest(path) == project && roles::family(path) == roles::family(&loaded.path)
+            };
+            self.selection.importers.retain(|source, _| !is_beside(source));
+        }
     }
 
     /// For a command that has just passed, and has no report to give. Says why it shows nothing, if that is so.
@@ -99,10 +132,9 @@ impl Plan {
     /// Builds the project first, if the tests turn out to need that.
     pub fn run_on_head(&mut self, tester: &mut Tester) -> Results {
         report::log(&format!("running {} affected test files", self.files.len()));
-        let head = Revision::of(Tree::Head);
-        let mut results = tester.run(&self.files, &head);
+        let mut results = self.run_with_probes(tester);
         if results.cases.is_empty() && !results.has_trouble() && self.widen(tester) {
-            results = tester.run(&self.files, &head);
+            results = self.run_with_probes(tester);
         }
         let may_lack_a_build = results.has_trouble()
             || results.cases.is_empty()
@@ -113,7 +145,7 @@ impl Plan {
 
         report::log("installing and building all that the project can, and running the tests again");
         tester.set_thorough(true);
-        let built = tester.run(&self.files, &head);
+        let built = self.run_with_probes(tester);
         let failed_to_install = built.crashes.iter().any(|crash| crash.is_in_setup);
         if !built.cases.is_empty() || (results.cases.is_empty() && !failed_to_install) {
             return built;

@@ -140,12 +140,11 @@ impl Tester {
         suites
     }
 
-    fn merge_exit_status(&mut self, run: ExitStatusRun, results: &mut Results) {
+    fn merge_exit_status(&mut self, mut run: ExitStatusRun, results: &mut Results) {
+        results.line_counts.append(&mut run.results.line_counts);
         match whom_to_trust(&run.files, &run.results, results) {
             Trust::Command => {
-                results.cases.retain(|case, _| !run.files.contains(&case.file));
-                results.broken.retain(|file, _| !run.files.contains(file));
-                results.crashes.retain(|crash| !crash.files.iter().any(|file| run.files.contains(file)));
+                results.forget(&run.files);
                 results.merge(run.results);
             }
             Trust::Runner => {}

@@ -20,6 +20,9 @@ const write = (test, status, error) => {
 module.exports = class {
   /** @param {Runner} runner */
   constructor(runner) {
+    // Probes read this.
+    runner.on("suite", (suite) => (process.env.TIDEGATE_CASE = suite.file ?? ""));
+    runner.on("test", (test) => (process.env.TIDEGATE_CASE = `${test.file ?? ""}\t${test.titlePath().at(-1)}`));
     runner.on("pass", (test) => write(test, "passed"));
     runner.on("pending", (test) => write(test, "skipped"));
     // The cases after a failed hook do not run.

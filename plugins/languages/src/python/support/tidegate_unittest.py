@@ -83,6 +83,22 @@ def record_failed_subtests() -> None:
     setattr(unittest.TextTestResult, "addSubTest", recording)  # noqa: B010
 
 
+def name_the_running_case() -> None:
+    """Probes read this variable."""
+    original = unittest.TestCase.run
+
+    def running(test: Any, result: Any = None) -> Any:
+        file = getattr(test, "tidegate_file", "")
+        name = f"{type(test).__name__} > {test._testMethodName}"
+        os.environ["TIDEGATE_CASE"] = f"{file}\t{name}"
+        try:
+            return original(test, result)
+        finally:
+            os.environ.pop("TIDEGATE_CASE", None)
+
+    setattr(unittest.TestCase, "run", running)  # noqa: B010
+
+
 def mark_with_file(tests: Any, file: str) -> None:
     if isinstance(tests, unittest.BaseTestSuite):
         for test in tests:
@@ -122,6 +138,7 @@ def main() -> None:
         record(method, status)
     record_failed_subtests()
     record_files()
+    name_the_running_case()
     with open(os.environ.pop("TIDEGATE_LEFT_OUT"), encoding="utf-8") as listed:
         leave_out({os.path.abspath(path) for path in listed.read().splitlines()})
 

@@ -5,7 +5,7 @@ use tidegate_sdk::repo::Tree;
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::paths;
 
-use super::{Results, Suite};
+use super::{Hit, Results, Suite};
 use crate::commands::Invocation;
 use crate::commands::shell::{Word, quote};
 
@@ -63,6 +63,7 @@ impl Job<'_> {
     /// Adds a crash if the run failed and its results do not show why. Every runner's results must pass through this.
     pub fn with_exit_status(&self, mut results: Results, finished: &Finished) -> Results {
         results.check_exit(&self.suite.label(), self.files, finished);
+        results.hits.extend(Hit::all_of(finished));
         results
     }
 

@@ -5,6 +5,7 @@
 //! names a runner does not link the code that reads reports.
 
 pub mod declared;
+mod hits;
 mod job;
 pub mod junit;
 mod results;
@@ -17,6 +18,7 @@ use tidegate_text::paths;
 
 use crate::Language;
 use crate::commands::shell::Word;
+pub use hits::{HITS, Hit};
 pub use job::{Job, Launcher, REPORT, Revision};
 pub use results::{Case, Counts, Crash, FailedCase, Results, Verdict, WHOLE_RUN};
 pub use suite::{Runner, Suite};

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use tidegate_sdk::process::Finished;
 
+use super::Hit;
+
 /// The name of the one case that a file has under a runner which gives only an exit status.
 pub const WHOLE_RUN: &str = "the whole run";
 const MAX_MESSAGE_BYTES: usize = 3000;
@@ -42,6 +44,12 @@ pub struct Results {
     /// The files that did not load, build or get through their set-up, each with what the runner said.
     pub broken: BTreeMap<String, String>,
     pub crashes: Vec<Crash>,
+    /// Empty unless the code had probes.
+    #[serde(skip)]
+    pub hits: Vec<Hit>,
+    /// The count of runs for each line of each file, where the command wrote LCOV.
+    #[serde(skip)]
+    pub line_counts: BTreeMap<String, BTreeMap<u32, u64>>,
 }
 
 pub struct FailedCase<'a> {
@@ -181,6 +189,13 @@ impl Results {
         }
     }
 
+    /// Takes out all that is said of these files.
+    pub fn forget(&mut self, files: &[String]) {
+        self.cases.retain(|case, _| !files.contains(&case.file));
+        self.broken.retain(|file, _| !files.contains(file));
+        self.crashes.retain(|crash| !crash.files.iter().any(|file| files.contains(file)));
+    }
+
     /// A file that an earlier runner has reported is not counted again.
     pub fn merge(&mut self, mut other: Self) {
         other.cases.retain(|case, _| !self.has_cases_in(&case.file));
@@ -188,6 +203,8 @@ impl Results {
         self.cases.append(&mut other.cases);
         self.broken.append(&mut other.broken);
         self.crashes.append(&mut other.crashes);
+        self.hits.append(&mut other.hits);
+        self.line_counts.append(&mut other.line_counts);
     }
 }
 

@@ -60,6 +60,10 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results) -> Vec<F
     let blames = verdict::blame_all(&cases, &Runs { head, again: &again, parent: &parent });
     for (failing, blame) in failures.iter_mut().zip(blames) {
         failing.blame = blame;
+        // The first run may have had probes, which the runner would quote.
+        if let Some(said) = again.failure(&failing.case).or(again.trouble(&failing.case.file)) {
+            failing.said = said.into();
+        }
     }
     failures
 }

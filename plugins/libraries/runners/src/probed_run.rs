@@ -1,0 +1,46 @@
+//! Runs the commit's tests with probes in its code, without letting the probes decide any result.
+
+use tidegate_sdk::repo::Tree;
+use tidegate_sdk::report;
+use tidegate_text::words;
+
+use crate::probes::Probes;
+use crate::{Case, Results, Revision, Tester};
+
+pub struct ProbedRun {
+    pub results: Results,
+    /// Some file's results are from a run without the probes.
+    pub has_partial_hits: bool,
+}
+
+impl Probes {
+    pub fn run(&self, tester: &mut Tester, files: &[String]) -> ProbedRun {
+        let probed = Revision { has_harmless_edits: true, ..Revision::edited(Tree::Head, self.edits.clone()) };
+        let mut results = tester.run(files, &probed);
+        let mut failures = failures_in(&results);
+        if self.edits.is_empty() || failures.is_empty() {
+            return ProbedRun { results, has_partial_hits: false };
+        }
+
+        let failing_files = words::distinct(failures.iter().map(|case| case.file.clone()));
+        let plain = tester.run(&failing_files, &Revision::of(Tree::Head));
+        failures.retain(|case| !plain.fails(case));
+        // A failure that does not come back with the probes was flaky, and is left to be found so.
+        let again = tester.run(&words::distinct(failures.iter().map(|case| case.file.clone())), &probed);
+        let has_partial_hits = failures.iter().any(|case| again.fails(case));
+        if has_partial_hits {
+            report::log("a test fails only with probes in the code, so its result is that without them");
+            results.forget(&failing_files);
+            results.merge(plain);
+        }
+        ProbedRun { results, has_partial_hits }
+    }
+}
+
+fn failures_in(results: &Results) -> Vec<Case> {
+    let mut cases: Vec<Case> = results.failures().map(|failed| failed.case.clone()).collect();
+    let started = results.crashes.iter().filter(|crash| !crash.is_in_setup);
+    let troubled = results.broken.keys().chain(started.flat_map(|crash| &crash.files));
+    cases.extend(troubled.map(|file| Case::whole_file(file)));
+    cases
+}
