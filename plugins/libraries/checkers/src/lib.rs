@@ -2,6 +2,7 @@
 //!
 //! The checkers themselves, and where each applies, are in `tidegate-languages`.
 
+pub mod edits;
 mod fingerprint;
 mod lines;
 mod older;
@@ -14,6 +15,7 @@ use tidegate_language::checking::Project;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::{Outcome, Result, report};
 
+pub use problems::Problem;
 use reporter::Reporter;
 pub use tools::Tool;
 

@@ -3,7 +3,7 @@
 use tidegate_language::checking::{CheckLine, Checking, Project};
 use tidegate_language::commands::{Invocation, expand};
 use tidegate_languages::{CHECKING, COMMANDS};
-use tidegate_runners::Script;
+use tidegate_runners::{Revision, Script};
 use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
@@ -43,6 +43,18 @@ impl Check {
     /// An error says why it could not start.
     pub fn run(&self, tree: Tree) -> Result<Finished, String> {
         process::run_with_harmless_edits(&Command { tree, edits: self.edits.clone(), ..self.script.command(&[]) })
+    }
+
+    /// `prepared` makes what the project needs. No edit to the code is run, so each counts as harmless.
+    pub fn run_on(&self, prepared: &Script, revision: &Revision) -> Result<Finished, String> {
+        let command = prepared.clone().followed_by(self.script.clone()).command(&[]);
+        let edits = [&self.edits[..], &revision.edits].concat();
+        process::run_with_harmless_edits(&Command {
+            tree: revision.tree,
+            edits,
+            timeout_ms: revision.timeout_ms,
+            ..command
+        })
     }
 }
 

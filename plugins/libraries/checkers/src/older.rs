@@ -101,7 +101,7 @@ fn is_same_error(old: &Problem, new: &Problem, edit: Option<&ChangedFile>) -> bo
 }
 
 /// A message may name another line, which edits move. A rule's code, such as `E501`, is kept.
-fn without_numbers(message: &str) -> Vec<&str> {
+pub fn without_numbers(message: &str) -> Vec<&str> {
     let is_number = |piece: &str| piece.bytes().all(|byte| byte.is_ascii_digit());
     message.split([' ', ':', ',', '(', ')', '.']).filter(|piece| !is_number(piece)).collect()
 }

@@ -50,6 +50,20 @@ impl Tool {
         tools
     }
 
+    /// The detected ones and the user's commands, which take their place.
+    pub fn all() -> Vec<Self> {
+        let mut all = Self::all_detected();
+        all.extend(PURPOSES.map(Self::Command));
+        all
+    }
+
+    pub(crate) fn purpose(self) -> Purpose {
+        match self {
+            Self::Detected { checker, .. } => checker.purpose,
+            Self::Command(purpose) => purpose,
+        }
+    }
+
     /// What a pipeline calls it.
     fn id(self) -> &'static str {
         match self {
@@ -72,11 +86,7 @@ impl Tool {
 
     /// The key of `[commands]` that is this tool, or takes its place.
     fn setting(self) -> String {
-        let purpose = match self {
-            Self::Detected { checker, .. } => checker.purpose,
-            Self::Command(purpose) => purpose,
-        };
-        format!("commands.{}", key_of(purpose))
+        format!("commands.{}", key_of(self.purpose()))
     }
 
     pub(crate) fn configured_line(self) -> Option<String> {
@@ -123,8 +133,7 @@ fn version(language: &dyn Checking, checker: &Checker, project: &Project) -> Res
 impl<'de> Deserialize<'de> for Tool {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let id = String::deserialize(input)?;
-        let mut all = Self::all_detected();
-        all.extend(PURPOSES.map(Self::Command));
+        let all = Self::all();
         if let Some(tool) = all.iter().find(|tool| tool.id() == id) {
             return Ok(*tool);
         }
