@@ -134,7 +134,9 @@ pub fn findings(outcomes: &[Arc<StepOutcome>]) -> Vec<RecordedFinding> {
     let mut position_by_id = HashMap::new();
     for outcome in outcomes {
         for found in &outcome.gathered.findings {
-            if !position_by_id.contains_key(&found.id) {
+            if let Some(&position) = position_by_id.get(&found.id) {
+                restate(&mut all[position], found);
+            } else {
                 position_by_id.insert(&found.id, all.len());
                 all.push(found.clone());
             }
@@ -147,6 +149,14 @@ pub fn findings(outcomes: &[Arc<StepOutcome>]) -> Vec<RecordedFinding> {
     }
     finding::sort(&mut all);
     all
+}
+
+/// A later step may know more of an open finding, but cannot make it less urgent by reporting it again.
+fn restate(known: &mut RecordedFinding, later: &RecordedFinding) {
+    let is_as_urgent = later.finding.priority as u8 <= known.finding.priority as u8;
+    if known.is_open() && later.is_open() && is_as_urgent && !known.finding.needs_person {
+        *known = later.clone();
+    }
 }
 
 fn settle(found: &mut RecordedFinding, settlement: &Settlement) {

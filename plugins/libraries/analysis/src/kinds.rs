@@ -14,7 +14,10 @@ pub const REGRESSION_GAP: &str = "REGRESSION_GAP";
 pub const INTEGRATION_GAP: &str = "INTEGRATION_GAP";
 pub const E2E_GAP: &str = "E2E_GAP";
 pub const UNIT_GAP: &str = "UNIT_GAP";
-pub const TEST_GAPS: [&str; 5] = [STALE_TEST, REGRESSION_GAP, INTEGRATION_GAP, E2E_GAP, UNIT_GAP];
+pub const WEAK_TEST: &str = "WEAK_TEST";
+pub const TEST_GAPS: [&str; 6] = [STALE_TEST, REGRESSION_GAP, INTEGRATION_GAP, E2E_GAP, UNIT_GAP, WEAK_TEST];
+
+pub const COMMIT_DOUBTED: &str = "COMMIT_DOUBTED";
 
 pub const EXPECTATION_CHANGED: &str = "EXPECTATION_CHANGED";
 
@@ -25,9 +28,9 @@ pub const STALE_DOC: &str = "STALE_DOC";
 pub const NEW_DOC_NEEDED: &str = "NEW_DOC_NEEDED";
 pub const README_NEEDED: &str = "README_NEEDED";
 pub const INCOMPLETE_DOC: &str = "INCOMPLETE_DOC";
-/// Only the author can say what the entry should be, so it is no gap for an agent.
 pub const CHANGELOG_NEEDED: &str = "CHANGELOG_NEEDED";
-pub const DOC_GAPS: [&str; 5] = [BROKEN_LINK, STALE_DOC, NEW_DOC_NEEDED, README_NEEDED, INCOMPLETE_DOC];
+pub const DOC_GAPS: [&str; 6] =
+    [BROKEN_LINK, STALE_DOC, NEW_DOC_NEEDED, README_NEEDED, INCOMPLETE_DOC, CHANGELOG_NEEDED];
 
 /// A symbol's kind when it is an HTTP route.
 pub const ROUTE: &str = "route";

@@ -8,6 +8,7 @@ pub mod languages;
 pub mod message;
 pub mod modules;
 pub mod plan;
+pub mod prompts;
 pub mod replaced;
 pub mod roles;
 pub mod routes;

@@ -20,6 +20,7 @@ pub enum Fault {
     TestReadsSource,
     TestHasSideEffects,
     TestWeakened,
+    TestFailsChecker,
     DocInvents,
     DocHasBrokenLink,
     DocMalformed,

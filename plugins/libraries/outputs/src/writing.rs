@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Output;
 
 /// The ids of the findings that a test was written or repaired for. `write-tests` gives it to `prove-tests`.
@@ -18,6 +20,29 @@ pub const TESTS_CANNOT_RUN: Output<String> = Output::named("tests-cannot-run");
 pub const fn tests_baseline<T>() -> Output<T> {
     Output::named("tests-baseline")
 }
+
+/// What the commit's own tests show of each changed line. `prove-tests` gives it to its own later run, and to the report.
+pub const CHANGED_LINES: Output<ChangedLines> = Output::named("changed-lines");
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct ChangedLines {
+    /// By path, and then by line.
+    pub marks: BTreeMap<String, BTreeMap<u32, Mark>>,
+    /// The changed files of which nothing is known.
+    pub not_measured: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mark {
+    NotRun,
+    Run,
+    /// A test failed when it was wrong.
+    Proven,
+}
+
+/// The test files that the commit broke. `prove-tests` gives it to `write-tests`, whose prompt lets the agent mend them.
+pub const TESTS_BROKEN: Output<Vec<String>> = Output::named("tests-broken");
 
 /// For each docs finding's id, the facts to write from, as Markdown. `extract-facts` gives it to `write-docs` and
 /// `verify-docs`.

@@ -41,6 +41,11 @@ pub fn on(fault: Fault) -> Advice {
             prompt: "tests",
             instruction: "Choose an input for which the old and the new code differ, and assert the exact result.",
         },
+        Fault::TestFailsChecker => Advice {
+            name: "Satisfy the checkers",
+            prompt: "tests",
+            instruction: "Write tests that pass the project's linter and type checker, with no unused name.",
+        },
         Fault::TestReadsSource => Advice {
             name: "Run the code",
             prompt: "tests",

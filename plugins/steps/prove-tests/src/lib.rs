@@ -1,8 +1,11 @@
-//! Runs the tests that a change affects, and keeps a written test only if it is proven.
+//! Runs the tests that a change affects, learns what they show of it, and keeps a written test only if it is proven.
 //!
-//! Start at `proof/mod.rs`, which says what "proven" means. `conclude/` reports and delivers its result.
+//! `evidence/` judges the commit's own tests. `proof/` judges an agent's, and `conclude/` reports and delivers those.
 
 mod conclude;
+mod evidence;
+mod formatting;
+mod missing_names;
 mod mutants;
 mod proof;
 mod reading;
@@ -10,16 +13,21 @@ mod record;
 mod sample;
 mod written;
 
+use std::rc::Rc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::TEST_GAPS;
-use tidegate_outputs::{FAILURES, Output, TESTS_CANNOT_RUN, TESTS_TRIED};
+use tidegate_outputs::{CHANGED_LINES, FAILURES, Output, TESTS_BROKEN, TESTS_CANNOT_RUN, TESTS_TRIED};
 use tidegate_runners::baseline::Baseline;
+use tidegate_runners::probes::Probes;
 use tidegate_runners::{Plan, Tester};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{self, Priority, State};
-use tidegate_sdk::{Outcome, Result, Step};
+use tidegate_sdk::{Outcome, Result, Step, process};
+
+use evidence::{Experiments, Limits};
 
 use proof::Proof;
 
@@ -31,17 +39,34 @@ const UNCONFINED: &str = "No test can be proven, since nothing here can confine 
 
 struct ProveTests;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Settings {
     /// The artifact to record the results in.
     artifact: Option<String>,
     /// Run nothing unless a test was written, since a later step runs them all.
     only_written: bool,
-    /// Only run the affected tests, and only if an agent is about to write more, so that it is not paid in vain.
+    /// Run the affected tests, and report what they show of the change. A later step reports how they ended.
     before_writing: bool,
+    /// How many mutants to try on the commit's own tests, at most.
+    mutants: usize,
+    /// No mutant is started once they have taken this long.
+    mutant_seconds: u64,
     /// Only run one of the project's test files, to see that tests can run at all.
     sample: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            artifact: None,
+            only_written: false,
+            before_writing: false,
+            mutants: 7,
+            mutant_seconds: 60,
+            sample: false,
+        }
+    }
 }
 
 /// Kept between rounds of the fix loop, in which the commit does not change.
@@ -62,7 +87,7 @@ impl Step for ProveTests {
             return sample::run();
         }
         if settings.before_writing {
-            return run_before_writing();
+            return run_before_writing(&Limits { mutants: settings.mutants, seconds: settings.mutant_seconds });
         }
         prove(&settings)
     }
@@ -70,8 +95,9 @@ impl Step for ProveTests {
 
 fn prove(settings: &Settings) -> Result<Outcome> {
     let change = Change::load()?;
-    let edits = repo::compare(Tree::Head, Tree::Draft);
     let mut tester = Tester::default();
+    let formatters = formatting::format_written_tests(&mut tester);
+    let edits = repo::compare(Tree::Head, Tree::Draft);
     let is_left_to_later_step = settings.only_written && edits.is_empty();
     let mut baseline =
         if is_left_to_later_step { Baseline::default() } else { load_baseline(&mut tester, &change, &edits)? };
@@ -87,8 +113,9 @@ fn prove(settings: &Settings) -> Result<Outcome> {
     }
 
     let gaps = report::open_findings(&TEST_GAPS);
-    let proof = Proof::run(&change, &gaps, &baseline, edits, tester);
-    conclude::report_and_deliver(&proof)?;
+    let marks = CHANGED_LINES.last()?.unwrap_or_default();
+    let proof = Proof::run(&change, &gaps, &baseline, marks, edits, tester);
+    conclude::report_and_deliver(&proof, &formatters)?;
     FAILURES.give(&proof.failures)?;
     baseline.report(proof.confirmed.as_ref().unwrap_or(&baseline.results), &proof.flaky)?;
     write_artifact(settings, &record::markdown(&proof));
@@ -114,19 +141,29 @@ fn write_artifact(settings: &Settings, text: &str) {
     }
 }
 
-fn run_before_writing() -> Result<Outcome> {
+fn run_before_writing(limits: &Limits) -> Result<Outcome> {
     let has_gap = report::open_findings(&TEST_GAPS).iter().any(|gap| gap.finding.priority != Priority::Low);
-    if !has_gap || report::param("agent").is_none() {
-        return Ok(Outcome::Skipped("no test is to be written".into()));
-    }
+    let needs_agent = has_gap && report::param("agent").is_some();
     let change = Change::load()?;
+    let subjects = evidence::subjects(&change);
+    if subjects.is_empty() && !needs_agent {
+        return Ok(Outcome::Skipped("no code changed what it does".into()));
+    }
+
     let mut tester = Tester::default();
-    let baseline = Plan::new(&mut tester, &change).measure(&mut tester, &change);
+    let probes = Rc::new(Probes::place(Tree::Head, subjects.iter().map(|file| &file.diff)));
+    let baseline = Plan::new(&mut tester, &change).with_probes(probes.clone()).measure(&mut tester, &change);
     if !baseline.can_run_tests() {
         TESTS_CANNOT_RUN.give(&baseline.unchecked.join("\n"))?;
-    } else if report::param("sandbox").as_deref() == Some("none") {
+    } else if needs_agent && report::param("sandbox").as_deref() == Some("none") {
         report::unchecked(UNCONFINED);
         TESTS_CANNOT_RUN.give(&UNCONFINED.into())?;
+    } else if baseline.commit_broke_a_test() {
+        TESTS_BROKEN.give(&baseline.broken_by_file().iter().map(|failures| failures[0].case.file.clone()).collect())?;
+    } else {
+        let experiments =
+            Experiments { change: &change, baseline: &baseline, tester: &mut tester, baseline_ms: process::spent_ms() };
+        CHANGED_LINES.give(&evidence::gather(experiments, &probes, limits))?;
     }
     BASELINE.give(&baseline)?;
     Ok(Outcome::Passed)

@@ -6,8 +6,8 @@ use tidegate_language::proving::Mutation;
 use tidegate_languages::{PROVING, for_path};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::syntax::{self, Capture};
+use tidegate_text::words;
 
-const MAX_MUTANTS: usize = 8;
 const MAX_SHOWN_CHARS: usize = 40;
 /// Each is put in place of the other. The first pair that has an operator decides.
 const OPPOSITES: &[[&str; 2]] = &[
@@ -23,56 +23,45 @@ const OPPOSITES: &[[&str; 2]] = &[
 ];
 
 pub struct Mutant {
-    /// The whole file.
-    pub text: String,
-    /// What was changed, to follow "with".
-    pub description: String,
+    pub kind: Kind,
+    pub old: Capture,
+    new: String,
 }
 
-/// What a language's query can capture, the subtlest first.
+/// What a language's query can capture, the most telling first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+pub enum Kind {
     Operator,
     Condition,
+    Deletion,
     Boolean,
     Number,
     Text,
     Result,
 }
 
-struct Replacement {
-    kind: Kind,
-    old: Capture,
-    new: String,
-    /// How many of its kind come before it.
-    turn: usize,
-}
-
-/// Mutants of the draft's file on the wanted lines, the subtlest first.
-pub fn of(path: &str, is_wanted: impl Fn(u32) -> bool) -> Vec<Mutant> {
+/// All mutants on the wanted lines of a file, with one of each kind before a second of any.
+pub fn of(tree: Tree, path: &str, is_wanted: impl Fn(u32) -> bool) -> Vec<Mutant> {
     let Some(language) = for_path(PROVING, path) else { return Vec::new() };
-    let Some(text) = repo::text(Tree::Draft, path) else { return Vec::new() };
     let mutation = language.mutation();
-
-    let mut replacements = Vec::new();
+    let mut by_turn = Vec::new();
     let mut counts: BTreeMap<Kind, usize> = BTreeMap::new();
-    for capture in syntax::query(Tree::Draft, &[path.into()], mutation.query).into_iter().flatten().flatten() {
-        if is_wanted(capture.line)
-            && let Some(kind) = Kind::named(&capture.name)
-            && let Some(new) = wrong_version(mutation, kind, &capture.text)
+    for old in syntax::query(tree, &[path.into()], mutation.query).into_iter().flatten().flatten() {
+        if is_wanted(old.line)
+            && let Some(kind) = Kind::named(&old.name)
+            && let Some(new) = wrong_version(mutation, kind, &old.text)
         {
             let count = counts.entry(kind).or_default();
-            replacements.push(Replacement { kind, old: capture, new, turn: *count });
+            by_turn.push((*count, Mutant { kind, old, new }));
             *count += 1;
         }
     }
     // Emptying a result is noticed by almost any check, so it counts only where there is nothing subtler.
-    if replacements.iter().any(|replacement| replacement.kind < Kind::Text) {
-        replacements.retain(|replacement| replacement.kind != Kind::Result);
+    if counts.keys().any(|kind| *kind < Kind::Text) {
+        by_turn.retain(|(_, mutant)| mutant.kind != Kind::Result);
     }
-    // One of each kind before a second of any.
-    replacements.sort_by_key(|replacement| (replacement.turn, replacement.kind));
-    replacements.iter().take(MAX_MUTANTS).map(|replacement| replacement.apply(path, &text)).collect()
+    by_turn.sort_by_key(|(turn, mutant)| (*turn, mutant.kind));
+    by_turn.into_iter().map(|(_, mutant)| mutant).collect()
 }
 
 impl Kind {
@@ -80,6 +69,7 @@ impl Kind {
         match capture {
             "operator" => Some(Self::Operator),
             "condition" => Some(Self::Condition),
+            "deletion" => Some(Self::Deletion),
             "boolean" => Some(Self::Boolean),
             "number" => Some(Self::Number),
             "text" => Some(Self::Text),
@@ -89,16 +79,32 @@ impl Kind {
     }
 }
 
-impl Replacement {
-    fn apply(&self, path: &str, text: &str) -> Mutant {
+impl Mutant {
+    /// The whole file. Every other line keeps its number.
+    pub fn apply(&self, tree: Tree, path: &str) -> String {
+        let text = repo::text(tree, path).unwrap_or_default();
         let start = self.old.start as usize;
-        let end = start + self.old.text.len();
-        let old = shortened(&self.old.text);
-        let new = shortened(&self.new);
-        Mutant {
-            text: format!("{}{}{}", &text[..start], self.new, &text[end..]),
-            description: format!("`{old}` changed to `{new}` at {path}:{}", self.old.line),
+        let lost_lines = self.old.text.lines().count().saturating_sub(self.new.lines().count().max(1));
+        [&text[..start], &self.new, &"\n".repeat(lost_lines), &text[start + self.old.text.len()..]].concat()
+    }
+
+    /// To follow "with".
+    pub fn description(&self, path: &str) -> String {
+        let (old, line) = (shortened(&self.old.text), self.old.line);
+        if self.kind == Kind::Deletion {
+            return format!("`{old}` deleted at {path}:{line}");
         }
+        format!("`{old}` changed to `{}` at {path}:{line}", shortened(&self.new))
+    }
+
+    /// Its first line as it is, and as it would be.
+    pub fn diff(&self, tree: Tree, path: &str) -> String {
+        let line_of = |text: &str| words::quote_line(text, self.old.line);
+        let before = line_of(&repo::text(tree, path).unwrap_or_default());
+        if self.kind == Kind::Deletion && before == words::quote_line(&self.old.text, 1) {
+            return format!("- {before}");
+        }
+        format!("- {before}\n+ {}", line_of(&self.apply(tree, path)))
     }
 }
 
@@ -108,7 +114,8 @@ fn shortened(code: &str) -> String {
 
 fn wrong_version(mutation: &Mutation, kind: Kind, old: &str) -> Option<String> {
     match kind {
-        Kind::Operator | Kind::Boolean => opposite(old).map(String::from),
+        Kind::Operator | Kind::Boolean => opposite(mutation.opposites, old).map(String::from),
+        Kind::Deletion => Some(mutation.empty_statement.into()),
         Kind::Condition => (mutation.negate)(old),
         Kind::Number => next_number(old),
         Kind::Text => Some(format!("{old}x")),
@@ -116,9 +123,8 @@ fn wrong_version(mutation: &Mutation, kind: Kind, old: &str) -> Option<String> {
     }
 }
 
-fn opposite(old: &str) -> Option<&'static str> {
-    let of_languages = PROVING.iter().flat_map(|language| language.mutation().opposites);
-    for [first, second] in OPPOSITES.iter().chain(of_languages) {
+fn opposite(of_language: &'static [[&'static str; 2]], old: &str) -> Option<&'static str> {
+    for [first, second] in OPPOSITES.iter().chain(of_language) {
         if old == *first {
             return Some(second);
         }
@@ -143,10 +149,10 @@ mod tests {
 
     #[test]
     fn an_operator_in_two_pairs_goes_by_the_first() {
-        for (old, new) in [("*", "/"), ("%", "*"), ("&&", "||"), ("??", "&&"), ("not in", "in"), (">=", "<")] {
-            assert_eq!(opposite(old), Some(new));
+        for (old, new) in [("*", "/"), ("%", "*"), ("&&", "||"), ("??", "&&"), (">=", "<")] {
+            assert_eq!(opposite(&[["??", "&&"]], old), Some(new));
         }
-        assert_eq!(opposite("<<"), None);
+        assert_eq!(opposite(&[], "in"), None);
     }
 
     #[test]

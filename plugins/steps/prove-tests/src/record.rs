@@ -45,6 +45,6 @@ fn failures(proof: &Proof, blame: Blame) -> Vec<String> {
     items
 }
 
-fn proven(Witness { case, how }: &Witness) -> String {
+fn proven(Witness { case, how, .. }: &Witness) -> String {
     format!("{} in {} fails {}", escaped(&case.name), code(&case.file), escaped(how))
 }

@@ -1,11 +1,12 @@
 //! From a proof to findings, a delivery, and what to tell the agent.
 
 mod expectations;
+mod message;
 mod repairs;
 
 use serde_json::{Value, json};
 use tidegate_analysis::kinds::STALE_TEST;
-use tidegate_analysis::roles;
+use tidegate_analysis::{prompts, roles};
 use tidegate_outputs::{FAILURES, Failure, TESTS_TRIED};
 use tidegate_runners::baseline::Failing;
 use tidegate_sdk::Result;
@@ -15,13 +16,14 @@ use tidegate_sdk::report::{self, Finding, RecordedFinding, State};
 use tidegate_sdk::workspace::{self, Edit};
 use tidegate_text::{paths, words};
 
-use crate::proof::{Proof, RUNS, Unrun, Witness};
+use crate::proof::{Proof, Unrun};
 use crate::written::Written;
 
 const MAX_SHOWN: usize = 10;
 const MAX_REASONS: usize = 3;
 
-pub fn report_and_deliver(proof: &Proof) -> Result<()> {
+/// `formatters` are those that the written tests have been through.
+pub fn report_and_deliver(proof: &Proof, formatters: &[String]) -> Result<()> {
     let unclosed = settle_gaps(proof)?;
     for Unrun { path, .. } in &proof.unrun {
         report::artifact(&format!("deferred/{path}"), &repo::text(Tree::Draft, path).unwrap_or_default());
@@ -34,12 +36,15 @@ pub fn report_and_deliver(proof: &Proof) -> Result<()> {
     }
 
     let (fixes, tests): (Vec<&Written>, Vec<&Written>) = proof.kept().partition(|file| file.edits_product());
-    deliver(&tests, "test: cover what the change left untested");
+    deliver(&tests, &message::of_tests(proof, formatters));
     deliver(&fixes, "fix: mend a test that the change broke");
 
     // A refused extra is not worth a call once every gap is closed.
     let can_close_more = !unclosed.is_empty() && !proof.files.is_empty();
-    if proof.baseline.can_run_tests() && (can_close_more || !still_broken.is_empty()) {
+    if report::param("agent").is_some()
+        && proof.baseline.can_run_tests()
+        && (can_close_more || !still_broken.is_empty())
+    {
         agent::request_fix(&feedback(proof, &unclosed, &still_broken)?);
     }
     Ok(())
@@ -51,22 +56,28 @@ fn settle_gaps<'a>(proof: &'a Proof) -> Result<Vec<&'a Finding>> {
     let mut refusals = FAILURES.joined()?;
     refusals.extend(proof.failures.iter().cloned());
 
+    // They are named once, on the first gap that is closed.
+    let mut cuts: Vec<String> =
+        proof.failures.iter().map(|failure| format!("Left out: {}", failure.summary())).collect();
     let mut unclosed = Vec::new();
     for gap in proof.gaps {
-        let evidence = if gap.finding.kind == STALE_TEST {
+        let mut evidence = if gap.finding.kind == STALE_TEST {
             repairs::evidence(proof, &gap.finding)
         } else {
             witness_evidence(proof, gap)
         };
         let needs_browser = gap.finding.suggested_path.as_deref().is_some_and(roles::is_end_to_end);
         if !evidence.is_empty() {
+            evidence.extend(cuts.drain(..));
             report::settle(&gap.id, State::Fixed, &evidence);
         } else if needs_browser && !proof.unrun.is_empty() {
             let reasons: Vec<String> = proof.unrun.iter().map(why_not_run).collect();
             report::settle(&gap.id, State::Deferred, &reasons);
         } else if tried.contains(&gap.id) {
             report::settle(&gap.id, State::Deferred, &why_not_closed(&refusals));
-            unclosed.push(&gap.finding);
+            if !proof.unprovable.contains(&gap.id.as_str()) {
+                unclosed.push(&gap.finding);
+            }
         }
     }
     Ok(unclosed)
@@ -75,9 +86,8 @@ fn settle_gaps<'a>(proof: &'a Proof) -> Result<Vec<&'a Finding>> {
 fn witness_evidence(proof: &Proof, gap: &RecordedFinding) -> Vec<String> {
     let Some(witnesses) = proof.witnesses.get(gap.id.as_str()) else { return Vec::new() };
     let mut evidence = Vec::new();
-    for Witness { case, how } in witnesses.iter().filter(|witness| proof.is_kept(&witness.case)).take(MAX_SHOWN) {
-        evidence.push(format!("\"{}\" in {} passed {RUNS} times running, and fails {how}.", case.name, case.file));
-    }
+    let kept = witnesses.iter().filter(|witness| proof.is_kept(&witness.case));
+    evidence.extend(kept.take(MAX_SHOWN).map(message::how_it_was_shown));
     evidence
 }
 
@@ -119,6 +129,7 @@ fn feedback(proof: &Proof, unclosed: &[&Finding], broken: &[&Failing]) -> Result
             "kind": gap.kind,
             "path": gap.path,
             "message": gap.message,
+            "evidence": gap.evidence,
             "test_path": gap.suggested_path,
         })
     };
@@ -128,6 +139,7 @@ fn feedback(proof: &Proof, unclosed: &[&Finding], broken: &[&Failing]) -> Result
         "gaps": unclosed.iter().map(gap).collect::<Value>(),
         "broken": broken.iter().take(MAX_SHOWN).map(test).collect::<Value>(),
         "sources": sources,
+        "instructions": prompts::project_instructions(),
         "messages": words::distinct(proof.change.sources().flat_map(|file| &file.messages)),
     });
     Ok(Prompt { scope, diff_paths: sources, ..Prompt::new("fix", "fix-tests", include_str!("prompt.md"), &values)? })

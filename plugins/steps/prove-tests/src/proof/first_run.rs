@@ -5,10 +5,11 @@ use tidegate_runners::{Case, Results};
 use tidegate_sdk::report;
 use tidegate_sdk::workspace::Edit;
 
+use super::reach::Reach;
 use super::{Proof, screen};
 
 /// The new and edited cases that pass. The others are dropped.
-pub fn passing_cases(proof: &mut Proof) -> Vec<Case> {
+pub fn passing_cases(proof: &mut Proof, reach: &mut Reach) -> Vec<Case> {
     let mut paths = Vec::new();
     for file in proof.kept_files() {
         if file.is_test_file {
@@ -21,8 +22,16 @@ pub fn passing_cases(proof: &mut Proof) -> Vec<Case> {
     report::log("running the written tests");
     // Wrong code may be run without the user's env files. An edit that changes nothing gets this run the same
     // treatment, so that a test which only needs those is not taken for one that notices the change.
-    let unchanged = proof.kept().take(1).map(|file| Edit { path: file.path().into(), text: file.text() }).collect();
-    let results = proof.run_files(&paths, unchanged, None);
+    let unchanged: Vec<Edit> =
+        proof.kept().take(1).map(|file| Edit { path: file.path().into(), text: file.text() }).collect();
+    let probes = reach.edits(proof);
+    let has_probes = !probes.is_empty();
+    reach.results = proof.run_files(&paths, if has_probes { probes } else { unchanged.clone() }, None);
+    // The probes may be why a test fails, and the agent should not be shown them.
+    let has_failure = reach.results.has_trouble()
+        || reach.results.failures().any(|failed| !proof.baseline.results.fails(failed.case));
+    let results =
+        if has_probes && has_failure { proof.run_files(&paths, unchanged, None) } else { reach.results.clone() };
 
     let mut passing = Vec::new();
     for file_index in 0..proof.files.len() {
@@ -42,12 +51,13 @@ fn judge_file(proof: &mut Proof, file_index: usize, results: &Results) -> Vec<Ca
         return Vec::new();
     }
 
+    proof.files[file_index].learn_computed_names(results, &proof.baseline.results);
     let fresh = proof.files[file_index].fresh();
     let mut never_ran = fresh.clone();
     let mut passing = Vec::new();
     for case in results.cases_in(&path) {
         let fresh_index = proof.files[file_index].index_of(case).filter(|index| fresh.contains(index));
-        if fresh_index.is_none() && !has_new_name(proof, case) {
+        if fresh_index.is_none() && !has_new_name(proof, case) && !proof.files[file_index].has_new_rows(case) {
             continue;
         }
         if results.ran(case) {

@@ -1,10 +1,13 @@
 //! Narrows what the agent wrote down to what is proven.
 //!
-//! A written test is proven when it passes on the commit, fails when the commit's change is taken back or made wrong,
-//! and passes several times running without breaking another test. [`Proof::run`] checks these in that order. A check
-//! either *drops* one case from its file, or *refuses* the whole file. What is left is *kept*, and is delivered.
+//! A written test is proven when it passes on the commit, runs the changed code, fails twice when that is taken back or
+//! made wrong, satisfies the project's checkers, and passes several times running without breaking another test.
+//! [`Proof::run`] checks these in turn. A check either *drops* one case from its file, or *refuses* the whole file. What
+//! is left is *kept*, and is delivered.
 
+mod checkers;
 mod first_run;
+mod reach;
 mod screen;
 mod unproven;
 mod verdict;
@@ -17,7 +20,8 @@ use std::collections::BTreeMap;
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::STALE_TEST;
 use tidegate_analysis::roles;
-use tidegate_outputs::{Failure, Fault};
+use tidegate_checkers::edits::Checked;
+use tidegate_outputs::{ChangedLines, Failure, Fault};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::{Case, Results, Revision, Tester};
 use tidegate_sdk::repo::{ChangedFile, Tree};
@@ -26,7 +30,9 @@ use tidegate_sdk::syntax::TestCase;
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
+use crate::reading::table_made_from;
 use crate::written::{self, Written};
+use reach::Reach;
 use verdict::{KeptFile, TestRun, Verdict};
 pub use witnesses::Witness;
 
@@ -38,17 +44,26 @@ pub struct Proof<'a> {
     pub gaps: &'a [RecordedFinding],
     /// How the tests did before the agent wrote anything.
     pub baseline: &'a Baseline,
+    marks: ChangedLines,
     /// Every file that the agent edited, refused or not.
     pub files: Vec<Written>,
     pub unrun: Vec<Unrun>,
     /// By the gap's id.
     pub witnesses: BTreeMap<&'a str, Vec<Witness>>,
+    /// The written cases that close no gap, and notice something else wrong with a changed symbol.
+    pub neighbours: Vec<Witness>,
+    /// The ids of the gaps whose code could not be made wrong, so that no test can be proven for them.
+    pub unprovable: Vec<&'a str>,
+    /// What the project's linters and type checkers said of the kept files.
+    pub checked: Checked,
     /// Why each case was dropped, and each file refused.
     pub failures: Vec<Failure>,
     /// The results of the affected and the kept tests, with all kept edits in place. None if nothing is kept.
     pub confirmed: Option<Results>,
     /// Cases in files that the agent did not edit, which passed before and have since failed once.
     pub flaky: Vec<Case>,
+    /// The written cases that were seen to pass with a change taken back.
+    passed_without_change: RefCell<Vec<Case>>,
     tester: RefCell<Tester>,
 }
 
@@ -63,6 +78,7 @@ impl<'a> Proof<'a> {
         change: &'a Change,
         gaps: &'a [RecordedFinding],
         baseline: &'a Baseline,
+        marks: ChangedLines,
         edits: Vec<ChangedFile>,
         tester: Tester,
     ) -> Self {
@@ -70,23 +86,31 @@ impl<'a> Proof<'a> {
             change,
             gaps,
             baseline,
+            marks,
+            neighbours: Vec::new(),
+            unprovable: Vec::new(),
+            checked: Checked::default(),
             files: edits.into_iter().map(Written::read).collect(),
             unrun: Vec::new(),
             witnesses: BTreeMap::new(),
             failures: Vec::new(),
             confirmed: None,
             flaky: Vec::new(),
+            passed_without_change: RefCell::default(),
             tester: RefCell::new(tester),
         };
         screen::by_reading(&mut proof);
-        let candidates = first_run::passing_cases(&mut proof);
-        proof.find_witnesses(&candidates);
+        let mut reach = Reach::prepare(change, &proof.files);
+        let candidates = first_run::passing_cases(&mut proof, &mut reach);
+        proof.find_witnesses(&candidates, &reach);
+        proof.neighbours = witnesses::find_neighbours(&proof, &candidates, &reach);
         unproven::drop_cases(&mut proof, &candidates);
+        checkers::refuse_rejected(&mut proof);
         proof.confirm();
         proof
     }
 
-    fn find_witnesses(&mut self, candidates: &[Case]) {
+    fn find_witnesses(&mut self, candidates: &[Case], reach: &Reach) {
         for gap in self.gaps {
             if gap.finding.kind == STALE_TEST {
                 continue;
@@ -95,10 +119,18 @@ impl<'a> Proof<'a> {
             if gap.finding.suggested_path.as_deref().is_some_and(roles::is_end_to_end) {
                 suited.retain(|case| written::browser_runner(&case.file).is_some());
             }
-            if !suited.is_empty() {
-                let found = witnesses::find(self, &gap.finding, &suited);
-                self.witnesses.insert(&gap.id, found);
+            suited.retain(|case| self.is_kept(case));
+            if suited.is_empty() {
+                continue;
             }
+            let Some(mut found) = witnesses::find(self, &gap.finding, &suited) else {
+                self.unprovable.push(&gap.id);
+                continue;
+            };
+            found.retain(|witness| {
+                witness.is_of_types || reach::keep_if_it_runs(self, reach, &gap.finding, &witness.case)
+            });
+            self.witnesses.insert(&gap.id, found);
         }
     }
 
@@ -176,7 +208,11 @@ impl<'a> Proof<'a> {
         for file in self.kept() {
             for case in before.cases_in(file.path()) {
                 let is_absent = !results.cases.contains_key(case);
-                if is_absent && (self.has_stale_case(file) || file.has_renumbered(case, before, results)) {
+                let declared = file.before.as_ref().and_then(|version| version.declaration_of(&case.name));
+                let is_now_a_table = || declared.is_some_and(|old| table_made_from(file, old).is_some());
+                if is_absent
+                    && (self.has_stale_case(file) || file.has_renumbered(case, before, results) || is_now_a_table())
+                {
                     replaced.push(case.clone());
                 }
             }
@@ -203,7 +239,7 @@ impl<'a> Proof<'a> {
     }
 
     pub fn kept_witnesses(&self) -> impl Iterator<Item = &Witness> {
-        self.witnesses.values().flatten().filter(|witness| self.is_kept(&witness.case))
+        self.witnesses.values().flatten().chain(&self.neighbours).filter(|witness| self.is_kept(&witness.case))
     }
 
     fn source_of(&self, case: &Case) -> Option<String> {
@@ -267,6 +303,11 @@ impl<'a> Proof<'a> {
 
     fn drop_case(&mut self, file_index: usize, case_index: usize, fault: Fault, detail: String) {
         let file = &mut self.files[file_index];
+        // Taking out a table of a new name would lose the case that it was made from.
+        let is_made_from = |old| file.successor(old).is_none() && table_made_from(file, old) == Some(case_index);
+        if file.old_cases().iter().any(is_made_from) {
+            return self.refuse(file_index, fault, detail);
+        }
         if !file.refused && !file.dropped.contains(&case_index) {
             file.dropped.push(case_index);
             self.failures.push(Failure::new(fault, file.path(), detail));

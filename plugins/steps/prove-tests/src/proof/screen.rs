@@ -45,7 +45,7 @@ fn screen_file(proof: &mut Proof, file_index: usize) {
 
     for case_index in file.fresh() {
         let Some(after) = &proof.files[file_index].after else { break };
-        if let Some(objection) = objections::find(proof.change, after, &after.cases()[case_index]) {
+        if let Some(objection) = objections::find(after, &after.cases()[case_index]) {
             proof.drop_case(file_index, case_index, objection.fault, objection.detail);
         }
     }

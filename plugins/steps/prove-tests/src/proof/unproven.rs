@@ -7,9 +7,9 @@ use tidegate_sdk::syntax::TestCase;
 use super::{Proof, screen, wrong_code};
 use crate::written::{self, Written};
 
-/// A candidate stays if it is a witness, or if it repairs a case that the commit made stale.
+/// A candidate stays if it is a witness or a useful neighbour, or if it repairs a case that the commit made stale.
 pub fn drop_cases(proof: &mut Proof, candidates: &[Case]) {
-    let witnesses: Vec<Case> = proof.witnesses.values().flatten().map(|witness| witness.case.clone()).collect();
+    let witnesses: Vec<Case> = proof.kept_witnesses().map(|witness| witness.case.clone()).collect();
     let mut repaired = candidates.to_vec();
     repaired.retain(|case| !witnesses.contains(case) && repairs_a_failure(proof, case));
     let without_change = run_without_change(proof, &repaired);
@@ -29,7 +29,20 @@ pub fn drop_cases(proof: &mut Proof, candidates: &[Case]) {
         if is_repair && !without_change.passed(case) {
             continue;
         }
-        let detail = format!("The test \"{}\" passes without the change too, so it shows nothing about it.", case.name);
+        // Only its table was edited, so there is nothing of its own to cut.
+        if file.has_new_rows(case) && witnesses.iter().any(|witness| witness.file == case.file) {
+            continue;
+        }
+        let why = if without_change.passed(case) || proof.passed_without_change.borrow().contains(case) {
+            "passes without the change too, so it shows nothing about it"
+        } else if !proof.witnesses.is_empty() {
+            "did not fail twice on any mutant of the change that was tried"
+        } else if !proof.unprovable.is_empty() {
+            "cannot be proven, since no wrong version of the changed code could be made"
+        } else {
+            "is for no gap that is open"
+        };
+        let detail = format!("The test \"{}\" {why}.", case.name);
         proof.reject(file_index, case_index, Fault::TestNoticesNothing, detail);
     }
 
@@ -57,7 +70,7 @@ fn run_without_change(proof: &Proof, cases: &[Case]) -> Results {
 }
 
 /// One row of a table speaks for the table. A case that the source does not declare goes with any in its file.
-fn speaks_for(file: &Written, witness: &Case, case: &Case) -> bool {
+pub fn speaks_for(file: &Written, witness: &Case, case: &Case) -> bool {
     if witness == case {
         return true;
     }

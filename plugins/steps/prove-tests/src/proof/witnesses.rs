@@ -1,17 +1,22 @@
 //! Finds the written cases that notice a change: they fail when it is taken back, or on a mutant of it.
 
-use tidegate_analysis::change::{File, full_name};
-use tidegate_analysis::kinds::{REGRESSION_GAP, ROUTE};
-use tidegate_runners::{Case, Results};
-use tidegate_sdk::repo::Status;
+use tidegate_analysis::change::{Effect, File, full_name};
+use tidegate_analysis::kinds::{REGRESSION_GAP, ROUTE, UNIT_GAP, WEAK_TEST};
+use tidegate_analysis::roles;
+use tidegate_checkers::{Problem, edits};
+use tidegate_language::checking::Purpose;
+use tidegate_outputs::Mark;
+use tidegate_runners::{Case, Results, Revision};
+use tidegate_sdk::repo::{Status, Tree};
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, SymbolChange};
 use tidegate_sdk::workspace::Edit;
-use tidegate_text::words;
 
-use super::Proof;
-use super::wrong_code;
-use crate::reading::known_words;
+use super::reach::Reach;
+use super::{Proof, wrong_code};
+use crate::missing_names;
+use crate::mutants::{Kind, Mutant};
 
+const MAX_MUTANTS: usize = 8;
 /// Wrong code can loop for ever.
 const TIMEOUT_MS: u64 = 180_000;
 
@@ -20,6 +25,8 @@ pub struct Witness {
     pub case: Case,
     /// What was wrong with the code, to follow "fails".
     pub how: String,
+    /// It was the type checker that rejected it.
+    pub is_of_types: bool,
 }
 
 /// What a run with the change taken back shows.
@@ -32,25 +39,74 @@ enum TakenBack<'a> {
     Inconclusive,
 }
 
-/// The cases among `candidates` that notice the change behind a gap.
-pub fn find(proof: &Proof, gap: &Finding, candidates: &[Case]) -> Vec<Witness> {
-    let Some(file) = proof.change.file(&gap.path) else { return Vec::new() };
-    let symbol = file.present_symbols().find(|symbol| Some(full_name(symbol)) == gap.symbol);
-    let mutates_whole_symbol = symbol.is_some_and(|symbol| needs_mutants(file, gap, symbol));
+/// The cases among `candidates` that notice the change behind a gap. None if its code cannot be made wrong.
+pub fn find(proof: &Proof, gap: &Finding, candidates: &[Case]) -> Option<Vec<Witness>> {
+    let file = proof.change.file(&gap.path)?;
+    let symbol = symbol_of(file, gap);
+    let targets = targets(proof, file, gap, symbol);
+    if !targets.is_empty() {
+        return Some(find_by_mutants(proof, file, &targets, candidates, Wanted::First));
+    }
 
+    let mutates_whole_symbol = symbol.is_some_and(|symbol| needs_mutants(file, gap, symbol));
     if !mutates_whole_symbol && file.diff.status != Status::Added {
         report::log(&format!("taking back the change to {}", file.path()));
-        let results = run_on_wrong_code(proof, candidates, wrong_code::taken_back(proof, file));
-        match judge_taken_back(candidates, &results, &new_names(file)) {
+        let wrong = wrong_code::taken_back(proof, file);
+        let results = run_on_wrong_code(proof, candidates, wrong.clone());
+        proof.passed_without_change.borrow_mut().extend(candidates.iter().filter(|case| results.passed(case)).cloned());
+        match judge_taken_back(candidates, &results, &missing_names::new_in(file)) {
             TakenBack::NoticedBy(cases) => {
                 let how = format!("with the change to {} taken back", file.path());
-                return cases.into_iter().map(|case| Witness { case: case.clone(), how: how.clone() }).collect();
+                return Some(failing_again(proof, cases.into_iter().cloned().collect(), wrong, &how));
             }
-            TakenBack::Unnoticed => return Vec::new(),
+            TakenBack::Unnoticed => return Some(find_by_types(proof, file, candidates, wrong)),
             TakenBack::Inconclusive => {}
         }
     }
-    find_by_mutants(proof, file, symbol, mutates_whole_symbol, candidates)
+    let mutants = wrong_code::mutants(file, symbol, mutates_whole_symbol);
+    if mutants.is_empty() { None } else { Some(find_by_mutants(proof, file, &mutants, candidates, Wanted::First)) }
+}
+
+/// Beside a witness, the cases that fail on a mutant anywhere in the changed symbol.
+pub fn find_neighbours(proof: &Proof, candidates: &[Case], reach: &Reach) -> Vec<Witness> {
+    let mut neighbours: Vec<Witness> = Vec::new();
+    for gap in
+        proof.gaps.iter().filter(|gap| proof.witnesses.get(gap.id.as_str()).is_some_and(|found| !found.is_empty()))
+    {
+        let Some(file) = proof.change.file(&gap.finding.path) else { continue };
+        let known: Vec<&Witness> = proof.kept_witnesses().chain(&neighbours).collect();
+        let mut waiting = candidates.to_vec();
+        waiting.retain(|case| {
+            let Some(written) = proof.file(&case.file) else { return false };
+            proof.is_kept(case)
+                && !reach.rules_out(case, file.path())
+                && !known.iter().any(|witness| super::unproven::speaks_for(written, &witness.case, case))
+        });
+        let mut mutants = wrong_code::mutants(file, symbol_of(file, &gap.finding), true);
+        mutants.retain(|mutant| mutant.kind != Kind::Result);
+        let found = find_by_mutants(proof, file, &mutants, &waiting, Wanted::All);
+        neighbours.extend(found.into_iter().filter(|witness| reach.is_run_by(proof, file.path(), &witness.case)));
+    }
+    neighbours
+}
+
+fn symbol_of<'a>(file: &'a File, gap: &Finding) -> Option<&'a ChangedSymbol> {
+    file.present_symbols().find(|symbol| Some(full_name(symbol)) == gap.symbol)
+}
+
+/// What the commit's own tests were seen to miss: a mutant that survived, or the lines that they left out of a symbol.
+fn targets(proof: &Proof, file: &File, gap: &Finding, symbol: Option<&ChangedSymbol>) -> Vec<Mutant> {
+    if gap.kind == WEAK_TEST {
+        let mut on_its_line = wrong_code::mutants_on(file, |line| Some(line) == gap.line);
+        on_its_line.retain(|mutant| gap.evidence.contains(&mutant.diff(Tree::Draft, file.path())));
+        return on_its_line;
+    }
+    let (Some(marks), Some(symbol)) = (proof.marks.marks.get(file.path()), symbol) else { return Vec::new() };
+    let span = symbol.line..=symbol.end_line;
+    if gap.kind != UNIT_GAP || marks.range(span.clone()).all(|(_, mark)| *mark == Mark::NotRun) {
+        return Vec::new();
+    }
+    wrong_code::mutants_on(file, |line| span.contains(&line) && marks.get(&line) == Some(&Mark::NotRun))
 }
 
 /// Taking a new function back only makes it absent, and taking several routes back does not tell them apart.
@@ -61,16 +117,11 @@ fn needs_mutants(file: &File, gap: &Finding, symbol: &ChangedSymbol) -> bool {
     symbol.kind != ROUTE || file.symbols(SymbolChange::Added).filter(|added| added.kind == ROUTE).count() > 1
 }
 
-fn new_names(file: &File) -> Vec<&str> {
-    let symbols = file.symbols(SymbolChange::Added).chain(file.symbols(SymbolChange::Renamed));
-    symbols.map(|symbol| symbol.name.as_str()).collect()
-}
-
 fn judge_taken_back<'a>(candidates: &'a [Case], results: &Results, new_names: &[&str]) -> TakenBack<'a> {
     let mut noticing = Vec::new();
     for case in candidates {
         if let Some(said) = results.failure(case)
-            && !says_a_name_is_missing(said, new_names)
+            && !missing_names::explain(said, new_names)
         {
             noticing.push(case);
         }
@@ -84,39 +135,65 @@ fn judge_taken_back<'a>(candidates: &'a [Case], results: &Results, new_names: &[
     }
 }
 
-fn says_a_name_is_missing(said: &str, names: &[&str]) -> bool {
-    said.lines().any(|line| {
-        let is_complaint = known_words(|words| words.missing_name_errors).any(|phrase| line.contains(phrase));
-        is_complaint && names.iter().any(|name| words::contains(line, name))
-    })
+/// A runner passes a test of types whatever they are.
+fn find_by_types(proof: &Proof, file: &File, candidates: &[Case], taken_back: Edit) -> Vec<Witness> {
+    if !roles::has_erased_types(file.path()) && file.effect() != Effect::Types {
+        return Vec::new();
+    }
+    let paths: Vec<String> = candidates.iter().map(|case| case.file.clone()).collect();
+    // The draft as it was written, so that an error's line is that of its case.
+    let revision = Revision::edited(Tree::Draft, vec![taken_back]);
+    let checked = edits::check(&mut proof.tester.borrow_mut(), &[Purpose::Typecheck], &paths, revision);
+    let mut witnesses = Vec::new();
+    for case in candidates {
+        let Some(declared) = proof.file(&case.file).and_then(|own| Some(&own.cases()[own.index_of(case)?])) else {
+            continue;
+        };
+        let is_within =
+            |problem: &Problem| problem.path == case.file && problem.line.is_some_and(|line| declared.holds(line));
+        if let Some(error) = checked.errors.iter().find(|error| is_within(&error.problem)) {
+            let how = format!("in {} with the change to {} taken back", error.tool, file.path());
+            witnesses.push(Witness { case: case.clone(), how, is_of_types: true });
+        }
+    }
+    witnesses
+}
+
+#[derive(PartialEq)]
+enum Wanted {
+    /// The cases that fail on the first mutant that any does.
+    First,
+    All,
 }
 
 fn find_by_mutants(
     proof: &Proof,
     file: &File,
-    symbol: Option<&ChangedSymbol>,
-    mutates_whole_symbol: bool,
+    mutants: &[Mutant],
     candidates: &[Case],
+    wanted: Wanted,
 ) -> Vec<Witness> {
-    let names_the_symbol = |case: &Case| match (symbol, proof.source_of(case)) {
-        (Some(symbol), Some(source)) => words::contains(&source, &symbol.name),
-        _ => false,
-    };
-    let mut witnesses = Vec::new();
+    let path = file.path();
+    let mut witnesses: Vec<Witness> = Vec::new();
     let mut waiting = candidates.to_vec();
-    for mutant in wrong_code::mutants(file, symbol, mutates_whole_symbol) {
-        // Once the gap is closed, only the other tests of this symbol are worth more runs.
-        if !witnesses.is_empty() && !waiting.iter().any(names_the_symbol) {
+    for mutant in mutants.iter().take(MAX_MUTANTS) {
+        if waiting.is_empty() || (wanted == Wanted::First && !witnesses.is_empty()) {
             break;
         }
-        report::log(&format!("trying {}", mutant.description));
-        let edit = wrong_code::with_kept_tests(proof, file.path(), mutant.text);
-        let results = run_on_wrong_code(proof, &waiting, edit);
-        for case in waiting.extract_if(.., |case| results.failure(case).is_some()) {
-            witnesses.push(Witness { case, how: format!("with {}", mutant.description) });
-        }
+        report::log(&format!("trying {}", mutant.description(path)));
+        let wrong = wrong_code::with_kept_tests(proof, path, mutant.apply(Tree::Draft, path));
+        let results = run_on_wrong_code(proof, &waiting, wrong.clone());
+        let failed = waiting.extract_if(.., |case| results.failure(case).is_some()).collect();
+        witnesses.extend(failing_again(proof, failed, wrong, &format!("with {}", mutant.description(path))));
     }
     witnesses
+}
+
+/// One failure may be chance.
+fn failing_again(proof: &Proof, mut cases: Vec<Case>, wrong: Edit, how: &str) -> Vec<Witness> {
+    let results = proof.run_files_of(&cases, vec![wrong], Some(TIMEOUT_MS));
+    cases.retain(|case| results.failure(case).is_some());
+    cases.into_iter().map(|case| Witness { case, how: how.into(), is_of_types: false }).collect()
 }
 
 fn run_on_wrong_code(proof: &Proof, cases: &[Case], wrong: Edit) -> Results {
@@ -158,19 +235,6 @@ mod tests {
             ("crashed:t", TakenBack::Inconclusive),
         ] {
             assert_eq!(judge_taken_back(&candidates, &Results::from_notation(results), &[]), expected, "{results}");
-        }
-    }
-
-    #[test]
-    fn a_failure_for_want_of_a_new_name_shows_nothing() {
-        for (said, expected) in [
-            ("TypeError: total is not a function", true),
-            ("ImportError: cannot import name 'total'", true),
-            ("TypeError: subtotal is not a function", false),
-            ("x is not defined\n  at total", false),
-            ("expected total to be 3", false),
-        ] {
-            assert_eq!(says_a_name_is_missing(said, &["total"]), expected, "{said}");
         }
     }
 }

@@ -44,21 +44,23 @@ fn line_comment(path: &str) -> Option<&'static str> {
 
 /// Mutants of the lines that the commit wrote. For a new symbol, or if those give none, of the symbol's lines.
 pub fn mutants(file: &File, symbol: Option<&ChangedSymbol>, mutates_whole_symbol: bool) -> Vec<Mutant> {
-    let agents_edit = repo::compare(Tree::Head, Tree::Draft).into_iter().find(|edit| edit.path == file.path());
-    let agents_hunks = agents_edit.map(|edit| edit.hunks).unwrap_or_default();
-    let outline = Version::read(Tree::Draft, file.path()).and_then(|draft| draft.outline);
-    let is_code = |line: u32| outline.as_ref().is_none_or(|outline| !outline.in_test_section(line));
-
-    if !mutates_whole_symbol {
-        let is_changed = |line: u32| file.diff.adds_line(line_before(&agents_hunks, line));
-        let found = mutants::of(file.path(), |line| is_code(line) && is_changed(line));
+    if !mutates_whole_symbol || symbol.is_none() {
+        let found = mutants_on(file, |line| file.diff.adds_line(line));
         if !found.is_empty() {
             return found;
         }
     }
     let Some(symbol) = symbol else { return Vec::new() };
-    let is_in_symbol = |line: u32| (symbol.line..=symbol.end_line).contains(&line_before(&agents_hunks, line));
-    mutants::of(file.path(), |line| is_code(line) && is_in_symbol(line))
+    mutants_on(file, |line| (symbol.line..=symbol.end_line).contains(&line))
+}
+
+/// Mutants of the draft. `is_wanted` is asked about the commit's lines.
+pub fn mutants_on(file: &File, is_wanted: impl Fn(u32) -> bool) -> Vec<Mutant> {
+    let agents_edit = repo::compare(Tree::Head, Tree::Draft).into_iter().find(|edit| edit.path == file.path());
+    let agents_hunks = agents_edit.map(|edit| edit.hunks).unwrap_or_default();
+    let outline = Version::read(Tree::Draft, file.path()).and_then(|draft| draft.outline);
+    let is_code = |line: u32| outline.as_ref().is_none_or(|outline| !outline.in_test_section(line));
+    mutants::of(Tree::Draft, file.path(), |line| is_code(line) && is_wanted(line_before(&agents_hunks, line)))
 }
 
 /// Where a line of the draft was in the commit. The agent may have added tests above it.

@@ -1,12 +1,14 @@
 //! What can be said against a written test without running it.
 
 pub mod objections;
-mod source_text;
+mod tables;
 pub mod weakening;
 
 use tidegate_language::proving::TestWords;
 use tidegate_languages::PROVING;
-use tidegate_sdk::syntax::{Call, FileOutline, TestCase};
+use tidegate_sdk::syntax::{FileOutline, TestCase};
+
+pub use tables::table_made_from;
 
 type WordList = fn(&TestWords) -> &'static [&'static str];
 
@@ -39,21 +41,5 @@ impl CaseInFile<'_> {
 
     fn mentions(&self, wanted: &str) -> bool {
         self.names().any(|name| name == wanted)
-    }
-
-    /// Whether a line runs for the case: it is its own, in a helper that it names, or in the file's set-up.
-    fn uses_line(&self, line: u32) -> bool {
-        if self.case.holds(line) {
-            return true;
-        }
-        let is_product_code = !self.outline.test_sections.is_empty() && !self.outline.in_test_section(line);
-        if is_product_code || self.outline.test_at(line).is_some() {
-            return false;
-        }
-        self.outline.symbol_at(line).is_none_or(|helper| self.mentions(&helper.name))
-    }
-
-    fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.outline.calls.iter().filter(|call| self.uses_line(call.line))
     }
 }

@@ -1,11 +1,10 @@
 //! Reasons to drop one written case.
 
-use tidegate_analysis::change::Change;
 use tidegate_outputs::Fault;
 use tidegate_sdk::syntax::TestCase;
 use tidegate_text::words;
 
-use super::{CaseInFile, names_within, source_text};
+use super::{CaseInFile, names_within};
 use crate::written::Version;
 
 /// Words of an assertion that are not the value being checked.
@@ -47,7 +46,7 @@ pub struct Objection {
     pub detail: String,
 }
 
-pub fn find(change: &Change, file: &Version, case: &TestCase) -> Option<Objection> {
+pub fn find(file: &Version, case: &TestCase) -> Option<Objection> {
     let test = CaseInFile { outline: file.outline.as_ref()?, case };
     let object = |fault, why: &str| Some(Objection { fault, detail: format!("The test \"{}\" {why}.", case.name) });
     if case.skipped {
@@ -55,9 +54,6 @@ pub fn find(change: &Change, file: &Version, case: &TestCase) -> Option<Objectio
     }
     if !asserts_something(&test) {
         return object(Fault::TestNoticesNothing, "asserts nothing about the code");
-    }
-    if let Some(source) = source_text::inspected_file(change, &test) {
-        return object(Fault::TestReadsSource, &format!("inspects the text of {source}, and does not run it"));
     }
     None
 }

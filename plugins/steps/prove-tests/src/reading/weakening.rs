@@ -23,7 +23,9 @@ pub fn find(file: &Written, allowed: &Allowances) -> Option<String> {
         return Some("It focuses one test, which keeps the others from running.".into());
     }
     for old in file.old_cases() {
-        if let Some(how) = weakened_case(file, old, allowed) {
+        if let Some(how) = weakened_case(file, old, allowed)
+            && super::table_made_from(file, old).is_none()
+        {
             return Some(how);
         }
     }

@@ -1,5 +1,6 @@
 //! A file as the agent left it, beside the commit's version.
 
+mod leftovers;
 mod pruning;
 mod version;
 
@@ -9,6 +10,7 @@ use tidegate_sdk::repo::{ChangedFile, Tree};
 use tidegate_sdk::syntax::{self, TestCase};
 use tidegate_text::{paths, words};
 
+pub use pruning::with_only;
 pub use version::Version;
 
 pub fn holds_tests(path: &str) -> bool {
@@ -39,6 +41,8 @@ pub struct Written {
     pub dropped: Vec<usize>,
     /// None of the agent's edit to it is kept.
     pub refused: bool,
+    /// A case whose name is computed, with the names that the runner gave it.
+    computed: Option<(usize, Vec<String>)>,
 }
 
 impl Written {
@@ -49,6 +53,7 @@ impl Written {
             diff,
             dropped: Vec::new(),
             refused: false,
+            computed: None,
         }
     }
 
@@ -66,7 +71,38 @@ impl Written {
 
     /// The index, among `cases`, of a case that a runner reported.
     pub fn index_of(&self, case: &Case) -> Option<usize> {
-        declared::case_named(self.cases(), &case.name)
+        match &self.computed {
+            Some((index, names)) if names.contains(&case.name) => Some(*index),
+            _ => declared::case_named(self.cases(), &case.name),
+        }
+    }
+
+    /// If just one written case has no result under its name, the new results with no declaration are its own.
+    pub fn learn_computed_names(&mut self, results: &Results, before: &Results) {
+        let reported: Vec<&Case> = results.cases_in(&self.diff.path).collect();
+        let mut without_result = self.fresh();
+        without_result.retain(|index| reported.iter().all(|case| self.index_of(case) != Some(*index)));
+        let undeclared =
+            reported.iter().filter(|case| self.index_of(case).is_none() && !before.cases.contains_key(case));
+        let names: Vec<String> = undeclared.filter(|case| !case.is_whole_run()).map(|case| case.name.clone()).collect();
+        if let [index] = without_result[..] {
+            self.computed = Some((index, names));
+        }
+    }
+
+    /// Whether a case is as it was, and uses an older table that the agent added to.
+    pub fn has_new_rows(&self, case: &Case) -> bool {
+        let (Some(index), Some(after)) = (self.index_of(case), &self.after) else { return false };
+        let declared = &self.cases()[index];
+        if self.original(index).is_none_or(|old| old.code_hash != declared.code_hash) {
+            return false;
+        }
+        let source = after.source_of(declared);
+        after.outline.iter().flat_map(|outline| &outline.symbols).any(|table| {
+            !table.holds(declared.line)
+                && self.diff.touches(table.line, table.end_line)
+                && words::contains(&source, &table.name)
+        })
     }
 
     /// The numbers of the commit's lines that the agent took out or rewrote.

@@ -1,15 +1,18 @@
 //! Takes the dropped cases out of a file's text, so that what is left still runs.
 
-use tidegate_languages::{PROVING, for_path};
 use tidegate_sdk::syntax::Call;
 
-use super::{Version, Written};
+use super::{Version, Written, leftovers};
 use crate::reading::is_known;
 
 /// A text whose lines keep their numbers while some are taken out.
-struct Lines(Vec<String>);
+pub struct Lines(pub Vec<String>);
 
 impl Lines {
+    fn of(text: &str) -> Self {
+        Self(text.split_inclusive('\n').map(String::from).collect())
+    }
+
     fn replace(&mut self, first: u32, last: u32, text: String) {
         let start = first as usize - 1;
         self.clear(start, last as usize);
@@ -17,7 +20,7 @@ impl Lines {
     }
 
     /// Also removes the comments and blank lines just above.
-    fn remove(&mut self, first: u32, last: u32) {
+    pub fn remove(&mut self, first: u32, last: u32) {
         let start = first as usize - 1;
         let above = self.0[..start].iter().rev().take_while(|line| is_blank_or_comment(line)).count();
         self.clear(start - above, last as usize);
@@ -40,7 +43,7 @@ pub fn without_dropped_cases(file: &Written, after: &Version) -> String {
     if file.dropped.is_empty() {
         return after.text.clone();
     }
-    let mut lines = Lines(after.text.split_inclusive('\n').map(String::from).collect());
+    let mut lines = Lines::of(&after.text);
     for &index in &file.dropped {
         let case = &file.cases()[index];
         match (&file.before, file.original(index)) {
@@ -57,15 +60,18 @@ pub fn without_dropped_cases(file: &Written, after: &Version) -> String {
         }
     }
 
-    if let Some(language) = for_path(PROVING, file.path()) {
-        let pruned = lines.0.concat();
-        for import in &outline.imports {
-            if file.diff.adds_line(import.line) && language.must_remove_import(import, &after.text, &pruned) {
-                lines.0[import.line as usize - 1].clear();
-            }
-        }
-    }
+    leftovers::remove(file, &after.text, outline, &mut lines);
     lines.0.concat()
+}
+
+/// The file without any case but this one, and those around or within it. It is for one run, and not to be kept.
+pub fn with_only(file: &Written, index: usize) -> Option<String> {
+    let wanted = &file.cases()[index];
+    let mut lines = Lines::of(&file.after.as_ref()?.text);
+    for other in file.cases().iter().filter(|other| !other.holds(wanted.line) && !wanted.holds(other.line)) {
+        lines.clear(other.line as usize - 1, other.end_line as usize);
+    }
+    Some(lines.0.concat())
 }
 
 /// Whether a group had cases, and all of them are new ones that were dropped.

@@ -1,0 +1,96 @@
+//! Which changed lines of a file the tests ran, and which tests those were.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tidegate_analysis::change::File;
+use tidegate_runners::Hit;
+use tidegate_runners::baseline::Baseline;
+use tidegate_runners::probes::{ProbedFile, Probes, Site};
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_text::words;
+
+use super::exempt::Exempt;
+
+pub struct Coverage<'a> {
+    pub file: &'a File,
+    /// For each changed line that is worth a test and was measured, whether one ran it.
+    pub lines: BTreeMap<u32, bool>,
+    /// None where the lines are known from LCOV.
+    probed: Option<&'a ProbedFile>,
+    baseline: &'a Baseline,
+}
+
+impl<'a> Coverage<'a> {
+    /// None if nothing is known of the file.
+    pub fn of(file: &'a File, probes: &'a Probes, baseline: &'a Baseline) -> Option<Self> {
+        let text = repo::text(Tree::Head, file.path())?;
+        let exempt = Exempt::new(file.path(), &text);
+        let results = &baseline.results;
+        let probed = probes.of(file.path()).filter(|probed| probed.was_loaded(results));
+        let mut lines = BTreeMap::new();
+        if let Some(probed) = probed {
+            for site in probed.sites.iter().filter(|site| !exempt.statement(&site.text)) {
+                let has_run = site.hits(results).next().is_some();
+                for &line in &site.lines {
+                    *lines.entry(line).or_insert(true) &= has_run;
+                }
+            }
+        } else {
+            for (&line, &count) in results.line_counts.get(file.path())? {
+                if file.diff.adds_line(line) && !exempt.statement(&words::quote_line(&text, line)) {
+                    lines.insert(line, count > 0);
+                }
+            }
+        }
+        // A test that failed may have stopped before it came to a line.
+        let is_complete = !baseline.has_partial_hits && !results.has_trouble();
+        lines.retain(|line, has_run| !exempt.line(*line) && (*has_run || is_complete));
+        Some(Self { file, lines, probed, baseline })
+    }
+
+    pub fn has_run(&self, line: u32) -> bool {
+        self.lines.get(&line) == Some(&true)
+    }
+
+    /// The test files that run any changed function, those with the most such cases first.
+    pub fn tests(&self) -> Vec<String> {
+        match self.probed {
+            Some(probed) => self.files_of(&probed.hits(&self.baseline.results)),
+            None => self.baseline.files.clone(),
+        }
+    }
+
+    /// The same for the statement around a place in the text.
+    pub fn tests_at(&self, byte: usize) -> Vec<String> {
+        let Some(probed) = self.probed else { return self.tests() };
+        let Some(site) = probed.sites.iter().rfind(|site| site.bytes.contains(&byte)) else { return Vec::new() };
+        self.files_of(&site.hits(&self.baseline.results).collect::<Vec<_>>())
+    }
+
+    /// The first changed statement that starts after a place in the text.
+    pub fn statement_after(&self, byte: usize) -> Option<&Site> {
+        self.probed?.sites.iter().find(|site| site.bytes.start > byte)
+    }
+
+    fn files_of(&self, hits: &[&Hit]) -> Vec<String> {
+        let cases = &self.baseline.results.cases;
+        let known: BTreeSet<&String> = cases.keys().map(|case| &case.file).collect();
+        let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
+        for hit in hits {
+            let mut files: Vec<&String> = known.iter().copied().filter(|file| hit.names_file(file)).collect();
+            if files.is_empty() {
+                files.extend(cases.keys().filter(|case| hit.names_case(case)).map(|case| &case.file));
+            }
+            let weight = usize::from(files.len() == 1);
+            if files.is_empty() || self.baseline.has_partial_hits {
+                files.extend(&self.baseline.files);
+            }
+            for file in files {
+                *counts.entry(file).or_default() += weight;
+            }
+        }
+        let mut files: Vec<String> = counts.keys().map(|file| file.to_string()).collect();
+        files.sort_by_key(|file| std::cmp::Reverse(counts[file]));
+        files
+    }
+}

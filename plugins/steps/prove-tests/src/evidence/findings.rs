@@ -1,0 +1,124 @@
+//! UNIT_GAP for changed lines that no test ran, and WEAK_TEST for a mutant that none noticed.
+
+use std::collections::BTreeMap;
+
+use tidegate_analysis::change::{Change, full_name};
+use tidegate_analysis::kinds::{INTEGRATION_GAP, UNIT_GAP, WEAK_TEST};
+use tidegate_runners::baseline::Baseline;
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
+use tidegate_text::{paths, words};
+
+use super::coverage::Coverage;
+use super::own_tests;
+use super::survivors::Tried;
+
+const MAX_QUOTED_LINES: usize = 5;
+
+pub fn report(change: &Change, baseline: &Baseline, measured: &[&Coverage], tried: &[Tried]) {
+    let own = own_tests(change, baseline);
+    let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
+    for coverage in measured {
+        let path = coverage.file.path();
+        let guessed: Vec<&RecordedFinding> = all_guessed.iter().filter(|gap| gap.finding.path == path).collect();
+        let tried: Vec<&Tried> = tried.iter().filter(|one| one.path == path).collect();
+        let Some(test) = test_to_edit(coverage, &own, &guessed) else { continue };
+
+        // Where tests run nothing of the change and none came with it, the project's habits have already decided.
+        if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
+            report_unrun_lines(coverage, &test, &guessed);
+        }
+        for survivor in tried.iter().filter(|one| one.killer.is_none()) {
+            weak_test(survivor, if survivor.tests.contains(&test) { &test } else { &survivor.tests[0] }).report();
+        }
+        for gap in guessed {
+            close_if_false(gap, coverage, &tried);
+        }
+    }
+}
+
+/// One that the commit edited and that runs the code, or else the one that reading the change suggested.
+fn test_to_edit(coverage: &Coverage, own: &[&str], guessed: &[&RecordedFinding]) -> Option<String> {
+    let running = coverage.tests();
+    let edited = running.iter().find(|test| own.contains(&test.as_str()));
+    let suggested = guessed.iter().find_map(|gap| gap.finding.suggested_path.as_ref());
+    let nearest_own = own.iter().max_by_key(|test| paths::shared_depth(test, coverage.file.path()));
+    edited.or(suggested).or(running.first()).cloned().or(nearest_own.map(|test| test.to_string()))
+}
+
+fn report_unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) {
+    let file = coverage.file;
+    let text = repo::text(Tree::Head, file.path()).unwrap_or_default();
+    let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
+    for &line in coverage.lines.keys().filter(|line| !coverage.has_run(**line)) {
+        by_symbol.entry(file.symbol_at(line).map(full_name)).or_default().push(line);
+    }
+    for (symbol, lines) in by_symbol {
+        // A new route that no test requests has a finding already.
+        if guessed.iter().any(|gap| gap.finding.kind == INTEGRATION_GAP && gap.finding.symbol == symbol) {
+            continue;
+        }
+        let message = format!("No test runs {} of {}.", line_list(&lines), named(&symbol));
+        let quoted =
+            lines.iter().take(MAX_QUOTED_LINES).map(|line| format!("{line}: {}", words::quote_line(&text, *line)));
+        let finding = Finding::new(UNIT_GAP, Priority::Medium, file.path(), message)
+            .line(lines[0])
+            .evidence(quoted)
+            .advice(format!("Add a case to {test} that gets there, and check its result."))
+            .suggest(test);
+        Finding { symbol, ..finding }.report();
+    }
+}
+
+fn weak_test(survivor: &Tried, test: &str) -> Finding {
+    let message = format!("Tests run this line of {}, and all pass with it made wrong.", named(&survivor.symbol));
+    let finding = Finding::new(WEAK_TEST, Priority::Medium, &survivor.path, message)
+        .line(survivor.line)
+        .evidence([survivor.diff.clone()])
+        .advice(format!("Have a case in {test} check what the line decides."))
+        .suggest(test);
+    Finding { symbol: survivor.symbol.clone(), ..finding }
+}
+
+/// A guessed gap is false if tests run all of its symbol's changed lines, and mutants have said how well.
+fn close_if_false(gap: &RecordedFinding, coverage: &Coverage, tried: &[&Tried]) {
+    let symbol = coverage.file.present_symbols().find(|symbol| Some(full_name(symbol)) == gap.finding.symbol);
+    let span = symbol.map_or(1..=u32::MAX, |symbol| symbol.line..=symbol.end_line);
+    if coverage.lines.range(span.clone()).any(|(_, has_run)| !has_run) {
+        return;
+    }
+    let own: Vec<&&Tried> = tried.iter().filter(|one| span.contains(&one.line)).collect();
+    let evidence = match (own.iter().find(|one| one.killer.is_none()), own.first().and_then(|one| one.killer.as_ref()))
+    {
+        (Some(survivor), _) if gap.finding.kind == UNIT_GAP => {
+            format!("Tests do run it. What they miss is the {WEAK_TEST} on line {}.", survivor.line)
+        }
+        // An exit status does not tell a failing test from a mutant that does not build.
+        (None, Some(case)) if !case.is_whole_run() => {
+            format!(
+                "Tests run its changed lines, and fail on each of {} mutants, as \"{}\" in {} does.",
+                own.len(),
+                case.name,
+                case.file
+            )
+        }
+        _ => return,
+    };
+    report::settle(&gap.id, State::Fixed, &[evidence]);
+}
+
+fn named(symbol: &Option<String>) -> String {
+    symbol.as_ref().map_or("this file".into(), |symbol| format!("`{symbol}`"))
+}
+
+/// As in "lines 3 to 5, 9". They are in order.
+fn line_list(lines: &[u32]) -> String {
+    let mut stretches = Vec::new();
+    for stretch in lines.chunk_by(|line, next| line + 1 == *next) {
+        stretches.push(match stretch {
+            [first, .., last] => format!("{first} to {last}"),
+            _ => stretch[0].to_string(),
+        });
+    }
+    format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, stretches.join(", "))
+}

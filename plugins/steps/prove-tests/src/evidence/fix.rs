@@ -1,0 +1,197 @@
+//! A fix's tests must fail with the fix taken back.
+
+use tidegate_analysis::change::{Change, Effect, File, full_name};
+use tidegate_analysis::kinds::{BUGFIX, REGRESSION_GAP};
+use tidegate_analysis::roles::{self, Role};
+use tidegate_checkers::edits;
+use tidegate_language::checking::Purpose;
+use tidegate_runners::baseline::Baseline;
+use tidegate_runners::{Case, Results, Revision, declared, restore};
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
+use tidegate_sdk::workspace::Edit;
+use tidegate_text::words;
+
+use super::coverage::Coverage;
+use super::{Experiments, Reaction, changes_outside_functions, own_tests, subjects};
+use crate::missing_names;
+
+enum Verdict {
+    /// With how.
+    Noticed(String),
+    Unnoticed,
+    Unknown,
+}
+
+struct Fix<'a> {
+    files: Vec<&'a File>,
+    taken_back: Vec<Edit>,
+    own_tests: Vec<String>,
+}
+
+/// Reports a fix whose tests pass without it, and closes the gap of one that a test does notice. Gives the files of a
+/// fix that is left with a gap.
+pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage]) -> Vec<&'a str> {
+    let Some(fix) = Fix::of(experiments.change, experiments.baseline) else { return Vec::new() };
+    let paths: Vec<&str> = fix.files.iter().map(|file| file.path()).collect();
+    let mut gaps = report::earlier_findings();
+    gaps.retain(|gap| gap.finding.kind == REGRESSION_GAP && paths.contains(&gap.finding.path.as_str()));
+    // A person has waived it, or a later commit has brought the test.
+    if gaps.first().is_some_and(|gap| gap.state != State::Open) {
+        return paths;
+    }
+    if gaps.is_empty() && fix.own_tests.is_empty() {
+        return Vec::new();
+    }
+
+    match fix.verdict(experiments, measured) {
+        Verdict::Noticed(how) => {
+            for gap in &gaps {
+                report::settle(&gap.id, State::Fixed, std::slice::from_ref(&how));
+            }
+            Vec::new()
+        }
+        Verdict::Unnoticed if !fix.own_tests.is_empty() => {
+            fix.finding(gaps.first()).report();
+            paths
+        }
+        Verdict::Unnoticed => {
+            let RecordedFinding { id, finding, .. } = &gaps[0];
+            // Reading the change could not tell that tests run this code.
+            let is_run = measured.iter().any(|one| one.file.path() == finding.path && !one.tests().is_empty());
+            if finding.priority == Priority::Low && is_run && fix.is_firm() {
+                Finding { priority: Priority::Medium, ..finding.clone() }.report();
+            }
+            report::settle(id, State::Open, &["The tests pass with the fix taken back.".into()]);
+            paths
+        }
+        Verdict::Unknown if gaps.is_empty() => Vec::new(),
+        Verdict::Unknown => paths,
+    }
+}
+
+impl<'a> Fix<'a> {
+    fn of(change: &'a Change, baseline: &Baseline) -> Option<Self> {
+        let mut files = subjects(change);
+        files.retain(|file| file.is(BUGFIX) || file.is_stated_fix());
+        // All that the same commits did is taken back, since one part may not build without another.
+        let mut together = repo::changed_files();
+        together.retain(|diff| {
+            change.file(&diff.path).is_some_and(|other| files.iter().any(|file| file.messages == other.messages))
+        });
+        let taken_back = restore::older_source(&together);
+        let own_tests = own_tests(change, baseline).into_iter().map(String::from).collect();
+        if taken_back.is_empty() { None } else { Some(Self { files, taken_back, own_tests }) }
+    }
+
+    fn has_effect(&self, effect: Effect) -> bool {
+        self.files.iter().any(|file| file.effect() == effect)
+    }
+
+    fn is_firm(&self) -> bool {
+        self.has_effect(Effect::Logic) && self.files.iter().any(|file| file.is_stated_fix())
+    }
+
+    fn verdict(&self, experiments: &mut Experiments, measured: &[Coverage]) -> Verdict {
+        report::log("taking the fix back");
+        let by_tests = self.verdict_of_tests(experiments, measured);
+        if !matches!(by_tests, Verdict::Unnoticed) || self.own_tests.is_empty() {
+            return by_tests;
+        }
+        if has_unrun_test(experiments.change, experiments.baseline) {
+            return Verdict::Unknown;
+        }
+        let is_of_types = self.has_effect(Effect::Types) && !self.has_effect(Effect::Logic);
+        if !is_of_types && !self.files.iter().any(|file| roles::has_erased_types(file.path())) {
+            return by_tests;
+        }
+        let revision = Revision::edited(Tree::Head, self.taken_back.clone());
+        let checked = edits::check(experiments.tester, &[Purpose::Typecheck], &self.own_tests, revision);
+        match checked.errors.first() {
+            Some(error) => {
+                Verdict::Noticed(format!("{} rejects {} with the fix taken back.", error.tool, error.problem.path))
+            }
+            None if is_of_types && checked.passed.is_empty() => Verdict::Unknown,
+            None => Verdict::Unnoticed,
+        }
+    }
+
+    fn verdict_of_tests(&self, experiments: &mut Experiments, measured: &[Coverage]) -> Verdict {
+        let tests = self.tests_that_may_notice(experiments.baseline, measured);
+        if tests.is_empty() && self.own_tests.is_empty() {
+            return Verdict::Unnoticed;
+        }
+        let (reaction, results) = experiments.run_in_turn(&self.own_tests, &tests, &self.taken_back);
+        let Reaction::Failed(mut failed) = reaction else {
+            return if reaction == Reaction::AllPassed { Verdict::Unnoticed } else { Verdict::Unknown };
+        };
+        let new_names: Vec<&str> = self.files.iter().flat_map(|file| missing_names::new_in(file)).collect();
+        failed.retain(|case| !missing_names::explain(results.failure(case).unwrap_or_default(), &new_names));
+        let Some(first) = failed.first() else { return Verdict::Unknown };
+
+        let again = experiments.run(std::slice::from_ref(&first.file), &self.taken_back);
+        match failed.iter().find(|case| again.failure(case).is_some()) {
+            Some(case) => Verdict::Noticed(format!("{} fails twice with the fix taken back.", named(case))),
+            None => Verdict::Unknown,
+        }
+    }
+
+    /// Those that run a changed function. Any test may depend on a change outside the functions.
+    fn tests_that_may_notice(&self, baseline: &Baseline, measured: &[Coverage]) -> Vec<String> {
+        let mut tests = Vec::new();
+        for edit in &self.taken_back {
+            match measured.iter().find(|coverage| coverage.file.path() == edit.path) {
+                Some(coverage) if !changes_outside_functions(coverage.file) => tests.extend(coverage.tests()),
+                _ => return baseline.files.clone(),
+            }
+        }
+        words::distinct(tests)
+    }
+
+    /// It takes the place of the gap that reading the change gave, if there is one.
+    fn finding(&self, guessed: Option<&RecordedFinding>) -> Finding {
+        let weight = |file: &&&File| (file.effect() == Effect::Logic, !file.is_added(), file.line_counts()[0]);
+        let file = self.files.iter().max_by_key(weight).expect("something was taken back");
+        let (path, line, symbol) = match guessed {
+            Some(gap) => (gap.finding.path.as_str(), gap.finding.line, gap.finding.symbol.clone()),
+            None => {
+                let first_symbol = file.present_symbols().next();
+                let line = file.first_line(first_symbol);
+                (file.path(), Some(line), file.symbol_at(line).or(first_symbol).map(full_name))
+            }
+        };
+        let priority = if self.is_firm() { Priority::High } else { Priority::Medium };
+        let what = symbol.as_ref().map_or("this file".into(), |symbol| format!("`{symbol}`"));
+        let message = format!("The tests that came with the fix to {what} pass without it.");
+        let test = &self.own_tests[0];
+        let finding = Finding::new(REGRESSION_GAP, priority, path, message)
+            .evidence([format!(
+                "With the fix taken back, no case in {} fails, and no other test does.",
+                self.own_tests.join(", ")
+            )])
+            .advice(format!("Add a case to {test} that fails without the fix."))
+            .suggest(test);
+        Finding { line, symbol, ..finding }
+    }
+}
+
+fn named(case: &Case) -> String {
+    if case.is_whole_run() { "The test command".into() } else { format!("\"{}\" in {}", case.name, case.file) }
+}
+
+/// Whether the commit wrote a test that was not run here, and may be the one for the fix.
+fn has_unrun_test(change: &Change, baseline: &Baseline) -> bool {
+    let mut tests = change.files.iter().filter(|file| file.role == Role::Test && !file.is_deleted());
+    tests.any(|file| has_unrun_case(file, &baseline.results))
+}
+
+fn has_unrun_case(file: &File, results: &Results) -> bool {
+    let declared = declared::cases(Tree::Head, file.path());
+    if !results.has_cases_in(file.path()) {
+        return !declared.is_empty() || roles::is_type_test(file.path());
+    }
+    results.cases_in(file.path()).filter(|case| !results.passed(case)).any(|case| {
+        declared::declaration_of(&declared, &case.name)
+            .is_some_and(|written| !written.skipped && file.diff.touches(written.line, written.end_line))
+    })
+}

@@ -1,0 +1,172 @@
+//! What the commit's own tests show of its change. It needs no agent.
+//!
+//! The affected tests have run once, with probes. `coverage.rs` reads from that which lines each test ran, `fix.rs`
+//! takes a fix back, `survivors.rs` tries mutants, and `findings.rs` reports, and closes the gaps that were false.
+
+mod coverage;
+mod exempt;
+mod findings;
+mod fix;
+mod survivors;
+
+use std::collections::BTreeMap;
+
+use tidegate_analysis::change::{Change, Effect, File};
+use tidegate_analysis::roles::Role;
+use tidegate_outputs::{ChangedLines, Mark};
+use tidegate_runners::baseline::Baseline;
+use tidegate_runners::probes::Probes;
+use tidegate_runners::{Case, Results, Revision, Tester};
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::syntax;
+use tidegate_sdk::workspace::Edit;
+
+use coverage::Coverage;
+use survivors::Tried;
+
+/// Wrong code can loop for ever. It gets this long, and a multiple of what the affected tests took.
+const LEAST_TIMEOUT_MS: u64 = 10_000;
+const TIMEOUT_FACTOR: u64 = 3;
+
+pub struct Limits {
+    pub mutants: usize,
+    pub seconds: u64,
+}
+
+/// Runs the commit's tests on wrong versions of its code.
+pub struct Experiments<'a> {
+    pub change: &'a Change,
+    pub baseline: &'a Baseline,
+    pub tester: &'a mut Tester,
+    /// How long the affected tests took.
+    pub baseline_ms: u64,
+}
+
+/// What a run on wrong code shows.
+#[derive(Debug, PartialEq)]
+enum Reaction {
+    /// These passed on the commit.
+    Failed(Vec<Case>),
+    AllPassed,
+    /// It did not build or finish, or no test ran.
+    Unknown,
+}
+
+/// The files whose changed lines are worth measuring.
+pub fn subjects(change: &Change) -> Vec<&File> {
+    let is_subject = |file: &&File| {
+        file.role == Role::Source
+            && (file.changes_behaviour() || file.is_stated_fix())
+            && !file.is_deleted()
+            && !file.is_reverted()
+    };
+    change.sources().filter(is_subject).collect()
+}
+
+/// Whether the change reaches code that runs when its file is loaded, which any test of that file may depend on.
+pub fn changes_outside_functions(file: &File) -> bool {
+    let loose_hash = |tree, path| syntax::outline_of(tree, path, &[]).map(|outline| outline.loose_hash);
+    file.class.symbols.is_empty()
+        || file.class.symbols.iter().any(|symbol| matches!(symbol.kind.as_str(), "constant" | "field" | "class"))
+        || loose_hash(Tree::Base, file.diff.base_path()) != loose_hash(Tree::Head, file.path())
+}
+
+pub fn gather(mut experiments: Experiments, probes: &Probes, limits: &Limits) -> ChangedLines {
+    let Experiments { change, baseline, .. } = experiments;
+    let mut measured = Vec::new();
+    let mut not_measured = Vec::new();
+    for file in subjects(change).into_iter().filter(|file| file.effect() == Effect::Logic) {
+        match Coverage::of(file, probes, baseline) {
+            Some(coverage) => measured.push(coverage),
+            None => not_measured.push(file.path().into()),
+        }
+    }
+
+    let unprotected = fix::judge(&mut experiments, &measured);
+    // A fix that lacks its test is one finding, and the test for it will likely run the rest.
+    let has_own_finding = |coverage: &&Coverage| unprotected.contains(&coverage.file.path());
+    let others: Vec<&Coverage> = measured.iter().filter(|coverage| !has_own_finding(coverage)).collect();
+    let tried = survivors::try_mutants(&mut experiments, &others, limits);
+    findings::report(change, baseline, &others, &tried);
+
+    let marks = measured.iter().map(|coverage| (coverage.file.path().into(), marks(coverage, &tried))).collect();
+    ChangedLines { marks, not_measured }
+}
+
+fn marks(coverage: &Coverage, tried: &[Tried]) -> BTreeMap<u32, Mark> {
+    let mut marks = BTreeMap::new();
+    for (&line, &has_run) in &coverage.lines {
+        let own: Vec<&Tried> =
+            tried.iter().filter(|one| one.path == coverage.file.path() && one.line == line).collect();
+        let is_proven = !own.is_empty() && own.iter().all(|one| one.killer.is_some());
+        let mark = match (has_run, is_proven) {
+            (false, _) => Mark::NotRun,
+            (true, false) => Mark::Run,
+            (true, true) => Mark::Proven,
+        };
+        marks.insert(line, mark);
+    }
+    marks
+}
+
+/// The test files that the commit edited, or whose tests it edited.
+fn own_tests<'a>(change: &'a Change, baseline: &Baseline) -> Vec<&'a str> {
+    let older_tests = tidegate_runners::restore::older_tests(&repo::changed_files());
+    let mut paths: Vec<&str> = change.files.iter().map(File::path).collect();
+    paths.retain(|path| older_tests.iter().any(|edit| edit.path == *path) && baseline.results.has_cases_in(path));
+    paths
+}
+
+impl Experiments<'_> {
+    /// Runs the likeliest files first, and the others only if those all pass.
+    fn run_in_turn(&mut self, likeliest: &[String], all: &[String], wrong: &[Edit]) -> (Reaction, Results) {
+        let rest: Vec<String> = all.iter().filter(|file| !likeliest.contains(file)).cloned().collect();
+        let mut last = (Reaction::Unknown, Results::default());
+        for files in [likeliest, &rest].into_iter().filter(|files| !files.is_empty()) {
+            let results = self.run(files, wrong);
+            last = (reaction(&self.baseline.results, files, &results), results);
+            if last.0 != Reaction::AllPassed {
+                break;
+            }
+        }
+        last
+    }
+
+    fn run(&mut self, files: &[String], wrong: &[Edit]) -> Results {
+        let timeout_ms = Some(LEAST_TIMEOUT_MS + TIMEOUT_FACTOR * self.baseline_ms);
+        self.tester.run(files, &Revision { timeout_ms, ..Revision::edited(Tree::Head, wrong.into()) })
+    }
+}
+
+fn reaction(before: &Results, files: &[String], now: &Results) -> Reaction {
+    let passed_before: Vec<&Case> = before.cases.keys().filter(|case| before.passed(case)).collect();
+    let failed: Vec<Case> =
+        passed_before.iter().filter(|case| now.failure(case).is_some()).map(|case| (*case).clone()).collect();
+    if !failed.is_empty() {
+        return Reaction::Failed(failed);
+    }
+    let has_new_trouble = now.broken.keys().any(|file| !before.broken.contains_key(file))
+        || now.crashes.iter().any(|crash| crash.files.iter().all(|file| before.crash_of(file).is_none()));
+    let all_ran = passed_before.iter().all(|case| !files.contains(&case.file) || now.has_cases_in(&case.file));
+    if now.any_passed() && all_ran && !has_new_trouble { Reaction::AllPassed } else { Reaction::Unknown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_case_that_ran_and_failed_is_a_reaction() {
+        let before = Results::from_notation("+t:a +t:b -t:old");
+        for (now, expected) in [
+            ("-t:a +t:b -t:old", Reaction::Failed(vec![Case::new("t", "a")])),
+            ("+t:a +t:b -t:old", Reaction::AllPassed),
+            ("broken:t", Reaction::Unknown),
+            ("+t:a crashed:t", Reaction::Unknown),
+            ("+u:a", Reaction::Unknown),
+            ("", Reaction::Unknown),
+        ] {
+            assert_eq!(reaction(&before, &["t".into()], &Results::from_notation(now)), expected, "{now}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Tries a few mutants of the changed lines that tests run, each against only the tests that run it.
+
+use std::collections::BTreeMap;
+
+use tidegate_analysis::change::full_name;
+use tidegate_runners::Case;
+use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::workspace::Edit;
+use tidegate_sdk::{process, report};
+
+use super::coverage::Coverage;
+use super::exempt::Exempt;
+use super::{Experiments, Limits, Reaction, own_tests};
+use crate::mutants::{self, Kind, Mutant};
+
+/// A mutant that built, and on which the tests ran to their end.
+pub struct Tried {
+    pub path: String,
+    pub line: u32,
+    pub symbol: Option<String>,
+    pub diff: String,
+    /// A case that failed on it. With none, it *survived*.
+    pub killer: Option<Case>,
+    /// The files that run it.
+    pub tests: Vec<String>,
+}
+
+struct Candidate<'a> {
+    coverage: &'a Coverage<'a>,
+    mutant: Mutant,
+    symbol: Option<String>,
+    tests: Vec<String>,
+}
+
+pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], limits: &Limits) -> Vec<Tried> {
+    let own = own_tests(experiments.change, experiments.baseline);
+    let deadline_ms = process::spent_ms() + limits.seconds.saturating_mul(1000);
+    let mut tried: Vec<Tried> = Vec::new();
+    let mut started = 0;
+    for Candidate { coverage, mutant, symbol, tests } in candidates(measured) {
+        if started == limits.mutants || process::spent_ms() >= deadline_ms {
+            break;
+        }
+        let path = coverage.file.path();
+        if tried.iter().any(|other| other.killer.is_none() && other.path == path && other.symbol == symbol) {
+            continue;
+        }
+        started += 1;
+        report::log(&format!("trying {}", mutant.description(path)));
+        let wrong = [Edit { path: path.into(), text: Some(mutant.apply(Tree::Head, path)) }];
+        let likeliest = tests.iter().find(|test| own.contains(&test.as_str())).unwrap_or(&tests[0]);
+        let killer = match experiments.run_in_turn(std::slice::from_ref(likeliest), &tests, &wrong).0 {
+            Reaction::Failed(cases) => cases.into_iter().next(),
+            Reaction::AllPassed => None,
+            Reaction::Unknown => continue,
+        };
+        let diff = mutant.diff(Tree::Head, path);
+        tried.push(Tried { path: path.into(), line: mutant.old.line, symbol, diff, killer, tests });
+    }
+    tried
+}
+
+/// One for each symbol before a second of any, and within a symbol one for each line before a second of any.
+fn candidates<'a>(measured: &[&'a Coverage<'a>]) -> Vec<Candidate<'a>> {
+    let mut by_turn = Vec::new();
+    for &coverage in measured {
+        let mut on_line: BTreeMap<u32, usize> = BTreeMap::new();
+        let mut own = candidates_in(coverage);
+        own.sort_by_key(|candidate| candidate.mutant.kind);
+        own.sort_by_cached_key(|candidate| next_turn(&mut on_line, candidate.mutant.old.line));
+
+        let mut in_symbol: BTreeMap<Option<String>, usize> = BTreeMap::new();
+        by_turn
+            .extend(own.into_iter().map(|candidate| (next_turn(&mut in_symbol, candidate.symbol.clone()), candidate)));
+    }
+    by_turn.sort_by_key(|(turn, _)| *turn);
+    by_turn.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+fn next_turn<Key: Ord>(turns: &mut BTreeMap<Key, usize>, key: Key) -> usize {
+    let turn = turns.entry(key).or_default();
+    *turn += 1;
+    *turn
+}
+
+fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
+    let file = coverage.file;
+    let text = repo::text(Tree::Head, file.path()).unwrap_or_default();
+    let exempt = Exempt::new(file.path(), &text);
+    let symbol_at = |line: u32| file.symbol_at(line).map(full_name);
+    // Such a symbol gets a finding for those lines instead.
+    let with_unrun_lines: Vec<Option<String>> =
+        coverage.lines.keys().filter(|line| !coverage.has_run(**line)).map(|line| symbol_at(*line)).collect();
+
+    let mut candidates = Vec::new();
+    for mutant in mutants::of(Tree::Head, file.path(), |line| coverage.has_run(line)) {
+        let start = mutant.old.start as usize;
+        let symbol = symbol_at(mutant.old.line);
+        let tests = coverage.tests_at(start);
+        let guards_only_a_log = is_condition(&text, &mutant)
+            && coverage.statement_after(start).is_some_and(|next| exempt.statement(&next.text));
+        // Tests are right not to pin wording.
+        if mutant.kind != Kind::Text && !guards_only_a_log && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
+            candidates.push(Candidate { coverage, mutant, symbol, tests });
+        }
+    }
+    candidates
+}
+
+/// Whether it is a condition, or a part of one.
+fn is_condition(text: &str, mutant: &Mutant) -> bool {
+    let line = text.lines().nth(mutant.old.line as usize - 1).unwrap_or_default();
+    matches!(tidegate_text::words::words(line).next(), Some("if" | "elif" | "else"))
+}
