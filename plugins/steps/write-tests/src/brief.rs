@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 use tidegate_analysis::kinds::{E2E_GAP, STALE_TEST};
+use tidegate_analysis::prompts;
 use tidegate_analysis::roles::{self, Role};
+use tidegate_outputs::TESTS_BROKEN;
 use tidegate_runners::{Runner, Suites};
 use tidegate_sdk::Result;
 use tidegate_sdk::agent::Prompt;
@@ -26,6 +28,8 @@ pub fn prompt(gaps: &[&RecordedFinding]) -> Result<Prompt> {
         "stale": findings[0].kind == STALE_TEST,
         "end_to_end": findings[0].kind == E2E_GAP,
         "messages": messages,
+        "broken": TESTS_BROKEN.joined()?,
+        "instructions": prompts::project_instructions(),
         "gaps": findings.iter().map(|finding| gap(finding)).collect::<Value>(),
         "test_files": tests.iter().map(|test| conventions(test)).collect::<Value>(),
     });
@@ -72,10 +76,17 @@ fn conventions(test: &str) -> Value {
     json!({
         "path": test,
         "exists": exists,
-        "runner": Suites::new(Tree::Head).runner_of(test).map(Runner::name),
+        "runner": runner_of(&mut Suites::new(Tree::Head), test).map(Runner::name),
         "sample_path": sample_path,
         "sample": sample_path.as_deref().map(sample),
     })
+}
+
+/// A browser test is known by what it imports, so one that is not written yet goes by its neighbour.
+pub fn runner_of(suites: &mut Suites, test: &str) -> Option<Runner> {
+    let is_new_browser_test = roles::is_end_to_end(test) && !repo::exists(Tree::Draft, test);
+    let neighbour = if is_new_browser_test { nearest_like(test) } else { None };
+    suites.runner_of(neighbour.as_deref().unwrap_or(test))
 }
 
 /// The nearest test in the same language that, like this one, does or does not drive a browser.

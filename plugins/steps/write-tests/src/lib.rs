@@ -4,8 +4,8 @@ mod brief;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tidegate_analysis::kinds::{E2E_GAP, INTEGRATION_GAP, REGRESSION_GAP, STALE_TEST, UNIT_GAP};
-use tidegate_analysis::{fixes, roles};
+use tidegate_analysis::kinds::{E2E_GAP, INTEGRATION_GAP, REGRESSION_GAP, STALE_TEST, UNIT_GAP, WEAK_TEST};
+use tidegate_analysis::{fixes, prompts, roles};
 use tidegate_outputs::{FAILURES, Failure, Fault, TESTS_CANNOT_RUN, TESTS_TRIED};
 use tidegate_runners::Suites;
 use tidegate_sdk::agent::{self, AgentError};
@@ -36,8 +36,11 @@ impl Step for WriteTests {
         if settings.end_to_end && !repo::files(Tree::Head, &[]).iter().any(|path| roles::is_end_to_end(path)) {
             return Ok(Outcome::Skipped("no e2e folder".into()));
         }
-        let kinds: &[&str] =
-            if settings.end_to_end { &[E2E_GAP] } else { &[STALE_TEST, REGRESSION_GAP, INTEGRATION_GAP, UNIT_GAP] };
+        let kinds: &[&str] = if settings.end_to_end {
+            &[E2E_GAP]
+        } else {
+            &[STALE_TEST, REGRESSION_GAP, INTEGRATION_GAP, UNIT_GAP, WEAK_TEST]
+        };
         let mut gaps = report::open_findings(kinds);
         gaps.retain(|gap| gap.finding.priority != Priority::Low);
         if gaps.is_empty() {
@@ -51,7 +54,9 @@ impl Step for WriteTests {
         }
         let mut suites = Suites::new(Tree::Head);
         let has_runner = |gap: &RecordedFinding| {
-            gap.finding.suggested_path.as_ref().is_some_and(|path| suites.runner_of(path).is_some())
+            let Some(path) = &gap.finding.suggested_path else { return false };
+            // A unit test runner may claim a Cypress file, and could not run it.
+            brief::runner_of(&mut suites, path).is_some_and(|runner| runner.drives_browser || !settings.end_to_end)
         };
         let (runnable, unrunnable): (Vec<_>, Vec<_>) = gaps.into_iter().partition(has_runner);
         leave_open(&unrunnable, NO_RUNNER);
@@ -81,7 +86,9 @@ fn write(gaps: &[RecordedFinding]) -> Result<Outcome> {
             Ok(reply) => {
                 tried.extend(batch.iter().map(|gap| gap.id.clone()));
                 failures.extend(Failure::out_of_scope(&reply.refused));
-                if reply.edited.is_empty() {
+                if let Some(doubt) = prompts::doubt_in(&reply, &batch[0].finding) {
+                    doubt.report();
+                } else if reply.edited.is_empty() {
                     failures.push(Failure::new(
                         Fault::WroteNothing,
                         &batch[0].finding.path,
