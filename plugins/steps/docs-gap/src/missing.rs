@@ -58,7 +58,9 @@ pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
             let peers = if is_weighed { peer_finder.of(file, added.symbol, docs) } else { unknown() };
             let for_users = added.is_for_users(&peers, docs, &mut interface);
             let is_in_readme = added.mentions.iter().any(|mention| Some(&mention.path) == readme.as_ref());
-            if for_users != ForUsers::No && seen.insert(&added.symbol.name) && !is_in_readme {
+            if for_users == ForUsers::InItsComment {
+                findings.push(comment_finding(file, added.symbol));
+            } else if for_users != ForUsers::No && seen.insert(&added.symbol.name) && !is_in_readme {
                 items.push(Item {
                     symbol: added.symbol,
                     for_users,
@@ -74,6 +76,16 @@ pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
         findings.extend(for_readme.or_else(|| gap.page_finding(&folder?, docs)));
     }
     findings
+}
+
+fn comment_finding(file: &File, symbol: &ChangedSymbol) -> Finding {
+    let name = full_name(symbol);
+    let message = format!("The {} `{name}` is new, and has no doc comment for the site to publish.", symbol.kind);
+    Finding::new(NEW_DOC_NEEDED, Priority::Medium, file.path(), message)
+        .line(symbol.line)
+        .symbol(name)
+        .advice("Give it a doc comment, like those beside it.")
+        .suggest(file.path())
 }
 
 impl FileGap<'_> {

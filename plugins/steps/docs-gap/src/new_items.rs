@@ -8,6 +8,7 @@ use tidegate_analysis::usage::{self, Target};
 use tidegate_analysis::{roles, settings};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
+use tidegate_sdk::syntax::{self, Part};
 use tidegate_text::{paths, words};
 
 use crate::docs::{Docs, Mention};
@@ -35,6 +36,8 @@ pub enum ForUsers {
     Likely,
     /// It is public, but the project does not document its like.
     Perhaps,
+    /// A page publishes its doc comment, and it has none.
+    InItsComment,
     No,
 }
 
@@ -87,8 +90,11 @@ impl Added<'_> {
             if is_outside_code { self.file.changes_behaviour() } else { is_feature && self.is_offered(interface) };
         // Error codes are listed, however internal their file.
         let joins_a_list = self.mentions.is_empty() && peers.are_listed() && self.file.changes_behaviour();
-        if (!is_public && !joins_a_list) || (!is_outside_code && self.is_published_from_its_comment(docs)) {
+        if !is_public && !joins_a_list {
             return ForUsers::No;
+        }
+        if !is_outside_code && self.is_published_from_its_comment(docs) {
+            return if self.lacks_the_usual_comment() { ForUsers::InItsComment } else { ForUsers::No };
         }
         // Many a key is read from something called options, so one is a setting only by its peers.
         let is_first_of_its_kind = peers.count == 0 && kind != settings::OPTION;
@@ -107,6 +113,16 @@ impl Added<'_> {
             Reach::Undeclared => is_callable(self.symbol) && self.symbol.parent.is_none() && !self.is_used_inside,
             Reach::Internal => false,
         }
+    }
+
+    /// It has no doc comment, and most of the others of its kind beside it have one.
+    fn lacks_the_usual_comment(&self) -> bool {
+        let Some(outline) = syntax::outline_of(Tree::Head, self.file.path(), &[Part::Symbols]) else { return false };
+        let ChangedSymbol { name, kind, parent, .. } = self.symbol;
+        let alike = outline.symbols.iter().filter(|any| any.exported && any.kind == *kind && any.parent == *parent);
+        let (own, others): (Vec<_>, Vec<_>) = alike.partition(|any| any.name == *name);
+        let commented = others.iter().filter(|other| !other.doc.is_empty()).count();
+        is_callable(self.symbol) && own.iter().all(|any| any.doc.is_empty()) && commented * 2 > others.len()
     }
 
     /// Whether a page pulls in its class or its module as a whole.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tidegate_analysis::change::{Change, File, former_name, full_name};
-use tidegate_analysis::kinds::{BROKEN_LINK, DOC_GAPS};
+use tidegate_analysis::kinds::{BROKEN_LINK, CHANGELOG_NEEDED, DOC_GAPS};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::plan::code;
 use tidegate_analysis::roles;
@@ -69,6 +69,12 @@ fn facts_for<'a>(change: &'a Change, gap: &'a Finding, modules: &mut Modules) ->
     }
     if gap.kind != BROKEN_LINK && change.sources().next().is_none() {
         return None;
+    }
+    if gap.kind == CHANGELOG_NEEDED {
+        let messages = words::distinct(change.sources().flat_map(|file| &file.messages));
+        let quoted: String =
+            messages.iter().flat_map(|message| message.lines()).map(|line| format!("    {line:.300}\n")).collect();
+        return Some(Facts { about: &gap.path, text: format!("## What the author says of the change\n\n{quoted}") });
     }
     Some(Facts { about: &gap.path, text: page_facts(change, gap) })
 }

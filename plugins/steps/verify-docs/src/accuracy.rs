@@ -9,7 +9,7 @@ use tidegate_markdown::{Code, Document};
 use tidegate_outputs::{Failure, Fault};
 use tidegate_sdk::repo::{self, ChangedFile, Matching, Tree};
 use tidegate_sdk::report;
-use tidegate_sdk::syntax::{self, Part};
+use tidegate_sdk::syntax::{self, Parameter, Part};
 use tidegate_text::{paths, words};
 
 use crate::claims;
@@ -24,7 +24,13 @@ pub fn faults(change: &Change, file: &ChangedFile, document: &Document) -> Vec<F
         lines: document.text.lines().zip(1..).filter(|(_, line)| file.adds_line(*line)).collect(),
         code: document.code.iter().filter(|code| file.adds_line(code.line)).collect(),
     };
-    let details = [edit.unknown_names(), edit.missing_paths(), edit.unserved_requests(), edit.wrong_calls(change)];
+    let details = [
+        edit.unknown_names(),
+        edit.missing_paths(),
+        edit.missing_modules(),
+        edit.unserved_requests(),
+        edit.wrong_calls(change),
+    ];
     let details = words::distinct(details.concat());
     details.into_iter().map(|detail| Failure::new(Fault::DocInvents, &file.path, detail)).collect()
 }
@@ -75,6 +81,19 @@ impl Edit<'_> {
         details
     }
 
+    fn missing_modules(&self) -> Vec<String> {
+        let mut details = Vec::new();
+        for code in &self.code {
+            if let Some(module) = claims::imported_module(&code.text)
+                && !self.old_text.contains(module)
+                && !module_exists(self.path, module)
+            {
+                details.push(format!("Line {} imports {module}, which does not exist.", code.line));
+            }
+        }
+        details
+    }
+
     fn unserved_requests(&self) -> Vec<String> {
         let mut details = Vec::new();
         for (text, line) in &self.lines {
@@ -95,7 +114,8 @@ impl Edit<'_> {
                 // Empty brackets only mark a name as a function's.
                 if let Some(arguments) = code.arguments_of(&function.name)
                     && !arguments.is_empty()
-                    && !accepts(&function.parameters, arguments.len())
+                    && (!accepts(&function.parameters, arguments.len())
+                        || is_out_of_order(&arguments, &function.parameters))
                 {
                     let (name, signature) = (&function.name, &function.signature);
                     details.push(format!("Line {} calls `{name}` wrongly; it is `{signature}`.", code.line));
@@ -104,6 +124,39 @@ impl Edit<'_> {
         }
         details
     }
+}
+
+/// Whether an argument is named as the parameter of another position.
+fn is_out_of_order(arguments: &[String], parameters: &[Parameter]) -> bool {
+    arguments.iter().enumerate().any(|(position, argument)| {
+        let name = argument.split(':').next().unwrap_or_default().trim().trim_end_matches('?');
+        parameters.iter().position(|parameter| parameter.name == name).is_some_and(|own| own != position)
+    })
+}
+
+/// A module from elsewhere cannot be looked up here, and passes.
+fn module_exists(page: &str, module: &str) -> bool {
+    let is_relative = module.starts_with("./") || module.starts_with("../");
+    let path = if module.contains('/') { module.into() } else { module.replace('.', "/") };
+    let path = path.trim_start_matches(['.', '/']);
+    let has_file = |path: &str| {
+        let stem = if roles::is_code(path) { path.rsplit_once('.').map_or(path, |(stem, _)| stem) } else { path };
+        let stem = paths::as_glob(stem);
+        path_exists(page, path)
+            || !repo::files(Tree::Draft, &[format!("**/{stem}.*"), format!("**/{stem}/*")]).is_empty()
+    };
+    if is_relative {
+        return has_file(path);
+    }
+    // Within one of the project's own packages, the rest of the path must be there.
+    let Some((package, inner)) = path.split_once('/') else { return true };
+    let folders = [format!("{}/*", paths::as_glob(package)), format!("src/{}/*", paths::as_glob(package))];
+    let is_own_folder = repo::files(Tree::Head, &folders).iter().any(|file| roles::is_source(file));
+    let manifests = repo::files(Tree::Head, &["*.{json,toml}".into()]);
+    let texts: Vec<String> = repo::read(Tree::Head, &manifests).into_iter().flatten().collect();
+    let is_own_name = texts.iter().any(|text| text.contains(&format!("\"name\": \"{package}\"")));
+    let is_exported = texts.iter().any(|text| text.contains(&format!("\"./{inner}\"")));
+    !(is_own_folder || is_own_name) || is_exported || has_file(if is_own_name { inner } else { path })
 }
 
 /// A comment or a test that has the word does not make it real.

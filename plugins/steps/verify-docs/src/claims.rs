@@ -2,13 +2,15 @@
 
 use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::roles;
-use tidegate_analysis::routes::{Endpoint, VERBS};
+use tidegate_analysis::routes::{ANY, Endpoint, VERBS};
 use tidegate_markdown::Code;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::{paths, words};
 
 /// Names that look like code and are not.
 const PROPER_NAMES: &[&str] = &["GitHub", "GitLab", "macOS", "iOS", "OAuth"];
+const SETTINGS_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "toml", "ini", "cfg", "conf", "xml", "txt", "sql"];
+const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "$", "{", "example."];
 const COMMON_PROGRAMS: &[&str] = &["curl", "git", "docker"];
 
 /// Whether it is so well known that no repository need declare it.
@@ -82,14 +84,52 @@ pub fn looks_like_a_path(text: &str) -> bool {
         return false;
     }
     let Some((top, _)) = text.split_once('/') else { return false };
-    roles::is_code(text) || paths::extension(text) == "md" || (!top.starts_with('.') && repo::exists(Tree::Head, top))
+    let extension = paths::extension(text);
+    // A file under a hidden folder is one that users make.
+    let is_settings = SETTINGS_EXTENSIONS.contains(&extension) && (top == "." || !top.starts_with('.'));
+    roles::is_code(text)
+        || is_settings
+        || matches!(extension, "md" | "rst")
+        || (!top.starts_with('.') && repo::exists(Tree::Head, top))
 }
 
-/// Each `METHOD /path`.
+/// The module that a line of an example imports.
+pub fn imported_module(line: &str) -> Option<&str> {
+    let line = without_comment(line).trim();
+    let first_word = words::words(line).next()?;
+    if !matches!(first_word, "import" | "from") && !line.contains("require(") {
+        return None;
+    }
+    if let Some(quoted) = line.split(['"', '\'']).nth(1) {
+        return Some(quoted);
+    }
+    line.split([' ', ',']).nth(1).filter(|module| module.starts_with(char::is_alphabetic))
+}
+
+/// The request that a `curl` line sends to the project's own server.
+fn curl_request(pieces: &[&str]) -> Option<Endpoint> {
+    let arguments = &pieces[pieces.iter().position(|piece| *piece == "curl")? + 1..];
+    let is_own_url = |piece: &&&str| {
+        let host = piece.split_once("://").map_or(**piece, |(_, rest)| rest);
+        piece.contains('/') && LOCAL_HOSTS.iter().any(|local| host.trim_start_matches("api.").starts_with(local))
+    };
+    let stated = arguments.iter().map(|piece| piece.trim_start_matches("-X")).find(|piece| VERBS.contains(piece));
+    let sends_data =
+        arguments.iter().any(|piece| matches!(*piece, "-d" | "-F" | "--json") || piece.starts_with("--data"));
+    let usual = match arguments.last() {
+        _ if sends_data => "POST",
+        // The options go on on the next line.
+        Some(&"\\") => ANY,
+        _ => "GET",
+    };
+    Endpoint::requested(stated.unwrap_or(usual), arguments.iter().find(is_own_url)?)
+}
+
+/// Each `METHOD /path`, and what `curl` requests.
 pub fn requests_in(line: &str) -> Vec<Endpoint> {
     let is_separator = |character: char| character.is_whitespace() || "`\"'()|*,".contains(character);
     let pieces: Vec<&str> = line.split(is_separator).filter(|piece| !piece.is_empty()).collect();
-    let mut requests = Vec::new();
+    let mut requests = Vec::from_iter(curl_request(&pieces));
     for pair in pieces.windows(2) {
         if let [method, path] = pair
             && VERBS.contains(method)

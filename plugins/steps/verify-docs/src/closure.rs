@@ -1,7 +1,7 @@
 //! Whether an edited page closes a gap.
 
 use tidegate_analysis::change::{Change, full_name};
-use tidegate_analysis::kinds::{BROKEN_LINK, INCOMPLETE_DOC, NEW_DOC_NEEDED, README_NEEDED};
+use tidegate_analysis::kinds::{BROKEN_LINK, CHANGELOG_NEEDED, INCOMPLETE_DOC, NEW_DOC_NEEDED, README_NEEDED};
 use tidegate_analysis::roles;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_markdown::{Document, Library, Resolution};
@@ -9,16 +9,22 @@ use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding};
 use tidegate_text::words;
 
+use crate::comments;
+
 /// A name with fewer words than this around it is listed, not described.
 const MIN_WORDS: usize = 5;
 
 pub fn closes(change: &Change, gap: &Finding, file: &ChangedFile, library: &mut Library) -> bool {
+    if roles::is_source(&file.path) {
+        return comments::describes(gap, file);
+    }
     let Some(document) = library.document(&file.path) else { return false };
     let page = EditedPage { file, document: &document };
     let mut symbols = change.sources().flat_map(|source| source.present_symbols());
     let symbol = symbols.find(|symbol| Some(full_name(symbol)) == gap.symbol);
     match (gap.kind.as_str(), &gap.symbol) {
         (NEW_DOC_NEEDED | README_NEEDED, _) => symbol.is_some_and(|symbol| page.describes(gap, symbol)),
+        (CHANGELOG_NEEDED, _) => roles::is_change_note(&file.path) && page.only_adds() && page.says_enough(),
         _ if gap.path != file.path => false,
         (BROKEN_LINK, Some(name)) => page.rewrites_line_of(gap) && !page.keeps_an_old_mention(name),
         (BROKEN_LINK, None) => {
@@ -50,8 +56,8 @@ struct EditedPage<'a> {
 impl EditedPage<'_> {
     fn describes(&self, gap: &Finding, symbol: &ChangedSymbol) -> bool {
         let path = &self.file.path;
-        let is_right_page =
-            gap.suggested_path.as_ref() == Some(path) || (gap.kind == NEW_DOC_NEEDED && roles::is_product_doc(path));
+        let is_right_page = gap.suggested_path.as_ref() == Some(path)
+            || roles::describes_product(path) && (gap.kind == NEW_DOC_NEEDED || roles::is_readme(path));
         is_right_page
             && self.lines_naming(&symbol.name).iter().any(|line| self.file.adds_line(*line))
             && self.says_enough()
@@ -77,6 +83,10 @@ impl EditedPage<'_> {
         let parameters = symbol.into_iter().flat_map(|symbol| &symbol.parameters);
         let mut names = parameters.flat_map(|parameter| words::words(&parameter.name));
         names.all(|name| words::contains(&self.document.text, name))
+    }
+
+    fn only_adds(&self) -> bool {
+        self.file.hunks.iter().all(|hunk| hunk.old_lines == 0)
     }
 
     fn rewrites_line_of(&self, gap: &Finding) -> bool {

@@ -3,6 +3,7 @@
 mod accuracy;
 mod claims;
 mod closure;
+mod comments;
 mod form;
 
 use schemars::JsonSchema;
@@ -11,6 +12,7 @@ use serde_json::json;
 use tidegate_analysis::change::Change;
 use tidegate_analysis::kinds::DOC_GAPS;
 use tidegate_analysis::plan::{code, escaped, or_none};
+use tidegate_analysis::{prompts, roles};
 use tidegate_markdown::Library;
 use tidegate_outputs::{DOCS_MENDED, DOCS_TRIED, FACTS, FAILURES, Failure, Fault};
 use tidegate_sdk::agent::{self, Prompt};
@@ -107,6 +109,9 @@ fn draft_has(path: &str, text: &str) -> bool {
 
 /// `closing` are the edited pages that close a gap.
 fn faults_of(change: &Change, page: &ChangedFile, closing: &[&ChangedFile], library: &mut Library) -> Vec<Failure> {
+    if roles::is_source(&page.path) {
+        return comments::faults(change, page, closing.contains(&page));
+    }
     let mut faults = form::faults(page, library);
     if let Some(document) = library.document(&page.path) {
         faults.extend(accuracy::faults(change, page, &document));
@@ -161,7 +166,9 @@ fn feedback(unmet: &[&RecordedFinding], refusals: &[Failure]) -> Result<Prompt> 
     for gap in unmet {
         gaps.push(json!({"message": gap.finding.message, "advice": gap.finding.advice, "facts": facts.get(&gap.id)}));
     }
-    Prompt::new("docs", "fix-docs", include_str!("prompt.md"), &json!({"refused": refused, "gaps": gaps}))
+    let prompt =
+        Prompt::new("docs", "fix-docs", include_str!("prompt.md"), &json!({"refused": refused, "gaps": gaps}))?;
+    Ok(Prompt { scope: prompts::docs_scope(unmet.iter().map(|gap| &gap.finding)), ..prompt })
 }
 
 tidegate_sdk::export_step!(VerifyDocs);

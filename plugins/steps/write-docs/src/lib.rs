@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tidegate_analysis::kinds::DOC_GAPS;
 use tidegate_analysis::plan::{code, or_none};
-use tidegate_analysis::{fixes, roles};
+use tidegate_analysis::{fixes, prompts, roles};
 use tidegate_outputs::{DOCS_MENDED, DOCS_TRIED, FACTS, FAILURES, Failure, Fault};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::repo::{self, Tree};
@@ -48,8 +48,9 @@ impl Step for WriteDocs {
             );
         }
         gaps.retain(|gap| {
-            let is_markdown = gap.finding.suggested_path.as_deref().is_some_and(roles::is_living_doc);
-            is_markdown && !tried.contains(&gap.id) && facts.contains_key(&gap.id)
+            gap.finding.suggested_path.as_deref().is_some_and(can_be_written)
+                && !tried.contains(&gap.id)
+                && facts.contains_key(&gap.id)
         });
         let mut failures = Vec::new();
         let mut why_no_agent = None;
@@ -84,6 +85,15 @@ impl Step for WriteDocs {
     }
 }
 
+/// Whether a page is of a sort that a later step can verify.
+fn can_be_written(path: &str) -> bool {
+    let is_rst = paths::extension(path) == "rst";
+    roles::is_living_doc(path)
+        || roles::is_source(path)
+        || (is_rst && roles::describes_product(path))
+        || ((is_rst || roles::is_markdown(path)) && roles::is_change_note(path))
+}
+
 /// The text of each page that the draft has changed, by path.
 fn edited_texts() -> BTreeMap<String, String> {
     let mut texts = BTreeMap::new();
@@ -115,11 +125,17 @@ fn prompt(gaps: &[RecordedFinding], facts: &BTreeMap<String, String>) -> Result<
     let pages = words::distinct(gaps.iter().filter_map(|gap| gap.finding.suggested_path.as_deref()));
     let values = json!({
         "gaps": gaps.iter().map(|gap| describe_gap(&gap.finding)).collect::<Value>(),
+        "instructions": prompts::project_instructions(),
         "facts": words::distinct(gaps.iter().map(|gap| &facts[&gap.id])),
         "pages": pages.into_iter().map(describe_page).collect::<Value>(),
     });
     let sources = report::classified_files().into_iter().filter(|file| !file.symbols.is_empty()).map(|file| file.path);
-    Ok(Prompt { diff_paths: sources.collect(), ..Prompt::new("docs", "docs", include_str!("prompt.md"), &values)? })
+    let scope = prompts::docs_scope(gaps.iter().map(|gap| &gap.finding));
+    Ok(Prompt {
+        scope,
+        diff_paths: sources.collect(),
+        ..Prompt::new("docs", "docs", include_str!("prompt.md"), &values)?
+    })
 }
 
 fn describe_gap(finding: &Finding) -> Value {
@@ -140,7 +156,7 @@ fn describe_page(path: &str) -> Value {
     let sample_path = if exists {
         Some(path.to_string())
     } else {
-        let beside = paths::join(&paths::as_glob(paths::folder(path)), "*.md");
+        let beside = paths::join(&paths::as_glob(paths::folder(path)), &format!("*.{}", paths::extension(path)));
         repo::files(Tree::Head, &[beside]).into_iter().next()
     };
     let sample = sample_path.as_deref().and_then(opening_lines);
