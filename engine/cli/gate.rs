@@ -1,4 +1,4 @@
-//! `check`, `affected` and `run`.
+//! `check`, `prove`, `affected` and `run`.
 
 use std::sync::Arc;
 
@@ -52,6 +52,30 @@ impl ChangeChoice {
 impl Check {
     pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
         self.output.show(&check::run(repo, self.change.target(), self.output.verbosity())?)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tidegate prove                  the last commit
+  tidegate prove main..HEAD       a branch
+  tidegate prove --worktree       your work, before you commit it")]
+pub struct Prove {
+    #[command(flatten)]
+    change: ChangeChoice,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Prove {
+    pub fn execute(self, repo: &Arc<Repo>) -> Result<u8> {
+        let asked = run_pipeline::Asked {
+            pipeline: "prove".into(),
+            target: Some(self.change.target()),
+            only_step: None,
+            agents: Some(Vec::new()),
+        };
+        self.output.show(&run_pipeline::run(repo, asked, self.output.verbosity())?)
     }
 }
 

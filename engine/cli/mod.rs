@@ -40,6 +40,7 @@ const NEEDS_ATTENTION: u8 = 1;
     after_help = "Examples:
   tidegate init                  set up this repository
   tidegate check                 what the last commit lacks
+  tidegate prove                 whether its tests would notice a fault
   tidegate run post-commit       have that written and proven, on a branch
   tidegate push                  take this branch to a green pull request
 
@@ -57,6 +58,8 @@ pub struct Arguments {
 enum Command {
     /// Classify a change and report its gaps, without running or writing anything
     Check(gate::Check),
+    /// Run a change's tests, and report the lines and faults that they miss
+    Prove(gate::Prove),
     /// List the tests that a change can affect
     Affected(gate::Affected),
     /// Check each commit of a history, and show where gaps gather
@@ -137,6 +140,7 @@ fn execute(arguments: Arguments) -> Result<u8> {
     }
     match arguments.command {
         Command::Check(check) => check.execute(&current_repo()?),
+        Command::Prove(prove) => prove.execute(&current_repo()?),
         Command::Affected(affected) => affected.execute(&current_repo()?),
         Command::Audit(audit) => audit.execute(&current_repo()?),
         Command::Run(run) => run.execute(&current_repo()?),

@@ -218,6 +218,7 @@ impl RunState {
             Caveat { title: "Unchecked", items: unchecked },
             Caveat { title: "Failing without this change too", items: tests.older_failures },
             Caveat { title: "Failed once, then passed", items: tests.flaky },
+            Caveat { title: "Not measured: no test was seen to load it", items: self.changed_lines().not_measured },
         ];
         if let Some(confinement) = &self.confinement {
             caveats.push(Caveat { title: "Confinement", items: confinement.notes.clone() });
@@ -298,6 +299,10 @@ impl RunState {
 
     pub fn tests(&self) -> Option<TestSummary> {
         self.output(outputs::TEST_SUMMARY)
+    }
+
+    pub fn changed_lines(&self) -> outputs::ChangedLines {
+        self.output(outputs::CHANGED_LINES).unwrap_or_default()
     }
 
     pub fn brief(&self) -> Option<String> {

@@ -38,6 +38,7 @@ pub fn value(state: &RunState) -> Value {
         "tests": test_counts,
         "older_failures": tests.older_failures,
         "flaky": tests.flaky,
+        "changed_lines": state.changed_lines(),
         "sandbox": state.confinement.as_ref().map(|confinement| &confinement.method),
         "sandbox_notes": state.confinement.as_ref().map(|confinement| confinement.notes.as_slice()).unwrap_or_default(),
         "tasks": state.tasks,

@@ -50,6 +50,7 @@ fn page_values(state: &RunState, repo: Option<&Arc<Repo>>) -> Result<Value> {
         state.caveats().iter().map(|caveat| json!({"title": caveat.title, "lines": caveat.items})).collect();
     page["steps"] = state.steps.iter().map(|step| timed(state, step)).collect();
     page["graph"] = graph::lay_out(&state.steps);
+    page["marked"] = json!(sources.as_ref().map(|sources| sources.marked(&state.changed_lines())));
     page["diff"] = match &sources {
         Some(sources) => sources.delivered(state)?.into(),
         None => Value::Null,

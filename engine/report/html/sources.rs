@@ -1,4 +1,4 @@
-//! What the page shows from the repository itself: each finding's lines, and the delivered diff.
+//! What the page shows from the repository itself: each finding's lines, the changed lines, and the delivered diff.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::model::branch::Cause;
 use crate::model::change::Edits;
 use crate::model::error::Result;
 use crate::model::finding::RecordedFinding;
+use crate::model::outputs::ChangedLines;
 use crate::model::state::RunState;
 use crate::pipeline::config::Config;
 use crate::pipeline::rules::Rules;
@@ -65,6 +66,26 @@ impl Sources {
             }
         }
         lines
+    }
+
+    /// Each measured file, with its changed lines and their marks.
+    pub fn marked(&self, changed: &ChangedLines) -> Vec<Value> {
+        let Some(Ok(head)) = self.subject.as_ref().map(Change::head) else { return Vec::new() };
+        let mut files = Vec::new();
+        let mut room = MAX_DIFF_LINES;
+        for (path, marks) in changed.marks.iter().filter(|(path, marks)| !marks.is_empty() && !paths::is_env_file(path))
+        {
+            let Ok(Ok(text)) = head.text(path) else { continue };
+            let mut lines = Vec::new();
+            for (number, text) in
+                (1_u32..).zip(text.lines()).filter(|(number, _)| marks.contains_key(number)).take(room)
+            {
+                lines.push(json!({"number": number, "text": self.shown(text), "mark": marks[&number]}));
+            }
+            room -= lines.len();
+            files.push(json!({"path": path, "lines": lines}));
+        }
+        files
     }
 
     /// Each file that the run delivered, with the lines of its patch.
