@@ -91,7 +91,7 @@ fn a_stored_run_reads_as_it_was_reported() {
     assert_has(&shop.tidegate("runs").ok(), &[first.text("run"), "NEEDS_ATTENTION", "docs: more"]);
     assert_has(
         &shop.tidegate(&format!("logs {} --follow", first.text("run"))).ok(),
-        &["PC04: running 1 affected", "finished"],
+        &["PC04.before: running 1 affected", "finished"],
     );
 }
 
@@ -122,6 +122,6 @@ fn the_demo_mends_a_link_and_writes_a_request_with_nothing_but_git() {
     report
         .has("BROKEN_LINK", "state=fixed")
         .has("API_COLLECTION_GAP", "state=fixed")
-        .has("REGRESSION_GAP", "state=open");
+        .has("INTEGRATION_GAP", "state=open");
     report.delivers(&["README.md", "bruno/get-orders-by-id.bru"]);
 }

@@ -43,6 +43,11 @@ fn a_page_that_cannot_be_verified_is_not_delivered() {
     for (more, why) in [
         ("Round it with `roundDiscountUp(amount)`.", "roundDiscountUp"),
         ("Or use roundDiscountUp for that.", "roundDiscountUp"),
+        ("```js\nimport { applyDiscount } from './src/coupons.js';\n```", "imports ./src/coupons.js"),
+        ("```js\nimport { applyDiscount } from 'shop/coupons';\n```", "imports shop/coupons"),
+        ("```sh\ncurl -d a=1 http://localhost:3000/discounts\n```", "POST /discounts"),
+        ("Rates are in `config/rates.yaml`.", "config/rates.yaml"),
+        ("Call `applyDiscount(percent, amount)`.", "wrongly"),
         ("It lives in `src/pricing/discount.js`.", "does not exist"),
         ("Or request `GET /discounts`.", "no route serves"),
         ("Pass `--round-up`.", "--round-up"),
@@ -80,4 +85,40 @@ fn a_stale_doc_closes_once_it_shows_the_new_signature() {
     let shop = shop();
     shop.agent(&shop.writes("docs", &format!("--- docs/cart.md\n{}", CART_DOC.replace("(items)", "(items, tax)"))), "");
     shop.gate("feat!: tax", &CART.replace("(items)", "(items, tax)")).has("STALE_DOC", "state=fixed");
+}
+
+#[test]
+fn a_page_may_be_restructuredtext() {
+    for (call, delivered) in [("applyDiscount(amount, percent)", 1), ("applyRebate(amount, percent)", 0)] {
+        let shop = shop();
+        let page = format!(
+            "--- docs/discount.rst\nDiscounts\n=========\n\nFor ``applyDiscount``, the reduced amount is::\n\n    {call}"
+        );
+        shop.agent(&shop.writes("docs", &page), "");
+        assert_eq!(shop.gate("feat: discounts", DISCOUNT).list("delivered").len(), delivered);
+    }
+}
+
+#[test]
+fn a_doc_comment_closes_the_gap_where_the_site_publishes_those() {
+    let source = |body: &str| {
+        format!(
+            "--- shop/__init__.py\ndef total(items):\n    \"\"\"The amount due.\"\"\"\n    return sum(items)\n{body}"
+        )
+    };
+    let tax =
+        |comment: &str, rate: u32| source(&format!("\n\ndef tax(amount):\n{comment}    return amount / {rate}\n"));
+    for (written, delivered) in [
+        (tax("    \"\"\"The tax on an amount.\"\"\"\n", 5), 1),
+        (tax("    \"\"\"The tax, as `tax_rate()` gives it.\"\"\"\n", 5), 0),
+        (tax("    \"\"\"The tax on an amount.\"\"\"\n", 4), 0),
+    ] {
+        let page = "--- docs/api.rst\nAPI\n===\n\n.. automodule:: shop\n   :members:\n";
+        let shop =
+            crate::support::Repo::with(&format!("{page}--- pyproject.toml\n[project]\nname = 'shop'\n{}", source("")));
+        shop.agent(&shop.writes("docs", &written), "");
+        shop.commit("feat: tax", &tax("", 5));
+        let report = shop.report("run post-commit --step PC09");
+        assert_eq!(report.has("NEW_DOC_NEEDED", "suggested_path=shop/__init__.py").list("delivered").len(), delivered);
+    }
 }

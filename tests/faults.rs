@@ -66,7 +66,8 @@ fn the_cache_keeps_to_its_limits() {
     let shop = shop();
     let files: String = (0..400).map(|it| format!("--- src/f{it}.js\nexport const f{it} = {it};\n")).collect();
     let size = || files_under(shop.home.join(".cache/tidegate/facts")).len() * 4096;
-    let unlimited = shop.gate("feat: many", &format!("{files}{FIX}"));
+    shop.gate("feat: many", &format!("{files}{FIX}"));
+    let unlimited = shop.report("check");
     assert!(size() > 1 << 20 && shop.has("../copies"));
     std::fs::remove_dir_all(shop.home.join(".cache/tidegate/facts")).unwrap();
     shop.write_at("../.config/tidegate/config.toml", "[cache]\nmax_mb = 1\ncopies_max_mb = 0");

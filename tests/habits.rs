@@ -101,3 +101,18 @@ fn a_fix_to_types_is_sent_to_the_tests_of_types() {
     let report = shop.check("fix(types): take any items", &source("unknown"));
     report.has("REGRESSION_GAP", "priority=medium suggested_path=src/lists.test-d.ts");
 }
+
+#[test]
+fn an_agent_may_add_a_changelog_entry_and_not_rewrite_one() {
+    let old = |number| format!("--- CHANGELOG.md\n# Changes\n\n- Fix {number}\n");
+    for (keeps_the_rest, state) in [(true, "state=fixed"), (false, "state=deferred")] {
+        let shop = shop_with_history(old);
+        let kept = if keeps_the_rest { shop.read("CHANGELOG.md") } else { "# Changes\n\n".into() };
+        shop.agent(
+            &shop.writes("docs", &format!("--- CHANGELOG.md\n{kept}- A total now counts each item's quantity.")),
+            "",
+        );
+        shop.commit("fix: count quantity", FIX);
+        shop.report("run post-commit --step PC09").has("CHANGELOG_NEEDED", state);
+    }
+}

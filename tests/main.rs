@@ -21,6 +21,7 @@ mod dependencies;
 mod disarming;
 mod doc_gaps;
 mod docs_loop;
+mod evidence;
 mod faults;
 mod forges;
 mod git_hooks;
@@ -38,6 +39,7 @@ mod proof;
 mod push;
 mod push_answers;
 #[cfg(target_os = "linux")]
+mod ready_to_merge;
 mod real_agents;
 mod reference;
 mod released_components;

@@ -25,7 +25,7 @@ fn a_proven_test_closes_the_gap_with_its_evidence() {
 fn unproven_work_closes_nothing_and_is_not_delivered() {
     let case =
         |body: &str| cart_test(&format!("import fs from 'node:fs';\ntest('quantity', async () => {{\n  {body}\n}});"));
-    let flaky = "const runs = process.env.HOME + '/runs'; fs.appendFileSync(runs, 'x'); assert.ok(fs.statSync(runs).size != 4); assert.equal(total([{ price: 2, quantity: 3 }]), 6);";
+    let flaky = "const runs = process.env.HOME + '/runs'; fs.appendFileSync(runs, 'x'); assert.ok(fs.statSync(runs).size != 5); assert.equal(total([{ price: 2, quantity: 3 }]), 6);";
     for (written, why) in [
         (case("assert.ok(total([]) >= 0);"), "passes without the change"),
         (case("total([{ price: 2, quantity: 3 }]);\n  assert.ok(true);"), "asserts nothing"),
@@ -35,8 +35,9 @@ fn unproven_work_closes_nothing_and_is_not_delivered() {
         (cart_test("test('broken', () => { assert.equal(total(, 1); });"), "does not load"),
         (format!("--- test/cart.test.js\n{TEST_HEAD}{NEW_CASE}"), "removes the test"),
         (cart_test(NEW_CASE).replace("]), 5)", "]) > 0, true)"), "alters an assertion"),
-        (case("assert.match(fs.readFileSync('src/cart.js', 'utf8'), /quantity/);"), "inspects the text"),
-        (case("assert.match(total.toString(), /quantity/);"), "inspects the text"),
+        (case("assert.match(fs.readFileSync('src/cart.js', 'utf8'), /quantity/);"), "passes without the change"),
+        (case("assert.doesNotMatch(fs.readFileSync('src/cart.js', 'utf8'), /price, 0/);"), "does not run the changed"),
+        (case("assert.match(total.toString(), /quantity/);"), "does not run the changed"),
         (
             case("assert.match(fs.readFileSync('src/' + fs.readdirSync('src')[0], 'utf8'), /quantity/);"),
             "passes without the change",
@@ -72,10 +73,18 @@ fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
-fn only_the_proven_case_of_a_file_is_kept() {
-    let extra = "\n// Proves nothing.\ntest('empty', () => {\n  assert.equal(total([]), 0);\n});\n";
-    let (shop, report) = gate_the_fix(&cart_test(&format!("{extra}{NEW_CASE}")));
-    assert_eq!(shop.delivered(&report, "test/cart.test.js"), format!("{TEST_HEAD}{OLD_CASE}{NEW_CASE}"));
+fn an_idle_case_is_cut_with_all_that_only_it_used_and_a_useful_one_is_kept() {
+    let idle = "import os from 'node:os';\n\nconst kind = os.EOL && 'function';\n\n// Proves nothing.\n\
+                test('exists', () => {\n  assert.equal(typeof total, kind);\n});\n";
+    let useful = "\ntest('empty', () => {\n  assert.equal(total([]), 0);\n});\n";
+    let (shop, report) = gate_the_fix(&cart_test(&format!("{idle}{useful}{NEW_CASE}")));
+    assert_eq!(shop.delivered(&report, "test/cart.test.js"), format!("{TEST_HEAD}{OLD_CASE}{useful}{NEW_CASE}"));
+    assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["Left out", "exists"]);
+    let message = shop.git(&format!("log -1 --format=%B {}", report.text("branch")));
+    assert_has(
+        &message,
+        &["test: cover total", "fails with the change to src/cart.js taken back", "`0` changed to `1`"],
+    );
 }
 
 #[test]

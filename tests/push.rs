@@ -45,7 +45,7 @@ fn a_missing_test_is_written_and_proven_and_every_step_passes_on_what_is_pushed(
     shop.commit("fix: count quantity", &format!("{FIX}{MOVED_DOC}"));
     shop.report("push").is("CLEAN").has("REGRESSION_GAP", "state=fixed").has("BROKEN_LINK", "state=fixed");
     assert_has(&origin.git("show topic:test/cart.test.js topic:README.md"), &["counts quantity", "basket.md"]);
-    assert_eq!(shop.read("../linted").trim(), origin.git("rev-parse topic"));
+    assert_eq!(shop.read("../linted").lines().last().unwrap(), origin.git("rev-parse topic"));
     assert_has(&shop.prompt("review", 2), &["+test(\"counts quantity\""]);
 
     // The gate's commits were not brought in, and still are not lost: not by adding to the branch, nor by rewriting it.

@@ -81,7 +81,9 @@ fn markdown_has_no_markup_of_the_users() {
             "<details>",
         ],
     );
-    assert!(!page.contains("<script") && !page.contains("<img") && !page.contains("@all"), "{page}");
+    assert!(!page.contains("<script") && !page.contains("<img"), "{page}");
+    // A name in a code block notifies nobody.
+    assert!(page.split("</pre>").all(|part| !part.split("<pre>").next().unwrap().contains("@all")), "{page}");
 }
 
 #[test]

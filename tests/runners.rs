@@ -204,9 +204,10 @@ fn any_command_that_writes_junit() {
 #[ignore = "needs tools: run scripts/test"]
 fn playwright_tests_are_proven_with_a_server_and_deferred_without() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let app = |title: &str| {
+    let home = "app.get('/home', (q, s) => s.send('<h1>Welcome</h1>'));\n";
+    let app = |more: &str| {
         format!(
-            "--- src/app.js\nconst express = require('express');\nconst app = express();\napp.get('/health', (q, s) => s.end());\napp.get('/home', (q, s) => s.send('<h1>{title}</h1>'));\napp.listen({port}, '127.0.0.1');\n"
+            "--- src/app.js\nconst express = require('express');\nconst app = express();\napp.get('/health', (q, s) => s.end());\n{more}app.listen({port}, '127.0.0.1');\n"
         )
     };
     let spec = |name: &str, check: &str| {
@@ -223,13 +224,13 @@ fn playwright_tests_are_proven_with_a_server_and_deferred_without() {
             "feat: serve",
             &format!(
                 "{}{}--- playwright.config.js\nmodule.exports = {{ {server} }};",
-                app("Shop"),
+                app(""),
                 spec("health", "expect(page.ok()).toBe(true)")
             ),
         );
         let written = repo.writes("tests", &spec("home", "expect(await page.text()).toContain('Welcome')"));
         repo.agent(&format!("grep -q E2E_GAP \"$prompt\" || exit 0\n{written}"), &repo.read_if_there("../config"));
-        let report = repo.gate("feat: greet", &app("Welcome"));
+        let report = repo.gate("feat: greet", &app(home));
         report.ended("PC03", "passed", "").has("E2E_GAP", &format!("state={state}"));
         match state {
             "fixed" => drop(report.delivers(&["tests/e2e/home.spec.js"])),

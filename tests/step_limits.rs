@@ -94,7 +94,7 @@ fn no_grant_reaches_git_the_rules_or_the_outside() {
 fn control_characters_in_a_steps_text_are_shown_as_text() {
     let shop = shop();
     misbehaving(&shop, "say", "\\u001b]0;title\\u0007\\rover", "");
-    let shown = shop.set_env("CLICOLOR_FORCE", "1").tidegate("status").stdout;
+    let shown = shop.set_env("CLICOLOR_FORCE", "1").tidegate("status --verbose").stdout;
     assert_has(&shown, &["\\u{1b}]0;title\\u{7}\\rover"]);
 }
 

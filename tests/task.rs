@@ -108,7 +108,8 @@ fn a_rejection_is_mended_validated_and_reviewed_again_from_the_same_base() {
         &shop.prompt("review", 2),
         &["be polite", "+first", "+please", "UNIT_GAP at src/discount.js", "Say please"],
     );
-    assert_eq!((shop.read("../validated"), shop.has("b.txt")), ("\n\n".into(), false));
+    // In each of two rounds, once with probes and once as the project's command.
+    assert_eq!((shop.read("../validated").len(), shop.has("b.txt")), (4, false));
     assert_has(&report.artifact(&format!("review-{:.7}.md", report.text("head"))), &["# Review"]);
 }
 
