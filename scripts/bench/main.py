@@ -142,6 +142,15 @@ def affected(scratch: Path, source: Path) -> None:
     )
 
 
+def proving(root: Path, peer: str) -> None:
+    """Runs in the checkout itself, since both sides need its installed dependencies."""
+    run(f"{TIDEGATE} prove", root, check=False)
+    tried = run(f"{TIDEGATE} logs", root).count(": trying ")
+    ours = median([f"{TIDEGATE} prove"], root, "--runs=1")
+    theirs = median([shlex.join(["sh", "-c", peer])], root, "--runs=1")
+    show(f"prove, with {tried} mutants", ours, "the peer", theirs)
+
+
 def size(scratch: Path) -> None:
     warm, cold = [], []
     forget = f"--prepare=rm -rf {scratch}/cache/tidegate/facts"
@@ -243,12 +252,19 @@ def main() -> None:
         type=Path,
         help="a repository that vitest tests, with its code in src",
     )
+    parser.add_argument(
+        "--prove", type=Path, help="a checkout, set up for its tests, to prove HEAD of"
+    )
+    parser.add_argument(
+        "--peer", default="true", help="a mutation tool's command for the same lines"
+    )
     work: dict[str, Callable[[Path], None]] = {
         "first": first_check,
         "commands": commands,
         "confinement": confinement,
         "history": lambda scratch: history(scratch, chosen.history),
         "vitest": lambda scratch: affected(scratch, chosen.vitest),
+        "prove": lambda _: proving(chosen.prove, chosen.peer),
         "size": size,
         "large": large_commit,
         "hooks": hooks,
