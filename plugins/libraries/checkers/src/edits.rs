@@ -12,7 +12,7 @@ use crate::older::without_numbers;
 use crate::problems::{self, Reading};
 use crate::{Problem, Tool};
 
-const TIMEOUT_MS: u64 = 600_000;
+const TIMEOUT_MS: u64 = 120_000;
 
 #[derive(Default)]
 pub struct Checked {
@@ -28,14 +28,15 @@ pub struct NewError {
     pub problem: Problem,
 }
 
-/// Runs each tool of these purposes that applies to any of `files`.
+/// Runs each tool of these purposes that applies to any of `files`. If those are all tests, which nothing else uses,
+/// only their own errors count.
 pub fn check(tester: &mut Tester, purposes: &[Purpose], files: &[String], revision: Revision) -> Checked {
     let revision = Revision { timeout_ms: Some(TIMEOUT_MS), ..revision };
     let mut checked = Checked::default();
     for tool in Tool::all().into_iter().filter(|tool| purposes.contains(&tool.purpose())) {
         for project in tool.projects().iter().filter(|project| applies(tool, project, files)) {
             report::log(&format!("running {}", tool.name()));
-            match new_errors_in(tester, tool, project, &revision) {
+            match new_errors_in(tester, tool, project, files, &revision) {
                 None => checked.not_run.push(tool.name()),
                 Some(errors) if errors.is_empty() => checked.passed.push(tool.name()),
                 Some(errors) => {
@@ -53,10 +54,21 @@ fn applies(tool: Tool, project: &Project, files: &[String]) -> bool {
 }
 
 /// None where that cannot be known.
-fn new_errors_in(tester: &mut Tester, tool: Tool, project: &Project, revision: &Revision) -> Option<Vec<Problem>> {
+fn new_errors_in(
+    tester: &mut Tester,
+    tool: Tool,
+    project: &Project,
+    files: &[String],
+    revision: &Revision,
+) -> Option<Vec<Problem>> {
     let prepared = tester.prepare_folder(&project.dir).ok()?;
     for check in lines::checks(tool, project) {
         let Reading { mut problems, is_complete } = read(tool, &check, &prepared, revision)?;
+        // A recipe may have stopped at the first of its tools.
+        let is_complete = is_complete && (problems.is_empty() || !check.may_run_several);
+        if is_complete && files.iter().all(|path| roles::is_test(path)) {
+            problems.retain(|problem| files.contains(&problem.path));
+        }
         if problems.is_empty() {
             continue;
         }

@@ -16,11 +16,18 @@ pub fn of_tests(proof: &Proof, formatters: &[String]) -> String {
     if !passed.is_empty() {
         message += &format!("\nChecked with {}.\n", passed.join(", "));
     }
-    if !proof.checked.not_run.is_empty() {
-        message +=
-            &format!("\nCould not be checked with {}.\n", words::distinct(proof.checked.not_run.clone()).join(", "));
+    if let Some(not_run) = checkers_not_run(proof) {
+        message += &format!("\n{not_run}\n");
     }
     message.replace("\n\n\n", "\n\n").trim_end().into()
+}
+
+pub fn checkers_not_run(proof: &Proof) -> Option<String> {
+    let names = words::distinct(proof.checked.not_run.clone()).join(", ");
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!("Not checked with {names}: missing, too slow, or failing on the commit too."))
 }
 
 pub fn how_it_was_shown(Witness { case, how, .. }: &Witness) -> String {

@@ -59,6 +59,7 @@ fn settle_gaps<'a>(proof: &'a Proof) -> Result<Vec<&'a Finding>> {
     // They are named once, on the first gap that is closed.
     let mut cuts: Vec<String> =
         proof.failures.iter().map(|failure| format!("Left out: {}", failure.summary())).collect();
+    cuts.extend(message::checkers_not_run(proof));
     let mut unclosed = Vec::new();
     for gap in proof.gaps {
         let mut evidence = if gap.finding.kind == STALE_TEST {
@@ -68,7 +69,7 @@ fn settle_gaps<'a>(proof: &'a Proof) -> Result<Vec<&'a Finding>> {
         };
         let needs_browser = gap.finding.suggested_path.as_deref().is_some_and(roles::is_end_to_end);
         if !evidence.is_empty() {
-            evidence.extend(cuts.drain(..));
+            evidence.append(&mut cuts);
             report::settle(&gap.id, State::Fixed, &evidence);
         } else if needs_browser && !proof.unrun.is_empty() {
             let reasons: Vec<String> = proof.unrun.iter().map(why_not_run).collect();
