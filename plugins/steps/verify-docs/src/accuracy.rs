@@ -15,6 +15,7 @@ use tidegate_text::{paths, words};
 use crate::claims;
 
 const MAX_FILES_READ: usize = 20;
+const BUILD_FOLDERS: [&str; 2] = ["dist", "build"];
 
 pub fn faults(change: &Change, file: &ChangedFile, document: &Document) -> Vec<Failure> {
     let edit = Edit {
@@ -74,7 +75,10 @@ impl Edit<'_> {
     fn missing_paths(&self) -> Vec<String> {
         let mut details = Vec::new();
         for span in self.code.iter().filter(|code| !code.in_block && !self.old_text.contains(&code.text)) {
-            if claims::looks_like_a_path(&span.text) && !path_exists(self.path, &span.text) {
+            if claims::looks_like_a_path(&span.text)
+                && !path_exists(self.path, &span.text)
+                && !is_path_in_source(&span.text)
+            {
                 details.push(format!("Line {} names {}, which does not exist.", span.line, span.text));
             }
         }
@@ -126,12 +130,20 @@ impl Edit<'_> {
     }
 }
 
-/// Whether an argument is named as the parameter of another position.
+/// Whether the arguments that are named as parameters come in another order than those.
 fn is_out_of_order(arguments: &[String], parameters: &[Parameter]) -> bool {
-    arguments.iter().enumerate().any(|(position, argument)| {
+    let position = |argument: &String| {
         let name = argument.split(':').next().unwrap_or_default().trim().trim_end_matches('?');
-        parameters.iter().position(|parameter| parameter.name == name).is_some_and(|own| own != position)
-    })
+        parameters.iter().position(|parameter| parameter.name == name)
+    };
+    !arguments.iter().filter_map(position).is_sorted()
+}
+
+/// A file that the product writes, or that users make for it, is named in its source.
+fn is_path_in_source(path: &str) -> bool {
+    let holders = search::files_with_all(&words::words(path).map(String::from).collect::<Vec<_>>(), &[]);
+    let mut sources = holders.iter().filter(|holder| roles::is_source(holder)).take(MAX_FILES_READ);
+    sources.any(|source| repo::text(Tree::Head, source).is_some_and(|text| text.contains(path)))
 }
 
 /// A module from elsewhere cannot be looked up here, and passes.
@@ -145,13 +157,18 @@ fn module_exists(page: &str, module: &str) -> bool {
         path_exists(page, path)
             || !repo::files(Tree::Draft, &[format!("**/{stem}.*"), format!("**/{stem}/*")]).is_empty()
     };
+    if paths::folders(path).any(|folder| BUILD_FOLDERS.contains(&folder)) {
+        return true;
+    }
     if is_relative {
-        return has_file(path);
+        // A bare name, such as `./App`, is the reader's own file.
+        return !path.contains(['/', '.']) || has_file(path);
     }
     // Within one of the project's own packages, the rest of the path must be there.
     let Some((package, inner)) = path.split_once('/') else { return true };
     let folders = [format!("{}/*", paths::as_glob(package)), format!("src/{}/*", paths::as_glob(package))];
-    let is_own_folder = repo::files(Tree::Head, &folders).iter().any(|file| roles::is_source(file));
+    let is_own_folder =
+        !module.contains('/') && repo::files(Tree::Head, &folders).iter().any(|file| roles::is_source(file));
     let manifests = repo::files(Tree::Head, &["*.{json,toml}".into()]);
     let texts: Vec<String> = repo::read(Tree::Head, &manifests).into_iter().flatten().collect();
     let is_own_name = texts.iter().any(|text| text.contains(&format!("\"name\": \"{package}\"")));

@@ -111,7 +111,9 @@ fn curl_request(pieces: &[&str]) -> Option<Endpoint> {
     let arguments = &pieces[pieces.iter().position(|piece| *piece == "curl")? + 1..];
     let is_own_url = |piece: &&&str| {
         let host = piece.split_once("://").map_or(**piece, |(_, rest)| rest);
-        piece.contains('/') && LOCAL_HOSTS.iter().any(|local| host.trim_start_matches("api.").starts_with(local))
+        // One that ends in a file's name is a download, or the place to save one.
+        let is_a_file = host.rsplit_once('/').is_none_or(|(_, name)| name.contains('.')) || host.starts_with("$HOME");
+        !is_a_file && LOCAL_HOSTS.iter().any(|local| host.trim_start_matches("api.").starts_with(local))
     };
     let stated = arguments.iter().map(|piece| piece.trim_start_matches("-X")).find(|piece| VERBS.contains(piece));
     let sends_data =
@@ -158,6 +160,18 @@ mod tests {
             ("npm install --save-dev shop", true, &[]),
         ] {
             assert_eq!(names_in_code(&Code { line: 1, text: text.into(), in_block }), wanted, "{text}");
+        }
+    }
+
+    #[test]
+    fn curl_claims_only_routes_of_the_projects_own_server() {
+        for (line, wanted) in [
+            ("curl -d a=1 localhost:3000/orders", Some("POST /orders")),
+            ("curl -XPUT $API/orders", Some("PUT /orders")),
+            ("curl -o $HOME/bin/shop https://github.com/shop/shop", None),
+            ("curl https://example.com/install.sh", None),
+        ] {
+            assert_eq!(requests_in(line).first().map(Endpoint::to_string).as_deref(), wanted, "{line}");
         }
     }
 
