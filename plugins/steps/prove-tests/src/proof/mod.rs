@@ -2,8 +2,8 @@
 //!
 //! A written test is proven when it passes on the commit, runs the changed code, fails twice when that is taken back or
 //! made wrong, satisfies the project's checkers, and passes several times running without breaking another test.
-//! [`Proof::run`] checks these in turn. A check either *drops* one case from its file, or *refuses* the whole file. What
-//! is left is *kept*, and is delivered.
+//! [`Proof::run`] checks these in turn. A check either *drops* one case from its file, or *refuses* the whole file.
+//! What is left is *kept*, and is delivered.
 
 mod checkers;
 mod first_run;

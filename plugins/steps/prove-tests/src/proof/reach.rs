@@ -1,6 +1,7 @@
 //! Whether a written case runs the changed code. One that reads the source's text can fail on wrong code without it.
 
-use tidegate_analysis::change::Change;
+use tidegate_analysis::change::{Change, File, full_name};
+use tidegate_analysis::kinds::REGRESSION_GAP;
 use tidegate_languages::{RUNNING, for_path};
 use tidegate_outputs::Fault;
 use tidegate_runners::probes::{ProbedFile, Probes};
@@ -39,7 +40,8 @@ impl Reach {
         probed.hits(&self.results).iter().all(|hit| names_a_case(hit) && !hit.names_case(case))
     }
 
-    pub fn is_run_by(&self, proof: &Proof, path: &str, case: &Case) -> bool {
+    pub fn is_run_by(&self, proof: &Proof, gap: &Finding, case: &Case) -> bool {
+        let path = &gap.path;
         let probed = self.probes.of(path).filter(|probed| !probed.sites.is_empty());
         if probed.is_some_and(|probed| probed.hits(&self.results).iter().any(|hit| hit.names_case(case))) {
             return true;
@@ -47,7 +49,7 @@ impl Reach {
         let Some(probed) = probed.filter(|probed| probed.was_loaded(&self.results)) else {
             return self.loads(proof, path, case);
         };
-        if proof.change.file(path).is_none_or(evidence::changes_outside_functions) {
+        if proof.change.file(path).is_none_or(|file| may_be_outside_functions(file, gap)) {
             return true;
         }
         !probed.hits(&self.results).is_empty() && self.is_run_alone(proof, probed, case)
@@ -83,10 +85,17 @@ impl Reach {
     }
 }
 
+/// Any test that loads a file runs such code. A fix is taken back whole, and so may be noticed through a constant.
+fn may_be_outside_functions(file: &File, gap: &Finding) -> bool {
+    let mut functions = file.present_symbols().filter(|symbol| matches!(symbol.kind.as_str(), "function" | "method"));
+    let is_about_a_function = functions.any(|function| Some(full_name(function)) == gap.symbol);
+    evidence::changes_outside_functions(file) && (gap.kind == REGRESSION_GAP || !is_about_a_function)
+}
+
 /// Drops the case if it does not run the code behind a gap, and says whether it does.
 pub fn keep_if_it_runs(proof: &mut Proof, reach: &Reach, gap: &Finding, case: &Case) -> bool {
     let is_witness_of_another = proof.witnesses.values().flatten().any(|witness| witness.case == *case);
-    if reach.is_run_by(proof, &gap.path, case) {
+    if reach.is_run_by(proof, gap, case) {
         return true;
     }
     if !is_witness_of_another && let Some(file_index) = proof.files.iter().position(|file| file.path() == case.file) {

@@ -2,7 +2,6 @@
 
 use tidegate_analysis::change::{Effect, File, full_name};
 use tidegate_analysis::kinds::{REGRESSION_GAP, ROUTE, UNIT_GAP, WEAK_TEST};
-use tidegate_analysis::roles;
 use tidegate_checkers::{Problem, edits};
 use tidegate_language::checking::Purpose;
 use tidegate_outputs::Mark;
@@ -13,8 +12,8 @@ use tidegate_sdk::workspace::Edit;
 
 use super::reach::Reach;
 use super::{Proof, wrong_code};
-use crate::missing_names;
 use crate::mutants::{Kind, Mutant};
+use crate::{evidence, missing_names};
 
 const MAX_MUTANTS: usize = 8;
 /// Wrong code can loop for ever.
@@ -85,7 +84,7 @@ pub fn find_neighbours(proof: &Proof, candidates: &[Case], reach: &Reach) -> Vec
         let mut mutants = wrong_code::mutants(file, symbol_of(file, &gap.finding), true);
         mutants.retain(|mutant| mutant.kind != Kind::Result);
         let found = find_by_mutants(proof, file, &mutants, &waiting, Wanted::All);
-        neighbours.extend(found.into_iter().filter(|witness| reach.is_run_by(proof, file.path(), &witness.case)));
+        neighbours.extend(found.into_iter().filter(|witness| reach.is_run_by(proof, &gap.finding, &witness.case)));
     }
     neighbours
 }
@@ -137,7 +136,8 @@ fn judge_taken_back<'a>(candidates: &'a [Case], results: &Results, new_names: &[
 
 /// A runner passes a test of types whatever they are.
 fn find_by_types(proof: &Proof, file: &File, candidates: &[Case], taken_back: Edit) -> Vec<Witness> {
-    if !roles::has_erased_types(file.path()) && file.effect() != Effect::Types {
+    // A new parameter is enough for an error of types, whatever the code does with it.
+    if file.effect() == Effect::Logic || !evidence::changes_types(file) {
         return Vec::new();
     }
     let paths: Vec<String> = candidates.iter().map(|case| case.file.clone()).collect();
