@@ -275,3 +275,32 @@ fn a_fix_to_types_is_judged_by_the_type_checker() {
     repo.agent(&repo.writes("tests", &tests(&format!("{typed}{}", case("'a'")))), "");
     repo.gate("fix(types): take any items", &source("unknown")).delivers(&["first.test.ts"]);
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn code_that_a_change_only_indents_is_not_its_to_test() {
+    let source = |body: &str| format!("--- src/tax.js\nexport function tax(amount) {{\n{body}\n}}\n");
+    let tests = "--- test/tax.test.js\nimport assert from 'node:assert';\nimport test from 'node:test';\n\
+                 import { tax } from '../src/tax.js';\ntest('free', () => { assert.equal(tax('free'), 0); });";
+    let shop = shop();
+    shop.commit("feat: tax", &source("  return amount / 5;"));
+    let wrapped = source("  if (amount !== 'free') {\n    return amount / 5;\n  }\n  return 0;");
+    shop.commit("feat: free goods", &format!("{wrapped}{tests}"));
+    assert_eq!(shop.report("prove").none("UNIT_GAP").0["changed_lines"]["marks"]["src/tax.js"]["3"], "not-run");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_is_not_called_hollow_where_taking_it_back_cannot_show_that() {
+    let elsewhere = format!("if (process.platform === 'none') {{{NEW_CASE}}}");
+    let shop = shop();
+    shop.commit("fix: count quantity", &format!("{FIX}{}", cart_test(&elsewhere)));
+    shop.report("prove").is("CLEAN").none("REGRESSION_GAP");
+
+    // The range's base never had this bug.
+    shop.commit("test: tidy", &cart_test(""));
+    let is_safe = |source: &str| source.replace("items.reduce", "(items ?? []).reduce");
+    shop.commit("feat: allow no items", &is_safe(CART));
+    shop.commit("fix: count quantity again", &format!("{}{}", is_safe(FIX), cart_test(NEW_CASE)));
+    shop.report("prove HEAD~2..HEAD").is("CLEAN").none("REGRESSION_GAP");
+}

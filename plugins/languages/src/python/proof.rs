@@ -50,8 +50,8 @@ static PROBING: Probing = Probing {
     },
 };
 
-/// A probe may run before the end of its module, and in a test that watches imports or mocks `open`. So each carries the
-/// recorder's text, and the first to run keeps the function among the module's names.
+/// A probe may run before the end of its module, and in a test that watches imports or mocks `open`. So each carries
+/// the recorder's text, and the first to run keeps the function among the module's names.
 fn call(recorder: &str, number: usize) -> String {
     let names = "(lambda: 0).__globals__";
     let known = format!("{names}.get('_tidegate_ran')");

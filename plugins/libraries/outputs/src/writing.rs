@@ -21,7 +21,7 @@ pub const fn tests_baseline<T>() -> Output<T> {
     Output::named("tests-baseline")
 }
 
-/// What the commit's own tests show of each changed line. `prove-tests` gives it to its own later run, and to the report.
+/// What the commit's own tests show of each changed line. `prove-tests` gives it to its later run and the report.
 pub const CHANGED_LINES: Output<ChangedLines> = Output::named("changed-lines");
 
 #[derive(Default, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub enum Mark {
     Proven,
 }
 
-/// The test files that the commit broke. `prove-tests` gives it to `write-tests`, whose prompt lets the agent mend them.
+/// The test files that the commit broke. `prove-tests` gives it to `write-tests`, so that the agent may mend them.
 pub const TESTS_BROKEN: Output<Vec<String>> = Output::named("tests-broken");
 
 /// For each docs finding's id, the facts to write from, as Markdown. `extract-facts` gives it to `write-docs` and

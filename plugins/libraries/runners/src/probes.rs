@@ -58,9 +58,13 @@ impl Probes {
         for change in changes {
             if let Some(probing) = for_path(PROVING, &change.path).and_then(|language| language.probing(&change.path))
                 && let Some(text) = repo::text(tree, &change.path)
-                && let Some(Ok(captures)) = syntax::query(tree, std::slice::from_ref(&change.path), probing.query).pop()
+                && let Some(Ok(captures)) = syntax::query(
+                    tree,
+                    std::slice::from_ref(&change.path),
+                    &format!("{} (ERROR) @unprobed", probing.query),
+                )
+                .pop()
                 && let Some(outline) = syntax::outline_of(tree, &change.path, &[])
-                && !outline.partial
             {
                 let mut places = places_among(&captures);
                 places.retain(|place| !outline.in_test_section(place.line));

@@ -22,7 +22,7 @@ use tidegate_analysis::kinds::TEST_GAPS;
 use tidegate_outputs::{CHANGED_LINES, FAILURES, Output, TESTS_BROKEN, TESTS_CANNOT_RUN, TESTS_TRIED};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::probes::Probes;
-use tidegate_runners::{Plan, Tester};
+use tidegate_runners::{Plan, Results, Tester};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{self, Priority, State};
 use tidegate_sdk::{Outcome, Result, Step, process};
@@ -161,8 +161,13 @@ fn run_before_writing(limits: &Limits) -> Result<Outcome> {
     } else if baseline.commit_broke_a_test() {
         TESTS_BROKEN.give(&baseline.broken_by_file().iter().map(|failures| failures[0].case.file.clone()).collect())?;
     } else {
-        let experiments =
-            Experiments { change: &change, baseline: &baseline, tester: &mut tester, baseline_ms: process::spent_ms() };
+        let experiments = Experiments {
+            change: &change,
+            baseline: &baseline,
+            tester: &mut tester,
+            baseline_ms: process::spent_ms(),
+            controls: Results::default(),
+        };
         CHANGED_LINES.give(&evidence::gather(experiments, &probes, limits))?;
     }
     BASELINE.give(&baseline)?;

@@ -2,19 +2,19 @@
 
 #![allow(warnings, unused, unreachable_pub, unused_extern_crates, unused_qualifications)]
 
-extern crate std;
+extern crate std as library;
 
-use self::std::cell::Cell;
-use self::std::io::Write;
+use self::library::cell::Cell;
+use self::library::io::Write;
 
-self::std::thread_local!(static HAS_RUN: Cell<bool> = Cell::new(false));
+self::library::thread_local!(static HAS_RUN: Cell<bool> = Cell::new(false));
 
 /// Each test has a thread of its own, which is named after it.
 pub fn ran(probe: usize) {
     if HAS_RUN.try_with(|has_run| has_run.replace(true)).unwrap_or(true) {
         return;
     }
-    let hit = self::std::format!("{}\t\t{}\n", probe, self::std::thread::current().name().unwrap_or(""));
-    let hits = self::std::fs::OpenOptions::new().append(true).create(true).open("HITS");
+    let hit = self::library::format!("{}\t\t{}\n", probe, self::library::thread::current().name().unwrap_or(""));
+    let hits = self::library::fs::OpenOptions::new().append(true).create(true).open("HITS");
     let _ = hits.and_then(|mut hits| hits.write_all(hit.as_bytes()));
 }

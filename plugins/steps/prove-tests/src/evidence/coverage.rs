@@ -10,11 +10,16 @@ use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::words;
 
 use super::exempt::Exempt;
+use super::older_code::OlderCode;
 
 pub struct Coverage<'a> {
     pub file: &'a File,
     /// For each changed line that is worth a test and was measured, whether one ran it.
     pub lines: BTreeMap<u32, bool>,
+    /// Those that none ran, less the ones that the change did not itself write.
+    pub untested: Vec<u32>,
+    /// The changed lines that no test was seen to run, though one that could not be measured may.
+    pub doubtful: Vec<u32>,
     /// None where the lines are known from LCOV.
     probed: Option<&'a ProbedFile>,
     baseline: &'a Baseline,
@@ -44,8 +49,12 @@ impl<'a> Coverage<'a> {
         }
         // A test that failed may have stopped before it came to a line.
         let is_complete = !baseline.has_partial_hits && !results.has_trouble();
-        lines.retain(|line, has_run| !exempt.line(*line) && (*has_run || is_complete));
-        Some(Self { file, lines, probed, baseline })
+        lines.retain(|line, _| !exempt.line(*line));
+        let doubtful = lines.extract_if(.., |_, has_run| !*has_run && !is_complete).map(|(line, _)| line).collect();
+        let older = OlderCode::of(file);
+        let mut untested: Vec<u32> = lines.keys().copied().collect();
+        untested.retain(|line| !lines[line] && !older.has(&words::lines(&text, *line, *line)));
+        Some(Self { file, lines, untested, doubtful, probed, baseline })
     }
 
     pub fn has_run(&self, line: u32) -> bool {

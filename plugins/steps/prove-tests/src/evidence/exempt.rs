@@ -4,8 +4,20 @@ use tidegate_analysis::languages::in_vocabulary;
 use tidegate_languages::{PROVING, for_path};
 use tidegate_text::words;
 
-const LOGGING_NAMES: &[&str] =
-    &["console", "log", "logger", "logging", "slog", "tracing", "trace", "debug", "info", "warn", "warnings"];
+const LOGGING_NAMES: &[&str] = &[
+    "console",
+    "log",
+    "logger",
+    "logging",
+    "slog",
+    "tracing",
+    "trace",
+    "debug",
+    "info",
+    "warn",
+    "warnings",
+    "deprecate",
+];
 const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "duration"];
 
 pub struct Exempt<'a> {

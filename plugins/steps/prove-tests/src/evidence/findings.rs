@@ -50,7 +50,7 @@ fn report_unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFindi
     let file = coverage.file;
     let text = repo::text(Tree::Head, file.path()).unwrap_or_default();
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
-    for &line in coverage.lines.keys().filter(|line| !coverage.has_run(**line)) {
+    for &line in &coverage.untested {
         by_symbol.entry(file.symbol_at(line).map(full_name)).or_default().push(line);
     }
     for (symbol, lines) in by_symbol {
@@ -71,7 +71,8 @@ fn report_unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFindi
 }
 
 fn weak_test(survivor: &Tried, test: &str) -> Finding {
-    let message = format!("Tests run this line of {}, and all pass with it made wrong.", named(&survivor.symbol));
+    let within = survivor.symbol.as_ref().map(|symbol| format!(" of `{symbol}`")).unwrap_or_default();
+    let message = format!("Tests run this line{within}, and all pass with it made wrong.");
     let finding = Finding::new(WEAK_TEST, Priority::Medium, &survivor.path, message)
         .line(survivor.line)
         .evidence([survivor.diff.clone()])
@@ -84,7 +85,8 @@ fn weak_test(survivor: &Tried, test: &str) -> Finding {
 fn close_if_false(gap: &RecordedFinding, coverage: &Coverage, tried: &[&Tried]) {
     let symbol = coverage.file.present_symbols().find(|symbol| Some(full_name(symbol)) == gap.finding.symbol);
     let span = symbol.map_or(1..=u32::MAX, |symbol| symbol.line..=symbol.end_line);
-    if coverage.lines.range(span.clone()).any(|(_, has_run)| !has_run) {
+    let is_in_doubt = coverage.doubtful.iter().any(|line| span.contains(line));
+    if is_in_doubt || coverage.lines.range(span.clone()).any(|(_, has_run)| !has_run) {
         return;
     }
     let own: Vec<&&Tried> = tried.iter().filter(|one| span.contains(&one.line)).collect();

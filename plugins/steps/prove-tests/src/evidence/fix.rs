@@ -2,6 +2,7 @@
 
 use tidegate_analysis::change::{Change, Effect, File, full_name};
 use tidegate_analysis::kinds::{BUGFIX, REGRESSION_GAP};
+use tidegate_analysis::message::{Intent, Message};
 use tidegate_analysis::roles::{self, Role};
 use tidegate_checkers::edits;
 use tidegate_language::checking::Purpose;
@@ -9,11 +10,12 @@ use tidegate_runners::baseline::Baseline;
 use tidegate_runners::{Case, Results, Revision, declared, restore};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
+use tidegate_sdk::syntax::TestCase;
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
 use super::coverage::Coverage;
-use super::{Experiments, Reaction, changes_outside_functions, own_tests, subjects};
+use super::{Experiments, Reaction, changes_outside_functions, changes_types, own_tests, subjects};
 use crate::missing_names;
 
 enum Verdict {
@@ -57,12 +59,15 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage]) -> Ve
         }
         Verdict::Unnoticed => {
             let RecordedFinding { id, finding, .. } = &gaps[0];
-            // Reading the change could not tell that tests run this code.
-            let is_run = measured.iter().any(|one| one.file.path() == finding.path && !one.tests().is_empty());
-            if finding.priority == Priority::Low && is_run && fix.is_firm() {
+            let coverage = measured.iter().find(|one| one.file.path() == finding.path);
+            // That tests load the file outranks a guess that the project does not test such code.
+            if finding.priority == Priority::Low && coverage.is_some() && fix.is_firm() {
                 Finding { priority: Priority::Medium, ..finding.clone() }.report();
             }
-            report::settle(id, State::Open, &["The tests pass with the fix taken back.".into()]);
+            let is_unrun = coverage.is_none_or(|coverage| coverage.tests().is_empty());
+            let seen =
+                if is_unrun { "No test was seen to run the fix." } else { "The tests pass with the fix taken back." };
+            report::settle(id, State::Open, &[seen.into()]);
             paths
         }
         Verdict::Unknown if gaps.is_empty() => Vec::new(),
@@ -73,7 +78,8 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage]) -> Ve
 impl<'a> Fix<'a> {
     fn of(change: &'a Change, baseline: &Baseline) -> Option<Self> {
         let mut files = subjects(change);
-        files.retain(|file| file.is(BUGFIX) || file.is_stated_fix());
+        let guessed = report::open_findings(&[REGRESSION_GAP]);
+        files.retain(|file| is_meant_as_a_fix(file) || guessed.iter().any(|gap| gap.finding.path == file.path()));
         // All that the same commits did is taken back, since one part may not build without another.
         let mut together = repo::changed_files();
         together.retain(|diff| {
@@ -85,7 +91,15 @@ impl<'a> Fix<'a> {
     }
 
     fn has_effect(&self, effect: Effect) -> bool {
-        self.files.iter().any(|file| file.effect() == effect)
+        self.files.iter().any(|file| !file.is_added() && file.effect() == effect)
+    }
+
+    /// A new file stays. And in a range, the base may be from before the commit that brought the bug.
+    fn is_wholly_taken_back(&self) -> bool {
+        let is_all_in_new_files = self.files.iter().any(|file| file.is_added()) && !self.has_effect(Effect::Logic);
+        let has_other_commits =
+            |file: &&File| file.messages.len() > 1 && !file.parsed_messages().all(|message| message.states_a_fix());
+        !is_all_in_new_files && !self.files.iter().any(has_other_commits)
     }
 
     fn is_firm(&self) -> bool {
@@ -98,16 +112,18 @@ impl<'a> Fix<'a> {
         if !matches!(by_tests, Verdict::Unnoticed) || self.own_tests.is_empty() {
             return by_tests;
         }
-        if has_unrun_test(experiments.change, experiments.baseline) {
+        if !self.is_wholly_taken_back() || has_unrun_test(experiments.change, &experiments.baseline.results) {
             return Verdict::Unknown;
         }
         let is_of_types = self.has_effect(Effect::Types) && !self.has_effect(Effect::Logic);
-        if !is_of_types && !self.files.iter().any(|file| roles::has_erased_types(file.path())) {
+        if !self.files.iter().any(|file| changes_types(file)) {
             return by_tests;
         }
         let revision = Revision::edited(Tree::Head, self.taken_back.clone());
         let checked = edits::check(experiments.tester, &[Purpose::Typecheck], &self.own_tests, revision);
         match checked.errors.first() {
+            // A new parameter is enough for that, whatever the code does with it.
+            Some(_) if !is_of_types => Verdict::Unknown,
             Some(error) => {
                 Verdict::Noticed(format!("{} rejects {} with the fix taken back.", error.tool, error.problem.path))
             }
@@ -175,23 +191,33 @@ impl<'a> Fix<'a> {
     }
 }
 
+/// A tidy-up can have the shape of a fix, and its tests rightly pass without it. Uncommitted work has only its shape.
+fn is_meant_as_a_fix(file: &File) -> bool {
+    let leans_so = |message: Message| message.leaning(Intent::Fix) > message.leaning(Intent::Tidy);
+    file.is_stated_fix() || (file.is(BUGFIX) && (file.messages.is_empty() || file.parsed_messages().any(leans_so)))
+}
+
 fn named(case: &Case) -> String {
     if case.is_whole_run() { "The test command".into() } else { format!("\"{}\" in {}", case.name, case.file) }
 }
 
 /// Whether the commit wrote a test that was not run here, and may be the one for the fix.
-fn has_unrun_test(change: &Change, baseline: &Baseline) -> bool {
-    let mut tests = change.files.iter().filter(|file| file.role == Role::Test && !file.is_deleted());
-    tests.any(|file| has_unrun_case(file, &baseline.results))
+fn has_unrun_test(change: &Change, results: &Results) -> bool {
+    let may_hold_tests = |file: &&File| file.role == Role::Test || roles::has_inline_tests(file.path());
+    change.files.iter().filter(may_hold_tests).any(|file| !file.is_deleted() && has_unrun_case(file, results))
 }
 
 fn has_unrun_case(file: &File, results: &Results) -> bool {
     let declared = declared::cases(Tree::Head, file.path());
-    if !results.has_cases_in(file.path()) {
-        return !declared.is_empty() || roles::is_type_test(file.path());
+    let passed: Vec<&Case> = results.cases_in(file.path()).filter(|case| results.passed(case)).collect();
+    if passed.is_empty() && roles::is_type_test(file.path()) {
+        return true;
     }
-    results.cases_in(file.path()).filter(|case| !results.passed(case)).any(|case| {
-        declared::declaration_of(&declared, &case.name)
-            .is_some_and(|written| !written.skipped && file.diff.touches(written.line, written.end_line))
-    })
+    let has_passed = |written: &TestCase| {
+        passed.iter().any(|case| {
+            let inner = declared::declaration_of(&declared, &case.name);
+            case.is_whole_run() || inner.is_some_and(|inner| written.holds(inner.line))
+        })
+    };
+    declared.iter().any(|written| file.diff.touches(written.line, written.end_line) && !has_passed(written))
 }

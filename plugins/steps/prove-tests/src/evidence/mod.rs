@@ -7,19 +7,22 @@ mod coverage;
 mod exempt;
 mod findings;
 mod fix;
+mod older_code;
 mod survivors;
 
 use std::collections::BTreeMap;
 
 use tidegate_analysis::change::{Change, Effect, File};
-use tidegate_analysis::roles::Role;
+use tidegate_analysis::roles::{self, Role};
 use tidegate_outputs::{ChangedLines, Mark};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::probes::Probes;
 use tidegate_runners::{Case, Results, Revision, Tester};
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::report::{self, ChangedSymbol, SymbolChange};
 use tidegate_sdk::syntax;
 use tidegate_sdk::workspace::Edit;
+use tidegate_text::words;
 
 use coverage::Coverage;
 use survivors::Tried;
@@ -40,6 +43,8 @@ pub struct Experiments<'a> {
     pub tester: &'a mut Tester,
     /// How long the affected tests took.
     pub baseline_ms: u64,
+    /// How the files that have failed on wrong code do on the right code, when given the same treatment.
+    pub controls: Results,
 }
 
 /// What a run on wrong code shows.
@@ -69,6 +74,15 @@ pub fn changes_outside_functions(file: &File) -> bool {
     file.class.symbols.is_empty()
         || file.class.symbols.iter().any(|symbol| matches!(symbol.kind.as_str(), "constant" | "field" | "class"))
         || loose_hash(Tree::Base, file.diff.base_path()) != loose_hash(Tree::Head, file.path())
+}
+
+/// Whether a type checker might tell the change from the code before it. Those are slow, so none is run in vain.
+pub fn changes_types(file: &File) -> bool {
+    let is_about_types = |symbol: &ChangedSymbol| {
+        symbol.change == SymbolChange::Signature || matches!(symbol.kind.as_str(), "type" | "field")
+    };
+    file.effect() == Effect::Types
+        || (roles::has_erased_types(file.path()) && file.class.symbols.iter().any(is_about_types))
 }
 
 pub fn gather(mut experiments: Experiments, probes: &Probes, limits: &Limits) -> ChangedLines {
@@ -125,11 +139,30 @@ impl Experiments<'_> {
         for files in [likeliest, &rest].into_iter().filter(|files| !files.is_empty()) {
             let results = self.run(files, wrong);
             last = (reaction(&self.baseline.results, files, &results), results);
+            if let Reaction::Failed(cases) = &mut last.0 {
+                self.drop_those_that_fail_anyway(cases, wrong);
+                if cases.is_empty() {
+                    last.0 = Reaction::Unknown;
+                }
+            }
             if last.0 != Reaction::AllPassed {
                 break;
             }
         }
         last
+    }
+
+    /// Where the network cannot be cut, wrong code is run without the user's env files, which a test may need.
+    fn drop_those_that_fail_anyway(&mut self, cases: &mut Vec<Case>, wrong: &[Edit]) {
+        if !matches!(report::param("sandbox").as_deref(), Some("landlock" | "seatbelt")) {
+            return;
+        }
+        let mut files = words::distinct(cases.iter().map(|case| case.file.clone()));
+        files.retain(|file| !self.controls.has_cases_in(file));
+        let unchanged = Edit { path: wrong[0].path.clone(), text: repo::text(Tree::Head, &wrong[0].path) };
+        let results = self.run(&files, &[unchanged]);
+        self.controls.merge(results);
+        cases.retain(|case| self.controls.passed(case));
     }
 
     fn run(&mut self, files: &[String], wrong: &[Edit]) -> Results {

@@ -7,9 +7,11 @@ use tidegate_runners::Case;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{process, report};
+use tidegate_text::words;
 
 use super::coverage::Coverage;
 use super::exempt::Exempt;
+use super::older_code::OlderCode;
 use super::{Experiments, Limits, Reaction, own_tests};
 use crate::mutants::{self, Kind, Mutant};
 
@@ -87,10 +89,10 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
     let file = coverage.file;
     let text = repo::text(Tree::Head, file.path()).unwrap_or_default();
     let exempt = Exempt::new(file.path(), &text);
+    let older = OlderCode::of(file);
     let symbol_at = |line: u32| file.symbol_at(line).map(full_name);
     // Such a symbol gets a finding for those lines instead.
-    let with_unrun_lines: Vec<Option<String>> =
-        coverage.lines.keys().filter(|line| !coverage.has_run(**line)).map(|line| symbol_at(*line)).collect();
+    let with_unrun_lines: Vec<Option<String>> = coverage.untested.iter().map(|line| symbol_at(*line)).collect();
 
     let mut candidates = Vec::new();
     for mutant in mutants::of(Tree::Head, file.path(), |line| coverage.has_run(line)) {
@@ -99,16 +101,32 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
         let tests = coverage.tests_at(start);
         let guards_only_a_log = is_condition(&text, &mutant)
             && coverage.statement_after(start).is_some_and(|next| exempt.statement(&next.text));
-        // Tests are right not to pin wording.
-        if mutant.kind != Kind::Text && !guards_only_a_log && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
+        let is_worth_trying =
+            !is_often_harmless(&text, &mutant) && !guards_only_a_log && !older.has_piece(&text, &mutant.old);
+        if is_worth_trying && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
             candidates.push(Candidate { coverage, mutant, symbol, tests });
         }
     }
     candidates
 }
 
+/// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, an offset by one, or
+/// a counter that is not reset.
+fn is_often_harmless(text: &str, mutant: &Mutant) -> bool {
+    let old = mutant.old.text.as_str();
+    let rest = &text[mutant.old.start as usize + old.len()..];
+    let is_offset = matches!(old, "+" | "-") && words::words(rest).next() == Some("1");
+    match mutant.kind {
+        Kind::Operator => is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or"),
+        Kind::Deletion => old.trim_end_matches(';').ends_with(" = 0"),
+        Kind::Number => matches!(old, "0" | "1"),
+        Kind::Text => true,
+        Kind::Condition | Kind::Boolean | Kind::Result => false,
+    }
+}
+
 /// Whether it is a condition, or a part of one.
 fn is_condition(text: &str, mutant: &Mutant) -> bool {
     let line = text.lines().nth(mutant.old.line as usize - 1).unwrap_or_default();
-    matches!(tidegate_text::words::words(line).next(), Some("if" | "elif" | "else"))
+    matches!(words::words(line).next(), Some("if" | "elif" | "else"))
 }
