@@ -53,7 +53,7 @@ impl<'a> Coverage<'a> {
         let doubtful = lines.extract_if(.., |_, has_run| !*has_run && !is_complete).map(|(line, _)| line).collect();
         let older = OlderCode::of(file);
         let mut untested: Vec<u32> = lines.keys().copied().collect();
-        untested.retain(|line| !lines[line] && !older.has(&words::lines(&text, *line, *line)));
+        untested.retain(|line| !lines[line] && !older.has_line(&words::lines(&text, *line, *line)));
         Some(Self { file, lines, untested, doubtful, probed, baseline })
     }
 

@@ -2,13 +2,15 @@
 
 use tidegate_analysis::change::File;
 use tidegate_sdk::syntax::Capture;
+use tidegate_text::words;
 
 /// An operator or a value is told from its like by this much of what comes before it on its line.
 const CONTEXT_CHARS: usize = 12;
 
 pub struct OlderCode {
-    /// The lines that the change took out, without their spaces.
+    /// The lines that the change took out, without their spaces and underscores.
     removed: String,
+    removed_lines: Vec<String>,
 }
 
 impl OlderCode {
@@ -18,28 +20,56 @@ impl OlderCode {
     }
 
     fn from_removed(removed: &str) -> Self {
-        Self { removed: without_spaces(removed) }
+        Self { removed: bare(removed), removed_lines: removed.lines().map(String::from).collect() }
     }
 
     pub fn has(&self, code: &str) -> bool {
-        self.removed.contains(&without_spaces(code))
+        self.removed.contains(&bare(code))
+    }
+
+    /// Whether a line is an older one, or an older call that now passes on one more name.
+    pub fn has_line(&self, line: &str) -> bool {
+        self.has(line) || self.removed_lines.iter().any(|old| only_passes_more(old, line))
     }
 
     /// `text` is the whole file that the piece is from.
     pub fn has_piece(&self, text: &str, piece: &Capture) -> bool {
-        let before = without_spaces(text[..piece.start as usize].rsplit('\n').next().unwrap_or_default());
+        let before = bare(text[..piece.start as usize].rsplit('\n').next().unwrap_or_default());
         let context = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT_CHARS))..];
         self.has(&format!("{context}{}", piece.text))
     }
 }
 
-fn without_spaces(text: &str) -> String {
-    text.split_whitespace().collect()
+fn only_passes_more(old: &str, new: &str) -> bool {
+    let (old, new) = (bare(old), bare(new));
+    let Some((start, end)) = old.rsplit_once(')') else { return false };
+    let added = new.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)?.strip_suffix(')')?.strip_prefix(','));
+    let is_name =
+        |argument: &str| argument.starts_with(char::is_alphabetic) && argument.chars().all(words::is_word_char);
+    added.is_some_and(|arguments| arguments.split(',').all(is_name))
+}
+
+/// Underscores go too, since a name gains one when it is made private.
+fn bare(text: &str) -> String {
+    text.replace('_', "").split_whitespace().collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_call_that_is_only_renamed_or_passed_a_name_is_not_new() {
+        let older = OlderCode::from_removed("return send(file, size);\n");
+        for (line, is_old) in [
+            ("return _send(file, size);", true),
+            ("return send(file, size, request);", true),
+            ("return send(file, size, 2);", false),
+            ("return send(file, size * count);", false),
+        ] {
+            assert_eq!(older.has_line(line), is_old, "{line}");
+        }
+    }
 
     #[test]
     fn only_the_added_clause_of_a_condition_is_new() {

@@ -111,14 +111,16 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
 }
 
 /// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, an offset by one, or
-/// a counter that is not reset.
+/// a counter or a cache that is not reset.
 fn is_often_harmless(text: &str, mutant: &Mutant) -> bool {
     let old = mutant.old.text.as_str();
     let rest = &text[mutant.old.start as usize + old.len()..];
     let is_offset = matches!(old, "+" | "-") && words::words(rest).next() == Some("1");
     match mutant.kind {
         Kind::Operator => is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or"),
-        Kind::Deletion => old.trim_end_matches(';').ends_with(" = 0"),
+        Kind::Deletion => {
+            old.trim_end_matches(';').ends_with(" = 0") || words::parts(old).iter().any(|part| part == "cache")
+        }
         Kind::Number => matches!(old, "0" | "1"),
         Kind::Text => true,
         Kind::Condition | Kind::Boolean | Kind::Result => false,
