@@ -176,7 +176,9 @@ impl<'a> Fix<'a> {
                 (file.path(), Some(line), file.symbol_at(line).or(first_symbol).map(full_name))
             }
         };
-        let priority = if self.is_firm() { Priority::High } else { Priority::Medium };
+        // A file that does not parse may hold only types, which no run would check.
+        let is_analysed = self.files.iter().any(|file| file.class.not_analysed.is_none());
+        let priority = if self.is_firm() && is_analysed { Priority::High } else { Priority::Medium };
         let what = symbol.as_ref().map_or("this file".into(), |symbol| format!("`{symbol}`"));
         let message = format!("The tests that came with the fix to {what} pass without it.");
         let test = &self.own_tests[0];
