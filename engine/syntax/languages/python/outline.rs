@@ -46,11 +46,11 @@ impl Grammar for Python {
         }
     }
 
-    /// Not a parameter: callers can pass one by its name.
     fn bearing(&self, walk: &Walk, node: Node, kind: &str) -> Bearing {
         super::bearing::of(walk, node, kind)
     }
 
+    /// Not a parameter: callers can pass one by its name.
     fn declares(&self, parent: &str, field: Option<&str>) -> bool {
         matches!(
             (parent, field),

@@ -40,14 +40,13 @@ pub fn find(change: &Change, collections: &mut [Collection]) -> Vec<Gap> {
             for request in requests {
                 gaps.push(Gap { finding: for_removed_route(request, route), remedy: None });
             }
-        } else if requests.next().is_none() {
-            let is_kept_up = is_kept_up(collections, file);
-            if let Some(mut gap) = for_unrequested_route(collections, file, route) {
-                if !is_kept_up {
-                    gap.finding.priority = Priority::Low;
-                }
-                gaps.push(gap);
+        } else if requests.next().is_none()
+            && let Some(mut gap) = for_unrequested_route(collections, file, route)
+        {
+            if !is_kept_up(collections, file) {
+                gap.finding.priority = Priority::Low;
             }
+            gaps.push(gap);
         }
     }
     gaps

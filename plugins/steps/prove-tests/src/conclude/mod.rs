@@ -86,10 +86,8 @@ fn settle_gaps<'a>(proof: &'a Proof) -> Result<Vec<&'a Finding>> {
 
 fn witness_evidence(proof: &Proof, gap: &RecordedFinding) -> Vec<String> {
     let Some(witnesses) = proof.witnesses.get(gap.id.as_str()) else { return Vec::new() };
-    let mut evidence = Vec::new();
     let kept = witnesses.iter().filter(|witness| proof.is_kept(&witness.case));
-    evidence.extend(kept.take(MAX_SHOWN).map(message::how_it_was_shown));
-    evidence
+    kept.take(MAX_SHOWN).map(message::how_it_was_shown).collect()
 }
 
 fn why_not_run(Unrun { path, runner }: &Unrun) -> String {

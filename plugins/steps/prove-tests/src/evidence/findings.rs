@@ -2,27 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::change::{Change, full_name};
+use tidegate_analysis::change::full_name;
 use tidegate_analysis::kinds::{INTEGRATION_GAP, UNIT_GAP, WEAK_TEST};
-use tidegate_runners::baseline::Baseline;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
 use tidegate_text::{paths, words};
 
 use super::coverage::Coverage;
-use super::own_tests;
 use super::survivors::Tried;
 
 const MAX_QUOTED_LINES: usize = 5;
 
-pub fn report(change: &Change, baseline: &Baseline, measured: &[&Coverage], tried: &[Tried]) {
-    let own = own_tests(change, baseline);
+/// `own` are the test files that the commit edited.
+pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried]) {
     let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
     for coverage in measured {
         let path = coverage.file.path();
         let guessed: Vec<&RecordedFinding> = all_guessed.iter().filter(|gap| gap.finding.path == path).collect();
         let tried: Vec<&Tried> = tried.iter().filter(|one| one.path == path).collect();
-        let Some(test) = test_to_edit(coverage, &own, &guessed) else { continue };
+        let Some(test) = test_to_edit(coverage, own, &guessed) else { continue };
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {

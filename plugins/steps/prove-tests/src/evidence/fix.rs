@@ -15,7 +15,7 @@ use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
 use super::coverage::Coverage;
-use super::{Experiments, Reaction, changes_outside_functions, changes_types, own_tests, subjects};
+use super::{Experiments, Reaction, changes_outside_functions, changes_types, subjects};
 use crate::missing_names;
 
 enum Verdict {
@@ -33,8 +33,8 @@ struct Fix<'a> {
 
 /// Reports a fix whose tests pass without it, and closes the gap of one that a test does notice. Gives the files of a
 /// fix that is left with a gap.
-pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage]) -> Vec<&'a str> {
-    let Some(fix) = Fix::of(experiments.change, experiments.baseline) else { return Vec::new() };
+pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_tests: &[&str]) -> Vec<&'a str> {
+    let Some(fix) = Fix::of(experiments.change, own_tests) else { return Vec::new() };
     let paths: Vec<&str> = fix.files.iter().map(|file| file.path()).collect();
     let mut gaps = report::earlier_findings();
     gaps.retain(|gap| gap.finding.kind == REGRESSION_GAP && paths.contains(&gap.finding.path.as_str()));
@@ -76,7 +76,7 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage]) -> Ve
 }
 
 impl<'a> Fix<'a> {
-    fn of(change: &'a Change, baseline: &Baseline) -> Option<Self> {
+    fn of(change: &'a Change, own_tests: &[&str]) -> Option<Self> {
         let mut files = subjects(change);
         let guessed = report::open_findings(&[REGRESSION_GAP]);
         files.retain(|file| is_meant_as_a_fix(file) || guessed.iter().any(|gap| gap.finding.path == file.path()));
@@ -86,7 +86,7 @@ impl<'a> Fix<'a> {
             change.file(&diff.path).is_some_and(|other| files.iter().any(|file| file.messages == other.messages))
         });
         let taken_back = restore::older_source(&together);
-        let own_tests = own_tests(change, baseline).into_iter().map(String::from).collect();
+        let own_tests = own_tests.iter().map(|test| test.to_string()).collect();
         if taken_back.is_empty() { None } else { Some(Self { files, taken_back, own_tests }) }
     }
 

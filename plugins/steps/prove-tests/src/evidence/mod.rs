@@ -96,12 +96,13 @@ pub fn gather(mut experiments: Experiments, probes: &Probes, limits: &Limits) ->
         }
     }
 
-    let unprotected = fix::judge(&mut experiments, &measured);
+    let own_tests = own_tests(change, baseline);
+    let unprotected = fix::judge(&mut experiments, &measured, &own_tests);
     // A fix that lacks its test is one finding, and the test for it will likely run the rest.
     let has_own_finding = |coverage: &&Coverage| unprotected.contains(&coverage.file.path());
     let others: Vec<&Coverage> = measured.iter().filter(|coverage| !has_own_finding(coverage)).collect();
-    let tried = survivors::try_mutants(&mut experiments, &others, limits);
-    findings::report(change, baseline, &others, &tried);
+    let tried = survivors::try_mutants(&mut experiments, &others, &own_tests, limits);
+    findings::report(&own_tests, &others, &tried);
 
     let marks = measured.iter().map(|coverage| (coverage.file.path().into(), marks(coverage, &tried))).collect();
     ChangedLines { marks, not_measured }
@@ -135,21 +136,22 @@ impl Experiments<'_> {
     /// Runs the likeliest files first, and the others only if those all pass.
     fn run_in_turn(&mut self, likeliest: &[String], all: &[String], wrong: &[Edit]) -> (Reaction, Results) {
         let rest: Vec<String> = all.iter().filter(|file| !likeliest.contains(file)).cloned().collect();
-        let mut last = (Reaction::Unknown, Results::default());
+        let mut seen = Reaction::Unknown;
+        let mut results = Results::default();
         for files in [likeliest, &rest].into_iter().filter(|files| !files.is_empty()) {
-            let results = self.run(files, wrong);
-            last = (reaction(&self.baseline.results, files, &results), results);
-            if let Reaction::Failed(cases) = &mut last.0 {
+            results = self.run(files, wrong);
+            seen = reaction(&self.baseline.results, files, &results);
+            if let Reaction::Failed(cases) = &mut seen {
                 self.drop_those_that_fail_anyway(cases, wrong);
                 if cases.is_empty() {
-                    last.0 = Reaction::Unknown;
+                    seen = Reaction::Unknown;
                 }
             }
-            if last.0 != Reaction::AllPassed {
+            if seen != Reaction::AllPassed {
                 break;
             }
         }
-        last
+        (seen, results)
     }
 
     /// Where the network cannot be cut, wrong code is run without the user's env files, which a test may need.

@@ -12,7 +12,7 @@ use tidegate_text::words;
 use super::coverage::Coverage;
 use super::exempt::Exempt;
 use super::older_code::OlderCode;
-use super::{Experiments, Limits, Reaction, own_tests};
+use super::{Experiments, Limits, Reaction};
 use crate::mutants::{self, Kind, Mutant};
 
 /// A mutant that built, and on which the tests ran to their end.
@@ -34,8 +34,7 @@ struct Candidate<'a> {
     tests: Vec<String>,
 }
 
-pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], limits: &Limits) -> Vec<Tried> {
-    let own = own_tests(experiments.change, experiments.baseline);
+pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &[&str], limits: &Limits) -> Vec<Tried> {
     let deadline_ms = process::spent_ms() + limits.seconds.saturating_mul(1000);
     let mut tried: Vec<Tried> = Vec::new();
     let mut started = 0;
@@ -51,7 +50,8 @@ pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], limits
         report::log(&format!("trying {}", mutant.description(path)));
         let wrong = [Edit { path: path.into(), text: Some(mutant.apply(Tree::Head, path)) }];
         let likeliest = tests.iter().find(|test| own.contains(&test.as_str())).unwrap_or(&tests[0]);
-        let killer = match experiments.run_in_turn(std::slice::from_ref(likeliest), &tests, &wrong).0 {
+        let (reaction, _) = experiments.run_in_turn(std::slice::from_ref(likeliest), &tests, &wrong);
+        let killer = match reaction {
             Reaction::Failed(cases) => cases.into_iter().next(),
             Reaction::AllPassed => None,
             Reaction::Unknown => continue,
