@@ -31,8 +31,10 @@ pub static LANGUAGE: Language = Language {
         Cache { folder: "yarn", variable: "YARN_GLOBAL_FOLDER" },
         Cache { folder: "bun", variable: "BUN_INSTALL_CACHE_DIR" },
     ],
-    // pnpm before 11 knows only these names, and npm warns of them.
     install_caches: &[
+        // pnpm puts the version of itself that a project pins here.
+        Cache { folder: "pnpm-home", variable: "PNPM_HOME" },
+        // pnpm before 11 knows only these names, and npm warns of them.
         Cache { folder: "pnpm-store", variable: "npm_config_store_dir" },
         Cache { folder: "pnpm", variable: "npm_config_cache_dir" },
     ],
