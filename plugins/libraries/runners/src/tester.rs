@@ -19,6 +19,9 @@ const MAX_ARGUMENT_BYTES: usize = 500_000;
 
 pub struct Tester {
     pub suites: Suites,
+    /// What is known of the parent's tests, from runs so far or from the parent's own. It can spare a run that would
+    /// show nothing wrong. It never shows a fault, nor excuses one, since the dependencies may since have changed.
+    pub seen_on_parent: Results,
     older_suites: Suites,
     install_state: InstallState,
     /// Commands that passed and wrote no report, and whose files a known runner can report on.
@@ -58,7 +61,13 @@ impl Tester {
     }
 
     fn with(suites: Suites, older_suites: Suites) -> Self {
-        Self { suites, older_suites, install_state: preparation::initial_state(), replaced_commands: BTreeSet::new() }
+        Self {
+            suites,
+            seen_on_parent: Results::default(),
+            older_suites,
+            install_state: preparation::initial_state(),
+            replaced_commands: BTreeSet::new(),
+        }
     }
 
     /// Whether projects are built before their tests.

@@ -18,7 +18,11 @@ pub fn find(tester: &mut Tester, change: &Change, files: &[String], head: &Resul
             continue;
         }
         let declarations = declared::cases(Tree::Head, file);
-        if !all_ran_as_written(&declarations, file, head) {
+        let seen = &tester.seen_on_parent;
+        let is_known_whole = seen.has_cases_in(file)
+            && seen.trouble(file).is_none()
+            && missing_cases(&declarations, file, seen, head).is_empty();
+        if !is_known_whole && !all_ran_as_written(&declarations, file, head) {
             doubtful.insert(file.clone(), declarations);
         }
     }

@@ -5,6 +5,7 @@
 mod conclude;
 mod evidence;
 mod formatting;
+mod last_commit;
 mod missing_names;
 mod mutants;
 mod proof;
@@ -151,8 +152,10 @@ fn run_before_writing(limits: &Limits) -> Result<Outcome> {
     }
 
     let mut tester = Tester::default();
+    tester.seen_on_parent = last_commit::results_of_parent();
     let probes = Rc::new(Probes::place(Tree::Head, subjects.iter().map(|file| &file.diff)));
     let baseline = Plan::new(&mut tester, &change).with_probes(probes.clone()).measure(&mut tester, &change);
+    last_commit::remember(&baseline.results)?;
     if !baseline.can_run_tests() {
         TESTS_CANNOT_RUN.give(&baseline.unchecked.join("\n"))?;
     } else if needs_agent && report::param("sandbox").as_deref() == Some("none") {

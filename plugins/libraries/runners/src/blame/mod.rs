@@ -107,6 +107,8 @@ pub fn run_on_parent(tester: &mut Tester, files: &[String]) -> Results {
         crash.files = crash.files.iter().map(|file| new_name(&renamed, file)).collect();
         results.crashes.push(crash);
     }
+    tester.seen_on_parent.forget(files);
+    tester.seen_on_parent.merge(results.clone());
     results
 }
 

@@ -6,6 +6,7 @@
 //! What is left is *kept*, and is delivered.
 
 mod checkers;
+mod confirm;
 mod first_run;
 mod reach;
 mod screen;
@@ -25,7 +26,7 @@ use tidegate_outputs::{ChangedLines, Failure, Fault};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::{Case, Results, Revision, Tester};
 use tidegate_sdk::repo::{ChangedFile, Tree};
-use tidegate_sdk::report::{self, RecordedFinding};
+use tidegate_sdk::report::RecordedFinding;
 use tidegate_sdk::syntax::TestCase;
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
@@ -33,7 +34,7 @@ use tidegate_text::words;
 use crate::reading::table_made_from;
 use crate::written::{self, Written};
 use reach::Reach;
-use verdict::{KeptFile, TestRun, Verdict};
+use verdict::KeptFile;
 pub use witnesses::Witness;
 
 /// How many times running the kept tests must pass.
@@ -106,7 +107,7 @@ impl<'a> Proof<'a> {
         proof.neighbours = witnesses::find_neighbours(&proof, &candidates, &reach);
         unproven::drop_cases(&mut proof, &candidates);
         checkers::refuse_rejected(&mut proof);
-        proof.confirm();
+        confirm::run_until_clean(&mut proof, &reach.results);
         proof
     }
 
@@ -134,59 +135,6 @@ impl<'a> Proof<'a> {
         }
     }
 
-    /// Runs what is kept until `RUNS` runs in a row have refused nothing.
-    ///
-    /// A refusal changes the files under test, so the count starts again. So does an untouched case that fails for the
-    /// first time, which must then pass in every run. There are only so many files and cases, so this ends.
-    fn confirm(&mut self) {
-        let mut clean_runs = 0;
-        while clean_runs < RUNS && self.kept().next().is_some() {
-            report::log(&format!("confirming, run {} of {RUNS}", clean_runs + 1));
-            let is_first = clean_runs == 0;
-            let kept = self.kept_files();
-            let files = verdict::files_to_run(self.baseline, &kept, &self.flaky, is_first);
-            let as_delivered = Revision { has_harmless_edits: true, ..self.revision(Vec::new()) };
-            let results = self.tester.borrow_mut().run(&files, &as_delivered);
-            if self.note_first_failures(verdict::untouched_failures(self.baseline, &kept, &results)) {
-                clean_runs = 0;
-                self.confirmed = None;
-                continue;
-            }
-            let witnesses: Vec<Case> = self.kept_witnesses().map(|witness| witness.case.clone()).collect();
-            let replaced = self.replaced_cases(&results);
-            let run =
-                TestRun { is_first, files: &files, results: &results, witnesses: &witnesses, replaced: &replaced };
-
-            match verdict::judge(self.baseline, &kept, &run) {
-                Verdict::Clean => {
-                    clean_runs += 1;
-                    if is_first {
-                        self.confirmed = Some(results);
-                    }
-                }
-                Verdict::Refused(refusals) => {
-                    clean_runs = 0;
-                    self.confirmed = None;
-                    // They may have failed because of what is now refused.
-                    self.flaky.clear();
-                    for refusal in refusals {
-                        self.refuse_path(refusal);
-                    }
-                    screen::refuse_emptied(self);
-                }
-            }
-        }
-    }
-
-    /// Takes these failures for flaky ones and says so, unless one of them has failed before.
-    fn note_first_failures(&mut self, failed: Vec<Case>) -> bool {
-        if failed.is_empty() || failed.iter().any(|case| self.flaky.contains(case)) {
-            return false;
-        }
-        self.flaky.extend(failed);
-        true
-    }
-
     fn kept_files(&self) -> Vec<KeptFile> {
         let mut kept = Vec::new();
         for file in self.kept() {
@@ -199,25 +147,6 @@ impl<'a> Proof<'a> {
             });
         }
         kept
-    }
-
-    /// The old cases that a run lacks because their file had a stale case, or their table's rows have new numbers.
-    fn replaced_cases(&self, results: &Results) -> Vec<Case> {
-        let before = &self.baseline.results;
-        let mut replaced = Vec::new();
-        for file in self.kept() {
-            for case in before.cases_in(file.path()) {
-                let is_absent = !results.cases.contains_key(case);
-                let declared = file.before.as_ref().and_then(|version| version.declaration_of(&case.name));
-                let is_now_a_table = || declared.is_some_and(|old| table_made_from(file, old).is_some());
-                if is_absent
-                    && (self.has_stale_case(file) || file.has_renumbered(case, before, results) || is_now_a_table())
-                {
-                    replaced.push(case.clone());
-                }
-            }
-        }
-        replaced
     }
 
     pub fn kept(&self) -> impl Iterator<Item = &Written> {

@@ -1,0 +1,107 @@
+//! Runs what is kept, as it would be delivered, until it has passed often enough. `verdict.rs` judges each run.
+
+use tidegate_runners::{Case, Results, Revision, fellow_tests};
+use tidegate_sdk::report;
+
+use super::verdict::{self, KeptFile, TestRun, Verdict};
+use super::{Proof, RUNS, screen};
+use crate::reading::table_made_from;
+
+/// `first_run` has the results of the written files, before anything was taken out of them.
+///
+/// A refusal changes the files under test, so the count starts again. So does an untouched case that fails for the
+/// first time, which must then pass in every run. There are only so many files and cases, so this ends.
+pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
+    let mut clean_runs = usize::from(was_clean_as_it_stands(proof, first_run));
+    while clean_runs < RUNS && proof.kept().next().is_some() {
+        report::log(&format!("confirming, run {} of {RUNS}", clean_runs + 1));
+        let is_first = proof.confirmed.is_none();
+        let kept = proof.kept_files();
+        let at_risk = if is_first { tests_at_risk(proof, &kept) } else { Vec::new() };
+        let files = verdict::files_to_run(proof.baseline, &kept, &proof.flaky, &at_risk);
+        let as_delivered = Revision { has_harmless_edits: true, ..proof.revision(Vec::new()) };
+        let results = proof.tester.get_mut().run(&files, &as_delivered);
+        if note_first_failures(proof, verdict::untouched_failures(proof.baseline, &kept, &results)) {
+            clean_runs = 0;
+            proof.confirmed = None;
+            continue;
+        }
+        let witnesses: Vec<Case> = proof.kept_witnesses().map(|witness| witness.case.clone()).collect();
+        let replaced = replaced_cases(proof, &results);
+        let run = TestRun { is_first, files: &files, results: &results, witnesses: &witnesses, replaced: &replaced };
+
+        match verdict::judge(proof.baseline, &kept, &run) {
+            Verdict::Clean => {
+                clean_runs += 1;
+                if is_first {
+                    proof.confirmed = Some(with_files_not_run(proof, results, &files));
+                }
+            }
+            Verdict::Refused(refusals) => {
+                clean_runs = 0;
+                proof.confirmed = None;
+                // They may have failed because of what is now refused.
+                proof.flaky.clear();
+                for refusal in refusals {
+                    proof.refuse_path(refusal);
+                }
+                screen::refuse_emptied(proof);
+            }
+        }
+    }
+}
+
+/// Whether the first run was of just what is kept, and all of it passed.
+fn was_clean_as_it_stands(proof: &Proof, first_run: &Results) -> bool {
+    let covered_all = proof.failures.is_empty() && !proof.baseline.commit_broke_a_test();
+    covered_all && first_run.any_passed() && !first_run.has_trouble() && first_run.failures().next().is_none()
+}
+
+/// Any test may depend on a helper or on the product's code.
+fn tests_at_risk(proof: &mut Proof, kept: &[KeptFile]) -> Vec<String> {
+    let affected = &proof.baseline.files;
+    if kept.iter().any(|file| !file.is_test_file || file.edits_product) {
+        return affected.clone();
+    }
+    let edited: Vec<String> = kept.iter().map(|file| file.path.clone()).collect();
+    fellow_tests::among(proof.tester.get_mut(), affected, &edited)
+}
+
+/// The affected tests that the edits cannot break keep the results that they had before.
+fn with_files_not_run(proof: &Proof, mut results: Results, files_run: &[String]) -> Results {
+    let not_run = |file: &String| proof.baseline.files.contains(file) && !files_run.contains(file);
+    let mut before = proof.baseline.results.clone();
+    before.cases.retain(|case, _| not_run(&case.file));
+    before.broken.retain(|file, _| not_run(file));
+    before.crashes.retain(|crash| crash.files.iter().any(not_run));
+    results.merge(before);
+    results
+}
+
+/// Takes these failures for flaky ones and says so, unless one of them has failed before.
+fn note_first_failures(proof: &mut Proof, failed: Vec<Case>) -> bool {
+    if failed.is_empty() || failed.iter().any(|case| proof.flaky.contains(case)) {
+        return false;
+    }
+    proof.flaky.extend(failed);
+    true
+}
+
+/// The old cases that a run lacks because their file had a stale case, or their table's rows have new numbers.
+fn replaced_cases(proof: &Proof, results: &Results) -> Vec<Case> {
+    let before = &proof.baseline.results;
+    let mut replaced = Vec::new();
+    for file in proof.kept() {
+        for case in before.cases_in(file.path()) {
+            let is_absent = !results.cases.contains_key(case);
+            let declared = file.before.as_ref().and_then(|version| version.declaration_of(&case.name));
+            let is_now_a_table = || declared.is_some_and(|old| table_made_from(file, old).is_some());
+            if is_absent
+                && (proof.has_stale_case(file) || file.has_renumbered(case, before, results) || is_now_a_table())
+            {
+                replaced.push(case.clone());
+            }
+        }
+    }
+    replaced
+}
