@@ -304,3 +304,78 @@ fn a_fix_is_not_called_hollow_where_taking_it_back_cannot_show_that() {
     shop.commit("fix: count quantity again", &format!("{}{}", is_safe(FIX), cart_test(NEW_CASE)));
     shop.report("prove HEAD~2..HEAD").is("CLEAN").none("REGRESSION_GAP");
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn what_a_skipped_case_of_the_commit_may_check_is_only_a_hint() {
+    let shop = shop();
+    let elsewhere = "test('counts quantity', (t) => {\n  if (process.platform !== 'win32') return t.skip();\n  assert.ok(total([]) < 1);\n});\n";
+    shop.commit("feat: count quantity", &format!("{FIX}{}", cart_test(elsewhere)));
+    shop.report("prove").has("WEAK_TEST", "state=open priority=low");
+}
+
+/// A test file that says in the log when it is loaded. The table makes its cases unknown without a run.
+fn noisy_test(name: &str) -> String {
+    let table = "for (const price of [1, 2]) test(`takes ${price}`, () => assert.ok(total([{ price, quantity: 1 }])));";
+    format!("--- test/{name}.test.js\n{TEST_HEAD}console.log('loaded ' + '{name}');\n{table}\n")
+}
+
+fn times_loaded(repo: &Repo, name: &str) -> usize {
+    let listed = repo.tidegate("logs").ok();
+    let logs = std::fs::read_dir(listed.trim_end().rsplit(" are in ").next().unwrap()).unwrap();
+    let texts = logs.map(|log| std::fs::read_to_string(log.unwrap().path()).unwrap());
+    texts.filter(|text| text.contains(&format!("loaded {name}"))).count()
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_test_that_the_written_ones_cannot_break_runs_once_on_the_commit_and_once_on_its_parent() {
+    let shop = shop_with_good_agent("", "");
+    shop.commit("test: add a table", &noisy_test("other"));
+    let report = shop.gate("fix: count quantity", FIX);
+    assert_eq!(report.delivers(&["test/cart.test.js"]).0["tests"], json!({"passed": 4, "failed": 0, "skipped": 0}));
+    assert_eq!(times_loaded(&shop, "other"), 2);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_parent_that_had_its_own_run_is_not_run_again() {
+    let shop = shop();
+    shop.gate("fix: start from nothing", &(CART.replace(", 0);", ", 0) || 0;") + &noisy_test("other")));
+    shop.gate("fix: count quantity", FIX).has("REGRESSION_GAP", "state=open");
+    assert_eq!(times_loaded(&shop, "other"), 1);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_written_test_may_not_break_one_that_shares_its_process() {
+    let shop = python_shop("--- test_zebra.py\nimport cart\n\n\ndef test_two():\n    assert cart.total(2, 2) == 4\n");
+    shop.commit("chore: add up", &format!("--- cart.py\n{PY_BROKEN}--- test_cart.py\n"));
+    let careless = format!("--- test_cart.py\nimport cart\n{PY_TEST}    cart.total = None\n");
+    shop.agent(&shop.writes("tests", &careless), "");
+    let report = shop.gate("fix: multiply", &format!("--- cart.py\n{PY_CART}"));
+    assert_has(&report.0.to_string(), &["test_zebra.py passed before, and does not now"]);
+    report.delivers(&[]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_speed_up_needs_no_test_that_fails_without_it() {
+    let cached = "--- src/cart.js
+const cache = new WeakMap();
+export function total(items) {
+  const known = cache.get(items);
+  if (known !== undefined) {
+    return known.sum;
+  }
+  return items.reduce((sum, item) => sum + item.price, 0);
+}
+";
+    let shop = shop();
+    shop.commit(
+        "Skip the sum when it is known\n\nNo behaviour change.",
+        &format!("{cached}{}", cart_test(HOLLOW_CASE)),
+    );
+    let report = shop.report("prove");
+    report.none("REGRESSION_GAP").has("UNIT_GAP", "priority=low line=5");
+}

@@ -52,6 +52,13 @@ const AFTER_TEST: &[&str] = &["for", "case", "cases", "file", "files", "coverage
 const FILLERS: &[&str] = &["a", "an", "the", "some", "more", "minor", "small", "various", "few"];
 const TYPING_PHRASES: &[&str] =
     &["type annotation", "type hint", "type coverage", "type warning", "typings", "type definition"];
+const NO_CHANGE_PHRASES: &[&str] = &[
+    "no behaviour change",
+    "no behavior change",
+    "no functional change",
+    "no change in behaviour",
+    "no change in behavior",
+];
 /// Anywhere in a subject that names one thing.
 const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
 /// As the first thing that a subject names, or as its scope.
@@ -187,6 +194,16 @@ impl<'a> Message<'a> {
     pub fn is_about_types(&self) -> bool {
         let subject = words::parts(self.subject).join(" ");
         TYPING_PHRASES.iter().any(|phrase| subject.contains(phrase))
+    }
+
+    /// Its body says that the program does just what it did.
+    pub fn denies_a_change(&self) -> bool {
+        let body = words::parts(self.body).join(" ");
+        NO_CHANGE_PHRASES.iter().any(|phrase| body.contains(phrase))
+    }
+
+    pub fn deprecates(&self) -> bool {
+        words::parts(self.subject).first().is_some_and(|verb| verb.starts_with("deprecate"))
     }
 
     /// It takes an earlier commit back, along with that commit's tests and docs.

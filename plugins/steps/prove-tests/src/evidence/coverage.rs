@@ -14,6 +14,10 @@ use super::older_code::OlderCode;
 
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
 
+const CACHE_WORDS: &[&str] = &["cache", "cached", "memo", "memoized"];
+/// What is read from a cache is mostly used within so many lines.
+const CACHE_REACH_LINES: u32 = 6;
+
 pub struct Coverage<'a> {
     pub file: &'a File,
     pub text: String,
@@ -70,6 +74,18 @@ impl<'a> Coverage<'a> {
         let code = unrun.map_or_else(|| words::quote_line(&self.text, line), |site| site.text.clone());
         let has_other_code = code.contains(['(', '[', '"', '\'', '`']);
         has_other_code || !words::words(&code).all(|word| WAYS_OUT.contains(&word))
+    }
+
+    /// Whether a line keeps a cache, or uses what the change has just read from one. Being wrong there mostly costs
+    /// only time, which tests do not see. That is not so where the commit fixes something.
+    pub fn serves_a_cache(&self, line: u32) -> bool {
+        let start_of_symbol = self.file.symbol_at(line).map_or(1, |symbol| symbol.line);
+        let first = line.saturating_sub(CACHE_REACH_LINES).max(start_of_symbol);
+        let names_one = |near: u32| {
+            let parts = words::parts(&words::lines(&self.text, near, near));
+            self.file.diff.adds_line(near) && parts.iter().any(|part| CACHE_WORDS.contains(&part.as_str()))
+        };
+        !self.file.is_stated_fix() && (first..=line).any(names_one)
     }
 
     pub fn has_run(&self, line: u32) -> bool {

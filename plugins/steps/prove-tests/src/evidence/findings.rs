@@ -12,8 +12,25 @@ use super::survivors::Tried;
 
 const MAX_QUOTED_LINES: usize = 5;
 
+#[derive(Clone, Copy)]
+pub enum Certainty {
+    Certain,
+    /// A case that came with the change did not run here.
+    OwnTestSkipped,
+}
+
+impl Certainty {
+    fn report(self, mut finding: Finding) {
+        if let Self::OwnTestSkipped = self {
+            finding.priority = Priority::Low;
+            finding.evidence.push("A case that came with the change was skipped here, and may check this.".into());
+        }
+        finding.report();
+    }
+}
+
 /// `own` are the test files that the commit edited.
-pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried]) {
+pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: Certainty) {
     let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
     for coverage in measured {
         let path = coverage.file.path();
@@ -23,10 +40,13 @@ pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried]) {
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
-            report_unrun_lines(coverage, &test, &guessed);
+            for finding in unrun_lines(coverage, &test, &guessed) {
+                certainty.report(finding);
+            }
         }
         for survivor in tried.iter().filter(|one| one.killer.is_none()) {
-            weak_test(survivor, if survivor.tests.contains(&test) { &test } else { &survivor.tests[0] }).report();
+            let test = if survivor.tests.contains(&test) { &test } else { &survivor.tests[0] };
+            certainty.report(weak_test(survivor, test));
         }
         for gap in guessed {
             close_if_false(gap, coverage, &tried);
@@ -43,12 +63,13 @@ fn test_to_edit(coverage: &Coverage, own: &[&str], guessed: &[&RecordedFinding])
     edited.or(suggested).or(running.first()).cloned().or(nearest_own.map(|test| test.to_string()))
 }
 
-fn report_unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) {
+fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) -> Vec<Finding> {
     let Coverage { file, text, older, .. } = coverage;
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
     for &line in &coverage.untested {
         by_symbol.entry(file.symbol_at(line).map(full_name)).or_default().push(line);
     }
+    let mut findings = Vec::new();
     for (symbol, lines) in by_symbol {
         // A new route that no test requests has a finding already.
         if guessed.iter().any(|gap| gap.finding.kind == INTEGRATION_GAP && gap.finding.symbol == symbol) {
@@ -57,16 +78,20 @@ fn report_unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFindi
         let message = format!("No test runs {} of {}.", line_list(&lines), named(&symbol));
         let quoted =
             lines.iter().take(MAX_QUOTED_LINES).map(|line| format!("{line}: {}", words::quote_line(text, *line)));
-        let is_new_logic =
-            |line: &u32| coverage.does_something(*line) && !older.has_copy_of(&words::lines(text, *line, *line));
+        let is_new_logic = |line: &u32| {
+            coverage.does_something(*line)
+                && !coverage.serves_a_cache(*line)
+                && !older.has_copy_of(&words::lines(text, *line, *line))
+        };
         let priority = if lines.iter().any(is_new_logic) { Priority::Medium } else { Priority::Low };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)
             .line(lines[0])
             .evidence(quoted)
             .advice(format!("Add a case to {test} that gets there, and check its result."))
             .suggest(test);
-        Finding { symbol, ..finding }.report();
+        findings.push(Finding { symbol, ..finding });
     }
+    findings
 }
 
 fn weak_test(survivor: &Tried, test: &str) -> Finding {

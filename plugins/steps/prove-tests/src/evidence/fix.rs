@@ -7,14 +7,15 @@ use tidegate_analysis::roles::{self, Role};
 use tidegate_checkers::edits;
 use tidegate_language::checking::Purpose;
 use tidegate_runners::baseline::Baseline;
-use tidegate_runners::{Case, Results, Revision, declared, restore};
+use tidegate_runners::{Case, Results, Revision, restore};
 use tidegate_sdk::repo::{self, Hunk, Tree};
 use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
-use tidegate_sdk::syntax::{self, Part, TestCase};
+use tidegate_sdk::syntax::{self, Part};
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
 use super::coverage::Coverage;
+use super::own_tests::has_unrun_test;
 use super::{Experiments, Reaction, changes_types, subjects};
 use crate::missing_names;
 
@@ -143,7 +144,11 @@ impl<'a> Fix<'a> {
     }
 
     fn verdict_of_tests(&self, experiments: &mut Experiments, measured: &[Coverage]) -> Verdict {
-        let tests = self.tests_that_may_notice(experiments.baseline, measured);
+        let mut tests = self.tests_that_may_notice(experiments.baseline, measured);
+        if self.gives_the_parent(experiments.change) {
+            let on_parent = &experiments.tester.seen_on_parent;
+            tests.retain(|file| !passes_alike(file, &experiments.baseline.results, on_parent));
+        }
         if tests.is_empty() && self.own_tests.is_empty() {
             return Verdict::Unnoticed;
         }
@@ -160,6 +165,12 @@ impl<'a> Fix<'a> {
             Some(case) => Verdict::Noticed(format!("{} fails twice with the fix taken back.", named(case))),
             None => Verdict::Unknown,
         }
+    }
+
+    /// Whether taking the fix back leaves the code and the tests that the parent has.
+    fn gives_the_parent(&self, change: &Change) -> bool {
+        let is_taken_back = |file: &File| self.taken_back.iter().any(|edit| edit.path == file.path());
+        self.own_tests.is_empty() && change.files.iter().all(|file| file.role == Role::Doc || is_taken_back(file))
     }
 
     /// Those that run a changed function. Any test may depend on a change outside the functions, so all are run before
@@ -192,7 +203,8 @@ impl<'a> Fix<'a> {
                 (file.path(), Some(line), file.symbol_at(line).or(first_symbol).map(full_name))
             }
         };
-        let priority = if self.is_firm() { Priority::High } else { Priority::Medium };
+        let is_only_called_a_fix = file.parsed_messages().any(|message| message.reads_as_no_fix());
+        let priority = if self.is_firm() && !is_only_called_a_fix { Priority::High } else { Priority::Medium };
         let what = symbol.as_ref().map_or("this file".into(), |symbol| format!("`{symbol}`"));
         let message = format!("The tests that came with the fix to {what} pass without it.");
         let test = &self.own_tests[0];
@@ -207,9 +219,15 @@ impl<'a> Fix<'a> {
     }
 }
 
+/// Whether each case of a file that passes on the commit passed on the parent too.
+fn passes_alike(file: &str, commit: &Results, parent: &Results) -> bool {
+    parent.has_cases_in(file) && commit.cases_in(file).all(|case| !commit.passed(case) || parent.passed(case))
+}
+
 /// A tidy-up can have the shape of a fix, and its tests rightly pass without it. Uncommitted work has only its shape.
 fn is_meant_as_a_fix(file: &File) -> bool {
-    let leans_so = |message: Message| message.leaning(Intent::Fix) > message.leaning(Intent::Tidy);
+    let leans_so =
+        |message: Message| message.leaning(Intent::Fix) > message.leaning(Intent::Tidy) && !message.denies_a_change();
     file.is_stated_fix() || (file.is(BUGFIX) && (file.messages.is_empty() || file.parsed_messages().any(leans_so)))
 }
 
@@ -228,25 +246,4 @@ fn only_swaps_imports(file: &File) -> bool {
 
 fn named(case: &Case) -> String {
     if case.is_whole_run() { "The test command".into() } else { format!("\"{}\" in {}", case.name, case.file) }
-}
-
-/// Whether the commit wrote a test that was not run here, and may be the one for the fix.
-fn has_unrun_test(change: &Change, results: &Results) -> bool {
-    let may_hold_tests = |file: &&File| file.role == Role::Test || roles::has_inline_tests(file.path());
-    change.files.iter().filter(may_hold_tests).any(|file| !file.is_deleted() && has_unrun_case(file, results))
-}
-
-fn has_unrun_case(file: &File, results: &Results) -> bool {
-    let declared = declared::cases(Tree::Head, file.path());
-    let passed: Vec<&Case> = results.cases_in(file.path()).filter(|case| results.passed(case)).collect();
-    if passed.is_empty() && roles::is_type_test(file.path()) {
-        return true;
-    }
-    let has_passed = |written: &TestCase| {
-        passed.iter().any(|case| {
-            let inner = declared::declaration_of(&declared, &case.name);
-            case.is_whole_run() || inner.is_some_and(|inner| written.holds(inner.line))
-        })
-    };
-    declared.iter().any(|written| file.diff.touches(written.line, written.end_line) && !has_passed(written))
 }

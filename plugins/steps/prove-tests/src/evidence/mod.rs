@@ -8,6 +8,7 @@ mod exempt;
 mod findings;
 mod fix;
 mod older_code;
+mod own_tests;
 mod survivors;
 
 use std::collections::BTreeMap;
@@ -24,6 +25,7 @@ use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
 use coverage::Coverage;
+use findings::Certainty;
 use survivors::Tried;
 
 /// Wrong code can loop for ever. It gets this long, and a multiple of what the affected tests took.
@@ -87,13 +89,18 @@ pub fn gather(mut experiments: Experiments, probes: &Probes, limits: &Limits) ->
         }
     }
 
-    let own_tests = own_tests(change, baseline);
+    let own_tests = own_tests::files(change, &baseline.results);
     let unprotected = fix::judge(&mut experiments, &measured, &own_tests);
     // A fix that lacks its test is one finding, and the test for it will likely run the rest.
     let has_own_finding = |coverage: &&Coverage| unprotected.contains(&coverage.file.path());
     let others: Vec<&Coverage> = measured.iter().filter(|coverage| !has_own_finding(coverage)).collect();
     let tried = survivors::try_mutants(&mut experiments, &others, &own_tests, limits);
-    findings::report(&own_tests, &others, &tried);
+    let certainty = if own_tests::has_skipped_case(change, &baseline.results) {
+        Certainty::OwnTestSkipped
+    } else {
+        Certainty::Certain
+    };
+    findings::report(&own_tests, &others, &tried, certainty);
 
     let marks = measured.iter().map(|coverage| (coverage.file.path().into(), marks(coverage, &tried))).collect();
     ChangedLines { marks, not_measured }
@@ -113,14 +120,6 @@ fn marks(coverage: &Coverage, tried: &[Tried]) -> BTreeMap<u32, Mark> {
         marks.insert(line, mark);
     }
     marks
-}
-
-/// The test files that the commit edited, or whose tests it edited.
-fn own_tests<'a>(change: &'a Change, baseline: &Baseline) -> Vec<&'a str> {
-    let older_tests = tidegate_runners::restore::older_tests(&repo::changed_files());
-    let mut paths: Vec<&str> = change.files.iter().map(File::path).collect();
-    paths.retain(|path| older_tests.iter().any(|edit| edit.path == *path) && baseline.results.has_cases_in(path));
-    paths
 }
 
 impl Experiments<'_> {

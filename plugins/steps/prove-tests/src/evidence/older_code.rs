@@ -51,8 +51,21 @@ impl OlderCode {
     pub fn has_piece(&self, text: &str, piece: &Capture) -> bool {
         let before = bare(text[..piece.start as usize].rsplit('\n').next().unwrap_or_default());
         let context = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT_CHARS))..];
-        self.has(&format!("{context}{}", piece.text))
+        self.has(&format!("{context}{}", piece.text)) || with_operands(text, piece).is_some_and(|code| self.has(&code))
     }
+}
+
+/// An operator with the name on each side, which tells it from its like wherever the expression now stands.
+fn with_operands(text: &str, piece: &Capture) -> Option<String> {
+    let is_in_a_name = |character: char| character.is_alphanumeric() || matches!(character, '_' | '.');
+    let start = piece.start as usize;
+    let left = text[..start].trim_end_matches(' ').rsplit(|character| !is_in_a_name(character)).next()?;
+    let rest = text[start + piece.text.len()..].trim_start_matches(' ');
+    let right = rest.split(|character| !is_in_a_name(character)).next()?;
+    if piece.name != "operator" || left.is_empty() || right.is_empty() {
+        return None;
+    }
+    Some(format!("{left}{}{right}", piece.text))
 }
 
 fn only_passes_more(old: &str, new: &str) -> bool {
@@ -84,6 +97,14 @@ mod tests {
         ] {
             assert_eq!(older.has_line(line), is_old, "{line}");
         }
+    }
+
+    #[test]
+    fn an_expression_that_is_only_wrapped_is_not_new() {
+        let older = OlderCode::from_removed("const index = start + step\n");
+        let text = "const index = \"\" + (start + step)";
+        let operator = |start| Capture { name: "operator".into(), text: "+".into(), line: 1, start };
+        assert!(older.has_piece(text, &operator(26)) && !older.has_piece(text, &operator(17)));
     }
 
     #[test]

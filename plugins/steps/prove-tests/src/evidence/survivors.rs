@@ -107,6 +107,7 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
         let is_worth_trying = !guards_only_a_log && !older.has_piece(text, &mutant.old);
         if is_worth_trying && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
             let is_minor = is_often_harmless(file, text, &mutant)
+                || coverage.serves_a_cache(mutant.old.line)
                 || older.has_copy_of(&words::lines(text, mutant.old.line, mutant.old.line));
             candidates.push(Candidate { coverage, mutant, symbol, tests, is_minor });
         }
