@@ -120,11 +120,15 @@ fn an_agent_may_add_a_changelog_entry_and_not_rewrite_one() {
 #[test]
 fn a_guess_from_the_message_is_a_hint_where_the_edit_does_not_bear_it_out() {
     let helper = format!("{FIX}function twice(amount) {{\n  return amount * 2;\n}}\n");
+    let guarded = FIX.replace("  return", "  if (items.length > 9) {\n    items = items.slice(9);\n  }\n  return");
     for (message, files, kind, priority) in [
         ("Handle several of one item\n\nFixes #12", FIX, "REGRESSION_GAP", "medium"),
         ("Handle several of one item", FIX, "REGRESSION_GAP", "low"),
         ("Restore support for older engines\n\nFixes #12", &format!("{CART}setUp(1);\n"), "REGRESSION_GAP", "low"),
         ("Add a helper for amounts", &helper, "UNIT_GAP", "low"),
+        ("Add support for quantities", &guarded, "UNIT_GAP", "medium"),
+        ("Add support for quantities", FIX, "UNIT_GAP", "low"),
+        ("Deprecate long carts", &guarded, "UNIT_GAP", "low"),
     ] {
         let report = shop().check(message, files);
         assert!(report.all(kind).iter().all(|found| found["priority"] == priority), "{message}: {:#}", report.0);

@@ -30,6 +30,8 @@ const MAX_DEEP_GAPS: usize = 40;
 
 /// With no word of a fix in its message, a longer edit may as well be a refactoring.
 const MAX_LIKELY_FIX_LINES: u32 = 30;
+/// With no word of a feature in its message, an edit that adds fewer lines than this mostly restates what was there.
+const MIN_LIKELY_FEATURE_LINES: u32 = 3;
 /// A test that is more calls away than this passes through the code, and is not about it.
 const MAX_HOPS: usize = 3;
 
@@ -199,7 +201,10 @@ impl Gap<'_> {
             |symbol: &ChangedSymbol| symbol.exported && (is_new(&symbol) || symbol.change == SymbolChange::Signature);
         let symbols = &self.file.class.symbols;
         let adds_only_helpers = symbols.iter().any(|symbol| is_new(&symbol)) && !symbols.iter().any(offers_more);
-        self.is_a_feature() && !adds_only_helpers
+        let [added, removed] = self.file.line_counts();
+        let only_restates = self.need == Need::Changed && added < removed + MIN_LIKELY_FEATURE_LINES;
+        let only_warns = self.file.parsed_messages().any(|message| message.deprecates());
+        self.is_a_feature() && !adds_only_helpers && !only_restates && !only_warns
     }
 
     fn how_tested(&self, uses: &[Use], place: &Place, habits: Habits, placer: &mut Placer) -> Tested {
