@@ -15,7 +15,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 }
 
 pub fn normalise(text: &str) -> String {
-    text.strip_prefix(BOM).unwrap_or(text).replace("\r\n", "\n")
+    let text = text.strip_prefix(BOM).unwrap_or(text);
+    // Looking for one character is far quicker than looking for two.
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into() }
 }
 
 /// Gives new text the line ends and byte order mark of the file that it replaces.

@@ -135,7 +135,9 @@ impl Anchor {
         let ends = &self.header.path_ends;
         // No path is empty, so each end belongs to one.
         let first = ends.partition_point(|end| ends.binary_search(end).is_ok_and(|index| self.path(index) < start));
-        (first..self.file_count()).map(|index| self.path(index)).take_while(move |path| path.starts_with(start))
+        // glibc can take far longer to compare with an empty string than with any other.
+        let has_the_start = move |path: &&str| start.is_empty() || path.starts_with(start);
+        (first..self.file_count()).map(|index| self.path(index)).take_while(has_the_start)
     }
 
     pub fn vocabulary(&self, index: usize) -> u32 {

@@ -20,6 +20,7 @@ pub struct Document {
     pub has_includes: bool,
     /// Those of its headings, for each renderer that was asked about.
     pub(crate) anchors: RefCell<HashMap<Renderer, Rc<Vec<String>>>>,
+    pub(crate) line_starts: OnceCell<Vec<usize>>,
     pub(crate) requests: OnceCell<Vec<ShownRequest>>,
 }
 

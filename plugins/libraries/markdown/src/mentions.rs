@@ -10,7 +10,7 @@ impl Document {
     pub fn lines_naming(&self, name: &str) -> Vec<u32> {
         // A flag, or a name of several words, is not written by chance, so prose counts too.
         if words::is_compound(name) || name.starts_with('-') {
-            return self.lines_where(|line| has_whole_name(line, name));
+            return self.lines_with_whole_name(name);
         }
         let mut lines = Vec::new();
         for code in &self.code {
@@ -35,13 +35,21 @@ impl Document {
         words::distinct(requests.iter().filter(|shown| route.serves(&shown.request)).map(|shown| shown.line))
     }
 
-    fn lines_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<u32> {
+    /// One search of the whole text is far quicker than one of each line.
+    fn lines_with_whole_name(&self, name: &str) -> Vec<u32> {
+        let starts = self.line_starts.get_or_init(|| {
+            let after_breaks = self.text.match_indices('\n').map(|(at, _)| at + 1);
+            [0].into_iter().chain(after_breaks).collect()
+        });
         let mut numbers = Vec::new();
-        for (number, line) in (1..).zip(self.text.lines()) {
-            if is_wanted(line) {
-                numbers.push(number);
-            }
+        for (at, _) in self.text.match_indices(name) {
+            numbers.push(starts.partition_point(|start| *start <= at) as u32);
         }
+        numbers.dedup();
+        numbers.retain(|number| {
+            let line = self.text[starts[*number as usize - 1]..].lines().next().unwrap_or_default();
+            has_whole_name(line, name)
+        });
         numbers
     }
 }
