@@ -1,7 +1,10 @@
 //! What commands rest on that git does not record: installed dependencies, other ignored files, and programs.
 
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
@@ -12,6 +15,7 @@ use crate::model::error::Result;
 use crate::pipeline::config::EnvConfig;
 use crate::syntax::languages;
 use crate::util::paths;
+use crate::util::sync::{Locked, side_by_side};
 
 /// Tools rewrite these whenever they run, and check them against their sources.
 const CACHES: [&str; 2] = [".cache", ".tmp"];
@@ -28,6 +32,8 @@ pub struct Untracked {
     /// All but dependencies and caches, whether or not git ignores them.
     pub private: Vec<String>,
     checkout: PathBuf,
+    /// By the `PATH` that each was made for.
+    surroundings: Mutex<HashMap<OsString, String>>,
 }
 
 impl Untracked {
@@ -35,8 +41,9 @@ impl Untracked {
         let Some(checkout) = &repo.checkout else { return Ok(Self::default()) };
         let list = |flags: &[&str]| repo.git().args(["ls-files", "-z", "--others", "--directory"]).args(flags).fields();
         let mut found = Self { checkout: checkout.clone(), ..Self::default() };
+        let (all, ignored) = side_by_side(|| list(&[]), || list(&["--ignored", "--exclude-standard"]));
         // An environment of installed packages is often not ignored.
-        for entry in list(&[])? {
+        for entry in all? {
             let path = entry.trim_end_matches('/');
             if languages::ALL.iter().any(|language| (language.is_environment)(&checkout.join(path))) {
                 found.dependencies.push(path.into());
@@ -44,7 +51,7 @@ impl Untracked {
                 found.private.push(path.into());
             }
         }
-        for entry in list(&["--ignored", "--exclude-standard"])? {
+        for entry in ignored? {
             let path = entry.trim_end_matches('/');
             let mut known = found.dependencies.iter().chain(&found.ignored);
             if known.any(|folder| Path::new(path).starts_with(folder)) {
@@ -94,12 +101,17 @@ impl Untracked {
 
     /// Changes with any dependency, ignored file, submodule or program on `PATH`.
     pub fn surroundings_digest(&self, env: &EnvConfig) -> String {
+        let search_path = env.search_path(Some(&self.checkout));
+        self.surroundings.locked().entry(search_path).or_insert_with_key(|path| self.digest_with(path)).clone()
+    }
+
+    fn digest_with(&self, search_path: &OsStr) -> String {
         let submodules = submodule_paths(&self.checkout);
         let mut hasher = Xxh3::new();
         for list in [&self.dependencies, &self.ignored, &submodules] {
             digest_of_all(&self.checkout, list).hash(&mut hasher);
         }
-        for folder in std::env::split_paths(&env.search_path(Some(&self.checkout))) {
+        for folder in std::env::split_paths(search_path) {
             for program in std::fs::read_dir(folder).into_iter().flatten().flatten() {
                 let path = program.path();
                 let stamp = path.metadata().ok().as_ref().map(Stamp::of);

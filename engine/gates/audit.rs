@@ -19,6 +19,7 @@ use crate::model::error::{Context, Hint, Result, ensure};
 use crate::model::finding::Finding;
 use crate::model::state::RunState;
 use crate::run::journal::Journal;
+use crate::run::plan::Plan;
 use crate::util::sync::Locked;
 use crate::util::{THREAD_STACK_BYTES, text};
 
@@ -62,7 +63,9 @@ pub fn run(repo: &Arc<Repo>, range: &str, shard: Shard, verbosity: Verbosity) ->
     let mut commits = Vec::new();
     std::thread::scope(|scope| -> Result<()> {
         let start = |_| std::thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn_scoped(scope, work);
-        let workers = (0..rayon::current_num_threads().min(MAX_AT_ONCE)).map(start).collect::<Result<Vec<_>, _>>()?;
+        // One more than there are cores, since each spends some of its time waiting.
+        let count = (rayon::current_num_threads() + 1).min(MAX_AT_ONCE);
+        let workers = (0..count).map(start).collect::<Result<Vec<_>, _>>()?;
         for worker in workers {
             commits.extend(worker.join().ok().context("checking a commit crashed")??);
         }
@@ -84,7 +87,7 @@ fn commits_between(repo: &Repo, from: Oid, to: Oid) -> Result<Vec<Oid>> {
 /// A commit that cannot be checked is recorded as such, and the audit goes on.
 fn check_commit(repo: &Arc<Repo>, host: &Arc<Host>, position: usize, all: &[Oid]) -> Result<CheckedCommit> {
     let id = all[position];
-    let plan = check::plan(repo, Target::Revision(id.to_string()));
+    let plan = check::plan(repo, Target::Revision(id.to_string())).map(|plan| Plan { is_one_of_many: true, ..plan });
     let (error, findings) = match plan.and_then(|plan| execute(plan, host.clone(), Journal::unrecorded())) {
         Ok(state) => (why_unchecked(&state), state.findings),
         Err(error) => (Some(error.to_string()), Vec::new()),

@@ -102,9 +102,9 @@ impl Change {
         Ok(Head { snapshot: Snapshot::of_tree(&self.repo, Some(tree)), _objects: Some(Arc::new(objects)) })
     }
 
-    /// Has `head` be the same files as `base`, whatever the checkout holds by now.
-    pub fn leave_unchanged(&self) {
-        self.head.set(Head { snapshot: self.base.clone(), _objects: None });
+    /// Has `head` be these files, whatever the checkout holds by now.
+    pub fn set_head(&self, snapshot: Snapshot) {
+        self.head.set(Head { snapshot, _objects: None });
     }
 
     /// The change in a few words.
@@ -134,7 +134,7 @@ impl Change {
     pub fn paths(&self) -> Result<Arc<Vec<ChangedPath>>> {
         self.paths.get_or(|| {
             let committed = Snapshot::of_commit(&self.repo, self.repo.commit_id("HEAD").ok())?;
-            if self.target == Target::Worktree && self.base.tree == committed.tree {
+            if self.target == Target::Worktree && self.base.tree == committed.tree && self.head.get().is_none() {
                 return Ok(Arc::new(self.uncommitted_paths()?));
             }
             let differences = self.base.differences(&self.head()?)?.into_iter();

@@ -129,6 +129,11 @@ pub fn replay(context: StepContext) -> Option<(StepContext, Returned)> {
     Some((guest.context?, cached.returned))
 }
 
+/// Has nothing be recorded of this run of the step.
+pub fn forgo(context: &mut StepContext) {
+    context.trace = None;
+}
+
 pub fn record(context: &mut StepContext, returned: &Returned) {
     if let Some(trace) = context.trace.take() {
         let result = CachedResult { calls: trace.calls, returned: returned.clone() };

@@ -71,7 +71,7 @@ impl Drop for OnDeath {
 }
 
 /// Starts the watchdog, unless it is running.
-pub(super) fn prepare() {
+pub fn prepare() {
     let mut watch = WATCH.locked();
     if watch.watchdog.is_none() {
         // A daemon that a command leaves behind then becomes our child, where `end_all` finds it.

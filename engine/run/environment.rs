@@ -2,22 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::thread::Scope;
 use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::plan::Plan;
 use crate::checkout::private_copy::{CopyUse, PrivateCopy};
 use crate::checkout::secrets::{self, Secrets};
 use crate::checkout::untracked::Untracked;
+use crate::files::temporary_folder;
 use crate::git::change::Change;
 use crate::model::change::Target;
 use crate::model::error::{Error, Result, ensure};
 use crate::pipeline::config;
 use crate::process::{self, Ending, Launch, Limits, Purpose, RUN_VARIABLE};
-use crate::util::sync::Memo;
+use crate::util::sync::{Locked, Memo};
 
 /// Long enough for a person to unlock a secrets manager.
 const WRAPPER_TIMEOUT: Duration = Duration::from_mins(3);
@@ -28,8 +31,9 @@ pub struct Environment {
     plan: Arc<Plan>,
     run_id: String,
     secrets: Memo<Arc<Secrets>>,
-    untracked: Memo<Arc<Untracked>>,
     surroundings: Memo<String>,
+    /// The folder of the lists of changed files. The steps that use it own it.
+    lists: Mutex<Weak<TempDir>>,
     /// In a push: the default branch's files, which hold the scripts that the configuration names.
     rules_copy: OnceLock<PrivateCopy>,
     /// In a push: the variables that the wrapper sets, with their values.
@@ -38,18 +42,48 @@ pub struct Environment {
     pub(super) older_copy: Mutex<Option<PrivateCopy>>,
 }
 
+/// The file is there for as long as this is held.
+pub(super) struct SharedList {
+    pub file: PathBuf,
+    _folder: Arc<TempDir>,
+}
+
 impl Environment {
     pub(super) fn new(plan: Arc<Plan>, run_id: &str) -> Self {
         Self {
             plan,
             run_id: run_id.into(),
             secrets: Memo::default(),
-            untracked: Memo::default(),
             surroundings: Memo::default(),
+            lists: Mutex::default(),
             rules_copy: OnceLock::new(),
             supplied: OnceLock::new(),
             older_copy: Mutex::default(),
         }
+    }
+
+    /// Starts on what the first command would wait for, while the steps are being loaded. A failure here comes up
+    /// again when that is asked for.
+    pub(super) fn prepare_for_commands<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        scope.spawn(|| drop(self.secrets()));
+        scope.spawn(|| drop(self.plan.indexed.change.paths()));
+        scope.spawn(process::orphans::prepare);
+    }
+
+    /// Puts a list where commands can read it. Steps with the same list share its file.
+    pub(super) fn write_list(&self, list: &str) -> Result<SharedList> {
+        let mut shared = self.lists.locked();
+        let folder = match shared.upgrade() {
+            Some(folder) => folder,
+            None => Arc::new(temporary_folder()?),
+        };
+        *shared = Arc::downgrade(&folder);
+        let file = folder.path().join(format!("{:032x}", xxhash_rust::xxh3::xxh3_128(list.as_bytes())));
+        // An unconfined command may have edited it.
+        if !std::fs::read(&file).is_ok_and(|found| found == list.as_bytes()) {
+            std::fs::write(&file, list)?;
+        }
+        Ok(SharedList { file, _folder: folder })
     }
 
     /// A program that is marked as this run's, with the configured `PATH`.
@@ -152,7 +186,7 @@ impl Environment {
     }
 
     pub(super) fn untracked(&self) -> Result<Arc<Untracked>> {
-        self.untracked.get_or(|| Ok(Arc::new(Untracked::of(&self.plan.repo)?)))
+        self.plan.untracked.get_or(|| Ok(Arc::new(Untracked::of(&self.plan.repo)?)))
     }
 
     /// A digest of what commands rest on and git does not record. A pass stands only while this is the same.

@@ -105,6 +105,16 @@ impl Run {
 
     /// Runs what has not yet passed, until it ends or parks, or until a signal stops it.
     pub fn execute(self: &Arc<Self>) -> Result<RunState> {
+        std::thread::scope(|scope| {
+            // On a run's own branch the change is yet to be made, and a push's secrets are yet to be supplied.
+            if self.plan.runs_commands() && !self.plan.is_on_branch() {
+                self.environment.prepare_for_commands(scope);
+            }
+            self.run_to_its_end()
+        })
+    }
+
+    fn run_to_its_end(self: &Arc<Self>) -> Result<RunState> {
         let runtime = runtime()?;
         // With nothing to record, a signal may as well end the process. A handler could never be taken out again.
         if !self.is_nested && self.journal.store().is_ok() {

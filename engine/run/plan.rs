@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::branch::merge;
 use super::trust;
 use crate::checkout::session_start;
+use crate::checkout::untracked::Untracked;
 use crate::git::Repo;
 use crate::git::change::Change;
 use crate::git::snapshot::Snapshot;
@@ -23,6 +24,7 @@ use crate::pipeline::{self, On, Pipeline, Step};
 use crate::store::Store;
 use crate::syntax::index::IndexedChange;
 use crate::util::paths;
+use crate::util::sync::Memo;
 
 pub struct Plan {
     pub repo: Arc<Repo>,
@@ -43,6 +45,10 @@ pub struct Plan {
     /// Only commands on a session's starting tree are run, so that their results are kept.
     pub only_records_session_start: bool,
     pub since_block: Option<SinceBlock>,
+    /// It is one commit of an audit. The others keep the cores busy, and have no use for its steps' results.
+    pub is_one_of_many: bool,
+    /// Listed when first needed, unless the gate has just done so.
+    pub untracked: Memo<Arc<Untracked>>,
 }
 
 /// A request from the checkout and branch that the user is on.
@@ -106,6 +112,8 @@ impl Plan {
             task_file,
             only_records_session_start: false,
             since_block: None,
+            is_one_of_many: false,
+            untracked: Memo::default(),
         })
     }
 
@@ -119,6 +127,11 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    /// Whether a step that will not be skipped may run a command.
+    pub fn runs_commands(&self) -> bool {
+        self.pipeline.steps.iter().any(|step| step.grant.runs_commands() && self.skip_reason(step).is_none())
     }
 
     /// Why a step will not run, whatever the others do.

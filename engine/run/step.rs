@@ -40,7 +40,11 @@ fn new_context(run: &Arc<Run>, step: &Arc<Step>, earlier: Vec<Arc<StepOutcome>>)
     let indexed = run.branch.change_for(step);
     let services = StepServices::new(run.clone(), step.clone(), indexed.clone(), earlier.clone());
     let deadline = Deadline::new(step.timeout, run.plan.deadline, run.cancel.clone());
-    StepContext::new(step.clone(), indexed, earlier, Box::new(services), run.languages(), deadline)
+    let mut context = StepContext::new(step.clone(), indexed, earlier, Box::new(services), run.languages(), deadline);
+    if run.plan.is_one_of_many {
+        results::forgo(&mut context);
+    }
+    context
 }
 
 /// The outcome of an earlier run, if the step would only repeat it.
@@ -54,7 +58,7 @@ pub(super) fn from_cache(
     {
         return Ok(Some(StepOutcome { cached: true, ..passed }));
     }
-    if !step.grant.is_empty() {
+    if !step.grant.is_empty() || run.plan.is_one_of_many {
         return Ok(None);
     }
     let Some((context, returned)) = results::replay(new_context(run, step, earlier.into())) else { return Ok(None) };

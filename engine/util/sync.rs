@@ -35,7 +35,23 @@ impl<T: Clone> Memo<T> {
         }
     }
 
+    pub fn get(&self) -> Option<T> {
+        self.0.locked().clone()
+    }
+
     pub fn set(&self, value: T) {
         *self.0.locked() = Some(value);
     }
+}
+
+/// For two jobs that mostly wait, as for a program, and so should not hold the pool's workers.
+pub fn side_by_side<First: Send, Second>(
+    first: impl FnOnce() -> First + Send,
+    second: impl FnOnce() -> Second,
+) -> (First, Second) {
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(first);
+        let second = second();
+        (thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
 }

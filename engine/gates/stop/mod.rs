@@ -14,10 +14,10 @@ use std::time::Instant;
 
 use super::execute::execute;
 use super::plugin::installed;
-use crate::checkout::untracked::Untracked;
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::host::Host;
+use crate::model::change::Target;
 use crate::model::error::Result;
 use crate::model::request::{Gate, Request, SinceBlock};
 use crate::run::journal::Journal;
@@ -25,7 +25,7 @@ use crate::run::plan::{self, Plan};
 use crate::store::Store;
 use crate::util::text::{counted, printable};
 use decision::{Decision, History};
-use session::{Block, Session};
+use session::{Block, Session, WorkingState};
 use verdict::Verdict;
 
 const PIPELINE: &str = "stop";
@@ -102,8 +102,7 @@ fn write_log(verdict: &Verdict, log: &Path) -> Result<String> {
 
 fn run_checks(repo: &Arc<Repo>, session: &mut Session) -> Result<Verdict> {
     let started = Instant::now();
-    let tree = session.tree_now(repo)?;
-    let fingerprint = session::fingerprint(repo, &tree, &Untracked::of(repo)?);
+    let WorkingState { tree, untracked, fingerprint } = session.state_now(repo)?;
     if session.needs_no_check(&fingerprint) {
         return Ok(Verdict::default());
     }
@@ -113,7 +112,12 @@ fn run_checks(repo: &Arc<Repo>, session: &mut Session) -> Result<Verdict> {
     starting_errors::record_in_background(repo, session)?;
 
     let plan = plan_checks(repo, session, &tree, started)?;
+    plan.untracked.set(Arc::new(untracked));
     let indexed = plan.indexed.clone();
+    // With no start, the base is a commit, beside which the ignored rules in this tree would seem new.
+    if session.start.is_some() && indexed.change.target == Target::Worktree {
+        indexed.change.set_head(Snapshot::of_tree(repo, Some(repo.oid(&tree)?)));
+    }
     let host = Host::silent(repo)?;
     plan.check_steps(&host)?;
     let state = execute(plan, host, Journal::create(&Store::open(repo)?)?)?;

@@ -16,6 +16,7 @@ use crate::model::error::Result;
 use crate::model::request::SessionStart;
 use crate::pipeline::config::Config;
 use crate::pipeline::rules::{CONFIG_FILE, RULES_FOLDER, Rules};
+use crate::util::sync::side_by_side;
 
 const RECORD: &str = "session.json";
 /// Lists what the refs pointed at when the session began.
@@ -27,6 +28,13 @@ const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 pub struct Block {
     pub tree: String,
     pub files_with_errors: Vec<String>,
+}
+
+pub struct WorkingState {
+    pub tree: String,
+    pub untracked: Untracked,
+    /// Changes whenever anything does that a checker's result can rest on.
+    pub fingerprint: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -79,7 +87,7 @@ impl Session {
             objects: self.folder.join("objects"),
             dependencies: Some(Untracked::of(repo)?.dependencies_digest()),
         });
-        Ok(())
+        self.save()
     }
 
     /// What the working tree is compared with.
@@ -87,12 +95,13 @@ impl Session {
         self.moved_start.as_ref().or(self.start.as_ref())
     }
 
-    /// Saves the session, since the process that records a start's errors reads it.
+    /// Saves a start that has moved, since the process that records a start's errors reads it.
     pub fn follow_head(&mut self, repo: &Arc<Repo>, tree_now: &str) -> Result<()> {
         let Some(first) = &self.start else { return Ok(()) };
         let tips = std::fs::read_to_string(self.folder.join(TIPS)).unwrap_or_default();
+        let had_moved = self.moved_start.is_some();
         self.moved_start = moved_start::find(repo, first, &tips, repo.oid(tree_now)?)?;
-        self.save()
+        if had_moved || self.moved_start.is_some() { self.save() } else { Ok(()) }
     }
 
     /// Whether all is as the session found it, or as it was when the checkers last found nothing.
@@ -125,9 +134,8 @@ impl Session {
         }
         let commit = repo.commit_id("HEAD").ok().map(|id| id.to_string());
         replace_file(&self.folder.join(TIPS), others_commits::all_tips(repo)?.as_bytes())?;
-        let tree = self.tree_now(repo)?;
-        let untracked = Untracked::of(repo)?;
-        self.first_state = Some(fingerprint(repo, &tree, &untracked));
+        let WorkingState { tree, untracked, fingerprint } = self.state_now(repo)?;
+        self.first_state = Some(fingerprint);
         let dependencies = Some(untracked.dependencies_digest());
         let start = SessionStart { commit, tree, objects: self.folder.join("objects"), dependencies };
         self.start = Some(start.clone());
@@ -135,22 +143,26 @@ impl Session {
         Ok(start)
     }
 
-    /// Writes the working tree as a git tree, and gives its id. The rules are in it even where git ignores them.
-    pub fn tree_now(&self, repo: &Repo) -> Result<String> {
-        Ok(write_uncommitted(repo, &self.folder.join("objects"), true, &[CONFIG_FILE, RULES_FOLDER])?.to_string())
+    /// Writes the working tree as a git tree. The rules are in it even where git ignores them.
+    pub fn state_now(&self, repo: &Arc<Repo>) -> Result<WorkingState> {
+        let write_tree = || write_uncommitted(repo, &self.folder.join("objects"), true, &[CONFIG_FILE, RULES_FOLDER]);
+        let look_around = || -> Result<(Untracked, String)> {
+            let untracked = Untracked::of(repo)?;
+            // Rules that cannot be read are reported by the run.
+            let config = Rules::local(repo).and_then(|rules| Config::load(&rules)).unwrap_or_default();
+            let digest = untracked.surroundings_digest(&config.env);
+            Ok((untracked, digest))
+        };
+        let (surroundings, tree) = side_by_side(look_around, write_tree);
+        let tree = tree?.to_string();
+        let (untracked, digest) = surroundings?;
+        Ok(WorkingState { fingerprint: format!("{tree} {digest}"), tree, untracked })
     }
 }
 
 fn folder_of(repo: &Repo, git_dir: &Path, id: &str) -> PathBuf {
     let key = xxhash_rust::xxh3::xxh3_128(format!("{}\0{id}", git_dir.display()).as_bytes());
     repo.state_dir().join(format!("sessions/{key:032x}"))
-}
-
-/// Changes whenever anything does that a checker's result can rest on.
-pub fn fingerprint(repo: &Arc<Repo>, tree: &str, untracked: &Untracked) -> String {
-    // Rules that cannot be read are reported by the run.
-    let config = Rules::local(repo).and_then(|rules| Config::load(&rules)).unwrap_or_default();
-    format!("{tree} {}", untracked.surroundings_digest(&config.env))
 }
 
 fn forget_old_sessions(sessions: &Path) {

@@ -38,7 +38,7 @@ pub fn record(repo: &Arc<Repo>, session_id: &str) -> Result<()> {
     let asked = plan::request(repo, PIPELINE, Gate::Stop(Box::new(start.clone())));
     let request = Request { quiet: true, agents: Some(Vec::new()), ..asked };
     let plan = Plan { only_records_session_start: true, ..installed::plan_after_fetching(repo, request)? };
-    plan.indexed.change.leave_unchanged();
+    plan.indexed.change.set_head(plan.indexed.change.base.clone());
     execute(plan, Host::silent(repo)?, Journal::unrecorded())?;
     Ok(std::fs::write(session.folder.join(DONE), &start.tree)?)
 }

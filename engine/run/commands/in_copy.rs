@@ -73,6 +73,7 @@ impl StepCommands {
         let mut needs =
             if is_install { Needs::of_installs(&run.plan) } else { Needs::of_tests(&run.plan.config, &command.argv) };
         needs.write.extend(self.scratch.iter().map(|folder| folder.path().into()));
+        needs.read.extend(self.changed_files.iter().flat_map(|list| list.file.parent()).map(Into::into));
         needs.read.extend(self.own_support.iter().map(|folder| folder.path().into()));
         needs.read.extend(copies::folder(&run.plan.repo).map(|folder| folder.join(super::SUPPORT)));
         let temporary = made_once(&mut self.temporary)?;

@@ -11,6 +11,7 @@ use std::time::Instant;
 use tempfile::TempDir;
 
 use super::Run;
+use super::environment::SharedList;
 use crate::checkout::copies;
 use crate::checkout::private_copy::{CopyUse, PrivateCopy};
 use crate::files::{put_file, read_limited, temporary_folder};
@@ -36,7 +37,8 @@ pub struct StepCommands {
     indexed: Arc<IndexedChange>,
     copy: Option<Arc<PrivateCopy>>,
     scratch: Option<TempDir>,
-    /// For the list of changed files, and for support files where the shared folder cannot be written.
+    changed_files: Option<SharedList>,
+    /// For support files, where the shared folder cannot be written.
     own_support: Option<TempDir>,
     /// What confined commands get as their temporary folder.
     temporary: Option<TempDir>,
@@ -52,6 +54,7 @@ impl StepCommands {
             indexed,
             copy: None,
             scratch: None,
+            changed_files: None,
             own_support: None,
             temporary: None,
             unchecked: Vec::new(),
@@ -140,9 +143,8 @@ impl StepCommands {
                 list.push('\n');
             }
         }
-        let file = made_once(&mut self.own_support)?.join("changed-files");
-        std::fs::write(&file, list)?;
-        Ok(file)
+        let written = self.run.environment.write_list(&list)?;
+        Ok(self.changed_files.insert(written).file.clone())
     }
 
     fn run_to_its_end(&self, mut launch: Launch, root: &Path, command: &GrantedCommand) -> Result<Started> {
