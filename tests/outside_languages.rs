@@ -97,3 +97,22 @@ fn many_files_are_outlined_side_by_side() {
     repo.check("feat: start", CART);
     assert_eq!(repo.check("feat: carts", &files).symbols("class").len(), 20);
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_constant_is_stale_only_if_it_is_the_one_that_went() {
+    let class = |module: &str, name: &str| format!("module {module}\n  class {name}\n  end\nend\n");
+    let uses = "--- test/uses_test.rb\nrequire 'shop/note'\nclass UsesTest < Minitest::Test\n  def test_all\n    \
+                assert File.new(Query::Params.new, Shop::Note.new)\n  end\nend\n";
+    let repo = ruby_project();
+    let [file, params, note] = ["File", "Params", "Note"].map(|name| class("Shop", name));
+    repo.commit(
+        "feat: start",
+        &format!("--- lib/shop/file.rb\n{file}--- lib/shop/params.rb\n{params}--- lib/shop/note.rb\n{note}{uses}"),
+    );
+    repo.check("refactor: drop two classes", "--- lib/shop/file.rb\n--- lib/shop/params.rb\n").none("STALE_TEST");
+    let moved = format!("--- lib/shop/note.rb\nrequire_relative 'all'\n--- lib/shop/all.rb\n{note}");
+    repo.check("refactor: gather the classes", &moved).none("STALE_TEST");
+    let report = repo.check("refactor: drop notes", "--- lib/shop/note.rb\n--- lib/shop/all.rb\n");
+    assert!(!report.all("STALE_TEST").is_empty());
+}

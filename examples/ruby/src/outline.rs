@@ -27,6 +27,13 @@ pub fn of(text: &str) -> Result<(FileOutline, Behaviour), String> {
         cases.visit(tree);
     }
 
+    // A file that only requires others stands for them, as one does that is left behind when its classes move.
+    if declarations.symbols.is_empty() && cases.found.is_empty() {
+        for import in uses.imports.iter_mut().filter(|import| !import.specifier.starts_with(char::is_uppercase)) {
+            import.reexport = true;
+        }
+    }
+
     let whole = Loc { begin: 0, end: text.len() };
     let code_hash = source.hash(&whole, &[]);
     let mut logic = source.tokens_in(&whole, &uses.without_effect);

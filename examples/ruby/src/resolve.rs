@@ -7,6 +7,44 @@ use tidegate_sdk::repo::{self, Tree};
 /// The folders that a project puts on its load path.
 const LOAD_PATH: [&str; 3] = ["lib", "test", "spec"];
 
+/// Written by themselves these are Ruby's own, though a project may have a file of such a name.
+const STANDARD_CLASSES: &[&str] = &[
+    "Array",
+    "Base64",
+    "Class",
+    "Data",
+    "Date",
+    "Digest",
+    "Dir",
+    "Encoding",
+    "Exception",
+    "File",
+    "Hash",
+    "IO",
+    "Integer",
+    "JSON",
+    "Kernel",
+    "Logger",
+    "Method",
+    "Module",
+    "Mutex",
+    "Object",
+    "Process",
+    "Queue",
+    "Random",
+    "Range",
+    "Regexp",
+    "Set",
+    "Socket",
+    "String",
+    "Struct",
+    "Symbol",
+    "Thread",
+    "Time",
+    "Timeout",
+    "URI",
+];
+
 pub fn all(tree: Tree, imports: &[(String, String)]) -> Vec<Vec<String>> {
     let paths = repo::files(tree, &["**/*.rb".into()]);
     let mut by_name: HashMap<String, Vec<&String>> = HashMap::new();
@@ -20,7 +58,10 @@ pub fn all(tree: Tree, imports: &[(String, String)]) -> Vec<Vec<String>> {
         let mut namesakes = by_name.get(&squeezed(last_name)).cloned().unwrap_or_default();
         namesakes.retain(|path| *path != from);
         let file = format!("{}.rb", specifier.trim_end_matches(".rb"));
-        if specifier.starts_with(char::is_uppercase) {
+        if STANDARD_CLASSES.contains(&specifier.as_str()) {
+            namesakes.retain(|path| beside(path, "") == beside(from, ""));
+        } else if specifier.starts_with(char::is_uppercase) {
+            namesakes.retain(|path| may_be_in_its_module(tree, path, specifier));
             keep_nearest(&mut namesakes, from, specifier);
         } else if specifier.starts_with('.') {
             namesakes.retain(|path| **path == beside(from, &file));
@@ -37,6 +78,13 @@ pub fn all(tree: Tree, imports: &[(String, String)]) -> Vec<Vec<String>> {
 /// The same for a file's name and for its constant: `mock_request.rb` and `MockRequest`.
 fn squeezed(name: &str) -> String {
     name.trim_end_matches(".rb").replace('_', "").to_lowercase()
+}
+
+/// `Query::Params` is not the `Params` of a file that has nothing to do with `Query`.
+fn may_be_in_its_module(tree: Tree, path: &str, constant: &str) -> bool {
+    let Some(module) = constant.rsplit("::").nth(1) else { return true };
+    path.split('/').any(|folder| squeezed(folder) == squeezed(module))
+        || repo::text(tree, path).is_some_and(|text| text.contains(module))
 }
 
 /// Keeps the file whose folders best fit the constant's modules, and then is nearest to the one that names it.

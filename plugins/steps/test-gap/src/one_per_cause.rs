@@ -20,9 +20,7 @@ pub struct Candidate<'a> {
 pub fn findings(mut candidates: Vec<Candidate>) -> Vec<Finding> {
     let order = |candidate: &Candidate| {
         let priority = candidate.finding.priority;
-        // A gap that blocks is never hidden behind one that does not.
-        let blocks = matches!(priority, Priority::Critical | Priority::High);
-        (priority == Priority::Low, !blocks, candidate.only_removes)
+        (priority == Priority::Low, candidate.only_removes, priority as u8)
     };
     candidates.sort_by(|a, b| order(a).cmp(&order(b)).then(b.weight.total_cmp(&a.weight)));
     if let Some(first) = candidates.iter().position(|candidate| candidate.is_worth_a_test)
