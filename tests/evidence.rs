@@ -379,3 +379,14 @@ export function total(items) {
     let report = shop.report("prove");
     report.none("REGRESSION_GAP").has("UNIT_GAP", "priority=low line=5");
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_error_that_no_test_raises_matters_in_a_fix() {
+    let guarded = FIX.replace("  return", "  if (!items) {\n    throw new Error('no items');\n  }\n  return");
+    for (message, priority) in [("fix: count quantity", "medium"), ("feat: count quantity", "low")] {
+        let shop = shop();
+        shop.commit(message, &format!("{guarded}{}", cart_test(NEW_CASE)));
+        shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
+    }
+}

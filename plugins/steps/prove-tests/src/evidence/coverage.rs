@@ -14,6 +14,9 @@ use super::older_code::OlderCode;
 
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
 
+const EMPTY_VALUES: &[&str] = &["\"\"", "''", "[]", "{}"];
+const RAISING_WORDS: &[&str] = &["raise", "throw", "panic", "unreachable"];
+const CATCHING_WORDS: &[&str] = &["except", "catch", "rescue"];
 const CACHE_WORDS: &[&str] = &["cache", "cached", "memo", "memoized"];
 /// What is read from a cache is mostly used within so many lines.
 const CACHE_REACH_LINES: u32 = 6;
@@ -68,12 +71,30 @@ impl<'a> Coverage<'a> {
 
     /// Whether a line does more than leave a loop or a function empty-handed, as a guard's does.
     pub fn does_something(&self, line: u32) -> bool {
-        // Only a part of the line may be what never ran.
-        let mut sites = self.probed.iter().flat_map(|probed| &probed.sites);
-        let unrun = sites.find(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_none());
-        let code = unrun.map_or_else(|| words::quote_line(&self.text, line), |site| site.text.clone());
+        let mut code = self.unrun_code(line);
+        for empty in EMPTY_VALUES {
+            code = code.replace(empty, "");
+        }
         let has_other_code = code.contains(['(', '[', '"', '\'', '`']);
         has_other_code || !words::words(&code).all(|word| WAYS_OUT.contains(&word))
+    }
+
+    /// Whether a line only raises an error or is the first to handle one. Unless the commit is a fix, that is mostly
+    /// for what should never happen.
+    pub fn is_defensive(&self, line: u32) -> bool {
+        let starts_with =
+            |code: &str, list: &[&str]| words::words(code).next().is_some_and(|word| list.contains(&word));
+        let above = words::quote_line(&self.text, line.saturating_sub(1));
+        let is_about_an_error =
+            starts_with(&self.unrun_code(line), RAISING_WORDS) || starts_with(&above, CATCHING_WORDS);
+        is_about_an_error && !self.file.is_stated_fix()
+    }
+
+    /// Only a part of the line may be what never ran, or a statement that starts above it.
+    fn unrun_code(&self, line: u32) -> String {
+        let mut sites = self.probed.iter().flat_map(|probed| &probed.sites);
+        let unrun = sites.find(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_none());
+        unrun.map_or_else(|| words::quote_line(&self.text, line), |site| site.text.clone())
     }
 
     /// Whether a line keeps a cache, or uses what the change has just read from one. Being wrong there mostly costs

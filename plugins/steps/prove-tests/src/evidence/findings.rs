@@ -80,6 +80,7 @@ fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) ->
             lines.iter().take(MAX_QUOTED_LINES).map(|line| format!("{line}: {}", words::quote_line(text, *line)));
         let is_new_logic = |line: &u32| {
             coverage.does_something(*line)
+                && !coverage.is_defensive(*line)
                 && !coverage.serves_a_cache(*line)
                 && !older.has_copy_of(&words::lines(text, *line, *line))
         };

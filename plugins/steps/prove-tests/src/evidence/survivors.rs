@@ -102,11 +102,12 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
         let start = mutant.old.start as usize;
         let symbol = symbol_at(mutant.old.line);
         let tests = coverage.tests_at(start);
-        let guards_only_a_log = is_condition(text, &mutant)
-            && coverage.statement_after(start).is_some_and(|next| exempt.statement(&next.text));
+        let guarded = if is_condition(text, &mutant) { coverage.statement_after(start) } else { None };
+        let guards_only_a_log = guarded.is_some_and(|next| exempt.statement(&next.text));
         let is_worth_trying = !guards_only_a_log && !older.has_piece(text, &mutant.old);
         if is_worth_trying && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
             let is_minor = is_often_harmless(file, text, &mutant)
+                || guarded.is_some_and(|next| sets_a_message(&next.text))
                 || coverage.serves_a_cache(mutant.old.line)
                 || older.has_copy_of(&words::lines(text, mutant.old.line, mutant.old.line));
             candidates.push(Candidate { coverage, mutant, symbol, tests, is_minor });
@@ -116,7 +117,7 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
 }
 
 /// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, an offset by one, a
-/// local flag's value, a counter or a cache that is not reset, or a statement that no fix or feature asked for.
+/// local flag's or an option's value, a counter or a cache that is not reset, or a statement that no fix or feature asked for.
 fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
     let is_asked_for = file.messages.is_empty() || file.is_stated_fix() || file.is_stated_feature();
     let old = mutant.old.text.as_str();
@@ -134,10 +135,18 @@ fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
         Kind::Boolean => {
             let line = words::quote_line(text, mutant.old.line);
             let assignment = line.trim_end_matches(';').split_once("= ");
-            assignment.is_some_and(|(target, value)| value == old && !target.contains(['.', '[', '@']))
+            let is_local = assignment.is_some_and(|(target, value)| value == old && !target.contains(['.', '[', '@']));
+            let is_an_option = text[..mutant.old.start as usize].ends_with('=') && rest.starts_with([',', ')']);
+            is_local || is_an_option
         }
         Kind::Condition | Kind::Result => false,
     }
+}
+
+/// A condition before such a statement only chooses between wordings.
+fn sets_a_message(statement: &str) -> bool {
+    let Some((target, _)) = statement.split_once(" = ") else { return false };
+    words::parts(target).last().is_some_and(|name| matches!(name.as_str(), "message" | "msg"))
 }
 
 /// Whether it is a condition, or a part of one.
