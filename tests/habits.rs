@@ -128,6 +128,9 @@ fn a_guess_from_the_message_is_a_hint_where_the_edit_does_not_bear_it_out() {
         ("Add a helper for amounts", &helper, "UNIT_GAP", "low"),
         ("Add support for quantities", &guarded, "UNIT_GAP", "medium"),
         ("Add support for quantities", FIX, "UNIT_GAP", "low"),
+        ("Add documentation for carts", &guarded, "UNIT_GAP", "low"),
+        ("Support several of one item\n\nFixes #12", FIX, "REGRESSION_GAP", "low"),
+        ("Fix ReDoS in totals", FIX, "REGRESSION_GAP", "low"),
         ("Deprecate long carts", &guarded, "UNIT_GAP", "low"),
     ] {
         let report = shop().check(message, files);

@@ -198,3 +198,10 @@ fn a_class_that_moves_is_lost_only_if_it_leaves_its_package() {
         assert_eq!(report.all("STALE_TEST").len(), stale, "{:#}", report.0);
     }
 }
+
+#[test]
+fn making_a_method_public_needs_no_test() {
+    let repo = Repo::with(&format!("{}{JUNIT_5_TESTS}", CART.replace("public static", "static")));
+    let report = repo.check("fix: let others add up", CART);
+    assert!(report.list("findings").iter().all(|found| found["priority"] == "low"), "{:#}", report.0);
+}

@@ -56,7 +56,7 @@ impl Grammar for Java {
         let has_no_effect = match kind {
             "expression_statement" => behaviour::is_logging(walk.text(node).split('(').next().unwrap_or_default()),
             "annotation" | "marker_annotation" => INERT_ANNOTATIONS.contains(&declarations::name_of(walk, node)),
-            "final" => true,
+            "final" | "public" | "protected" | "private" => true,
             _ => false,
         };
         if has_no_effect { Bearing::Surface } else { Bearing::Logic }

@@ -61,6 +61,9 @@ const NO_CHANGE_PHRASES: &[&str] = &[
 ];
 /// Anywhere in a subject that names one thing.
 const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
+/// In a fix's subject, these say that the fault shows only on a clock or with another toolchain, or not at all.
+const BEYOND_TESTS: &[&str] =
+    &["redos", "quadratic", "slowness", "performance", "compat", "compilation", "harmless", "cosmetic"];
 /// As the first thing that a subject names, or as its scope.
 const NO_BUGS_WHEN_FIXED: &[&str] =
     &["typing", "annotations", "lint", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
@@ -110,21 +113,21 @@ impl<'a> Message<'a> {
         let breaking = body.contains("BREAKING CHANGE") || body.contains("BREAKING-CHANGE");
         let plain = Self { subject: first_line.trim(), declared: None, scope: "", breaking, body };
         let mut parsed = Self::with_prefix(first_line, plain);
-        if (parsed.states_a_fix() && parsed.fixes_no_bug()) || (parsed.declared.is_none() && parsed.only_adds_tests()) {
+        if (parsed.states_a_fix() && parsed.fixes_no_bug()) || (parsed.declared.is_none() && parsed.adds_no_code()) {
             parsed.declared = Some(Intent::Tidy);
         }
         parsed
     }
 
     /// "Add tests for the cart" is no feature, whatever its first word.
-    fn only_adds_tests(&self) -> bool {
+    fn adds_no_code(&self) -> bool {
         let mut all = words::parts(self.subject);
         all.retain(|word| !FILLERS.contains(&word.as_str()) && !matches!(word.as_str(), "new" | "unit" | "missing"));
         match &all[..] {
             [verb, what, rest @ ..]
                 if verb.starts_with("add") && !rest.iter().any(|word| word == "and" || word == "fix") =>
             {
-                what == "tests"
+                matches!(what.as_str(), "tests" | "docs" | "documentation")
                     || (what == "test" && rest.first().is_none_or(|next| AFTER_TEST.contains(&next.as_str())))
             }
             _ => false,
@@ -200,6 +203,10 @@ impl<'a> Message<'a> {
     pub fn denies_a_change(&self) -> bool {
         let body = words::parts(self.body).join(" ");
         NO_CHANGE_PHRASES.iter().any(|phrase| body.contains(phrase))
+    }
+
+    pub fn is_beyond_tests(&self) -> bool {
+        words::words(&self.subject.to_lowercase()).any(|word| BEYOND_TESTS.contains(&word))
     }
 
     pub fn deprecates(&self) -> bool {

@@ -188,7 +188,7 @@ impl Gap<'_> {
         let [added, removed] = self.file.line_counts();
         let leans_so = |message: Message| {
             let [fix, tidy] = [Intent::Fix, Intent::Tidy].map(|intent| message.leaning(intent));
-            !message.is_a_tidy_up() && fix > tidy && message.body_names_a_bug()
+            !message.is_a_tidy_up() && fix > tidy && message.body_names_a_bug() && !message.reads_as_no_fix()
         };
         let edits_a_function = self.symbols.iter().any(|symbol| is_callable(symbol) && symbol.kind != "class");
         edits_a_function && added + removed <= MAX_LIKELY_FIX_LINES && self.file.parsed_messages().any(leans_so)
@@ -257,6 +257,9 @@ impl Gap<'_> {
             has_type_tests: effect == Effect::Types && checks_types(&place.path),
             is_stated: if is_fix { file.is_stated_fix() } else { file.is_stated_feature() },
             is_likely: if is_fix { self.is_likely_a_fix() } else { self.is_likely_a_feature() },
+            is_beyond_tests: is_fix
+                && !file.messages.is_empty()
+                && file.parsed_messages().all(|message| message.is_beyond_tests()),
             is_in_doubt: file.class.not_analysed.is_some()
                 || file.parsed_messages().all(|message| message.reads_as_no_fix()),
         }

@@ -38,6 +38,8 @@ pub struct Facts {
     pub is_stated: bool,
     /// The subject does not, and yet the rest of the message and the edit leave little doubt.
     pub is_likely: bool,
+    /// The message says that the fault is one which an ordinary test would not see.
+    pub is_beyond_tests: bool,
     /// Its file could not be parsed, or its message is that of a fix only by its prefix.
     pub is_in_doubt: bool,
 }
@@ -45,7 +47,7 @@ pub struct Facts {
 pub fn priority(facts: Facts) -> Priority {
     let Facts { need, effect, tested, habit, is_stated, .. } = facts;
     let can_be_tested = match effect {
-        Effect::Logic => true,
+        Effect::Logic => !facts.is_beyond_tests,
         Effect::Types => facts.has_type_tests && is_stated,
         Effect::Surface => false,
     };
@@ -71,6 +73,7 @@ mod tests {
             has_type_tests: false,
             is_stated: true,
             is_likely: false,
+            is_beyond_tests: false,
             is_in_doubt: false,
         };
         for (number, (facts, expected)) in [
@@ -78,6 +81,7 @@ mod tests {
             (Facts { habit: Habit::Unknown, ..fix }, Priority::High),
             (Facts { habit: Habit::Often, ..fix }, Priority::Medium),
             (Facts { habit: Habit::Rarely, ..fix }, Priority::Low),
+            (Facts { is_beyond_tests: true, ..fix }, Priority::Low),
             (Facts { is_in_doubt: true, ..fix }, Priority::Medium),
             (Facts { tested: Tested::ItsFile, ..fix }, Priority::Medium),
             (Facts { tested: Tested::Nothing, ..fix }, Priority::Low),
