@@ -390,3 +390,11 @@ fn an_error_that_no_test_raises_matters_in_a_fix() {
         shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
     }
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_for_another_platform_is_not_called_hollow() {
+    let shop = shop();
+    shop.commit("fix: count quantity on Windows", &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
+    shop.report("prove").is("CLEAN").none("REGRESSION_GAP");
+}

@@ -61,9 +61,9 @@ const NO_CHANGE_PHRASES: &[&str] = &[
 ];
 /// Anywhere in a subject that names one thing.
 const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
-/// In a fix's subject, these say that the fault shows only on a clock or with another toolchain, or not at all.
+/// In a fix's subject, these say that the fault shows only on a clock, or with another toolchain.
 const BEYOND_TESTS: &[&str] =
-    &["redos", "quadratic", "slowness", "performance", "compat", "compilation", "harmless", "cosmetic"];
+    &["redos", "quadratic", "slowness", "performance", "optimize", "optimized", "compat", "compilation"];
 /// As the first thing that a subject names, or as its scope.
 const NO_BUGS_WHEN_FIXED: &[&str] =
     &["typing", "annotations", "lint", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
@@ -203,6 +203,11 @@ impl<'a> Message<'a> {
     pub fn denies_a_change(&self) -> bool {
         let body = words::parts(self.body).join(" ");
         NO_CHANGE_PHRASES.iter().any(|phrase| body.contains(phrase))
+    }
+
+    /// Its subject names an operating system, on which alone the fault may show.
+    pub fn names_a_platform(&self) -> bool {
+        words::words(self.subject).any(|word| matches!(word, "Windows" | "win32" | "macOS" | "OSX" | "FreeBSD"))
     }
 
     pub fn is_beyond_tests(&self) -> bool {

@@ -123,6 +123,10 @@ impl<'a> Fix<'a> {
         if self.files.iter().any(is_unparsed) {
             return Verdict::Unknown;
         }
+        // Its tests may well fail without it there.
+        if self.files.iter().any(|file| file.parsed_messages().any(|message| message.names_a_platform())) {
+            return Verdict::Unknown;
+        }
         if !self.is_wholly_taken_back() || has_unrun_test(experiments.change, &experiments.baseline.results) {
             return Verdict::Unknown;
         }
@@ -226,8 +230,11 @@ fn passes_alike(file: &str, commit: &Results, parent: &Results) -> bool {
 
 /// A tidy-up can have the shape of a fix, and its tests rightly pass without it. Uncommitted work has only its shape.
 fn is_meant_as_a_fix(file: &File) -> bool {
-    let leans_so =
-        |message: Message| message.leaning(Intent::Fix) > message.leaning(Intent::Tidy) && !message.denies_a_change();
+    let leans_so = |message: Message| {
+        // A squashed commit's body may speak of fixes that its subject is not about.
+        let subject = Message::parse(message.subject);
+        subject.leaning(Intent::Fix) > subject.leaning(Intent::Tidy) && !message.denies_a_change()
+    };
     file.is_stated_fix() || (file.is(BUGFIX) && (file.messages.is_empty() || file.parsed_messages().any(leans_so)))
 }
 

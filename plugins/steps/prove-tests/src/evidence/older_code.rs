@@ -44,7 +44,9 @@ impl OlderCode {
 
     /// Whether a line is an older one, or an older call that now passes on one more name.
     pub fn has_line(&self, line: &str) -> bool {
-        self.has(line) || self.removed_lines.iter().any(|old| only_passes_more(old, line))
+        let before_a_comment = line.split_once(" # ").or(line.split_once(" // ")).map_or(line, |(code, _)| code);
+        let only_gains_a_comment = self.removed_lines.iter().any(|old| bare(old) == bare(before_a_comment));
+        self.has(line) || only_gains_a_comment || self.removed_lines.iter().any(|old| only_passes_more(old, line))
     }
 
     /// `text` is the whole file that the piece is from.
@@ -92,6 +94,7 @@ mod tests {
         for (line, is_old) in [
             ("return _send(file, size);", true),
             ("return send(file, size, request);", true),
+            ("return send(file, size); // as before", true),
             ("return send(file, size, 2);", false),
             ("return send(file, size * count);", false),
         ] {
