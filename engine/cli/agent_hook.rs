@@ -108,7 +108,7 @@ fn handle(payload: &Payload, handler: Handler) -> Result<Answer> {
         return Ok(Answer::Allow(None));
     }
     // Cursor starts a project's hook in that project, which is one of its roots.
-    let here = std::env::current_dir()?;
+    let here = std::env::current_dir().unwrap_or_default();
     let root = payload.workspace_roots.iter().find(|root| here.starts_with(root)).or(payload.workspace_roots.first());
     let repo = match root.or(payload.cwd.as_ref()) {
         Some(folder) => Repo::discover(folder)?,

@@ -51,6 +51,8 @@ pub struct TestSummary {
 
 impl TestSummary {
     pub fn counts(&self) -> String {
-        format!("tests: {} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+        let are_all_older = self.failed > 0 && self.older_failures.len() >= self.failed;
+        let note = if are_all_older { " as on the parent" } else { "" };
+        format!("tests: {} passed, {} failed{note}, {} skipped", self.passed, self.failed, self.skipped)
     }
 }

@@ -36,8 +36,11 @@ fn delivered_work(state: &RunState, work: &DeliveredWork) -> Vec<String> {
     if work.branch.is_some() && !is_next {
         lines.push(format!("To take it anyway:  tidegate apply {}", state.run));
     }
-    if !work.publish.is_empty() {
-        lines.push(format!("For a pull request:  {}", paint(PLAIN, work.publish.join(" && "))));
+    match &work.publish[..] {
+        [] => {}
+        // The remote is on no forge that is known.
+        [push] => lines.push(format!("To push it:  {}", paint(PLAIN, push))),
+        commands => lines.push(format!("For a pull request:  {}", paint(PLAIN, commands.join(" && ")))),
     }
     lines
 }
