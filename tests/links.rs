@@ -63,3 +63,9 @@ fn docusaurus() {
     let page = "--- site/docs/b/guide.md\n[a](../a/intro.mdx#start) [b](/docs/a/intro) [c](/img/x.png) [d](/docs/by-slug) [e](a/intro.mdx)\n[f](../a/gone.md)";
     assert_eq!(broken_lines(&repo.check("docs: guide", page)), [2]);
 }
+
+#[test]
+fn a_link_from_the_forges_root_is_not_taken_for_a_path() {
+    let page = "--- docs/more.md\n# More\n\n[Code](/acme/shop/blob/main/src/cart.js) and [a page](/docs/gone.md).\n";
+    shop().check("docs: link", page).has("BROKEN_LINK", "line=3 state=open");
+}

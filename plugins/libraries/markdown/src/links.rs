@@ -33,6 +33,12 @@ pub enum Broken {
     },
 }
 
+/// As `/owner/project/blob/main/README.md` is, which starts at the forge's own root.
+fn is_on_the_forge(path: &str) -> bool {
+    let names: Vec<&str> = path.split('/').collect();
+    matches!(names[..], ["", _, _, "blob" | "tree", _, ..])
+}
+
 /// A target's path, and the query and fragment after it.
 pub fn split_target(target: &str) -> (&str, &str) {
     target.split_at(target.find(['?', '#']).unwrap_or(target.len()))
@@ -42,7 +48,7 @@ impl Library {
     pub fn resolve(&mut self, page: &str, link: &Link) -> Resolution {
         let (written, rest) = split_target(link.target.trim());
         let has_placeholder = link.target.contains(['{', '<', '$']);
-        if has_placeholder || is_external(written) {
+        if has_placeholder || is_external(written) || is_on_the_forge(written) {
             return Resolution::External;
         }
         let written = percent_decoded(written);

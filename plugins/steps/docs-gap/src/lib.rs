@@ -14,6 +14,8 @@ mod public;
 mod stale;
 mod vanished;
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tidegate_analysis::change::Change;
@@ -38,7 +40,11 @@ impl Step for DocsGap {
         let change = Change::load()?;
         let mut docs = Docs::new();
         let mut findings = links::find(&change, &mut docs.library);
-        findings.extend(vanished::find(&change, &mut docs));
+        // A link to a deleted file often has the name of what was in it.
+        let mut gone = vanished::find(&change, &mut docs);
+        let linked: HashSet<_> = findings.iter().map(|link| (link.path.clone(), link.line)).collect();
+        gone.retain(|name| !name.fixes.is_empty() || !linked.contains(&(name.path.clone(), name.line)));
+        findings.extend(gone);
         findings.extend(stale::find(&change, &mut docs));
         let for_openapi = openapi::find(&change);
         let mut missing = missing::find(&change, &mut docs);
