@@ -37,6 +37,22 @@ fn a_hint_is_shown_only_when_asked_for() {
 }
 
 #[test]
+fn a_fixs_gap_says_why_it_does_not_block() {
+    let report = shop().check("Handle several of one item\n\nFixes #12", FIX);
+    assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["subject does not call it a fix"]);
+}
+
+#[test]
+fn a_header_in_another_case_makes_no_test_stale() {
+    let shop = shop();
+    let source = "--- src/headers.js\nexport const kind = () => 'Content-Encoding';\n";
+    let test = "--- test/headers.test.js\nimport { kind } from '../src/headers.js';\n\
+                test('packs', () => assert.ok(reply.get('Content-Encoding')));\n";
+    shop.commit("feat: pack", &format!("{source}{test}"));
+    shop.check("refactor: lower case", &source.replace("Content-Encoding", "content-encoding")).none("STALE_TEST");
+}
+
+#[test]
 fn a_changelog_entry_is_asked_for_only_where_fixes_get_one() {
     let entry = |number| format!("--- CHANGELOG.md\n# Changes\n\n- Fix {number}\n");
     let shop = shop_with_history(entry);

@@ -205,3 +205,13 @@ fn making_a_method_public_needs_no_test() {
     let report = repo.check("fix: let others add up", CART);
     assert!(report.list("findings").iter().all(|found| found["priority"] == "low"), "{:#}", report.0);
 }
+
+#[test]
+fn a_case_named_after_a_renamed_method_is_stale_only_if_it_calls_that() {
+    for (call, count) in [("Cart.sum(", 0), ("Cart.total(", 1)] {
+        let tests = JUNIT_5_TESTS.replace("void sums", "void total");
+        let repo = Repo::with(&format!("{CART}{tests}"));
+        let files = CART.replace("total", "sum") + &tests.replace("Cart.total(", call);
+        assert_eq!(repo.check("refactor: rename", &files).all("STALE_TEST").len(), count, "{call}");
+    }
+}

@@ -113,6 +113,15 @@ fn a_constant_is_stale_only_if_it_is_the_one_that_went() {
     repo.check("refactor: drop two classes", "--- lib/shop/file.rb\n--- lib/shop/params.rb\n").none("STALE_TEST");
     let moved = format!("--- lib/shop/note.rb\nrequire_relative 'all'\n--- lib/shop/all.rb\n{note}");
     repo.check("refactor: gather the classes", &moved).none("STALE_TEST");
-    let report = repo.check("refactor: drop notes", "--- lib/shop/note.rb\n--- lib/shop/all.rb\n");
-    assert!(!report.all("STALE_TEST").is_empty());
+    repo.check("refactor: drop notes", "--- lib/shop/note.rb\n--- lib/shop/all.rb\n").has("STALE_TEST", "state=open");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_module_that_loses_its_last_method_is_still_there() {
+    let repo = ruby_project();
+    repo.commit("feat: start", &format!("{CART}{}", MINITEST.replace("//MORE", "")));
+    let moved = CART.replace("lib/cart.rb", "lib/cart/sums.rb");
+    let rest = "--- lib/cart.rb\nrequire 'cart/sums'\nmodule Cart\n  autoload :Tax, 'cart/tax'\nend\n";
+    repo.check("refactor: split", &format!("{moved}{rest}")).none("STALE_TEST");
 }

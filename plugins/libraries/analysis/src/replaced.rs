@@ -66,7 +66,9 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
             && after.literals.iter().any(|kept| kept.value == old.value && !after.in_test_section(kept.line));
         let is_still_part =
             old.is_text && !old.value.contains(' ') && new.value.split(' ').any(|part| part == old.value);
-        if !only_moved && !is_still_part {
+        // Such a name, as of a header, is mostly looked up whatever its case.
+        let is_same_name = old.value.contains('-') && old.value.eq_ignore_ascii_case(&new.value);
+        if !only_moved && !is_still_part && !is_same_name {
             let is_text = old.is_text;
             found.push(Replaced { file, old: old.value.clone(), new: new.value.clone(), is_text, line: new.line });
         }

@@ -75,6 +75,11 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         let habits = if is_deep { Habits::of(gap.file) } else { Habits::UNKNOWN };
         let facts = gap.facts(&uses, &place, habits, placer);
         let mut finding = gap.finding(weighing::priority(facts), &place.path).evidence(place.evidence);
+        if finding.priority == Priority::Medium {
+            finding.evidence.extend(
+                weighing::why_a_fix_does_not_block(facts).map(|why| format!("It does not block, since {why}.")),
+            );
+        }
         if !edited_paths.is_empty() {
             finding.evidence.push(format!("The edits to {} do not reach it.", words::listed(&edited_paths)));
         }
@@ -204,7 +209,9 @@ impl Gap<'_> {
         let [added, removed] = self.file.line_counts();
         let only_restates = self.need == Need::Changed && added < removed + MIN_LIKELY_FEATURE_LINES;
         let only_warns = self.file.parsed_messages().any(|message| message.deprecates());
-        self.is_a_feature() && !adds_only_helpers && !only_restates && !only_warns
+        let is_short = |symbol: &&ChangedSymbol| symbol.end_line - symbol.line < MIN_LIKELY_FEATURE_LINES;
+        let adds_a_stub = self.need == Need::Added && !self.file.is_added() && self.symbols.iter().all(is_short);
+        self.is_a_feature() && !adds_a_stub && !adds_only_helpers && !only_restates && !only_warns
     }
 
     fn how_tested(&self, uses: &[Use], place: &Place, habits: Habits, placer: &mut Placer) -> Tested {

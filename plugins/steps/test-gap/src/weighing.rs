@@ -55,8 +55,26 @@ pub fn priority(facts: Facts) -> Priority {
     if !can_be_tested || tested < least || habit == Habit::Rarely || !(is_stated || facts.is_likely) {
         return Priority::Low;
     }
-    let is_firm = is_stated && effect == Effect::Logic && tested == Tested::Itself && !facts.is_in_doubt;
-    if need == Need::Fixed && is_firm && habit.may_block() { Priority::High } else { Priority::Medium }
+    if need == Need::Fixed && why_a_fix_does_not_block(facts).is_none() { Priority::High } else { Priority::Medium }
+}
+
+/// None also where it is no fix.
+pub fn why_a_fix_does_not_block(facts: Facts) -> Option<&'static str> {
+    if facts.need != Need::Fixed {
+        None
+    } else if !facts.is_stated {
+        Some("the commit's subject does not call it a fix")
+    } else if facts.is_in_doubt {
+        Some("the message or the code leaves it in doubt whether this is a fix")
+    } else if facts.effect != Effect::Logic {
+        Some("only types changed")
+    } else if facts.tested != Tested::Itself {
+        Some("no test was found that uses this code")
+    } else if !facts.habit.may_block() {
+        Some("changes here have often come without a test")
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

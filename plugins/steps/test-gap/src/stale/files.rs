@@ -9,7 +9,7 @@ use tidegate_sdk::report::{Finding, Priority};
 use tidegate_sdk::syntax;
 use tidegate_text::{paths, words};
 
-use super::stale;
+use super::{is_reported, stale};
 
 pub fn find(change: &Change, head: &mut Modules) -> Vec<Finding> {
     let lost: Vec<&File> =
@@ -28,7 +28,9 @@ pub fn find(change: &Change, head: &mut Modules) -> Vec<Finding> {
             unresolved.iter().map(|import| (test.clone(), import.dependency.specifier.clone())).collect();
         for (import, old_targets) in unresolved.iter().zip(syntax::resolve(Tree::Base, &specifiers)) {
             let was_target = |file: &&&File| old_targets.iter().any(|target| target == file.diff.base_path());
-            if let Some(file) = lost.iter().find(was_target) {
+            if let Some(file) = lost.iter().find(was_target)
+                && !is_reported(&findings, test, file.diff.base_path())
+            {
                 findings.push(finding(file, test, import.dependency.line));
             }
         }

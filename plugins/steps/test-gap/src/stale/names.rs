@@ -40,7 +40,7 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
         // A constructor's target is its class, which is still there.
         let is_constructor = gone.target.name != gone.name;
         let is_member = gone.target.owner.is_some();
-        if is_constructor || (is_member && is_still_in_source(gone)) {
+        if is_constructor || is_still_a_namespace(gone) || (is_member && is_still_in_source(gone)) {
             continue;
         }
         for test in uses.iter().map(|found| &found.path).filter(|path| roles::is_test_side(path)) {
@@ -50,7 +50,11 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
                 && !is_reported(lost_files, test, gone.file.diff.base_path())
                 && (is_member || is_dangling(test, gone.name, head))
             {
-                let lines = if is_member { mention.lines } else { lines_meaning(gone, test, mention.lines, change) };
+                let lines = if is_member {
+                    without_declarations(gone.name, test, mention.lines)
+                } else {
+                    lines_meaning(gone, test, mention.lines, change)
+                };
                 if !lines.is_empty() {
                     findings.push(finding(gone, test, &lines));
                 }
@@ -58,6 +62,24 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
         }
     }
     findings
+}
+
+/// A class that has lost its last member may stay, to hold others.
+fn is_still_a_namespace(gone: &Gone) -> bool {
+    let was_removed = gone.symbol.old_name.is_none() && gone.symbol.kind == "class";
+    was_removed
+        && !syntax::find_mentions(Tree::Head, &[gone.file.path().into()], &[gone.name.into()]).concat().is_empty()
+}
+
+/// A case that is a method is often named after the method that it tests.
+fn without_declarations(name: &str, test: &str, mut lines: Vec<u32>) -> Vec<u32> {
+    let Some(outline) = syntax::outline_of(Tree::Head, test, &[Part::Symbols]) else { return lines };
+    for namesake in outline.symbols.iter().filter(|symbol| symbol.name == name) {
+        if let Some(first) = lines.iter().position(|line| namesake.holds(*line)) {
+            lines.remove(first);
+        }
+    }
+    lines
 }
 
 /// Leaves out the lines on which a top-level name is a local variable, or the method that the function became.
