@@ -44,6 +44,8 @@ fn work_is_on_its_branch_even_if_no_worktree_can_be_made_or_git_knows_no_author(
         let shop = shop();
         shop.commit("docs: move", MOVED_DOC);
         shop.write_at(".git/info/attributes", "package.json filter=broken\n");
+        // With no command at all, git would fail only when it happens to read the file back.
+        shop.git("config filter.broken.smudge false");
         shop.git(&format!("config {setting}"));
         let report = shop.report("run post-commit");
         assert_has(&shop.delivered(report.is("ERROR"), "README.md"), &["basket.md"]);
