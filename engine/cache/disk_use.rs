@@ -15,9 +15,8 @@ pub struct Listed {
 }
 
 impl Listed {
-    /// A file with several names counts in part for each.
     pub fn bytes_on_disk(&self) -> u64 {
-        self.metadata.blocks() * SECTOR_BYTES / self.metadata.nlink().max(1)
+        self.metadata.blocks() * SECTOR_BYTES
     }
 }
 

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use super::clone::{self, Cleaning};
 use super::{copies, in_use, mirror};
-use crate::cache::{self, disk_use::list};
+use crate::cache;
 use crate::files::{put_file, temporary_folder};
 use crate::git::Repo;
 use crate::git::change::Change;
@@ -44,17 +44,6 @@ pub enum CopyUse {
     Rules,
     /// Commands on what the working tree was, with the checkout's dependencies.
     OlderState,
-}
-
-impl CopyUse {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Commands => "commands",
-            Self::Agent => "agent",
-            Self::Rules => "rules",
-            Self::OlderState => "older",
-        }
-    }
 }
 
 pub struct PrivateCopy {
@@ -88,7 +77,12 @@ impl PrivateCopy {
 
     fn first_free(folder: &Path, used_for: CopyUse) -> Result<Self> {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let name = used_for.name();
+        let name = match used_for {
+            CopyUse::Commands => "commands",
+            CopyUse::Agent => "agent",
+            CopyUse::Rules => "rules",
+            CopyUse::OlderState => "older",
+        };
         for number in 0.. {
             let root = folder.canonicalize()?.join(format!("{name}-{number}"));
             let lock = File::create(root.with_extension("lock"))?;
@@ -130,19 +124,6 @@ impl PrivateCopy {
         let differences = Snapshot::of_commit(&change.repo, commit)?.differences(files)?;
         self.write_differences(&change.repo, files, &differences)?;
         Ok(std::fs::write(self.root.join(SHOWN), shown)?)
-    }
-
-    /// The repository's other copies that have the same use.
-    pub(super) fn others_of_its_kind(&self) -> Vec<PathBuf> {
-        let start = format!("{}-", self.used_for.name());
-        let mut others = Vec::new();
-        for entry in list(&self.root.with_file_name("")) {
-            let has_the_name = entry.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&start));
-            if has_the_name && entry.metadata.is_dir() && entry.path != self.root {
-                others.push(entry.path);
-            }
-        }
-        others
     }
 
     /// Where package managers and compilers keep their caches, for all of this repository's copies of one kind.

@@ -17,11 +17,6 @@ use crate::util::sync::Locked;
 
 const FILE: &str = ".git/tidegate-kept.json";
 
-fn is_installed(checkout: &Path, path: &str) -> bool {
-    let full_path = checkout.join(path);
-    languages::ALL.iter().any(|language| (language.is_installed)(path) || (language.is_environment)(&full_path))
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Kept {
     borrowed: Vec<String>,
@@ -95,9 +90,7 @@ impl PrivateCopy {
         self.keep(&kept)?;
         // What the commit itself has outranks the checkout's file of that name.
         for path in paths.iter().filter(|path| !is_tracked(path) && checkout.join(path).exists()) {
-            // Anything else that is borrowed is the project's own, and its commands may well write there.
-            let other_copies = if is_installed(checkout, path) { self.others_of_its_kind() } else { Vec::new() };
-            mirror::mirror(checkout, &self.root, path, &other_copies)?;
+            mirror::mirror(checkout, &self.root, path)?;
         }
         Ok(())
     }
@@ -107,7 +100,7 @@ impl PrivateCopy {
         self.state.locked().has_mirrored_submodules = true;
         for path in submodule_paths(checkout) {
             if paths::check_relative(&path).is_ok() && checkout.join(&path).join(".git").exists() {
-                mirror::mirror(checkout, &self.root, &path, &[])?;
+                mirror::mirror(checkout, &self.root, &path)?;
             }
         }
         Ok(())
