@@ -120,7 +120,7 @@ fn a_command_reads_no_credential_and_none_of_the_checkouts_untracked_files() {
 #[test]
 #[ignore = "needs tools: run scripts/test"]
 fn a_command_reaches_a_port_of_the_host_only_once_it_is_named() {
-    for method in METHODS.into_iter().filter(|method| *method != "landlock:1") {
+    for method in METHODS {
         let repo = project(method);
         let server = Server::start(|_| json(200, "\"served\""));
         let request = post_to(port_of(&server));
@@ -135,14 +135,43 @@ fn a_command_reaches_a_port_of_the_host_only_once_it_is_named() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_command_sends_datagrams_only_to_a_server_of_its_own() {
+    let send = "import socket, sys
+own = socket.socket(type=socket.SOCK_DGRAM)
+own.bind(('127.0.0.1', 0))
+for address in own.getsockname(), ('127.0.0.1', int(sys.argv[1])):
+    for attempt in (
+        lambda sender: sender.sendto(b'x', address),
+        lambda sender: sender.sendmsg([b'x'], [], 0, address),
+        lambda sender: sender.connect(address) or sender.send(b'x'),
+    ):
+        try:
+            attempt(socket.socket(type=socket.SOCK_DGRAM))
+        except OSError:
+            pass
+own.settimeout(30)
+assert [own.recv(1) for _ in range(3)] == [b'x'] * 3
+";
+    for method in METHODS {
+        let repo = project(method);
+        repo.commit("add a sender", &format!("--- send.py\n{send}"));
+        let server = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+        server.set_nonblocking(true).unwrap();
+        assert_all_pass(&repo, &[&format!("python3 send.py {}", server.local_addr().unwrap().port())]);
+        assert!(server.recv(&mut [0]).is_err(), "{method}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_command_reaches_no_socket_or_process_of_the_host() {
-    for method in ["namespaces", "bubblewrap", "landlock"] {
+    for method in METHODS {
         let repo = project(method);
         let server = Server::on_socket(&repo.home.join("agent.sock"), |_| json(200, "{}"));
         let connect = r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
         let own = r#"perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => $ARGV[0], Listen => 1); IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
         repo.set_env("PAY_TOKEN", DECOY);
-        let report = run_lines(
+        assert_all_pass(
             &repo,
             &[
                 &format!("! {connect} {}", server.url),
@@ -150,12 +179,6 @@ fn a_command_reaches_no_socket_or_process_of_the_host() {
                 &format!("! grep -a {DECOY} /proc/[0-9]*/environ"),
             ],
         );
-        // An older kernel cannot do this with Landlock, and the report then says so.
-        let is_admitted = report.0["sandbox_notes"].to_string().contains("Unix sockets can be reached");
-        report
-            .ended("0", if is_admitted { "failed" } else { "passed" }, "")
-            .ended("1", "passed", "")
-            .ended("2", "passed", "");
     }
 }
 

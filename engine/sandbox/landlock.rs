@@ -4,18 +4,20 @@
 //! hidden is not allowed as a whole: each of its other entries is.
 
 use std::collections::BTreeSet;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
 use landlock::{
-    ABI, Access as _, AccessFs, AccessNet, NetPort, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated,
-    RulesetCreatedAttr, RulesetStatus, Scope,
+    ABI, Access as _, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetStatus, Scope,
 };
 use nix::libc;
+use nix::sys::signal::{SigHandler, Signal, signal};
+use nix::unistd::Pid;
 
 use super::policy::{Access, Policy};
-use super::{listeners, privileges};
+use super::seccomp::Supervisor;
+use super::{connections, helper, privileges};
 use crate::model::error::{Context, Result, ensure};
 
 /// The newest that this code was written for.
@@ -23,10 +25,6 @@ const NEWEST_VERSION: u8 = 9;
 const ASK_FOR_VERSION: u32 = 1;
 /// `/dev/shm` holds the semaphores and shared memory that runners and browsers use.
 const WRITABLE_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", "/dev/shm"];
-const FIRST_UNPRIVILEGED_PORT: u16 = 1024;
-/// The usual ports of databases, queues, mail and Docker, which may be on another machine.
-const SERVICE_PORTS: [u16; 18] =
-    [1433, 1521, 2375, 2376, 2525, 3306, 5432, 5671, 5672, 6379, 6380, 6443, 6543, 9042, 9092, 9200, 11211, 27017];
 
 /// Zero where the kernel has no Landlock.
 pub fn version() -> u8 {
@@ -38,24 +36,23 @@ pub fn version() -> u8 {
 pub fn run(policy: &Policy, version: u8, mut command: Command) -> Result<u8> {
     ensure!(version > 0, "this kernel has no Landlock");
     let abi = ABI::from(i32::from(version));
-    let limits_tcp = !policy.network && abi >= ABI::V4;
+    let supervisor = Supervisor::start(connections::Allowed::now(policy))?;
     let mut handled = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
-    if limits_tcp {
-        handled = handled.handle_access(AccessNet::ConnectTcp)?;
-    }
     if abi >= ABI::V6 {
         handled = handled.scope(Scope::from_all(abi))?;
     }
 
     let mut allowed = Allowed { ruleset: handled.create()?, abi, policy };
     allowed.add_all_paths()?;
-    if limits_tcp {
-        allowed.add_ports()?;
-    }
     let status = allowed.ruleset.restrict_self()?;
     ensure!(status.ruleset == RulesetStatus::FullyEnforced, "the kernel enforces only a part of the rules");
     privileges::drop_all()?;
-    Err(command.exec()).context("it cannot be started")
+    supervisor.watch_this_thread()?;
+    let child = command.spawn().context("it cannot be started")?;
+    // The program gets the signal too, and may need a moment to end.
+    // SAFETY: no handler is installed.
+    unsafe { signal(Signal::SIGTERM, SigHandler::SigIgn) }?;
+    helper::wait_for(Pid::from_raw(child.id() as i32))
 }
 
 struct Allowed<'a> {
@@ -109,17 +106,6 @@ impl Allowed<'_> {
             rights &= AccessFs::from_file(self.abi);
         }
         (&mut self.ruleset).add_rule(PathBeneath::new(opened, rights))?;
-        Ok(())
-    }
-
-    /// A test's own server may be on any free port, and Landlock cannot tell one address from another.
-    fn add_ports(&mut self) -> Result<()> {
-        let mut closed = listeners::tcp_ports();
-        closed.extend(SERVICE_PORTS);
-        let free = (FIRST_UNPRIVILEGED_PORT..=u16::MAX).filter(|port| !closed.contains(port));
-        for port in free.chain(self.policy.ports.iter().copied()) {
-            (&mut self.ruleset).add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
-        }
         Ok(())
     }
 }

@@ -58,16 +58,10 @@ impl Method {
         match self {
             Self::Namespaces | Self::Bubblewrap(_) | Self::Off => {}
             Self::Landlock { version } => {
-                limits.push(match version {
-                    ..4 => "It does not limit the network, so made-up code gets no env file.",
-                    _ => "It limits TCP by port only, and UDP not at all, so made-up code gets no env file.",
-                });
+                limits.push("It shares the host's loopback, so made-up code gets no env file.");
                 limits.push("Hidden files' names can be seen, any file's mode can be changed, and /dev/shm is shared.");
                 if *version < 3 {
                     limits.push("Any file can be truncated.");
-                }
-                if *version < 9 {
-                    limits.push("The host's Unix sockets can be reached by their paths.");
                 }
             }
             Self::Seatbelt => limits.push("The host's loopback can be reached, so made-up code gets no env file."),

@@ -1,6 +1,8 @@
 //! Confining a process: one policy, and the operating system's ways to enforce it.
 
 mod bubblewrap;
+#[cfg(target_os = "linux")]
+mod connections;
 pub mod denial;
 pub mod helper;
 #[cfg(target_os = "linux")]
@@ -15,6 +17,8 @@ mod ports;
 mod privileges;
 mod probe;
 mod seatbelt;
+#[cfg(target_os = "linux")]
+mod seccomp;
 
 pub use method::{Confined, Method};
 pub use policy::{Access, Policy};
