@@ -8,8 +8,9 @@ use crate::support::{BINARY, Report, assert_has, eventually, is_alive};
 #[test]
 fn the_human_report_leads_with_the_verdict_and_ends_each_finding_with_what_to_do() {
     let shop = shop();
+    let base = shop.git("rev-parse HEAD");
     let head = shop.commit("fix: count quantity", FIX);
-    let shown = shop.tidegate("check").stdout;
+    let shown = shop.tidegate("check").stdout.replace(&format!("{base:.7}..{head:.7}"), "BASE..HEAD");
     let (verdict, rest) = shown.split_once('\n').unwrap();
     assert!(
         verdict.starts_with(&format!("NEEDS_ATTENTION  {head:.7} fix: count quantity  (1 blocking, ")),
@@ -27,7 +28,7 @@ Changed
   BUGFIX  src/cart.js  changes `total`, and the message says it is a fix
 
 To learn more: tidegate explain 4da1468ad7    If it is wrong: tidegate waive 4da1468ad7 --reason TEXT
-Next: Add a case to test/cart.test.js that fails without the fix.
+Next: Add a case to test/cart.test.js that fails without the fix. To have an agent do it: tidegate run post-commit BASE..HEAD
 "
     );
 }

@@ -17,7 +17,10 @@ fn a_report_ends_with_one_thing_to_do_and_names_only_the_skips_that_matter() {
     assert_has(&shop.tidegate("report --format markdown").ok(), &["### Delivered\n\n- README.md", "**Next:**"]);
 
     shop.commit("fix: count quantity", FIX);
-    assert_eq!(last_line(&shop, "check"), "Next: Add a case to test/cart.test.js that fails without the fix.");
+    let next = last_line(&shop, "check");
+    let (advice, command) = next.split_once(" To have an agent do it: tidegate ").unwrap();
+    assert_eq!(advice, "Next: Add a case to test/cart.test.js that fails without the fix.");
+    shop.report(command).has("REGRESSION_GAP", "state=open");
     shop.pipeline("check", "extends = 'check'\n[[step]]\nid = 'x'\ntitle = 'Lint it'\nrun = 'true'");
     assert_has(&shop.tidegate("check").stdout, &["Skipped\n  Lint it: it needs a grant"]);
 }

@@ -1,6 +1,6 @@
 //! The one thing that a run leaves for its reader to do.
 
-use crate::model::finding::RecordedFinding;
+use crate::model::finding::{Finding, RecordedFinding};
 use crate::model::state::{RunState, Status};
 
 /// None where nothing is left.
@@ -37,10 +37,23 @@ fn after_a_verdict(state: &RunState) -> Option<String> {
     }
     match most_urgent(state).map(|found| &found.finding) {
         Some(finding) if finding.advice.is_empty() => Some(format!("mend the {} at {}", finding.kind, finding.place())),
-        Some(finding) => Some(finding.advice.clone()),
+        Some(finding) => match command_that_writes(state, finding) {
+            Some(command) => Some(format!("{} To have an agent do it: {command}", finding.advice)),
+            None => Some(finding.advice.clone()),
+        },
         None if has_passed => None,
         None => Some("mend what failed above, and run it again".into()),
     }
+}
+
+/// `check` and `prove` only report a gap. The post-commit gate closes one, once it is committed.
+fn command_that_writes(state: &RunState, finding: &Finding) -> Option<String> {
+    if !matches!(state.pipeline(), "check" | "prove") || finding.suggested_path.is_none() {
+        return None;
+    }
+    let head = state.head()?;
+    let range = state.base().map_or(format!("{head:.7}"), |base| format!("{base:.7}..{head:.7}"));
+    Some(format!("tidegate run post-commit {range}"))
 }
 
 pub fn most_urgent(state: &RunState) -> Option<&RecordedFinding> {
