@@ -45,13 +45,14 @@ pub struct TestSummary {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    pub failed_before: usize,
     pub older_failures: Vec<String>,
     pub flaky: Vec<String>,
 }
 
 impl TestSummary {
     pub fn counts(&self) -> String {
-        let are_all_older = self.failed > 0 && self.older_failures.len() >= self.failed;
+        let are_all_older = self.failed > 0 && self.failed_before == self.failed;
         let note = if are_all_older { " as on the parent" } else { "" };
         format!("tests: {} passed, {} failed{note}, {} skipped", self.passed, self.failed, self.skipped)
     }

@@ -90,7 +90,8 @@ impl Baseline {
         let subjects = |blame: Blame| self.failing_with(blame).map(|failing| failing.subject.clone()).collect();
         let mut flaky: Vec<String> = subjects(Blame::Flaky);
         flaky.extend(flaky_since.iter().map(Case::label));
-        TestSummary { passed, failed, skipped, older_failures: subjects(Blame::Older), flaky }.report()
+        let failed_before = self.failing_with(Blame::Older).filter(|older| last.failure(&older.case).is_some()).count();
+        TestSummary { passed, failed, skipped, failed_before, older_failures: subjects(Blame::Older), flaky }.report()
     }
 }
 

@@ -69,7 +69,7 @@ pub fn of_any_test(tester: &mut Tester) -> Result<()> {
     let Counts { passed, failed, skipped } = results.counts();
     let ran_all = needs_rest || rest.is_empty();
     if ran_all && passed + skipped > 0 {
-        TestSummary { passed, failed, skipped, older_failures: Vec::new(), flaky: Vec::new() }.report()?;
+        TestSummary { passed, failed, skipped, ..TestSummary::default() }.report()?;
     }
     Ok(())
 }
