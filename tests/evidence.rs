@@ -329,12 +329,12 @@ fn times_loaded(repo: &Repo, name: &str) -> usize {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
-fn a_test_that_the_written_ones_cannot_break_runs_once_on_the_commit_and_once_on_its_parent() {
+fn an_untouched_test_runs_once_each_on_the_parent_the_commit_and_the_delivery() {
     let shop = shop_with_good_agent("", "");
     shop.commit("test: add a table", &noisy_test("other"));
     let report = shop.gate("fix: count quantity", FIX);
     assert_eq!(report.delivers(&["test/cart.test.js"]).0["tests"], json!({"passed": 4, "failed": 0, "skipped": 0}));
-    assert_eq!(times_loaded(&shop, "other"), 2);
+    assert_eq!(times_loaded(&shop, "other"), 3);
 }
 
 #[test]
@@ -396,5 +396,42 @@ fn an_error_that_no_test_raises_matters_in_a_fix() {
 fn a_fix_for_another_platform_is_not_called_hollow() {
     let shop = shop();
     shop.commit("fix: count quantity on Windows", &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
-    shop.report("prove").is("CLEAN").none("REGRESSION_GAP");
+    let report = shop.report("prove");
+    report.is("CLEAN").has("REGRESSION_GAP", "priority=low");
+    assert_has(&report.one("REGRESSION_GAP")["message"].to_string(), &["could not be judged here"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_for_this_platform_is_judged_like_any_other() {
+    let shop = shop();
+    shop.commit("fix: count quantity on Windows and Linux", &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
+    shop.report("prove").has("REGRESSION_GAP", "priority=high");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn of_a_platforms_branches_only_the_one_that_runs_here_is_judged() {
+    let shop = python_shop("");
+    let source = "--- rate.py\nimport sys\n\n\ndef rate(weight):\n    if sys.platform != 'win32':\n        \
+                  return weight * 5\n    else:\n        return max(weight, 9)\n";
+    let test = "--- test_rate.py\nfrom rate import rate\n\n\ndef test_rate():\n    assert rate(3) is not None\n";
+    shop.commit("feat: add rates", &format!("{source}{test}"));
+    shop.report("prove").has("WEAK_TEST", "line=6").none("UNIT_GAP");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn what_prove_would_find_in_a_delivered_test_is_reported_with_it() {
+    let shop = shop();
+    let case = "import { fee } from '../src/fee.js';\n\
+                test('fee', () => {\n  assert.equal(fee(10), 3);\n  assert.ok(fee(200) !== 3);\n});\n";
+    shop.agent(&shop.writes("tests", &format!("--- test/fee.test.js\n{TEST_HEAD}{case}")), "");
+    let source =
+        "--- src/fee.js\nexport function fee(sum) {\n  if (!Math.floor(sum / 100)) return 3;\n  return sum * 2;\n}";
+    let report = shop.gate("feat: add fees", source);
+    report.delivers(&["test/fee.test.js"]).has("UNIT_GAP", "state=fixed").has("WEAK_TEST", "state=open line=3");
+    shop.tidegate("apply").ok();
+    assert_eq!(shop.report("prove HEAD~2..HEAD").one("WEAK_TEST")["evidence"], report.one("WEAK_TEST")["evidence"]);
 }

@@ -64,10 +64,7 @@ fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses
              assert.ok(!(fs.statSync(runs).size {fails_when}));\n}});"
         );
         shop.commit("test: other", &other);
-        // Any test may depend on a helper, so with one all the affected tests are run again.
-        let with_a_helper =
-            cart_test(&format!("import './helpers/set-up.js';{NEW_CASE}--- test/helpers/set-up.js\n0;"));
-        shop.agent(&shop.writes("tests", &with_a_helper), "");
+        shop.agent(&shop.writes("tests", &cart_test(NEW_CASE)), "");
         let report = shop.gate("fix: count quantity", FIX);
         report.has("REGRESSION_GAP", state);
         assert_eq!(report.list("flaky").len(), flaky);

@@ -31,7 +31,6 @@ pub struct Environment {
     plan: Arc<Plan>,
     run_id: String,
     secrets: Memo<Arc<Secrets>>,
-    surroundings: Memo<String>,
     /// The folder of the lists of changed files. The steps that use it own it.
     lists: Mutex<Weak<TempDir>>,
     /// In a push: the default branch's files, which hold the scripts that the configuration names.
@@ -54,7 +53,6 @@ impl Environment {
             plan,
             run_id: run_id.into(),
             secrets: Memo::default(),
-            surroundings: Memo::default(),
             lists: Mutex::default(),
             rules_copy: OnceLock::new(),
             supplied: OnceLock::new(),
@@ -191,7 +189,7 @@ impl Environment {
 
     /// A digest of what commands rest on and git does not record. A pass stands only while this is the same.
     pub(super) fn surroundings(&self) -> Result<String> {
-        self.surroundings.get_or(|| Ok(self.untracked()?.surroundings_digest(&self.plan.config.env)))
+        Ok(self.untracked()?.surroundings_digest(&self.plan.config.env))
     }
 
     /// The checkout's untracked paths that a private copy gets, in the order that they are copied.

@@ -20,6 +20,7 @@ pub fn value(run: &Run, step: &Step, name: &str) -> Result<Option<String>> {
         "run" => Some(run.id.clone()),
         "pipeline" => Some(plan.pipeline.name.clone()),
         "step" => Some(step.id.clone()),
+        "os" => Some(std::env::consts::OS.into()),
         "paths" => Some(json!(plan.config.paths).to_string()),
         "commands" => Some(json!(plan.config.commands).to_string()),
         "agent" if plan.has_agent() => Some(String::new()),

@@ -17,7 +17,8 @@ static MUTATION: Mutation = Mutation {
     negate: negate_with_bang,
     empty_statement: "{}",
     empty_result: None,
-    needs_no_test: &["err != nil", "runtime.GOOS", "Lock()", "Unlock()", "panic("],
+    needs_no_test: &["err != nil", "Lock()", "Unlock()", "panic("],
+    machine_checks: &["runtime.GOOS", "runtime.GOARCH"],
 };
 
 static PROBING: Probing = Probing {

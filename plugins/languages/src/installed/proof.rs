@@ -17,6 +17,7 @@ impl Proving for Installed {
             empty_statement: "",
             empty_result: None,
             needs_no_test: list(&self.definition.needs_no_test),
+            machine_checks: &[],
         })
     }
 

@@ -17,7 +17,8 @@ static MUTATION: Mutation = Mutation {
     negate: negate_with_bang,
     empty_statement: ";",
     empty_result: Some("null"),
-    needs_no_test: &["UnsupportedOperationException", "InterruptedException", "String toString()", "os.name"],
+    needs_no_test: &["UnsupportedOperationException", "InterruptedException", "String toString()"],
+    machine_checks: &["os.name"],
 };
 
 static PROBING: Probing = Probing {

@@ -21,7 +21,8 @@ static MUTATION: Mutation = Mutation {
     negate: negate_with_bang,
     empty_statement: "{}",
     empty_result: Some("undefined"),
-    needs_no_test: &["istanbul ignore", "c8 ignore", "v8 ignore", "process.platform", "NODE_ENV", "import.meta.env"],
+    needs_no_test: &["istanbul ignore", "c8 ignore", "v8 ignore", "NODE_ENV", "import.meta.env"],
+    machine_checks: &["process.platform", "os.platform", "isWindows"],
 };
 
 /// Declarations are left out, since those after a `return` are never reached.

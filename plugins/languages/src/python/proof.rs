@@ -21,19 +21,15 @@ static MUTATION: Mutation = Mutation {
     negate: |condition| Some(format!("not ({condition})")),
     empty_statement: "pass",
     empty_result: Some("None"),
-    needs_no_test: &[
-        "no cover",
-        "nocover",
-        "TYPE_CHECKING",
-        "NotImplemented",
-        "ImportError",
-        "__repr__",
+    needs_no_test: &["no cover", "nocover", "TYPE_CHECKING", "NotImplemented", "ImportError", "__repr__"],
+    machine_checks: &[
         "sys.platform",
-        "if WIN",
+        "os.name",
+        "platform.system",
+        "sys.version_info",
+        "WIN",
         "IS_WINDOWS",
         "is_windows",
-        "sys.version_info",
-        "os.name",
     ],
 };
 

@@ -19,7 +19,8 @@ static MUTATION: Mutation = Mutation {
     negate: negate_with_bang,
     empty_statement: "",
     empty_result: Some("Default::default()"),
-    needs_no_test: &["unreachable!", "unimplemented!", "todo!", "debug_assert", "cfg!(", "with_capacity", "fn fmt("],
+    needs_no_test: &["unreachable!", "unimplemented!", "todo!", "debug_assert", "with_capacity", "fn fmt("],
+    machine_checks: &["cfg!"],
 };
 
 /// A probe after an attribute would take that attribute, and code under `cfg` may not be compiled at all.

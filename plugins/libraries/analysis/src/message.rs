@@ -195,23 +195,23 @@ impl<'a> Message<'a> {
 
     /// Its subject says that it is about a program's type annotations.
     pub fn is_about_types(&self) -> bool {
-        let subject = words::parts(self.subject).join(" ");
-        TYPING_PHRASES.iter().any(|phrase| subject.contains(phrase))
+        has_any_phrase(self.subject, TYPING_PHRASES)
     }
 
     /// Its body says that the program does just what it did.
     pub fn denies_a_change(&self) -> bool {
-        let body = words::parts(self.body).join(" ");
-        NO_CHANGE_PHRASES.iter().any(|phrase| body.contains(phrase))
+        has_any_phrase(self.body, NO_CHANGE_PHRASES)
     }
 
-    /// Its subject names an operating system, on which alone the fault may show.
-    pub fn names_a_platform(&self) -> bool {
-        words::words(self.subject).any(|word| matches!(word, "Windows" | "win32" | "macOS" | "OSX" | "FreeBSD"))
+    /// Its subject names operating systems, on which alone the fault may show, and `this_system` is not among them.
+    pub fn is_for_other_systems(&self, this_system: &str) -> bool {
+        let named: Vec<&str> = words::words(self.subject).filter_map(system_named).collect();
+        !named.is_empty() && !named.contains(&this_system)
     }
 
     pub fn is_beyond_tests(&self) -> bool {
-        words::words(&self.subject.to_lowercase()).any(|word| BEYOND_TESTS.contains(&word))
+        // "ReDoS" is one word.
+        has_any_word(&self.subject.to_lowercase(), BEYOND_TESTS)
     }
 
     pub fn deprecates(&self) -> bool {
@@ -261,6 +261,22 @@ fn weight_of(word: &str, intent: Intent) -> f32 {
     }
     let cues = CUES.iter().find(|cues| cues.intent == intent && cues.words.contains(&word));
     cues.map_or(0.0, |cues| cues.weight)
+}
+
+/// As `param("os")` gives it. In lower case, "windows" may be those on a screen.
+fn system_named(word: &str) -> Option<&'static str> {
+    match word {
+        "Windows" | "win32" => Some("windows"),
+        "macOS" | "MacOS" | "macos" | "OSX" => Some("macos"),
+        "FreeBSD" => Some("freebsd"),
+        "Linux" | "linux" => Some("linux"),
+        _ => None,
+    }
+}
+
+fn has_any_phrase(text: &str, phrases: &[&str]) -> bool {
+    let plain = words::parts(text).join(" ");
+    phrases.iter().any(|phrase| plain.contains(phrase))
 }
 
 fn has_any_word(text: &str, wanted: &[&str]) -> bool {

@@ -74,6 +74,8 @@ pub struct Mutation {
     pub empty_result: Option<&'static str>,
     /// Text in a line that nobody expects a test to check, along with the block that it opens.
     pub needs_no_test: &'static [&'static str],
+    /// Text in a condition that depends on the machine. Only its branches that run here are expected to have a test.
+    pub machine_checks: &'static [&'static str],
 }
 
 impl Mutation {

@@ -2,7 +2,7 @@
 
 use tidegate_language::commands::Invocation;
 use tidegate_language::commands::shell::quote;
-use tidegate_language::runners::{Job, Launcher, REPORT, Running, Sharing, WHOLE_RUN, junit};
+use tidegate_language::runners::{Job, Launcher, REPORT, Running, WHOLE_RUN, junit};
 use tidegate_languages::{RUNNING, for_family};
 use tidegate_sdk::process::{self, Command, Finished};
 
@@ -33,10 +33,6 @@ pub fn run(
 /// Whether a suite that drives a browser starts the application itself.
 pub fn starts_its_server(suite: &Suite) -> bool {
     language_of(suite).is_some_and(|language| language.starts_its_server(suite))
-}
-
-pub fn sharing(suite: &Suite) -> Sharing {
-    language_of(suite).map_or(Sharing::AllFiles, |language| language.sharing(suite))
 }
 
 fn language_of(suite: &Suite) -> Option<&'static dyn Running> {

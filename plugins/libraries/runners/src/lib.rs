@@ -7,7 +7,6 @@ pub mod affected;
 pub mod baseline;
 mod blame;
 mod canary;
-pub mod fellow_tests;
 pub mod inline_tests;
 mod launch;
 mod lcov;

@@ -23,7 +23,7 @@ use tidegate_analysis::kinds::TEST_GAPS;
 use tidegate_outputs::{CHANGED_LINES, FAILURES, Output, TESTS_BROKEN, TESTS_CANNOT_RUN, TESTS_TRIED};
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::probes::Probes;
-use tidegate_runners::{Plan, Results, Tester};
+use tidegate_runners::{Plan, Results, Revision, Tester};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{self, Priority, State};
 use tidegate_sdk::{Outcome, Result, Step, process};
@@ -38,6 +38,9 @@ const BASELINE: Output<Baseline> = tidegate_outputs::tests_baseline();
 const UNCONFINED: &str = "No test can be proven, since nothing here can confine it.\n\
                           hint: to run written tests unconfined, set TIDEGATE_SANDBOX=off";
 
+/// On the commit's own tests, minor mutants are tried to make up this many.
+const FEWEST_MUTANTS: usize = 5;
+
 struct ProveTests;
 
 #[derive(Deserialize, JsonSchema)]
@@ -49,7 +52,7 @@ struct Settings {
     only_written: bool,
     /// Run the affected tests, and report what they show of the change. A later step reports how they ended.
     before_writing: bool,
-    /// How many mutants to try on the commit's own tests, at most.
+    /// How many mutants to try on the commit's own tests, or on the written ones, at most.
     mutants: usize,
     /// No mutant is started once they have taken this long.
     mutant_seconds: u64,
@@ -67,6 +70,12 @@ impl Default for Settings {
             mutant_seconds: 60,
             sample: false,
         }
+    }
+}
+
+impl Settings {
+    fn limits(&self, fewest: usize) -> Limits {
+        Limits { mutants: self.mutants, fewest, seconds: self.mutant_seconds }
     }
 }
 
@@ -88,7 +97,7 @@ impl Step for ProveTests {
             return sample::run();
         }
         if settings.before_writing {
-            return run_before_writing(&Limits { mutants: settings.mutants, seconds: settings.mutant_seconds });
+            return run_before_writing(&settings.limits(FEWEST_MUTANTS));
         }
         prove(&settings)
     }
@@ -117,6 +126,7 @@ fn prove(settings: &Settings) -> Result<Outcome> {
     let marks = CHANGED_LINES.last()?.unwrap_or_default();
     let proof = Proof::run(&change, &gaps, &baseline, marks, edits, tester);
     conclude::report_and_deliver(&proof, &formatters)?;
+    evidence::delivered::report_survivors(&proof, &settings.limits(0));
     FAILURES.give(&proof.failures)?;
     baseline.report(proof.confirmed.as_ref().unwrap_or(&baseline.results), &proof.flaky)?;
     write_artifact(settings, &record::markdown(&proof));
@@ -166,6 +176,7 @@ fn run_before_writing(limits: &Limits) -> Result<Outcome> {
     } else {
         let experiments = Experiments {
             change: &change,
+            right_code: Revision::of(Tree::Head),
             baseline: &baseline,
             tester: &mut tester,
             baseline_ms: process::spent_ms(),

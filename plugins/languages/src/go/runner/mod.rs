@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tidegate_language::commands::shell;
 use tidegate_language::project_files::nearest;
 use tidegate_language::runners::{
-    Detector, FindingRunners, Job, Results, Runner, RunnerCall, Running, Sharing, Suite, detector_by_folder,
+    Detector, FindingRunners, Job, Results, Runner, RunnerCall, Running, detector_by_folder,
 };
 use tidegate_sdk::syntax::{self, Part, Symbol};
 use tidegate_text::paths;
@@ -80,10 +80,6 @@ impl Running for Go {
             }
         }
         Ok(results)
-    }
-
-    fn sharing(&self, _suite: &Suite) -> Sharing {
-        Sharing::FilesOfAFolder
     }
 
     fn code_that_fails_to_load(&self, _path: &str) -> Option<&'static str> {

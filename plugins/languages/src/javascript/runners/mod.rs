@@ -9,11 +9,11 @@ mod own_paths;
 mod playwright;
 
 use tidegate_language::commands::shell::Word;
-use tidegate_language::project_files::{glob_in, nearest};
+use tidegate_language::project_files::nearest;
 use tidegate_language::runners::{
-    Detector, FindingRunners, Job, Results, Runner, RunnerCall, Running, Sharing, Suite, TestFile,
+    Detector, FindingRunners, Job, Results, Runner, RunnerCall, Running, Suite, TestFile,
 };
-use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::repo::Tree;
 use tidegate_text::paths;
 
 use super::JavaScript;
@@ -103,11 +103,6 @@ impl Running for JavaScript {
         playwright::starts_its_server(suite)
     }
 
-    fn sharing(&self, suite: &Suite) -> Sharing {
-        let isolates_by_default = matches!(suite.runner, VITEST | JEST | NODE);
-        if isolates_by_default && !may_turn_isolation_off(suite) { Sharing::NoFiles } else { Sharing::AllFiles }
-    }
-
     fn code_that_fails_to_load(&self, path: &str) -> Option<&'static str> {
         if super::is_component(path) { None } else { Some(";throw new Error(\"broken on purpose\");") }
     }
@@ -119,13 +114,6 @@ impl Running for JavaScript {
     fn is_foreign_frame(&self, line: &str) -> bool {
         line.trim_start().starts_with("at ") && (line.contains("node:") || line.contains("node_modules/"))
     }
-}
-
-/// vitest has `isolate` and `--no-isolate` for that, and Node `--test-isolation`.
-fn may_turn_isolation_off(suite: &Suite) -> bool {
-    let settings = repo::files(Tree::Head, &[glob_in(suite.dir(), "**/{vite,vitest}*.{config,workspace}*")]);
-    let mut texts = repo::read(Tree::Head, &settings).into_iter().flatten().chain([suite.line()]);
-    texts.any(|text| text.contains("isolat"))
 }
 
 /// A regular expression that matches just this text.

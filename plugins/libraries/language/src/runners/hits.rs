@@ -42,8 +42,7 @@ impl Hit {
 
     /// The files of `results` that the running test may have been in. Empty if it does not say.
     pub fn files<'a>(&self, results: &'a Results) -> Vec<&'a String> {
-        let mut files: Vec<&String> = results.cases.keys().map(|case| &case.file).collect();
-        files.dedup();
+        let mut files = results.files();
         files.retain(|file| self.names_file(file));
         if files.is_empty() {
             files.extend(results.cases.keys().filter(|case| self.names_case(case)).map(|case| &case.file));

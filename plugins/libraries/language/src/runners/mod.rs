@@ -120,13 +120,6 @@ impl Detector for ByFolder {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sharing {
-    AllFiles,
-    FilesOfAFolder,
-    NoFiles,
-}
-
 pub trait Running: Language {
     /// Runs a job of one of the language's runners. An error says why the runner could not be started.
     fn run(&self, job: &Job) -> Result<Results, String>;
@@ -134,11 +127,6 @@ pub trait Running: Language {
     /// Whether a suite that drives a browser starts the application itself, from the files that it runs on.
     fn starts_its_server(&self, _suite: &Suite) -> bool {
         false
-    }
-
-    /// Which of a suite's test files run in one process, where one can leave state behind that breaks another.
-    fn sharing(&self, _suite: &Suite) -> Sharing {
-        Sharing::AllFiles
     }
 
     /// Code to append to a file so that loading it fails. It must be valid, or a linter that runs first would fail.

@@ -215,6 +215,17 @@ impl Results {
         from_file_on.take_while(move |case| case.file == file)
     }
 
+    /// Those that have cases, in order. It skips from file to file, since it is asked for each hit.
+    pub fn files(&self) -> Vec<&String> {
+        let mut files = Vec::new();
+        let mut from = Case::whole_file("");
+        while let Some((case, _)) = self.cases.range(&from..).next() {
+            files.push(&case.file);
+            from = Case::whole_file(&format!("{}\0", case.file));
+        }
+        files
+    }
+
     pub fn has_cases_in(&self, file: &str) -> bool {
         self.cases_in(file).next().is_some()
     }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use tidegate_analysis::change::File;
+use tidegate_analysis::roles;
 use tidegate_runners::Hit;
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::probes::{ProbedFile, Probes, Site};
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_text::words;
+use tidegate_text::{paths, words};
 
 use super::exempt::Exempt;
 use super::older_code::OlderCode;
@@ -61,7 +62,7 @@ impl<'a> Coverage<'a> {
         }
         // A test that failed may have stopped before it came to a line.
         let is_complete = !baseline.has_partial_hits && !results.has_trouble();
-        lines.retain(|line, _| !exempt.line(*line));
+        lines.retain(|line, has_run| !exempt.line(*line) && (*has_run || !exempt.depends_on_machine(*line)));
         let doubtful = lines.extract_if(.., |_, has_run| !*has_run && !is_complete).map(|(line, _)| line).collect();
         let older = OlderCode::of(file);
         let mut untested: Vec<u32> = lines.keys().copied().collect();
@@ -102,10 +103,8 @@ impl<'a> Coverage<'a> {
     pub fn serves_a_cache(&self, line: u32) -> bool {
         let start_of_symbol = self.file.symbol_at(line).map_or(1, |symbol| symbol.line);
         let first = line.saturating_sub(CACHE_REACH_LINES).max(start_of_symbol);
-        let names_one = |near: u32| {
-            let parts = words::parts(&words::lines(&self.text, near, near));
-            self.file.diff.adds_line(near) && parts.iter().any(|part| CACHE_WORDS.contains(&part.as_str()))
-        };
+        let names_one =
+            |near: u32| self.file.diff.adds_line(near) && names_a_cache(&words::lines(&self.text, near, near));
         !self.file.is_stated_fix() && (first..=line).any(names_one)
     }
 
@@ -121,7 +120,18 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    /// The same for the statement around a place in the text.
+    /// A test file that runs the change, where the one that reading it suggested turns out not to. A new file stays,
+    /// and so does one that is named after the source.
+    pub fn test_in_place_of(&self, suggested: &str) -> Option<String> {
+        let running = self.tests();
+        let is_named_after_it = paths::stem(suggested).contains(paths::module_name(self.file.path()));
+        if is_named_after_it || !repo::exists(Tree::Head, suggested) || running.iter().any(|test| test == suggested) {
+            return None;
+        }
+        running.into_iter().find(|test| roles::is_test(test))
+    }
+
+    /// The test files that run the statement around a place in the text.
     pub fn tests_at(&self, byte: usize) -> Vec<String> {
         let Some(probed) = self.probed else { return self.tests() };
         let Some(site) = probed.sites.iter().rfind(|site| site.bytes.contains(&byte)) else { return Vec::new() };
@@ -149,4 +159,8 @@ impl<'a> Coverage<'a> {
         files.sort_by_key(|file| std::cmp::Reverse(counts[file]));
         files
     }
+}
+
+pub fn names_a_cache(code: &str) -> bool {
+    words::parts(code).iter().any(|part| CACHE_WORDS.contains(&part.as_str()))
 }

@@ -13,12 +13,17 @@ const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "dura
 pub struct Exempt {
     lines: Vec<String>,
     marks: &'static [&'static str],
+    machine_checks: &'static [&'static str],
 }
 
 impl Exempt {
     pub fn new(path: &str, text: &str) -> Self {
-        let marks = for_path(PROVING, path).map_or(&[][..], |language| language.mutation().needs_no_test);
-        Self { lines: text.lines().map(String::from).collect(), marks }
+        let mutation = for_path(PROVING, path).map(|language| language.mutation());
+        Self {
+            lines: text.lines().map(String::from).collect(),
+            marks: mutation.map_or(&[], |mutation| mutation.needs_no_test),
+            machine_checks: mutation.map_or(&[], |mutation| mutation.machine_checks),
+        }
     }
 
     /// Whether a statement, over however many lines, only logs or declares a flag.
@@ -35,21 +40,46 @@ impl Exempt {
     pub fn line(&self, number: u32) -> bool {
         let index = number as usize - 1;
         let Some(line) = self.lines.get(index) else { return false };
-        if words::parts(line).iter().any(|part| TIMING_WORDS.contains(&part.as_str())) {
+        if words::parts(line).iter().any(|part| TIMING_WORDS.contains(&part.as_str())) || self.checks_machine(line) {
             return true;
         }
-        // The line itself, and each that opens a block around it.
-        let mut depth = usize::MAX;
-        for (at, line) in self.lines[..=index].iter().enumerate().rev() {
-            let indent = line.len() - line.trim_start().len();
-            if indent < depth && !line.trim().is_empty() {
-                depth = indent;
-                if self.has_mark(line) || (at > 0 && self.is_marking_comment(&self.lines[at - 1])) {
+        let is_marked =
+            |at: &usize| self.has_mark(&self.lines[*at]) || (*at > 0 && self.is_marking_comment(&self.lines[at - 1]));
+        self.with_openers(index).iter().any(is_marked)
+    }
+
+    /// Whether a line is in a branch that only some machines take.
+    pub fn depends_on_machine(&self, number: u32) -> bool {
+        for opener in self.with_openers(number as usize - 1) {
+            // An `else` depends on each condition before it.
+            let depth = indent(&self.lines[opener]);
+            for line in self.lines[..=opener].iter().rev().filter(|line| indent(line) == depth) {
+                if self.checks_machine(line) {
                     return true;
+                }
+                if words::words(line).next().is_some_and(|first| !matches!(first, "else" | "elif")) {
+                    break;
                 }
             }
         }
         false
+    }
+
+    /// The indexes of a line, and of each that opens a block around it.
+    fn with_openers(&self, index: usize) -> Vec<usize> {
+        let mut found = Vec::new();
+        let mut depth = usize::MAX;
+        for (at, line) in self.lines.iter().enumerate().take(index + 1).rev() {
+            if indent(line) < depth && !line.trim().is_empty() {
+                depth = indent(line);
+                found.push(at);
+            }
+        }
+        found
+    }
+
+    fn checks_machine(&self, line: &str) -> bool {
+        self.machine_checks.iter().any(|check| words::contains(line, check))
     }
 
     fn has_mark(&self, line: &str) -> bool {
@@ -61,9 +91,21 @@ impl Exempt {
     }
 }
 
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_branch_of_a_check_of_the_machine_depends_on_it() {
+        let text = "def f():\n    if not WIN:\n        a()\n    else:\n        b()\n    if WINDOW:\n        c()\n";
+        let exempt = Exempt::new("a.py", text);
+        assert_eq!([3, 5, 7].map(|line| exempt.depends_on_machine(line)), [true, true, false]);
+        assert_eq!([2, 3].map(|line| exempt.line(line)), [true, false]);
+    }
 
     #[test]
     fn logging_timing_and_marked_blocks_are_exempt() {

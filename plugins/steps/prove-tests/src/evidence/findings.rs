@@ -59,8 +59,9 @@ fn test_to_edit(coverage: &Coverage, own: &[&str], guessed: &[&RecordedFinding])
     let running = coverage.tests();
     let edited = running.iter().find(|test| own.contains(&test.as_str()));
     let suggested = guessed.iter().find_map(|gap| gap.finding.suggested_path.as_ref());
+    let suggested = suggested.map(|test| coverage.test_in_place_of(test).unwrap_or(test.clone()));
     let nearest_own = own.iter().max_by_key(|test| paths::shared_depth(test, coverage.file.path()));
-    edited.or(suggested).or(running.first()).cloned().or(nearest_own.map(|test| test.to_string()))
+    edited.or(suggested.as_ref()).or(running.first()).cloned().or(nearest_own.map(|test| test.to_string()))
 }
 
 fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) -> Vec<Finding> {
@@ -95,7 +96,7 @@ fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) ->
     findings
 }
 
-fn weak_test(survivor: &Tried, test: &str) -> Finding {
+pub fn weak_test(survivor: &Tried, test: &str) -> Finding {
     let within = survivor.symbol.as_ref().map(|symbol| format!(" of `{symbol}`")).unwrap_or_default();
     let message = format!("Tests run this line{within}, and all pass with it made wrong.");
     let priority = if survivor.is_minor { Priority::Low } else { Priority::Medium };

@@ -23,6 +23,8 @@ enum Verdict {
     /// With how.
     Noticed(String),
     Unnoticed,
+    /// Its tests pass without it here, and it is about another operating system.
+    ForAnotherSystem,
     Unknown,
 }
 
@@ -63,8 +65,18 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             let coverage = measured.iter().find(|one| one.file.path() == finding.path);
             // Tests load the file, so one can be written. That is worth an agent's try, and seldom a person's time.
             let has_agent = report::param("agent").is_some();
+            let mut corrected = finding.clone();
             if finding.priority == Priority::Low && coverage.is_some() && fix.is_firm() && has_agent {
-                Finding { priority: Priority::Medium, ..finding.clone() }.report();
+                corrected.priority = Priority::Medium;
+            }
+            if let Some(suggested) = &finding.suggested_path
+                && let Some(running) = coverage.and_then(|coverage| coverage.test_in_place_of(suggested))
+            {
+                corrected.advice = finding.advice.replace(suggested, &running);
+                corrected.suggested_path = Some(running);
+            }
+            if corrected != *finding {
+                corrected.report();
             }
             let is_unrun = coverage.is_none_or(|coverage| coverage.tests().is_empty());
             let seen = if is_unrun {
@@ -75,8 +87,14 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             report::settle(id, State::Open, &[seen.into()]);
             paths
         }
+        Verdict::ForAnotherSystem if gaps.is_empty() => {
+            let message = "The fix is about another operating system, so its tests could not be judged here.".into();
+            let advice = "Run `tidegate prove` there, or see by hand that they fail without the fix.".into();
+            Finding { priority: Priority::Low, message, advice, ..fix.finding(None) }.report();
+            Vec::new()
+        }
         Verdict::Unknown if gaps.is_empty() => Vec::new(),
-        Verdict::Unknown => paths,
+        Verdict::ForAnotherSystem | Verdict::Unknown => paths,
     }
 }
 
@@ -123,9 +141,9 @@ impl<'a> Fix<'a> {
         if self.files.iter().any(is_unparsed) {
             return Verdict::Unknown;
         }
-        // Its tests may well fail without it there.
-        if self.files.iter().any(|file| file.parsed_messages().any(|message| message.names_a_platform())) {
-            return Verdict::Unknown;
+        let system = report::param("os").unwrap_or_default();
+        if self.files.iter().any(|file| file.parsed_messages().any(|message| message.is_for_other_systems(&system))) {
+            return Verdict::ForAnotherSystem;
         }
         if !self.is_wholly_taken_back() || has_unrun_test(experiments.change, &experiments.baseline.results) {
             return Verdict::Unknown;

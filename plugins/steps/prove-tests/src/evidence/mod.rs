@@ -4,6 +4,7 @@
 //! takes a fix back, `survivors.rs` tries mutants, and `findings.rs` reports, and closes the gaps that were false.
 
 mod coverage;
+pub mod delivered;
 mod exempt;
 mod findings;
 mod fix;
@@ -34,12 +35,16 @@ const TIMEOUT_FACTOR: u64 = 3;
 
 pub struct Limits {
     pub mutants: usize,
+    /// Minor mutants are tried only to make up this many.
+    pub fewest: usize,
     pub seconds: u64,
 }
 
-/// Runs the commit's tests on wrong versions of its code.
+/// Runs tests on wrong versions of the commit's code.
 pub struct Experiments<'a> {
     pub change: &'a Change,
+    /// The commit, or the commit with the tests that were written for it.
+    pub right_code: Revision,
     pub baseline: &'a Baseline,
     pub tester: &'a mut Tester,
     /// How long the affected tests took.
@@ -159,7 +164,8 @@ impl Experiments<'_> {
 
     fn run(&mut self, files: &[String], wrong: &[Edit]) -> Results {
         let timeout_ms = Some(LEAST_TIMEOUT_MS + TIMEOUT_FACTOR * self.baseline_ms);
-        self.tester.run(files, &Revision { timeout_ms, ..Revision::edited(Tree::Head, wrong.into()) })
+        let edits = [&self.right_code.edits, wrong].concat();
+        self.tester.run(files, &Revision { timeout_ms, ..Revision::edited(self.right_code.tree, edits) })
     }
 }
 

@@ -9,12 +9,9 @@ use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{process, report};
 use tidegate_text::words;
 
-use super::coverage::Coverage;
+use super::coverage::{Coverage, names_a_cache};
 use super::{Experiments, Limits, Reaction};
 use crate::mutants::{self, Kind, Mutant};
-
-/// Minor mutants are tried only to make up this many.
-const FEWEST_MUTANTS: usize = 5;
 
 /// A mutant that built, and on which the tests ran to their end.
 pub struct Tried {
@@ -43,7 +40,7 @@ pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &
     let mut tried: Vec<Tried> = Vec::new();
     let mut started = 0;
     for Candidate { coverage, mutant, symbol, tests, is_minor } in candidates(measured) {
-        let has_enough = started == limits.mutants || (is_minor && started >= FEWEST_MUTANTS);
+        let has_enough = started == limits.mutants || (is_minor && started >= limits.fewest);
         if has_enough || process::spent_ms() >= deadline_ms {
             break;
         }
@@ -116,8 +113,9 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
     candidates
 }
 
-/// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, an offset by one, a
-/// local flag's or an option's value, a counter or a cache that is not reset, or a statement that no fix or feature asked for.
+/// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, a number or an offset
+/// that is out by one, a local flag's or an option's value, a counter or a cache that is not reset, or a statement that
+/// no fix or feature asked for.
 fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
     let is_asked_for = file.messages.is_empty() || file.is_stated_fix() || file.is_stated_feature();
     let old = mutant.old.text.as_str();
@@ -125,13 +123,8 @@ fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
     let is_offset = matches!(old, "+" | "-") && words::words(rest).next() == Some("1");
     match mutant.kind {
         Kind::Operator => is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or"),
-        Kind::Deletion => {
-            !is_asked_for
-                || old.trim_end_matches(';').ends_with(" = 0")
-                || words::parts(old).iter().any(|part| part == "cache")
-        }
-        Kind::Number => matches!(old, "0" | "1"),
-        Kind::Text => true,
+        Kind::Deletion => !is_asked_for || old.trim_end_matches(';').ends_with(" = 0") || names_a_cache(old),
+        Kind::Number | Kind::Text => true,
         Kind::Boolean => {
             let line = words::quote_line(text, mutant.old.line);
             let assignment = line.trim_end_matches(';').split_once("= ");

@@ -1,9 +1,9 @@
 //! Runs what is kept, as it would be delivered, until it has passed often enough. `verdict.rs` judges each run.
 
-use tidegate_runners::{Case, Results, Revision, fellow_tests};
+use tidegate_runners::{Case, Results, Revision};
 use tidegate_sdk::report;
 
-use super::verdict::{self, KeptFile, TestRun, Verdict};
+use super::verdict::{self, TestRun, Verdict};
 use super::{Proof, RUNS, screen};
 use crate::reading::table_made_from;
 
@@ -17,8 +17,7 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
         report::log(&format!("confirming, run {} of {RUNS}", clean_runs + 1));
         let is_first = proof.confirmed.is_none();
         let kept = proof.kept_files();
-        let at_risk = if is_first { tests_at_risk(proof, &kept) } else { Vec::new() };
-        let files = verdict::files_to_run(proof.baseline, &kept, &proof.flaky, &at_risk);
+        let files = verdict::files_to_run(proof.baseline, &kept, &proof.flaky, is_first);
         let as_delivered = Revision { has_harmless_edits: true, ..proof.revision(Vec::new()) };
         let results = proof.tester.get_mut().run(&files, &as_delivered);
         if note_first_failures(proof, verdict::untouched_failures(proof.baseline, &kept, &results)) {
@@ -34,7 +33,7 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
             Verdict::Clean => {
                 clean_runs += 1;
                 if is_first {
-                    proof.confirmed = Some(with_files_not_run(proof, results, &files));
+                    proof.confirmed = Some(results);
                 }
             }
             Verdict::Refused(refusals) => {
@@ -55,27 +54,6 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
 fn was_clean_as_it_stands(proof: &Proof, first_run: &Results) -> bool {
     let covered_all = proof.failures.is_empty() && !proof.baseline.commit_broke_a_test();
     covered_all && first_run.any_passed() && !first_run.has_trouble() && first_run.failures().next().is_none()
-}
-
-/// Any test may depend on a helper or on the product's code.
-fn tests_at_risk(proof: &mut Proof, kept: &[KeptFile]) -> Vec<String> {
-    let affected = &proof.baseline.files;
-    if kept.iter().any(|file| !file.is_test_file || file.edits_product) {
-        return affected.clone();
-    }
-    let edited: Vec<String> = kept.iter().map(|file| file.path.clone()).collect();
-    fellow_tests::among(proof.tester.get_mut(), affected, &edited)
-}
-
-/// The affected tests that the edits cannot break keep the results that they had before.
-fn with_files_not_run(proof: &Proof, mut results: Results, files_run: &[String]) -> Results {
-    let not_run = |file: &String| proof.baseline.files.contains(file) && !files_run.contains(file);
-    let mut before = proof.baseline.results.clone();
-    before.cases.retain(|case, _| not_run(&case.file));
-    before.broken.retain(|file, _| not_run(file));
-    before.crashes.retain(|crash| crash.files.iter().any(not_run));
-    results.merge(before);
-    results
 }
 
 /// Takes these failures for flaky ones and says so, unless one of them has failed before.

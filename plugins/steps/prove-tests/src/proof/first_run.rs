@@ -10,12 +10,7 @@ use super::{Proof, screen};
 
 /// The new and edited cases that pass. The others are dropped.
 pub fn passing_cases(proof: &mut Proof, reach: &mut Reach) -> Vec<Case> {
-    let mut paths = Vec::new();
-    for file in proof.kept_files() {
-        if file.is_test_file {
-            paths.push(file.path);
-        }
-    }
+    let paths = proof.kept_test_files();
     if paths.is_empty() {
         return Vec::new();
     }

@@ -65,7 +65,8 @@ pub struct Proof<'a> {
     pub flaky: Vec<Case>,
     /// The written cases that were seen to pass with a change taken back.
     passed_without_change: RefCell<Vec<Case>>,
-    tester: RefCell<Tester>,
+    pub reach: Reach,
+    pub tester: RefCell<Tester>,
 }
 
 /// A browser test that there is no server for.
@@ -98,6 +99,7 @@ impl<'a> Proof<'a> {
             confirmed: None,
             flaky: Vec::new(),
             passed_without_change: RefCell::default(),
+            reach: Reach::default(),
             tester: RefCell::new(tester),
         };
         screen::by_reading(&mut proof);
@@ -108,7 +110,7 @@ impl<'a> Proof<'a> {
         unproven::drop_cases(&mut proof, &candidates);
         checkers::refuse_rejected(&mut proof);
         confirm::run_until_clean(&mut proof, &reach.results);
-        proof
+        Self { reach, ..proof }
     }
 
     fn find_witnesses(&mut self, candidates: &[Case], reach: &Reach) {
@@ -149,6 +151,10 @@ impl<'a> Proof<'a> {
         kept
     }
 
+    fn kept_test_files(&self) -> Vec<String> {
+        self.kept_files().into_iter().filter(|file| file.is_test_file).map(|file| file.path).collect()
+    }
+
     pub fn kept(&self) -> impl Iterator<Item = &Written> {
         self.files.iter().filter(|file| !file.refused)
     }
@@ -157,7 +163,7 @@ impl<'a> Proof<'a> {
         self.kept().find(|file| file.path() == path)
     }
 
-    fn file(&self, path: &str) -> Option<&Written> {
+    pub fn file(&self, path: &str) -> Option<&Written> {
         self.files.iter().find(|file| file.path() == path)
     }
 
@@ -169,6 +175,12 @@ impl<'a> Proof<'a> {
 
     pub fn kept_witnesses(&self) -> impl Iterator<Item = &Witness> {
         self.witnesses.values().flatten().chain(&self.neighbours).filter(|witness| self.is_kept(&witness.case))
+    }
+
+    pub fn closes_a_gap_in(&self, path: &str) -> bool {
+        let gaps = self.gaps.iter().filter(|gap| gap.finding.path == path);
+        let mut witnesses = gaps.filter_map(|gap| self.witnesses.get(gap.id.as_str())).flatten();
+        witnesses.any(|witness| self.is_kept(&witness.case))
     }
 
     fn source_of(&self, case: &Case) -> Option<String> {
@@ -218,7 +230,7 @@ impl<'a> Proof<'a> {
     }
 
     /// The draft, less what has been dropped or refused, and with `extra` edits on top.
-    fn revision(&self, extra: Vec<Edit>) -> Revision {
+    pub fn revision(&self, extra: Vec<Edit>) -> Revision {
         let mut edits = Vec::new();
         for file in &self.files {
             let differs_from_draft = file.refused || !file.dropped.is_empty();

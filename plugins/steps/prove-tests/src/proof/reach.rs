@@ -5,7 +5,7 @@ use tidegate_analysis::kinds::REGRESSION_GAP;
 use tidegate_languages::{RUNNING, for_path};
 use tidegate_outputs::Fault;
 use tidegate_runners::probes::{ProbedFile, Probes};
-use tidegate_runners::{Case, Results};
+use tidegate_runners::{Case, Hit, Results};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{self, Finding};
 use tidegate_sdk::workspace::Edit;
@@ -13,8 +13,9 @@ use tidegate_sdk::workspace::Edit;
 use super::{Proof, wrong_code};
 use crate::written::{self, Written};
 
+#[derive(Default)]
 pub struct Reach {
-    probes: Probes,
+    pub probes: Probes,
     /// Those of the first run of the written tests, which has the probes.
     pub results: Results,
 }
@@ -32,10 +33,18 @@ impl Reach {
         self.probes.edits.iter().map(with_tests).collect()
     }
 
+    /// What the kept tests run. If anything was cut since the first run, that takes another.
+    pub fn hits_of_kept(&self, proof: &Proof) -> Vec<Hit> {
+        if proof.failures.is_empty() {
+            return self.results.hits.clone();
+        }
+        proof.run_files(&proof.kept_test_files(), self.edits(proof), None).hits
+    }
+
     /// Whether the probes show that a case runs no changed function of a file. It takes no further run.
     pub fn rules_out(&self, case: &Case, path: &str) -> bool {
         let Some(probed) = self.probes.of(path).filter(|probed| probed.was_loaded(&self.results)) else { return false };
-        let names_a_case = |hit: &&tidegate_runners::Hit| self.results.cases.keys().any(|any| hit.names_case(any));
+        let names_a_case = |hit: &&Hit| self.results.cases.keys().any(|any| hit.names_case(any));
         probed.hits(&self.results).iter().all(|hit| names_a_case(hit) && !hit.names_case(case))
     }
 

@@ -45,9 +45,9 @@ pub enum Verdict {
     Refused(Vec<Failure>),
 }
 
-/// Each run covers what the agent wrote or had to repair, and what may be flaky. The first also covers `at_risk`: the
-/// affected tests that the edits could break.
-pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], flaky: &[Case], at_risk: &[String]) -> Vec<String> {
+/// The first run covers every affected test. The later ones repeat only what the agent wrote or had to repair, and
+/// what may be flaky.
+pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], flaky: &[Case], is_first: bool) -> Vec<String> {
     let mut files = Vec::new();
     for file in kept {
         if file.is_test_file {
@@ -55,7 +55,7 @@ pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], flaky: &[Case], at_r
         }
     }
     for path in &baseline.files {
-        if at_risk.contains(path) || baseline.broken_by_commit().any(|failing| failing.case.file == *path) {
+        if is_first || baseline.broken_by_commit().any(|failing| failing.case.file == *path) {
             files.push(path.clone());
         }
     }
@@ -157,8 +157,8 @@ fn refusal(baseline: &Baseline, run: &TestRun, case: &Case, file: &KeptFile) -> 
 fn repairs_a_broken_test(baseline: &Baseline, run: &TestRun) -> bool {
     for failing in baseline.broken_by_commit() {
         let file = &failing.case.file;
-        // A file that was not run has no failures, which repairs nothing. Only the first run, which covers the
-        // most tests, is held to that. The file may have run as part of a whole project, which later runs leave out.
+        // A file that was not run has no failures, which repairs nothing. Only the first run, which covers all the
+        // affected tests, is held to that. The file may have run as part of a whole project, which later runs leave out.
         let was_run = run.files.contains(file) || run.results.has_cases_in(file);
         if (was_run || !run.is_first) && !failing.persists(run.results) {
             return true;

@@ -32,7 +32,7 @@ fn refused(before: &str, edited: &str, now: &str) -> String {
     witnesses.retain(|case| is_in_kept_test_file(&kept, case));
     let run = TestRun {
         is_first: true,
-        files: &files_to_run(&baseline, &kept, &[], &baseline.files),
+        files: &files_to_run(&baseline, &kept, &[], true),
         results: &Results::from_notation(now),
         witnesses: &witnesses,
         replaced: &[Case::new("new", "stale")],
@@ -100,7 +100,7 @@ fn a_repair_must_repair_something() {
 
 #[test]
 fn later_runs_leave_out_the_tests_that_the_commit_did_not_break() {
-    assert_eq!(files_to_run(&baseline("+old:a"), &kept("code new"), &[], &["old".into()]), ["new", "old"]);
-    assert_eq!(files_to_run(&baseline("+old:a"), &kept("code new"), &[], &[]), ["new"]);
-    assert_eq!(files_to_run(&baseline("-old:a"), &kept("code new"), &[], &[]), ["new", "old"]);
+    assert_eq!(files_to_run(&baseline("+old:a"), &kept("code new"), &[], true), ["new", "old"]);
+    assert_eq!(files_to_run(&baseline("+old:a"), &kept("code new"), &[], false), ["new"]);
+    assert_eq!(files_to_run(&baseline("-old:a"), &kept("code new"), &[], false), ["new", "old"]);
 }
