@@ -62,6 +62,7 @@ calls! {
     EarlierFindings => report::earlier_findings();
     Classify => report::classify(files: Vec<ClassifiedFile>);
     ClassifiedFiles => report::classified_files();
+    ClassesOf => report::classes_of(paths: Vec<String>);
     SetOutput => report::set_output(name: String, json: String);
     EarlierOutputs => report::earlier_outputs(name: String);
     EarlierSteps => report::earlier_steps();
@@ -84,7 +85,8 @@ pub(super) struct Trace {
 
 #[derive(Serialize, Deserialize)]
 struct AnsweredCall {
-    call: Call,
+    /// A [`Call`], encoded, in which form it takes a third of the memory.
+    call: Vec<u8>,
     answer_hash: u128,
 }
 
@@ -104,7 +106,8 @@ impl Guest {
         self.serve(|context| {
             let answer = answer(context)?;
             if let Some(trace) = &mut context.trace {
-                trace.bytes += postcard::experimental::serialized_size(&call)? + size_of::<AnsweredCall>();
+                let call = cache::encode(&call);
+                trace.bytes += call.len() + size_of::<AnsweredCall>();
                 trace.calls.push(AnsweredCall { call, answer_hash: xxh3_128(&cache::encode(&answer)) });
                 if trace.bytes > MAX_TRACE_BYTES {
                     context.trace = None;
@@ -120,7 +123,7 @@ pub fn replay(context: StepContext) -> Option<(StepContext, Returned)> {
     let cached: CachedResult = context.indexed.change.repo.cache.get_value(&key(&context))?;
     let mut guest = Guest::new(Some(context));
     for before in cached.calls {
-        before.call.make_again(&mut guest).ok()?;
+        postcard::from_bytes::<Call>(&before.call).ok()?.make_again(&mut guest).ok()?;
         let now = guest.context.as_mut()?.trace.as_mut()?.calls.pop()?;
         if now.answer_hash != before.answer_hash {
             return None;

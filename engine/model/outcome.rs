@@ -173,9 +173,17 @@ fn settle(found: &mut RecordedFinding, settlement: &Settlement) {
 
 /// Each file once, by path, with what later steps added to it.
 pub fn classified(outcomes: &[Arc<StepOutcome>]) -> Vec<ClassifiedFile> {
-    let mut files: BTreeMap<&str, ClassifiedFile> = BTreeMap::new();
-    for file in outcomes.iter().flat_map(|outcome| &outcome.gathered.classified) {
-        let Some(known) = files.get_mut(file.path.as_str()) else {
+    classes(outcomes, |_| true).into_values().collect()
+}
+
+/// The same for the wanted files only.
+pub fn classes(
+    outcomes: &[Arc<StepOutcome>],
+    is_wanted: impl Fn(&String) -> bool,
+) -> BTreeMap<&String, ClassifiedFile> {
+    let mut files: BTreeMap<&String, ClassifiedFile> = BTreeMap::new();
+    for file in outcomes.iter().flat_map(|outcome| &outcome.gathered.classified).filter(|file| is_wanted(&file.path)) {
+        let Some(known) = files.get_mut(&file.path) else {
             files.insert(&file.path, file.clone());
             continue;
         };
@@ -187,7 +195,7 @@ pub fn classified(outcomes: &[Arc<StepOutcome>]) -> Vec<ClassifiedFile> {
         }
         known.symbols = symbols;
     }
-    files.into_values().collect()
+    files
 }
 
 /// Outcomes for the tables of cases in unit tests.

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 pub use crate::bindings::tidegate::step::report::*;
 #[cfg(not(target_arch = "wasm32"))]
 pub use crate::testing::report::{
-    add_finding, artifact, classified_files, classify, earlier_findings, earlier_outputs, log, param, set_output,
-    unchecked,
+    add_finding, artifact, classes_of, classified_files, classify, earlier_findings, earlier_outputs, log, param,
+    set_output, unchecked,
 };
 use crate::{Outcome, Result};
 
@@ -23,7 +23,9 @@ pub struct TestSummary {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
-    /// The cases that fail without the change too.
+    /// How many of the failed ones fail without the change too.
+    pub failed_before: usize,
+    /// The cases that fail without the change too, and the files that do not load there either.
     pub older_failures: Vec<String>,
     /// The cases that failed once, and then passed.
     pub flaky: Vec<String>,

@@ -1,5 +1,7 @@
 //! The `report` capability.
 
+use std::collections::HashSet;
+
 use postcard::experimental::serialized_size;
 use wasmtime::Result;
 
@@ -66,6 +68,14 @@ impl report::Host for Guest {
 
     fn classified_files(&mut self) -> Result<Vec<ClassifiedFile>> {
         self.serve_traced(Call::ClassifiedFiles(), |context| Ok(outcome::classified(&context.earlier).convert()))
+    }
+
+    fn classes_of(&mut self, paths: Vec<String>) -> Result<Vec<Option<ClassifiedFile>>> {
+        self.serve_traced(Call::ClassesOf(paths.clone()), |context| {
+            let wanted: HashSet<&String> = paths.iter().collect();
+            let classes = outcome::classes(&context.earlier, |path| wanted.contains(path));
+            Ok(paths.iter().map(|path| classes.get(path).cloned().convert()).collect())
+        })
     }
 
     fn set_output(&mut self, name: String, json: String) -> Result<()> {

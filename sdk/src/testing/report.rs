@@ -32,6 +32,10 @@ pub fn classified_files() -> Vec<ClassifiedFile> {
     CHANGE.with_borrow(|change| change.earlier.classified.values().cloned().collect())
 }
 
+pub fn classes_of(paths: &[String]) -> Vec<Option<ClassifiedFile>> {
+    CHANGE.with_borrow(|change| paths.iter().map(|path| change.earlier.classified.get(path).cloned()).collect())
+}
+
 pub fn set_output(name: &str, json: &str) {
     REPORTED.with_borrow_mut(|reported| reported.outputs.insert(name.into(), json.into()));
 }

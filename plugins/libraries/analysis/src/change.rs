@@ -10,6 +10,7 @@ use tidegate_sdk::syntax;
 use tidegate_sdk::syntax::Parameter;
 use tidegate_text::words;
 
+use crate::batches::FILES_PER_BATCH;
 use crate::kinds::{BUGFIX, CHANGED_BEHAVIOR, NEW_FEATURE, REFACTOR, ROUTE};
 use crate::message::{Intent, Message};
 use crate::roles::{self, Role};
@@ -39,13 +40,14 @@ pub enum Effect {
 
 impl Change {
     pub fn load() -> Result<Self> {
-        let mut classes: HashMap<String, ClassifiedFile> =
-            report::classified_files().into_iter().map(|class| (class.path.clone(), class)).collect();
+        let diffs = repo::changed_files();
+        let paths: Vec<String> = diffs.iter().map(|diff| diff.path.clone()).collect();
+        let classes = paths.chunks(FILES_PER_BATCH).flat_map(report::classes_of);
         let commits = repo::current_change().commits;
         let touching = Touching::new(&commits);
-        let mut files = Vec::new();
-        for diff in repo::changed_files() {
-            let Some(class) = classes.remove(&diff.path) else {
+        let mut files = Vec::with_capacity(diffs.len());
+        for (diff, class) in diffs.into_iter().zip(classes) {
+            let Some(class) = class else {
                 return Err("it needs a step that classifies the change: add the classifier to its `needs`".into());
             };
             let messages = touching.commits(&diff).into_iter().map(|index| commits[index].message.clone()).collect();

@@ -1,5 +1,6 @@
 //! What several steps know about source code, tests and routes. It uses only the public SDK, and names no language.
 
+pub mod batches;
 pub mod change;
 pub mod fixes;
 pub mod history;

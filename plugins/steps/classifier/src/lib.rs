@@ -14,6 +14,7 @@ use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tidegate_analysis::batches::FILES_PER_BATCH;
 use tidegate_analysis::change::{Touching, full_name};
 use tidegate_analysis::plan::{code, escaped, or_none};
 use tidegate_sdk::repo::{self, ChangedFile, Commit};
@@ -54,7 +55,9 @@ impl Step for Classifier {
             let entries: String = classified.iter().map(entry).collect();
             report::artifact(name, &format!("# Commit analysis\n\n{}", or_none(entries)));
         }
-        report::classify(&classified);
+        for batch in classified.chunks(FILES_PER_BATCH) {
+            report::classify(batch);
+        }
         Ok(Outcome::Passed)
     }
 }

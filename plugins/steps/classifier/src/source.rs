@@ -3,18 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use tidegate_analysis::change::edited_text;
-use tidegate_analysis::roles;
+use tidegate_analysis::{batches, roles};
 use tidegate_sdk::repo::{self, ChangedFile, Status, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
-use tidegate_sdk::syntax::{self, FileOutline, Part};
+use tidegate_sdk::syntax::{FileOutline, Part};
 use tidegate_text::words;
 
 use crate::depth::{self, Depth};
 use crate::symbols::{self, Key};
 
 const PARTS: &[Part] = &[Part::Symbols, Part::Imports, Part::Literals];
-/// The host holds a batch's outlines twice over while it hands them to us.
-const FILES_PER_BATCH: usize = 256;
 
 /// An outline, or why the file has none.
 type Parsed = Result<FileOutline, String>;
@@ -28,6 +26,7 @@ pub struct Source<'a> {
     pub moved: HashSet<String>,
     /// The names of symbols whose uses in other files changed along with them, which shows them to be internal.
     pub adapted: HashSet<String>,
+    /// These two lack their symbols and imports, which have been compared.
     pub before: Option<FileOutline>,
     pub after: Option<FileOutline>,
 }
@@ -35,15 +34,13 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn read_all(files: &'a [ChangedFile]) -> Vec<Self> {
         let files: Vec<&ChangedFile> = files.iter().filter(|file| roles::is_source(&file.path)).collect();
-        let mut sources = Vec::new();
-        for batch in files.chunks(FILES_PER_BATCH) {
-            let old_paths: Vec<String> = batch.iter().map(|file| file.base_path().into()).collect();
-            let new_paths: Vec<String> = batch.iter().map(|file| file.path.clone()).collect();
-            let old_outlines = syntax::outline(Tree::Base, &old_paths, PARTS);
-            let new_outlines = syntax::outline(Tree::Head, &new_paths, PARTS);
-            for ((file, before), after) in batch.iter().zip(old_outlines).zip(new_outlines) {
-                sources.push(Self::read(file, before, after));
-            }
+        let old_paths: Vec<String> = files.iter().map(|file| file.base_path().into()).collect();
+        let new_paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
+        let old_outlines = batches::outlines(Tree::Base, &old_paths, PARTS);
+        let new_outlines = batches::outlines(Tree::Head, &new_paths, PARTS);
+        let mut sources = Vec::with_capacity(files.len());
+        for ((file, before), after) in files.into_iter().zip(old_outlines).zip(new_outlines) {
+            sources.push(Self::read(file, before, after));
         }
         note_moved(&mut sources);
         note_adapted(&mut sources);
@@ -89,6 +86,7 @@ impl<'a> Source<'a> {
             (Some(before), Some(after)) => depth::between(file, before, after, &symbols),
             _ => Depth::Code,
         };
+        let [before, after] = [before, after].map(|outline| outline.map(without_declarations));
         let mut source = Self { depth, symbols, before, after, ..Self::new(file) };
         if is_partial && depth != Depth::Formatting {
             source.not_analysed = Some("part of it did not parse".into());
@@ -111,6 +109,10 @@ impl<'a> Source<'a> {
     pub fn own_symbols(&self, change: SymbolChange) -> impl Iterator<Item = &ChangedSymbol> {
         self.symbols.iter().filter(move |symbol| symbol.change == change && !self.moved.contains(&symbol.name))
     }
+}
+
+fn without_declarations(outline: FileOutline) -> FileOutline {
+    FileOutline { symbols: Vec::new(), imports: Vec::new(), ..outline }
 }
 
 fn note_moved(sources: &mut [Source]) {

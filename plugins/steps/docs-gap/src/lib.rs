@@ -49,7 +49,7 @@ impl Step for DocsGap {
         let for_openapi = openapi::find(&change);
         let mut missing = missing::find(&change, &mut docs);
         missing.retain(|finding| for_openapi.iter().all(|other| other.symbol != finding.symbol));
-        findings.extend([for_openapi, missing].concat());
+        findings.extend(for_openapi.into_iter().chain(missing));
         findings.extend(changelog::find(&change));
         findings.extend(incomplete::find(&change, &mut docs));
         findings.extend(stale::pages_to_review(&change, &mut docs, &findings));

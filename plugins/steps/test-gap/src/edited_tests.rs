@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use tidegate_analysis::batches;
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::CHORE;
 use tidegate_analysis::languages::{self, vocabulary};
@@ -93,7 +94,7 @@ impl EditedTests {
         let paths: Vec<String> = files.iter().map(|file| file.path().into()).collect();
         modules.load(&paths);
         let outlines =
-            syntax::outline(Tree::Head, &paths, &[Part::Symbols, Part::Tests, Part::Mentions, Part::Literals]);
+            batches::outlines(Tree::Head, &paths, &[Part::Symbols, Part::Tests, Part::Mentions, Part::Literals]);
 
         let mut tests = Vec::new();
         for (file, outline) in files.into_iter().zip(outlines) {

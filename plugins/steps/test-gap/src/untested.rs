@@ -58,7 +58,7 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
     let is_deep = gaps.len() <= MAX_DEEP_GAPS;
     let max_files = if is_deep { 2 } else { 0 };
     let mut uses_by_target = usage::tests_using(modules, &targets.concat(), max_files).into_iter();
-    let mut candidates = Vec::new();
+    let mut candidates = Vec::with_capacity(gaps.len());
     for (gap, targets) in gaps.iter().zip(&targets) {
         let uses: Vec<Use> = uses_by_target.by_ref().take(targets.len()).flatten().collect();
         // A test written ahead of its function, or edited for its caller.
@@ -192,8 +192,8 @@ impl Gap<'_> {
     fn is_likely_a_fix(&self) -> bool {
         let [added, removed] = self.file.line_counts();
         let leans_so = |message: Message| {
-            let [fix, tidy] = [Intent::Fix, Intent::Tidy].map(|intent| message.leaning(intent));
-            !message.is_a_tidy_up() && fix > tidy && message.body_names_a_bug() && !message.reads_as_no_fix()
+            let leans_to_a_fix = message.leaning(Intent::Fix) > message.leaning(Intent::Tidy);
+            leans_to_a_fix && message.body_names_a_bug() && !message.is_a_tidy_up() && !message.reads_as_no_fix()
         };
         let edits_a_function = self.symbols.iter().any(|symbol| is_callable(symbol) && symbol.kind != "class");
         edits_a_function && added + removed <= MAX_LIKELY_FIX_LINES && self.file.parsed_messages().any(leans_so)

@@ -13,6 +13,8 @@ use tidegate_sdk::repo::Tree;
 use tidegate_sdk::syntax::{self, Binding, Dependency, Part, Symbol};
 use tidegate_text::words;
 
+use crate::batches::FILES_PER_BATCH;
+
 /// What an outline calls all of a module, and its default export.
 pub const ALL: &str = "*";
 pub const DEFAULT: &str = "default";
@@ -20,9 +22,25 @@ pub const DEFAULT: &str = "default";
 #[derive(Default)]
 pub struct Module {
     pub imports: Vec<Import>,
-    pub symbols: Vec<Symbol>,
+    pub symbols: Vec<Declared>,
     /// False where it has no outline, or only part of one.
     pub whole: bool,
+}
+
+/// A symbol without its signature and its doc, since those of a whole change may be held.
+pub struct Declared {
+    pub name: String,
+    pub kind: String,
+    pub parent: Option<String>,
+    pub exported: bool,
+    pub line: u32,
+    pub end_line: u32,
+}
+
+impl From<Symbol> for Declared {
+    fn from(Symbol { name, kind, parent, exported, line, end_line, .. }: Symbol) -> Self {
+        Self { name, kind, parent, exported, line, end_line }
+    }
 }
 
 impl Module {
@@ -79,29 +97,31 @@ impl Modules {
     pub fn load<S: AsRef<str>>(&mut self, paths: impl IntoIterator<Item = S>) {
         let unread = paths.into_iter().filter(|path| !self.loaded.contains_key(path.as_ref()));
         let paths = words::distinct(unread.map(|path| path.as_ref().to_string()));
-        if !paths.is_empty() {
-            self.read(paths);
+        for batch in paths.chunks(FILES_PER_BATCH) {
+            self.read(batch);
         }
     }
 
-    fn read(&mut self, paths: Vec<String>) {
-        let outlines = syntax::outline(self.tree, &paths, &[Part::Symbols, Part::Imports]);
+    fn read(&mut self, paths: &[String]) {
+        let outlines = syntax::outline(self.tree, paths, &[Part::Symbols, Part::Imports]);
         let mut specifiers = Vec::new();
         for (path, outline) in paths.iter().zip(&outlines) {
             let Ok(outline) = outline else { continue };
             specifiers.extend(outline.imports.iter().map(|import| (path.clone(), import.specifier.clone())));
         }
         let mut resolved = syntax::resolve(self.tree, &specifiers).into_iter();
-        for (path, outline) in paths.into_iter().zip(outlines) {
+        for (path, outline) in paths.iter().zip(outlines) {
             let mut module = Module::default();
             if let Ok(outline) = outline {
                 for (dependency, targets) in outline.imports.into_iter().zip(&mut resolved) {
                     module.imports.push(Import { dependency, targets });
                 }
-                module.symbols = outline.symbols;
+                module.symbols = outline.symbols.into_iter().map(Declared::from).collect();
+                module.symbols.shrink_to_fit();
+                module.imports.shrink_to_fit();
                 module.whole = !outline.partial;
             }
-            self.loaded.insert(path, Rc::new(module));
+            self.loaded.insert(path.clone(), Rc::new(module));
         }
     }
 

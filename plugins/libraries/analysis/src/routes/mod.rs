@@ -16,6 +16,7 @@ use tidegate_sdk::repo::{self, MatchedFile, Matching, Tree};
 use tidegate_sdk::syntax::{self, Part};
 use tidegate_text::{paths, words};
 
+use crate::batches::FILES_PER_BATCH;
 use crate::modules::{ALL, DEFAULT, Modules, Origin};
 use crate::roles;
 
@@ -24,8 +25,6 @@ const MAX_DEPTH: usize = 6;
 const MAX_MOUNTING_FILES: usize = 60;
 /// With more files than this that have a mounting word, naming each would not narrow a search.
 const MAX_NAMED_FILES: usize = 200;
-/// Outlines with their calls are large, so only this many are held at once.
-const FILES_PER_BATCH: usize = 256;
 
 #[derive(Clone)]
 pub struct Route {

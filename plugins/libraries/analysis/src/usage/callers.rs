@@ -57,6 +57,10 @@ fn lines_mentioning(outline: &FileOutline, name: &str) -> impl Iterator<Item = u
 
 /// For each target, the tests that use it or its callers, through at most `max_files` other files. Nearest first.
 pub fn tests_using(modules: &mut Modules, targets: &[Target], max_files: usize) -> Vec<Vec<Use>> {
+    targets.chunks(super::TARGETS_PER_BATCH).flat_map(|batch| tests_using_batch(modules, batch, max_files)).collect()
+}
+
+fn tests_using_batch(modules: &mut Modules, targets: &[Target], max_files: usize) -> Vec<Vec<Use>> {
     let mut searches: Vec<Search> = targets.iter().map(Search::new).collect();
     // All searches move one file outwards together, so that each round asks the host in batches.
     for _ in 0..=max_files {
@@ -148,9 +152,9 @@ fn symbols_around(modules: &mut Modules, found: &Use) -> Vec<Target> {
     let module = modules.get(&found.path);
     let mut targets = Vec::new();
     for &line in &found.lines {
-        let around = module.symbols.iter().filter(|symbol| symbol.holds(line));
+        let around = module.symbols.iter().filter(|symbol| (symbol.line..=symbol.end_line).contains(&line));
         if let Some(innermost) = around.min_by_key(|symbol| symbol.end_line - symbol.line) {
-            targets.push(Target::declared(&found.path, innermost));
+            targets.push(Target::new(&found.path, &innermost.name, &innermost.kind, innermost.parent.as_ref()));
         }
     }
     words::distinct(targets)

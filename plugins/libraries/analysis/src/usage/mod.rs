@@ -14,6 +14,9 @@ use tidegate_text::words;
 use crate::languages::{self, in_vocabulary};
 use crate::modules::{Modules, Origin};
 
+/// Bounds what is held while symbols are looked for.
+const TARGETS_PER_BATCH: usize = 4096;
+
 /// A symbol to look for.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Target {
@@ -68,6 +71,10 @@ pub struct Use {
 
 /// For each target, the other files whose code names it.
 pub fn direct_uses(modules: &mut Modules, targets: &[Target]) -> Vec<Vec<Use>> {
+    targets.chunks(TARGETS_PER_BATCH).flat_map(|batch| direct_uses_of_batch(modules, batch)).collect()
+}
+
+fn direct_uses_of_batch(modules: &mut Modules, targets: &[Target]) -> Vec<Vec<Use>> {
     let candidates = candidates::files_that_may_use(modules, targets);
     modules.load(candidates.iter().flatten());
 
@@ -93,6 +100,7 @@ pub fn direct_uses(modules: &mut Modules, targets: &[Target]) -> Vec<Vec<Use>> {
             }
         }
         of_target.retain(|possible| !possible.lines.is_empty());
+        of_target.shrink_to_fit();
     }
     uses
 }
