@@ -69,3 +69,12 @@ fn a_link_from_the_forges_root_is_not_taken_for_a_path() {
     let page = "--- docs/more.md\n# More\n\n[Code](/acme/shop/blob/main/src/cart.js) and [a page](/docs/gone.md).\n";
     shop().check("docs: link", page).has("BROKEN_LINK", "line=3 state=open");
 }
+
+#[test]
+fn two_short_files_that_share_only_braces_are_no_rename() {
+    let shop = shop();
+    shop.commit("chore: settle", "--- .toolrc\n{\n  \"directory\": \"vendors\"\n}\n--- README.md\n[settings](.toolrc)");
+    shop.git("rm .toolrc");
+    let report = shop.check("chore: change tools", "--- web/tool.json\n{\n  \"name\": \"shop\",\n  \"needs\": {}\n}");
+    assert_eq!(report.one("BROKEN_LINK")["fixes"], serde_json::json!([]));
+}

@@ -9,6 +9,10 @@ use rayon::prelude::*;
 use super::snapshot::{Difference, Snapshot};
 use crate::model::change::{ChangedFile, EntryKind, Hunk, ReadError, Status};
 use crate::model::error::Result;
+use crate::util::paths;
+
+/// Of the text of a file that has a new name.
+const MIN_KEPT_PERCENT: usize = 20;
 
 enum Texts {
     /// A side on which the file is absent is empty.
@@ -22,7 +26,12 @@ enum Texts {
 pub fn changed_files(old: &Snapshot, new: &Snapshot) -> Result<Vec<ChangedFile>> {
     let differences = old.differences(new)?;
     prefetch_blobs(old, new, &differences)?;
-    let renames = renames(old, new, &differences)?;
+    let mut renames = HashMap::new();
+    for (path, old_path) in similar_files(old, new, &differences)? {
+        if is_a_rename(old, new, &old_path, &path)? {
+            renames.insert(path, old_path);
+        }
+    }
     let moved_away: HashSet<&String> = renames.values().collect();
     let describe = |difference: &Difference| {
         let old_path = renames.get(&difference.path).cloned();
@@ -96,8 +105,26 @@ fn hunks(before: &str, after: &str) -> Result<Vec<Hunk>> {
     (0..patch.num_hunks()).map(hunk).collect()
 }
 
-/// Each renamed file's old path, by its new one.
-fn renames(old: &Snapshot, new: &Snapshot, differences: &[Difference]) -> Result<HashMap<String, String>> {
+/// libgit2 counts lines, so to it two short files are alike for their braces alone. git counts bytes.
+fn is_a_rename(old: &Snapshot, new: &Snapshot, old_path: &str, path: &str) -> Result<bool> {
+    if paths::file_name(old_path) == paths::file_name(path) {
+        return Ok(true);
+    }
+    let (Ok(before), Ok(after)) = (old.text(old_path)?, new.text(path)?) else { return Ok(true) };
+    let new_lines: HashSet<&str> = after.lines().map(str::trim).collect();
+    let mut all_bytes = 0;
+    let mut kept_bytes = 0;
+    for line in before.lines().map(str::trim) {
+        all_bytes += line.len();
+        if new_lines.contains(line) {
+            kept_bytes += line.len();
+        }
+    }
+    Ok(kept_bytes * 100 >= all_bytes * MIN_KEPT_PERCENT)
+}
+
+/// For each added file that is like a deleted one, that one's path.
+fn similar_files(old: &Snapshot, new: &Snapshot, differences: &[Difference]) -> Result<HashMap<String, String>> {
     let (Some(old_tree), Some(new_tree)) = (old.tree, new.tree) else { return Ok(HashMap::new()) };
     let has_added = differences.iter().any(|difference| difference.old.is_none());
     let has_deleted = differences.iter().any(|difference| difference.new.is_none());
