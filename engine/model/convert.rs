@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub trait Convert<To> {
@@ -32,6 +33,18 @@ impl<From: Convert<To>, To> Convert<Option<To>> for Option<From> {
 impl<From: Convert<To>, To> Convert<Vec<To>> for Vec<From> {
     fn convert(self) -> Vec<To> {
         self.into_iter().map(Convert::convert).collect()
+    }
+}
+
+impl<From: Convert<To>, To> Convert<Arc<[To]>> for Vec<From> {
+    fn convert(self) -> Arc<[To]> {
+        self.into_iter().map(Convert::convert).collect()
+    }
+}
+
+impl<From: Convert<To> + Clone, To> Convert<Vec<To>> for Arc<[From]> {
+    fn convert(self) -> Vec<To> {
+        self.iter().cloned().map(Convert::convert).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! What steps report: findings, and the kind of change that each file is.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::outline::Parameter;
@@ -105,7 +107,8 @@ pub struct ClassifiedFile {
     pub reason: String,
     /// Why its code was not analysed, or only in part.
     pub not_analysed: Option<String>,
-    pub symbols: Vec<ChangedSymbol>,
+    /// Shared, since each view of a run's state has every file.
+    pub symbols: Arc<[ChangedSymbol]>,
 }
 
 impl Priority {

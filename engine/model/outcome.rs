@@ -187,9 +187,8 @@ pub fn classes(
             files.insert(&file.path, file.clone());
             continue;
         };
-        let mut symbols = std::mem::take(&mut known.symbols);
-        let new_symbols: Vec<_> = file.symbols.iter().filter(|symbol| !symbols.contains(symbol)).cloned().collect();
-        symbols.extend(new_symbols);
+        let new_symbols = file.symbols.iter().filter(|symbol| !known.symbols.contains(symbol));
+        let symbols = known.symbols.iter().chain(new_symbols).cloned().collect();
         if !file.change_type.is_empty() {
             *known = ClassifiedFile { old_path: known.old_path.take(), ..file.clone() };
         }

@@ -73,7 +73,7 @@ fn gaps() -> StepOutcome {
         confidence: 90,
         reason: "adds discount and refund".into(),
         not_analysed: None,
-        symbols: Vec::new(),
+        symbols: [].into(),
     });
     let mut refund = untested("refund", 31);
     // It has characters that each format must escape.
