@@ -177,3 +177,12 @@ fn a_huge_commit_keeps_what_is_shown_and_a_limited_number_of_hints() {
     assert_eq!(hints, 10_000);
     assert!(gaps.len() > hints);
 }
+
+#[test]
+fn a_file_that_a_tidy_up_adds_for_tested_code_is_no_new_feature() {
+    let helper = "--- src/sums.js\nexport function addUp(items) {\n  let sum = 0;\n  for (const item of items) {\n    \
+                  sum += item.price;\n  }\n  return sum;\n}\n";
+    let cart = "--- src/cart.js\nimport { addUp } from './sums.js';\nexport function total(items) {\n  return addUp(items);\n}";
+    let report = shop().check("Use a loop for totals", &format!("{helper}{cart}"));
+    assert!(report.all("UNIT_GAP").iter().all(|gap| gap["priority"] == "low"), "{:#}", report.0);
+}

@@ -61,12 +61,38 @@ const NO_CHANGE_PHRASES: &[&str] = &[
 ];
 /// Anywhere in a subject that names one thing.
 const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
-/// In a fix's subject, these say that the fault shows only on a clock, or with another toolchain.
-const BEYOND_TESTS: &[&str] =
-    &["redos", "quadratic", "slowness", "performance", "optimize", "optimized", "compat", "compilation"];
+/// In a fix's subject, these say that the fault shows only on a clock, with another toolchain, or not at all.
+const BEYOND_TESTS: &[&str] = &[
+    "redos",
+    "quadratic",
+    "slowness",
+    "performance",
+    "optimize",
+    "optimized",
+    "compat",
+    "compilation",
+    "harmless",
+    "theoretical",
+    "cosmetic",
+];
 /// As the first thing that a subject names, or as its scope.
 const NO_BUGS_WHEN_FIXED: &[&str] =
-    &["typing", "annotations", "lint", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
+    &["typing", "annotations", "lint", "lints", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
+/// What linters complain of, wherever in a subject that names one thing.
+const LINT_PHRASES: &[&str] = &[
+    "unused variable",
+    "unused import",
+    "unused argument",
+    "unused parameter",
+    "unused code",
+    "dead code",
+    "code style",
+    "coding style",
+    "compiler warning",
+    "lint error",
+    "lint warning",
+    "lint issue",
+];
 
 #[rustfmt::skip]
 const CUES: &[Cues] = &[
@@ -141,7 +167,7 @@ impl<'a> Message<'a> {
         let is_tool = |word: &str| crate::languages::in_vocabulary(word, |words| words.tidying_tools);
         let first_two = &all[..all.len().min(2)];
         let has_one_part = all.iter().all(|word| word != "and");
-        (has_one_part && all.iter().any(|word| NEVER_BUGS.contains(&word.as_str())))
+        (has_one_part && (has_any_word(self.subject, NEVER_BUGS) || has_any_phrase(self.subject, LINT_PHRASES)))
             || first_two.iter().any(|word| word == "deprecated" || is_tool(word))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
             || NO_BUGS_WHEN_FIXED.contains(&self.scope)
@@ -220,7 +246,7 @@ impl<'a> Message<'a> {
 
     /// It takes an earlier commit back, along with that commit's tests and docs.
     pub fn reverts(&self) -> bool {
-        self.subject.starts_with("Revert \"")
+        self.subject.starts_with("Revert ")
             || self.subject.starts_with("revert:")
             || self.body.contains("This reverts commit")
     }
@@ -317,6 +343,9 @@ mod tests {
             ("Handle empty carts", false),
             ("Fix lint warnings", false),
             ("Fix clippy warnings", false),
+            ("Fix lints.", false),
+            ("Fix two unused imports", false),
+            ("Fix a crash on unused coupons", true),
             ("docs: fix a typo", false),
             ("Revert \"Fix totals\"", false),
         ] {

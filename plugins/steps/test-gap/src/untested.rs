@@ -185,8 +185,12 @@ impl Gap<'_> {
     }
 
     fn is_a_feature(&self) -> bool {
-        let leans_so = |message: Message| message.leaning(Intent::Feature) > message.leaning(Intent::Tidy);
-        self.file.is_stated_feature() || self.file.is_added() || self.file.parsed_messages().any(leans_so)
+        let leans = |to: Intent, from: Intent| {
+            self.file.parsed_messages().any(|message| message.leaning(to) > message.leaning(from))
+        };
+        // A tidy-up adds files too, for the code that it shares or replaces.
+        let is_new_module = self.file.is_added() && !leans(Intent::Tidy, Intent::Feature);
+        self.file.is_stated_feature() || is_new_module || leans(Intent::Feature, Intent::Tidy)
     }
 
     fn is_likely_a_fix(&self) -> bool {

@@ -15,7 +15,7 @@ use tidegate_sdk::workspace::Edit;
 use tidegate_text::words;
 
 use super::coverage::Coverage;
-use super::own_tests::has_unrun_test;
+use super::own_tests::{are_only_swept, has_unrun_test};
 use super::{Experiments, Reaction, changes_types, subjects};
 use crate::missing_names;
 
@@ -57,7 +57,12 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             Vec::new()
         }
         Verdict::Unnoticed if !fix.own_tests.is_empty() => {
-            fix.finding(gaps.first()).report();
+            let mut finding = fix.finding(gaps.first());
+            if are_only_swept(experiments.change, &fix.own_tests) {
+                finding.priority = Priority::Low;
+                finding.evidence.push("It edits many test files and adds no case, so it may be a tidy-up.".into());
+            }
+            finding.report();
             paths
         }
         Verdict::Unnoticed => {

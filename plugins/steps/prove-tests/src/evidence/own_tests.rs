@@ -6,12 +6,24 @@ use tidegate_runners::{Case, Results, declared, restore};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::syntax::TestCase;
 
+const FEWEST_SWEPT_FILES: usize = 4;
+
 /// The test files that the commit edited, or whose tests it edited.
 pub fn files<'a>(change: &'a Change, results: &Results) -> Vec<&'a str> {
     let older_tests = restore::older_tests(&repo::changed_files());
     let mut paths: Vec<&str> = change.files.iter().map(File::path).collect();
     paths.retain(|path| older_tests.iter().any(|edit| edit.path == *path) && results.has_cases_in(path));
     paths
+}
+
+/// Whether the commit touched many test files and gave none a new case, as a tidy-up of the whole project does.
+pub fn are_only_swept(change: &Change, own_tests: &[String]) -> bool {
+    let gains_a_case = |path: &String| {
+        let Some(file) = change.file(path) else { return false };
+        let before = declared::cases(Tree::Base, file.diff.base_path());
+        declared::cases(Tree::Head, path).iter().any(|case| before.iter().all(|old| old.name != case.name))
+    };
+    own_tests.len() >= FEWEST_SWEPT_FILES && !own_tests.iter().any(gains_a_case)
 }
 
 /// Whether the commit wrote a test that was not run here, and may be the one that seems to be missing.
