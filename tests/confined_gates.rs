@@ -221,3 +221,22 @@ fn a_wrapper_reaches_its_secrets_manager_and_its_own_token_stops_there() {
     shop.commit("docs: more", "--- docs/more.md\n# More");
     shop.report("push --intent x").is("CLEAN").ended("lint", "passed", "");
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn mutants_run_side_by_side_unless_tests_share_something_and_the_findings_are_the_same() {
+    let source = "--- src/fee.js\nexport function fee(sum) {\n  if (sum > 100) return sum * 2;\n  return sum / 4;\n}\n";
+    let test = "import { fee } from '../src/fee.js';\nconsole.log('ran in ' + process.cwd() + ';');\n\
+                test('fee', () => {\n  assert.equal(fee(200), 400);\n  assert.ok(fee(8) < 50);\n});";
+    let has_two_cores = std::thread::available_parallelism().unwrap().get() > 1;
+    for (method, setting, is_side_by_side) in
+        [("namespaces", "", has_two_cores), ("namespaces", "ports = [28479]", false), ("landlock", "", false)]
+    {
+        let shop = shop_under(method);
+        shop.personal_config(&format!("[sandbox]\n{setting}"));
+        shop.commit("feat: add fees", &format!("{source}--- test/fee.test.js\n{HEAD}{test}"));
+        shop.report("prove").has("WEAK_TEST", "line=3");
+        let used_second_copy = shop.logs().iter().any(|log| log.contains("commands-1;"));
+        assert_eq!(used_second_copy, is_side_by_side, "{method} {setting}");
+    }
+}

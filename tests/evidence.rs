@@ -321,10 +321,7 @@ fn noisy_test(name: &str) -> String {
 }
 
 fn times_loaded(repo: &Repo, name: &str) -> usize {
-    let listed = repo.tidegate("logs").ok();
-    let logs = std::fs::read_dir(listed.trim_end().rsplit(" are in ").next().unwrap()).unwrap();
-    let texts = logs.map(|log| std::fs::read_to_string(log.unwrap().path()).unwrap());
-    texts.filter(|text| text.contains(&format!("loaded {name}"))).count()
+    repo.logs().iter().filter(|text| text.contains(&format!("loaded {name}"))).count()
 }
 
 #[test]
@@ -389,6 +386,19 @@ fn an_error_that_no_test_raises_matters_in_a_fix() {
         shop.commit(message, &format!("{guarded}{}", cart_test(NEW_CASE)));
         shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
     }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_that_only_sweeps_through_many_test_files_is_a_hint() {
+    let shop = shop();
+    let tests = |list: &str| -> String {
+        let case = format!("test('empty', () => {{ assert.equal(total({list}), 0); }});");
+        ["a", "b", "c", "d"].iter().map(|name| format!("--- test/{name}.test.js\n{TEST_HEAD}{case}\n")).collect()
+    };
+    shop.commit("test: add more", &tests("new Array()"));
+    shop.commit("fix: old ways of writing", &format!("{FIX}{}", tests("[]")));
+    shop.report("prove").is("CLEAN").has("REGRESSION_GAP", "priority=low");
 }
 
 #[test]

@@ -52,6 +52,9 @@ pub trait Commands {
 
     fn run_command(&mut self, command: &GrantedCommand) -> Result<Started>;
 
+    /// Starts a command that will be asked for, if that can be done now, and says whether it did.
+    fn run_command_ahead(&mut self, command: GrantedCommand) -> Result<bool>;
+
     /// Why confinement has kept checks from being made, since this was last asked.
     fn take_unchecked(&mut self) -> Vec<String>;
 

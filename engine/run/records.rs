@@ -1,8 +1,8 @@
 //! What a run leaves for people to read, with secrets masked: artifacts and logs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::commands::CommandLog;
 use super::environment::Environment;
@@ -12,6 +12,7 @@ use crate::files::{put_file, read_folder};
 use crate::model::error::Result;
 use crate::model::events::Event;
 use crate::util::paths;
+use crate::util::sync::Locked;
 
 const ARTIFACTS: &str = "artifacts";
 /// A pipeline chooses the names in this folder, so it holds nothing else of ours.
@@ -23,11 +24,13 @@ pub struct Records {
     plan: Arc<Plan>,
     journal: Arc<Journal>,
     environment: Arc<Environment>,
+    /// A command's log is made at its first output, and another command may start before that.
+    given_names: Mutex<HashSet<String>>,
 }
 
 impl Records {
     pub fn new(plan: Arc<Plan>, journal: Arc<Journal>, environment: Arc<Environment>) -> Self {
-        Self { plan, journal, environment }
+        Self { plan, journal, environment, given_names: Mutex::default() }
     }
 
     pub fn write_artifacts(&self, artifacts: BTreeMap<String, String>) -> Result<()> {
@@ -68,11 +71,11 @@ impl Records {
         if text.trim().is_empty() {
             return Ok(());
         }
-        put_file(&folder, &free_name(&folder, step, name), Some(self.environment.mask(text)?.as_bytes()))
+        put_file(&folder, &self.free_name(&folder, step, name), Some(self.environment.mask(text)?.as_bytes()))
     }
 
     pub fn command_log(&self, step: &str, argv: &[String]) -> Result<CommandLog> {
-        let path = self.logs_folder().map(|folder| folder.join(free_name(&folder, step, "command.log")));
+        let path = self.logs_folder().map(|folder| folder.join(self.free_name(&folder, step, "command.log")));
         let words: Vec<String> = argv.iter().map(|word| paths::shell_word(word)).collect();
         Ok(CommandLog::new(path, words.join(" "), self.environment.secrets()?))
     }
@@ -80,9 +83,12 @@ impl Records {
     fn logs_folder(&self) -> Option<PathBuf> {
         Some(self.journal.folder()?.join(LOGS))
     }
-}
 
-fn free_name(folder: &Path, step: &str, name: &str) -> String {
-    let mut names = (1..).map(|number| format!("{step}-{number}-{name}"));
-    names.find(|name| !folder.join(name).exists()).unwrap_or_default()
+    fn free_name(&self, folder: &Path, step: &str, name: &str) -> String {
+        let mut given = self.given_names.locked();
+        let mut names = (1..).map(|number| format!("{step}-{number}-{name}"));
+        let free = names.find(|name| !given.contains(name) && !folder.join(name).exists()).unwrap_or_default();
+        given.insert(free.clone());
+        free
+    }
 }

@@ -135,6 +135,10 @@ impl Commands for StepServices {
         self.commands.run(command)
     }
 
+    fn run_command_ahead(&mut self, command: GrantedCommand) -> Result<bool> {
+        self.commands.run_ahead(command)
+    }
+
     fn take_unchecked(&mut self) -> Vec<String> {
         std::mem::take(&mut self.commands.unchecked)
     }

@@ -351,6 +351,13 @@ impl Repo {
         self.git(&format!("show '{}:{path}'", report.text("branch"))) + "\n"
     }
 
+    /// The text of each of the last run's logs.
+    pub fn logs(&self) -> Vec<String> {
+        let listed = self.tidegate("logs").ok();
+        let logs = std::fs::read_dir(listed.trim_end().rsplit(" are in ").next().unwrap()).unwrap();
+        logs.map(|log| std::fs::read_to_string(log.unwrap().path()).unwrap()).collect()
+    }
+
     /// All that the user could lose.
     pub fn state(&self) -> String {
         let files = self

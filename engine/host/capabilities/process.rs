@@ -16,6 +16,13 @@ use crate::model::error::{Context, Result, ensure};
 use crate::pipeline::rules::CONFIG_FILE;
 use crate::util::paths;
 
+/// What a step says of a command's edits, if it has any.
+#[derive(PartialEq)]
+enum Edits {
+    MadeUp,
+    Harmless,
+}
+
 impl process::Host for Guest {
     fn scratch_dir(&mut self) -> wasmtime::Result<String> {
         self.serve(|context| context.services.scratch_dir())
@@ -31,16 +38,17 @@ impl process::Host for Guest {
     }
 
     fn run(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
-        self.serve(|context| {
-            let code = if command.edits.is_empty() { context.code_of(command.tree) } else { Code::MadeUp };
-            Ok(context.run_command(command, code)?.convert())
-        })
+        self.serve(|context| Ok(context.run_command(command, Edits::MadeUp)?.convert()))
     }
 
     fn run_with_harmless_edits(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
+        self.serve(|context| Ok(context.run_command(command, Edits::Harmless)?.convert()))
+    }
+
+    fn run_ahead(&mut self, command: Command, has_harmless_edits: bool) -> wasmtime::Result<bool> {
         self.serve(|context| {
-            let code = context.code_of(command.tree);
-            Ok(context.run_command(command, code)?.convert())
+            let granted = context.granted(command, if has_harmless_edits { Edits::Harmless } else { Edits::MadeUp })?;
+            context.services.run_command_ahead(granted)
         })
     }
 
@@ -59,33 +67,38 @@ impl StepContext {
         if sees_the_draft && !self.draft_edits().is_empty() { Code::Written } else { Code::Users }
     }
 
-    fn run_command(&mut self, command: Command, code: Code) -> Result<Started> {
-        let argv = self.granted_argv(&command)?;
-        let place = self.place_of(&command)?;
-        let change = &self.indexed.change;
-        // What is installed in the user's checkout is the user's to manage, and a copy of it borrows that.
-        if change.target == Target::Worktree && command.setup_key.is_some() {
-            return Ok(Ok(model::Finished::at_once(change.repo.home())));
-        }
-        self.deadline.allow_grace();
-        let start = Instant::now();
-        let started = self.services.run_command(&GrantedCommand {
-            argv,
-            place,
-            code,
+    fn granted(&self, command: Command, edits: Edits) -> Result<GrantedCommand> {
+        let is_made_up = edits == Edits::MadeUp && !command.edits.is_empty();
+        Ok(GrantedCommand {
+            argv: self.granted_argv(&command)?,
+            place: self.place_of(&command)?,
+            code: if is_made_up { Code::MadeUp } else { self.code_of(command.tree) },
             setup: setup_of(&command),
             dir: command.dir,
             env: command.env,
             timeout: command.timeout_ms.map(Duration::from_millis),
             deadline: self.deadline.at,
-        })?;
+        })
+    }
+
+    fn run_command(&mut self, command: Command, edits: Edits) -> Result<Started> {
+        let tree = command.tree;
+        self.deadline.allow_grace();
+        let granted = self.granted(command, edits)?;
+        let change = &self.indexed.change;
+        // What is installed in the user's checkout is the user's to manage, and a copy of it borrows that.
+        if change.target == Target::Worktree && granted.setup.is_some() {
+            return Ok(Ok(model::Finished::at_once(change.repo.home())));
+        }
+        let start = Instant::now();
+        let started = self.services.run_command(&granted)?;
         self.time_in_commands += start.elapsed();
         for reason in self.services.take_unchecked() {
             if !self.gathered.unchecked.contains(&reason) {
                 self.gathered.unchecked.push(reason);
             }
         }
-        if command.tree != Tree::Base && started.as_ref().is_ok_and(|finished| finished.timed_out) {
+        if tree != Tree::Base && started.as_ref().is_ok_and(|finished| finished.timed_out) {
             self.command_timed_out = true;
         }
         Ok(started)

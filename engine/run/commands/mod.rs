@@ -1,5 +1,6 @@
 //! Running a step's commands in the place that the host chose.
 
+mod ahead;
 mod in_copy;
 mod log;
 mod older_tree;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 
 use super::Run;
 use super::environment::SharedList;
@@ -21,6 +23,7 @@ use crate::model::error::{Context, Error, Result, ensure};
 use crate::pipeline::Step;
 use crate::process::{self, Ending, Launch, Limits, Purpose};
 use crate::syntax::index::IndexedChange;
+use ahead::Ahead;
 pub use log::CommandLog;
 
 const MAX_SCRATCH_FILE_BYTES: usize = 32 << 20;
@@ -35,7 +38,10 @@ pub struct StepCommands {
     run: Arc<Run>,
     step: Arc<Step>,
     indexed: Arc<IndexedChange>,
+    cancel: CancellationToken,
+    ahead: Ahead,
     copy: Option<Arc<PrivateCopy>>,
+    has_installed: bool,
     scratch: Option<TempDir>,
     changed_files: Option<SharedList>,
     /// For support files, where the shared folder cannot be written.
@@ -49,10 +55,13 @@ pub struct StepCommands {
 impl StepCommands {
     pub fn new(run: Arc<Run>, step: &Arc<Step>, indexed: Arc<IndexedChange>) -> Self {
         Self {
+            cancel: run.cancel.clone(),
+            ahead: Ahead::new(&run.cancel),
             run,
             step: step.clone(),
             indexed,
             copy: None,
+            has_installed: false,
             scratch: None,
             changed_files: None,
             own_support: None,
@@ -93,6 +102,10 @@ impl StepCommands {
         if self.run.plan.only_records_session_start && !matches!(command.place, Place::OlderTree(_)) {
             return Ok(Err("only the session's start is being checked".into()));
         }
+        if let Some(finished) = self.result_from_ahead(command) {
+            return Ok(Ok(finished));
+        }
+        self.has_installed |= command.setup.is_some();
         match &command.place {
             Place::EmptyFolder => {
                 let folder = temporary_folder()?;
@@ -159,7 +172,7 @@ impl StepCommands {
             log.push(stream, piece);
             false
         };
-        let running = process::run(&launch, None, &self.run.cancel, write_to_log);
+        let running = process::run(&launch, None, &self.cancel, write_to_log);
         let output = match tokio::runtime::Handle::current().block_on(running) {
             Ok(output) if output.ending == Ending::Stopped => return Err(Error::stopped()),
             Ok(output) => output,

@@ -92,6 +92,10 @@ impl Running for Python {
         Ok(job.read_own_report(&finished))
     }
 
+    fn compiles_its_tests(&self) -> bool {
+        false
+    }
+
     fn code_that_fails_to_load(&self, path: &str) -> Option<&'static str> {
         // A stub is never loaded.
         if paths::extension(path) == "py" { Some("raise RuntimeError(\"broken on purpose\")") } else { None }

@@ -1,5 +1,7 @@
 //! Runs one suite, with its language's runner or as a plain command.
 
+use std::cell::Cell;
+
 use tidegate_language::commands::Invocation;
 use tidegate_language::commands::shell::quote;
 use tidegate_language::runners::{Job, Launcher, REPORT, Running, WHOLE_RUN, junit};
@@ -20,14 +22,32 @@ pub fn run(
     left_out: Option<&[String]>,
     revision: &Revision,
 ) -> Result<Results, String> {
-    let report = format!("{}/{REPORT}", process::scratch_dir());
-    let job = Job { suite, files, left_out, revision, report, launcher: prepared };
+    let job = Job { suite, files, left_out, revision, report: report_path(), launcher: prepared };
     let mut results = match language_of(suite) {
         Some(language) => language.run(&job)?,
         None => run_as_written(prepared, &job)?,
     };
     results.shorten_messages(|line| RUNNING.iter().any(|language| language.is_foreign_frame(line)));
     Ok(results)
+}
+
+/// Starts the command that [`run`] would, in another copy, and says whether it did.
+pub fn run_ahead(
+    prepared: &Script,
+    suite: &Suite,
+    files: &[String],
+    left_out: Option<&[String]>,
+    revision: &Revision,
+) -> bool {
+    let Some(language) = language_of(suite).filter(|language| !language.compiles_its_tests()) else { return false };
+    let launcher = LauncherAhead { prepared, has_started: Cell::new(false) };
+    let _no_results =
+        language.run(&Job { suite, files, left_out, revision, report: report_path(), launcher: &launcher });
+    launcher.has_started.get()
+}
+
+fn report_path() -> String {
+    format!("{}/{REPORT}", process::scratch_dir())
 }
 
 /// Whether a suite that drives a browser starts the application itself.
@@ -41,12 +61,30 @@ fn language_of(suite: &Suite) -> Option<&'static dyn Running> {
 
 impl Launcher for Script {
     fn launch(&self, job: &Job, call: &Invocation, arguments: &[String]) -> Result<Finished, String> {
-        let mut script = self.clone();
-        for invocation in job.suite.before.iter().chain([call]) {
-            script = script.then_invoke(job.revision.settings, invocation);
-        }
-        run_on(job.revision, script.command(arguments))
+        run_on(job.revision, command_of(self, job, call, arguments))
     }
+}
+
+/// It ends a job at its first command, which it does not wait for.
+struct LauncherAhead<'a> {
+    prepared: &'a Script,
+    has_started: Cell<bool>,
+}
+
+impl Launcher for LauncherAhead<'_> {
+    fn launch(&self, job: &Job, call: &Invocation, arguments: &[String]) -> Result<Finished, String> {
+        let command = on_revision(job.revision, command_of(self.prepared, job, call, arguments));
+        self.has_started.set(process::run_ahead(&command, job.revision.has_harmless_edits));
+        Err("it is not waited for".into())
+    }
+}
+
+fn command_of(prepared: &Script, job: &Job, call: &Invocation, arguments: &[String]) -> Command {
+    let mut script = prepared.clone();
+    for invocation in job.suite.before.iter().chain([call]) {
+        script = script.then_invoke(job.revision.settings, invocation);
+    }
+    script.command(arguments)
 }
 
 /// Runs a command that calls no known runner.
@@ -71,8 +109,12 @@ fn run_as_written(prepared: &Script, job: &Job) -> Result<Results, String> {
     Ok(job.with_exit_status(results, &finished))
 }
 
-fn run_on(revision: &Revision, command: Command) -> Result<Finished, String> {
+fn on_revision(revision: &Revision, command: Command) -> Command {
     let timeout_ms = Some(revision.timeout_ms.unwrap_or(TIMEOUT_MS));
-    let command = Command { tree: revision.tree, edits: revision.edits.clone(), timeout_ms, ..command };
+    Command { tree: revision.tree, edits: revision.edits.clone(), timeout_ms, ..command }
+}
+
+fn run_on(revision: &Revision, command: Command) -> Result<Finished, String> {
+    let command = on_revision(revision, command);
     if revision.has_harmless_edits { process::run_with_harmless_edits(&command) } else { process::run(&command) }
 }

@@ -103,14 +103,21 @@ impl Tester {
         !self.is_thorough() && Project::all_around(dir).iter().any(Project::could_be_prepared_more)
     }
 
+    /// Starts on another core what a later [`Self::run`] of the same will need, and says whether it could. Of files
+    /// that have several commands, only the first one's are started. The code must have no probes.
+    pub fn run_ahead(&mut self, files: &[String], revision: &Revision) -> bool {
+        let suites_by_file = self.suites_by_file(files, revision);
+        let Some(suite) = suites_by_file.values().filter_map(|suites| suites.first()).min() else { return false };
+        let own = suites_by_file.iter().filter(|(_, suites)| suites.first() == Some(suite));
+        let files: Vec<String> = own.map(|(file, _)| file.clone()).collect();
+        let project = Project::of_suite(revision.settings, suite, &files[0]);
+        let Ok(script) = project.prepare(&mut self.install_state, revision.tree) else { return false };
+        launch::run_ahead(&script, suite, &files, files_to_leave_out(suite, &files, revision).as_deref(), revision)
+    }
+
     /// A file that no command owns has no results.
     pub fn run(&mut self, files: &[String], revision: &Revision) -> Results {
-        let mut suites_by_file: BTreeMap<String, Vec<Suite>> = BTreeMap::new();
-        for file in files.iter().filter_map(|file| runnable_name(file, revision)) {
-            let suites = self.suites_to_try(&file, revision);
-            suites_by_file.insert(file, suites);
-        }
-
+        let suites_by_file = self.suites_by_file(files, revision);
         let mut results = Results::default();
         let mut exit_status_runs = Vec::new();
         for attempt in 0..MAX_TRIES {
@@ -136,6 +143,15 @@ impl Tester {
             self.merge_exit_status(run, &mut results);
         }
         results
+    }
+
+    fn suites_by_file(&mut self, files: &[String], revision: &Revision) -> BTreeMap<String, Vec<Suite>> {
+        let mut suites_by_file = BTreeMap::new();
+        for file in files.iter().filter_map(|file| runnable_name(file, revision)) {
+            let suites = self.suites_to_try(&file, revision);
+            suites_by_file.insert(file, suites);
+        }
+        suites_by_file
     }
 
     fn suites_to_try(&mut self, file: &str, revision: &Revision) -> Vec<Suite> {

@@ -103,6 +103,10 @@ impl Running for JavaScript {
         playwright::starts_its_server(suite)
     }
 
+    fn compiles_its_tests(&self) -> bool {
+        false
+    }
+
     fn code_that_fails_to_load(&self, path: &str) -> Option<&'static str> {
         if super::is_component(path) { None } else { Some(";throw new Error(\"broken on purpose\");") }
     }

@@ -129,6 +129,11 @@ pub trait Running: Language {
         false
     }
 
+    /// Whether a second copy of the project would have to be compiled before its tests could run there.
+    fn compiles_its_tests(&self) -> bool {
+        true
+    }
+
     /// Code to append to a file so that loading it fails. It must be valid, or a linter that runs first would fail.
     fn code_that_fails_to_load(&self, _path: &str) -> Option<&'static str> {
         None

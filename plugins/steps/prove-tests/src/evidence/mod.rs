@@ -163,9 +163,19 @@ impl Experiments<'_> {
     }
 
     fn run(&mut self, files: &[String], wrong: &[Edit]) -> Results {
+        let revision = self.revision(wrong);
+        self.tester.run(files, &revision)
+    }
+
+    fn run_ahead(&mut self, files: &[String], wrong: &[Edit]) -> bool {
+        let revision = self.revision(wrong);
+        self.tester.run_ahead(files, &revision)
+    }
+
+    fn revision(&self, wrong: &[Edit]) -> Revision {
         let timeout_ms = Some(LEAST_TIMEOUT_MS + TIMEOUT_FACTOR * self.baseline_ms);
         let edits = [&self.right_code.edits, wrong].concat();
-        self.tester.run(files, &Revision { timeout_ms, ..Revision::edited(self.right_code.tree, edits) })
+        Revision { timeout_ms, ..Revision::edited(self.right_code.tree, edits) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tries a few mutants of the changed lines that tests run, each against only the tests that run it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use tidegate_analysis::change::{File, full_name};
 use tidegate_runners::Case;
@@ -35,33 +35,77 @@ struct Candidate<'a> {
     is_minor: bool,
 }
 
+impl Candidate<'_> {
+    fn path(&self) -> &str {
+        self.coverage.file.path()
+    }
+
+    fn edit(&self) -> Edit {
+        Edit { path: self.path().into(), text: Some(self.mutant.apply(Tree::Head, self.path())) }
+    }
+
+    /// `own` are the test files that came with the change.
+    fn likeliest_test(&self, own: &[&str]) -> String {
+        self.tests.iter().find(|test| own.contains(&test.as_str())).unwrap_or(&self.tests[0]).clone()
+    }
+
+    /// One survivor is enough for a symbol.
+    fn is_wanted(&self, tried: &[Tried], started: usize, limits: &Limits) -> bool {
+        let has_survivor = tried
+            .iter()
+            .any(|other| other.killer.is_none() && other.path == self.path() && other.symbol == self.symbol);
+        !has_survivor && started < limits.mutants && (!self.is_minor || started < limits.fewest)
+    }
+}
+
 pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &[&str], limits: &Limits) -> Vec<Tried> {
     let deadline_ms = process::spent_ms() + limits.seconds.saturating_mul(1000);
+    let mut waiting = VecDeque::from(candidates(measured));
     let mut tried: Vec<Tried> = Vec::new();
     let mut started = 0;
-    for Candidate { coverage, mutant, symbol, tests, is_minor } in candidates(measured) {
-        let has_enough = started == limits.mutants || (is_minor && started >= limits.fewest);
-        if has_enough || process::spent_ms() >= deadline_ms {
+    while process::spent_ms() < deadline_ms {
+        // The first of a batch is run here, and each other on a core of its own.
+        let mut batch = Vec::new();
+        while let Some(next) = waiting.pop_front() {
+            if !next.is_wanted(&tried, started, limits) {
+                continue;
+            }
+            let is_within_limits = next.is_wanted(&tried, started + batch.len(), limits);
+            if !batch.is_empty()
+                && !(is_within_limits && experiments.run_ahead(&[next.likeliest_test(own)], &[next.edit()]))
+            {
+                waiting.push_front(next);
+                break;
+            }
+            batch.push(next);
+        }
+        if batch.is_empty() {
             break;
         }
-        let path = coverage.file.path();
-        if tried.iter().any(|other| other.killer.is_none() && other.path == path && other.symbol == symbol) {
-            continue;
+        for candidate in batch {
+            if candidate.is_wanted(&tried, started, limits) {
+                started += 1;
+                tried.extend(try_one(experiments, candidate, own));
+            }
         }
-        started += 1;
-        report::log(&format!("trying {}", mutant.description(path)));
-        let wrong = [Edit { path: path.into(), text: Some(mutant.apply(Tree::Head, path)) }];
-        let likeliest = tests.iter().find(|test| own.contains(&test.as_str())).unwrap_or(&tests[0]);
-        let (reaction, _) = experiments.run_in_turn(std::slice::from_ref(likeliest), &tests, &wrong);
-        let killer = match reaction {
-            Reaction::Failed(cases) => cases.into_iter().next(),
-            Reaction::AllPassed => None,
-            Reaction::Unknown => continue,
-        };
-        let diff = mutant.diff(Tree::Head, path);
-        tried.push(Tried { path: path.into(), line: mutant.old.line, symbol, diff, killer, tests, is_minor });
     }
     tried
+}
+
+/// None if it did not build or finish.
+fn try_one(experiments: &mut Experiments, candidate: Candidate, own: &[&str]) -> Option<Tried> {
+    let path = candidate.path().to_string();
+    report::log(&format!("trying {}", candidate.mutant.description(&path)));
+    let (reaction, _) =
+        experiments.run_in_turn(&[candidate.likeliest_test(own)], &candidate.tests, &[candidate.edit()]);
+    let killer = match reaction {
+        Reaction::Failed(cases) => cases.into_iter().next(),
+        Reaction::AllPassed => None,
+        Reaction::Unknown => return None,
+    };
+    let Candidate { mutant, symbol, tests, is_minor, .. } = candidate;
+    let diff = mutant.diff(Tree::Head, &path);
+    Some(Tried { path, line: mutant.old.line, symbol, diff, killer, tests, is_minor })
 }
 
 /// One for each symbol before a second of any, and within a symbol likewise for each line. Minor ones come last.

@@ -7,6 +7,19 @@ use super::verdict::{self, TestRun, Verdict};
 use super::{Proof, RUNS, screen};
 use crate::reading::table_made_from;
 
+/// Starts the first of the runs, which is the longest, on another core. If a file is then refused, it goes unused.
+pub fn start_ahead(proof: &mut Proof) {
+    if proof.kept().next().is_some() {
+        let files = verdict::files_to_run(proof.baseline, &proof.kept_files(), &proof.flaky, true);
+        let revision = as_delivered(proof);
+        proof.tester.get_mut().run_ahead(&files, &revision);
+    }
+}
+
+fn as_delivered(proof: &Proof) -> Revision {
+    Revision { has_harmless_edits: true, ..proof.revision(Vec::new()) }
+}
+
 /// `first_run` has the results of the written files, before anything was taken out of them.
 ///
 /// A refusal changes the files under test, so the count starts again. So does an untouched case that fails for the
@@ -18,8 +31,8 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
         let is_first = proof.confirmed.is_none();
         let kept = proof.kept_files();
         let files = verdict::files_to_run(proof.baseline, &kept, &proof.flaky, is_first);
-        let as_delivered = Revision { has_harmless_edits: true, ..proof.revision(Vec::new()) };
-        let results = proof.tester.get_mut().run(&files, &as_delivered);
+        let revision = as_delivered(proof);
+        let results = proof.tester.get_mut().run(&files, &revision);
         if note_first_failures(proof, verdict::untouched_failures(proof.baseline, &kept, &results)) {
             clean_runs = 0;
             proof.confirmed = None;

@@ -108,6 +108,7 @@ impl<'a> Proof<'a> {
         proof.find_witnesses(&candidates, &reach);
         proof.neighbours = witnesses::find_neighbours(&proof, &candidates, &reach);
         unproven::drop_cases(&mut proof, &candidates);
+        confirm::start_ahead(&mut proof);
         checkers::refuse_rejected(&mut proof);
         confirm::run_until_clean(&mut proof, &reach.results);
         Self { reach, ..proof }
