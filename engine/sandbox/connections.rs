@@ -14,6 +14,11 @@ use nix::libc;
 use super::listeners;
 use super::policy::{Access, Policy};
 
+const FIRST_UNPRIVILEGED_PORT: u16 = 1024;
+/// The usual ports of databases, queues, mail and Docker.
+const SERVICE_PORTS: [u16; 18] =
+    [1433, 1521, 2375, 2376, 2525, 3306, 5432, 5671, 5672, 6379, 6380, 6443, 6543, 9042, 9092, 9200, 11211, 27017];
+
 #[derive(Debug, PartialEq)]
 pub enum Destination {
     Internet(SocketAddr),
@@ -79,8 +84,15 @@ impl Allowed {
         }
     }
 
+    /// For a program whose memory cannot be read. One that may use the network must not lose it.
+    pub fn check_unknown(&self) -> Result<(), Errno> {
+        if self.policy.network { Ok(()) } else { Err(Errno::EACCES) }
+    }
+
     fn is_closed(&self, port: u16) -> bool {
-        self.host_ports.contains(&port) && !self.policy.ports.contains(&port)
+        // A firewall can forward a port that nothing listens on, as Docker does for DNS.
+        let may_be_forwarded = port < FIRST_UNPRIVILEGED_PORT || SERVICE_PORTS.contains(&port);
+        (may_be_forwarded || self.host_ports.contains(&port)) && !self.policy.ports.contains(&port)
     }
 
     fn is_hidden(&self, path: &Path) -> bool {
@@ -96,12 +108,15 @@ mod tests {
     fn only_the_commands_own_servers_and_named_ports_are_reached() {
         let mut policy = Policy::default();
         policy.ports = vec![5432];
-        let allowed = Allowed { policy, host_ports: [53, 5432].into(), abstract_sockets: ["bus".into()].into() };
+        let allowed = Allowed { policy, host_ports: [53, 3000, 5432].into(), abstract_sockets: ["bus".into()].into() };
         for (address, expected) in [
             ("127.0.0.1:8080", Ok(())),
             ("[::1]:5432", Ok(())),
             ("0.0.0.0:53", Err(Errno::ECONNREFUSED)),
             ("127.0.0.53:53", Err(Errno::ECONNREFUSED)),
+            ("127.0.0.1:3000", Err(Errno::ECONNREFUSED)),
+            ("127.0.0.1:25", Err(Errno::ECONNREFUSED)),
+            ("127.0.0.1:6379", Err(Errno::ECONNREFUSED)),
             ("192.0.2.1:8080", Err(Errno::ENETUNREACH)),
             ("192.0.2.1:5432", Err(Errno::ENETUNREACH)),
             ("[2001:db8::1]:8080", Err(Errno::ENETUNREACH)),

@@ -104,9 +104,15 @@ fn answer_calls(listener: &OwnedFd, allowed: &Allowed) {
 }
 
 fn judge(call: &seccomp_notif, allowed: &Allowed) -> Result<(), Errno> {
-    let caller = Caller { thread: call.pid, allowed };
     let [_socket, second, third, _flags, fifth, sixth] = call.data.args;
-    match libc::c_long::from(call.data.nr) {
+    let number = libc::c_long::from(call.data.nr);
+    // This is a plain `send`, which names no address.
+    if number == libc::SYS_sendto && fifth == 0 {
+        return Ok(());
+    }
+    let Ok(memory) = File::open(format!("/proc/{}/mem", call.pid)) else { return allowed.check_unknown() };
+    let caller = Caller { thread: call.pid, memory, allowed };
+    match number {
         libc::SYS_connect => caller.check_address(second, third as u32),
         libc::SYS_sendto => caller.check_address(fifth, sixth as u32),
         libc::SYS_sendmsg => caller.check_message(second),
@@ -121,6 +127,7 @@ fn judge(call: &seccomp_notif, allowed: &Allowed) -> Result<(), Errno> {
 
 struct Caller<'a> {
     thread: u32,
+    memory: File,
     allowed: &'a Allowed,
 }
 
@@ -145,7 +152,6 @@ impl Caller<'_> {
     }
 
     fn read(&self, place: u64, bytes: &mut [u8]) -> Result<(), Errno> {
-        let memory = File::open(format!("/proc/{}/mem", self.thread)).map_err(|_| Errno::EACCES)?;
-        memory.read_exact_at(bytes, place).map_err(|_| Errno::EFAULT)
+        self.memory.read_exact_at(bytes, place).map_err(|_| Errno::EFAULT)
     }
 }
