@@ -445,3 +445,53 @@ fn what_prove_would_find_in_a_delivered_test_is_reported_with_it() {
     shop.tidegate("apply").ok();
     assert_eq!(shop.report("prove HEAD~2..HEAD").one("WEAK_TEST")["evidence"], report.one("WEAK_TEST")["evidence"]);
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_suggested_test_that_does_not_run_the_fix_gives_way_to_one_that_does() {
+    let shop = shop();
+    let money = |rate: u32| {
+        format!(
+            "--- src/money.js\nexport function label(sum) {{\n  return `$${{sum}}`;\n}}\n\n\
+             export function tax(sum) {{\n  return sum * {rate};\n}}\n"
+        )
+    };
+    let labels = "import { label } from '../src/money.js';\ntest('label', () => assert.equal(label(1), '$1'));\n";
+    let till = "import { apply } from '../src/till.js';\ntest('nil', () => assert.equal(apply('ta' + 'x', 0), 0));\n";
+    let others = format!(
+        "--- src/till.js\nimport * as money from './money.js';\nexport const apply = (name, sum) => money[name](sum);\n\
+         --- test/labels.test.js\n{TEST_HEAD}{labels}--- test/till.test.js\n{TEST_HEAD}{till}"
+    );
+    shop.commit("feat: add money", &format!("{}{others}", money(2)));
+    shop.commit("fix: the rate of tax", &money(3));
+    shop.report("check").has("REGRESSION_GAP", "suggested_path=test/labels.test.js");
+    shop.report("prove").has("REGRESSION_GAP", "suggested_path=test/till.test.js");
+}
+
+/// It stands for a test that the runs on other cores have slowed down.
+const SLOW_IN_OTHER_COPIES: &str = "if (!process.cwd().endsWith('-0')) throw new Error('timed out');";
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_timeout_beside_other_runs_kills_no_mutant() {
+    let shop = shop();
+    let source = "--- src/fee.js\nexport function fee(sum) {\n  return sum * 2;\n}\n\n\
+                  export function tip(sum) {\n  return sum * 3;\n}\n";
+    let case = format!(
+        "import {{ fee, tip }} from '../src/fee.js';\n\
+         test('fees', () => {{\n  {SLOW_IN_OTHER_COPIES}\n  assert.ok(fee(1) + tip(1));\n}});\n"
+    );
+    shop.commit("feat: add fees", &format!("{source}--- test/fee.test.js\n{TEST_HEAD}{case}"));
+    assert_eq!(shop.report("prove").symbols("WEAK_TEST"), ["fee", "tip"]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_timeout_beside_the_checkers_refuses_no_written_test() {
+    let shop = shop();
+    let case = format!(
+        "test('quantity', () => {{\n  {SLOW_IN_OTHER_COPIES}\n  assert.equal(total([{{ price: 2, quantity: 3 }}]), 6);\n}});\n"
+    );
+    shop.agent(&shop.writes("tests", &cart_test(&case)), "");
+    shop.gate("fix: count quantity", FIX).is("CLEAN").delivers(&["test/cart.test.js"]);
+}

@@ -86,7 +86,7 @@ impl StepCommands {
 
     /// Waits for a command, if it was started ahead. One that could not be run there is left to be run as usual.
     pub(super) fn result_from_ahead(&mut self, command: &GrantedCommand) -> Option<Finished> {
-        if self.ahead.commands.is_empty() {
+        if self.ahead.commands.is_empty() || self.has_installed {
             return None;
         }
         let identity = identity_of(command)?;
@@ -108,8 +108,9 @@ impl StepCommands {
 
 /// None for a command that must run in the step's own place.
 fn identity_of(command: &GrantedCommand) -> Option<Vec<u8>> {
-    let GrantedCommand { argv, dir, env, place: Place::PrivateCopy(files), code, setup: None, .. } = command else {
+    let GrantedCommand { argv, dir, env, timeout, place: Place::PrivateCopy(files), code, setup: None, .. } = command
+    else {
         return None;
     };
-    Some(cache::encode(&(argv, dir, env, files.tree.map(|tree| tree.to_string()), &*files.edits, *code as u8)))
+    Some(cache::encode(&(argv, dir, env, timeout, files.tree.map(|tree| tree.to_string()), &*files.edits, *code as u8)))
 }

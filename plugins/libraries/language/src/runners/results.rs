@@ -263,6 +263,11 @@ impl Results {
         self.cases.values().any(|verdict| *verdict == Verdict::Passed)
     }
 
+    pub fn has_timed_out(&self, case: &Case) -> bool {
+        let said = self.failure(case).unwrap_or_default().to_lowercase();
+        said.contains("timeout") || said.contains("timed out")
+    }
+
     /// What the runner said, if the case itself ran and failed.
     pub fn failure(&self, case: &Case) -> Option<&str> {
         match self.cases.get(case) {

@@ -1,18 +1,20 @@
 //! Tries on the written tests the mutants that `prove` will try once they are merged, so that the two agree.
 
-use tidegate_analysis::change::full_name;
+use tidegate_analysis::change::{Effect, full_name};
 use tidegate_analysis::kinds::WEAK_TEST;
 use tidegate_runners::Results;
 use tidegate_runners::baseline::Baseline;
 use tidegate_sdk::process;
 
 use super::coverage::Coverage;
+use super::findings::Certainty;
 use super::{Experiments, Limits, findings, subjects, survivors};
 use crate::proof::Proof;
 
 pub fn report_survivors(proof: &Proof, limits: &Limits) {
     let Some(confirmed) = &proof.confirmed else { return };
     let mut files = subjects(proof.change);
+    files.retain(|file| file.effect() == Effect::Logic);
     // Where the tests are inside the source file, its lines are no longer the commit's.
     files.retain(|file| proof.closes_a_gap_in(file.path()) && proof.file(file.path()).is_none());
     if files.is_empty() {
@@ -42,14 +44,16 @@ pub fn report_survivors(proof: &Proof, limits: &Limits) {
         right_code: proof.revision(Vec::new()),
         baseline: &baseline,
         tester: &mut proof.tester.borrow_mut(),
-        baseline_ms: process::spent_ms(),
+        // The time spent so far is for many runs, and a mutant that loops must not be given all of it.
+        baseline_ms: process::spent_ms().min(limits.seconds.saturating_mul(1000)),
         controls: Results::default(),
     };
     let measured: Vec<&Coverage> = measured.iter().collect();
+    let certainty = Certainty::of(proof.change, &proof.baseline.results);
     for tried in survivors::try_mutants(&mut experiments, &measured, &written, limits) {
         if tried.killer.is_none() {
             let test = tried.tests.iter().find(|test| written.contains(&test.as_str())).unwrap_or(&tried.tests[0]);
-            findings::weak_test(&tried, test).report();
+            certainty.report(findings::weak_test(&tried, test));
         }
     }
 }

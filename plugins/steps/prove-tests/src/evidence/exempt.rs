@@ -8,6 +8,7 @@ use tidegate_text::words;
 const LOGGERS: &[&str] = &["console", "log", "logger", "logging", "slog", "tracing", "warnings"];
 /// A call of a function of such a name does too.
 const LOGGING_FUNCTIONS: &[&str] = &["trace", "debug", "info", "warn", "deprecate"];
+const BRANCHING_WORDS: &[&str] = &["if", "elif", "switch", "match"];
 const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "duration"];
 
 pub struct Exempt {
@@ -54,7 +55,7 @@ impl Exempt {
             // An `else` depends on each condition before it.
             let depth = indent(&self.lines[opener]);
             for line in self.lines[..=opener].iter().rev().filter(|line| indent(line) == depth) {
-                if self.checks_machine(line) {
+                if self.checks_machine(line) && words::words(line).any(|word| BRANCHING_WORDS.contains(&word)) {
                     return true;
                 }
                 if words::words(line).next().is_some_and(|first| !matches!(first, "else" | "elif")) {
@@ -105,6 +106,13 @@ mod tests {
         let exempt = Exempt::new("a.py", text);
         assert_eq!([3, 5, 7].map(|line| exempt.depends_on_machine(line)), [true, true, false]);
         assert_eq!([2, 3].map(|line| exempt.line(line)), [true, false]);
+    }
+
+    #[test]
+    fn a_name_alone_is_no_check_of_the_machine() {
+        let game = Exempt::new("a.py", "def f():\n    if outcome == Result.WIN:\n        return 'WIN'\n");
+        assert_eq!([game.line(2), game.line(3), game.depends_on_machine(3)], [false; 3]);
+        assert!(!Exempt::new("a.js", "function f(isWindows) {\n  g();\n}\n").depends_on_machine(2));
     }
 
     #[test]

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::change::full_name;
+use tidegate_analysis::change::{Change, full_name};
 use tidegate_analysis::kinds::{INTEGRATION_GAP, UNIT_GAP, WEAK_TEST};
+use tidegate_runners::Results;
 use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
 use tidegate_text::{paths, words};
 
 use super::coverage::Coverage;
+use super::own_tests;
 use super::survivors::Tried;
 
 const MAX_QUOTED_LINES: usize = 5;
@@ -20,7 +22,11 @@ pub enum Certainty {
 }
 
 impl Certainty {
-    fn report(self, mut finding: Finding) {
+    pub fn of(change: &Change, results: &Results) -> Self {
+        if own_tests::has_skipped_case(change, results) { Self::OwnTestSkipped } else { Self::Certain }
+    }
+
+    pub fn report(self, mut finding: Finding) {
         if let Self::OwnTestSkipped = self {
             finding.priority = Priority::Low;
             finding.evidence.push("A case that came with the change was skipped here, and may check this.".into());

@@ -100,12 +100,7 @@ pub fn gather(mut experiments: Experiments, probes: &Probes, limits: &Limits) ->
     let has_own_finding = |coverage: &&Coverage| unprotected.contains(&coverage.file.path());
     let others: Vec<&Coverage> = measured.iter().filter(|coverage| !has_own_finding(coverage)).collect();
     let tried = survivors::try_mutants(&mut experiments, &others, &own_tests, limits);
-    let certainty = if own_tests::has_skipped_case(change, &baseline.results) {
-        Certainty::OwnTestSkipped
-    } else {
-        Certainty::Certain
-    };
-    findings::report(&own_tests, &others, &tried, certainty);
+    findings::report(&own_tests, &others, &tried, Certainty::of(change, &baseline.results));
 
     let marks = measured.iter().map(|coverage| (coverage.file.path().into(), marks(coverage, &tried))).collect();
     ChangedLines { marks, not_measured }

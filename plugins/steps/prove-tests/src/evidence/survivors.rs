@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use tidegate_analysis::change::{File, full_name};
-use tidegate_runners::Case;
+use tidegate_runners::{Case, Results};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{process, report};
@@ -56,6 +56,23 @@ impl Candidate<'_> {
             .any(|other| other.killer.is_none() && other.path == self.path() && other.symbol == self.symbol);
         !has_survivor && started < limits.mutants && (!self.is_minor || started < limits.fewest)
     }
+
+    fn run(&self, experiments: &mut Experiments, own: &[&str]) -> (Reaction, Results) {
+        experiments.run_in_turn(&[self.likeliest_test(own)], &self.tests, &[self.edit()])
+    }
+
+    /// None if it did not build or finish.
+    fn ended_in(self, reaction: Reaction) -> Option<Tried> {
+        let killer = match reaction {
+            Reaction::Failed(cases) => cases.into_iter().next(),
+            Reaction::AllPassed => None,
+            Reaction::Unknown => return None,
+        };
+        let path = self.path().to_string();
+        let Self { mutant, symbol, tests, is_minor, .. } = self;
+        let diff = mutant.diff(Tree::Head, &path);
+        Some(Tried { path, line: mutant.old.line, symbol, diff, killer, tests, is_minor })
+    }
 }
 
 pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &[&str], limits: &Limits) -> Vec<Tried> {
@@ -82,30 +99,30 @@ pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &
         if batch.is_empty() {
             break;
         }
+        let shares_the_machine = batch.len() > 1;
+        let mut to_run_alone = Vec::new();
         for candidate in batch {
-            if candidate.is_wanted(&tried, started, limits) {
-                started += 1;
-                tried.extend(try_one(experiments, candidate, own));
+            if !candidate.is_wanted(&tried, started, limits) {
+                continue;
             }
+            started += 1;
+            report::log(&format!("trying {}", candidate.mutant.description(candidate.path())));
+            let (reaction, results) = candidate.run(experiments, own);
+            // The other runs may be what slowed it down.
+            let has_only_timeouts =
+                matches!(&reaction, Reaction::Failed(cases) if cases.iter().all(|case| results.has_timed_out(case)));
+            if shares_the_machine && has_only_timeouts {
+                to_run_alone.push(candidate);
+            } else {
+                tried.extend(candidate.ended_in(reaction));
+            }
+        }
+        for candidate in to_run_alone {
+            let (reaction, _) = candidate.run(experiments, own);
+            tried.extend(candidate.ended_in(reaction));
         }
     }
     tried
-}
-
-/// None if it did not build or finish.
-fn try_one(experiments: &mut Experiments, candidate: Candidate, own: &[&str]) -> Option<Tried> {
-    let path = candidate.path().to_string();
-    report::log(&format!("trying {}", candidate.mutant.description(&path)));
-    let (reaction, _) =
-        experiments.run_in_turn(&[candidate.likeliest_test(own)], &candidate.tests, &[candidate.edit()]);
-    let killer = match reaction {
-        Reaction::Failed(cases) => cases.into_iter().next(),
-        Reaction::AllPassed => None,
-        Reaction::Unknown => return None,
-    };
-    let Candidate { mutant, symbol, tests, is_minor, .. } = candidate;
-    let diff = mutant.diff(Tree::Head, &path);
-    Some(Tried { path, line: mutant.old.line, symbol, diff, killer, tests, is_minor })
 }
 
 /// One for each symbol before a second of any, and within a symbol likewise for each line. Minor ones come last.

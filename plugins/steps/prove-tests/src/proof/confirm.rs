@@ -7,13 +7,15 @@ use super::verdict::{self, TestRun, Verdict};
 use super::{Proof, RUNS, screen};
 use crate::reading::table_made_from;
 
-/// Starts the first of the runs, which is the longest, on another core. If a file is then refused, it goes unused.
-pub fn start_ahead(proof: &mut Proof) {
-    if proof.kept().next().is_some() {
-        let files = verdict::files_to_run(proof.baseline, &proof.kept_files(), &proof.flaky, true);
-        let revision = as_delivered(proof);
-        proof.tester.get_mut().run_ahead(&files, &revision);
+/// Starts the first of the runs, which is the longest, on another core, and says whether it could. If a file is then
+/// refused, it goes unused.
+pub fn start_ahead(proof: &mut Proof) -> bool {
+    if proof.kept().next().is_none() {
+        return false;
     }
+    let files = verdict::files_to_run(proof.baseline, &proof.kept_files(), &proof.flaky, true);
+    let revision = as_delivered(proof);
+    proof.tester.get_mut().run_ahead(&files, &revision)
 }
 
 fn as_delivered(proof: &Proof) -> Revision {
@@ -24,7 +26,7 @@ fn as_delivered(proof: &Proof) -> Revision {
 ///
 /// A refusal changes the files under test, so the count starts again. So does an untouched case that fails for the
 /// first time, which must then pass in every run. There are only so many files and cases, so this ends.
-pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
+pub fn run_until_clean(proof: &mut Proof, first_run: &Results, mut shares_the_machine: bool) {
     let mut clean_runs = usize::from(was_clean_as_it_stands(proof, first_run));
     while clean_runs < RUNS && proof.kept().next().is_some() {
         report::log(&format!("confirming, run {} of {RUNS}", clean_runs + 1));
@@ -33,6 +35,9 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
         let files = verdict::files_to_run(proof.baseline, &kept, &proof.flaky, is_first);
         let revision = as_delivered(proof);
         let results = proof.tester.get_mut().run(&files, &revision);
+        if std::mem::take(&mut shares_the_machine) && may_have_been_crowded_out(&results) {
+            continue;
+        }
         if note_first_failures(proof, verdict::untouched_failures(proof.baseline, &kept, &results)) {
             clean_runs = 0;
             proof.confirmed = None;
@@ -61,6 +66,11 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results) {
             }
         }
     }
+}
+
+/// Beside the checkers, a run can lack time or memory through no fault of its tests.
+fn may_have_been_crowded_out(results: &Results) -> bool {
+    !results.crashes.is_empty() || results.cases.keys().any(|case| results.has_timed_out(case))
 }
 
 /// Whether the first run was of just what is kept, and all of it passed.

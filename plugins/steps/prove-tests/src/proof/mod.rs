@@ -108,9 +108,9 @@ impl<'a> Proof<'a> {
         proof.find_witnesses(&candidates, &reach);
         proof.neighbours = witnesses::find_neighbours(&proof, &candidates, &reach);
         unproven::drop_cases(&mut proof, &candidates);
-        confirm::start_ahead(&mut proof);
+        let has_started_ahead = confirm::start_ahead(&mut proof);
         checkers::refuse_rejected(&mut proof);
-        confirm::run_until_clean(&mut proof, &reach.results);
+        confirm::run_until_clean(&mut proof, &reach.results, has_started_ahead);
         Self { reach, ..proof }
     }
 
