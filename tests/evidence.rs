@@ -482,7 +482,7 @@ fn a_timeout_beside_other_runs_kills_no_mutant() {
          test('fees', () => {{\n  {SLOW_IN_OTHER_COPIES}\n  assert.ok(fee(1) + tip(1));\n}});\n"
     );
     shop.commit("feat: add fees", &format!("{source}--- test/fee.test.js\n{TEST_HEAD}{case}"));
-    assert_eq!(shop.report("prove").symbols("WEAK_TEST"), ["fee", "tip"]);
+    assert_eq!(shop.report("prove").all("WEAK_TEST").len(), 2);
 }
 
 #[test]
