@@ -78,6 +78,30 @@ const BEYOND_TESTS: &[&str] = &[
 /// As the first thing that a subject names, or as its scope.
 const NO_BUGS_WHEN_FIXED: &[&str] =
     &["typing", "annotations", "lint", "lints", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
+/// Beside "deprecated", these speak of what the code uses, and not of what the program tells its own users.
+const ABOUT_USE: &[&str] = &[
+    "replace",
+    "remove",
+    "change",
+    "update",
+    "use",
+    "usage",
+    "usages",
+    "call",
+    "calls",
+    "api",
+    "apis",
+    "method",
+    "methods",
+    "function",
+    "functions",
+    "field",
+    "argument",
+    "import",
+    "imports",
+    "syntax",
+    "warnings",
+];
 /// What linters complain of, wherever in a subject that names one thing.
 const LINT_PHRASES: &[&str] = &[
     "unused variable",
@@ -168,7 +192,8 @@ impl<'a> Message<'a> {
         let first_two = &all[..all.len().min(2)];
         let has_one_part = all.iter().all(|word| word != "and");
         (has_one_part && (has_any_word(self.subject, NEVER_BUGS) || has_any_phrase(self.subject, LINT_PHRASES)))
-            || first_two.iter().any(|word| word == "deprecated" || is_tool(word))
+            || first_two.iter().any(|word| is_tool(word))
+            || (first_two.iter().any(|word| word == "deprecated") && has_any_word(self.subject, ABOUT_USE))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
             || NO_BUGS_WHEN_FIXED.contains(&self.scope)
     }
@@ -201,8 +226,9 @@ impl<'a> Message<'a> {
     }
 
     pub fn body_names_a_bug(&self) -> bool {
+        // A linter's "auto fixes" mend no bug.
         let names_one =
-            |line| has_any_word(line, &["fixes", "bug", "regression"]) && !has_any_word(line, &["warnings"]);
+            |line| has_any_word(line, &["fixes", "bug", "regression"]) && !has_any_word(line, &["warnings", "auto"]);
         self.body.lines().any(names_one)
     }
 
@@ -335,6 +361,12 @@ mod tests {
     }
 
     #[test]
+    fn a_linters_fixes_name_no_bug() {
+        assert!(Message::parse("Count each item\n\nThis fixes the total.").body_names_a_bug());
+        assert!(!Message::parse("Update the hooks\n\n* auto fixes from the hooks").body_names_a_bug());
+    }
+
+    #[test]
     fn only_a_plain_claim_states_a_fix() {
         for (text, wanted) in [
             ("Fix totals for several of one item", true),
@@ -344,6 +376,9 @@ mod tests {
             ("Fix lint warnings", false),
             ("Fix clippy warnings", false),
             ("Fix lints.", false),
+            ("Fix deprecated calls", false),
+            ("fix: replace deprecated substr", false),
+            ("Fix deprecated coupons' totals", true),
             ("Fix two unused imports", false),
             ("Fix a crash on unused coupons", true),
             ("docs: fix a typo", false),
