@@ -88,9 +88,9 @@ pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &
                 continue;
             }
             let is_within_limits = next.is_wanted(&tried, started + batch.len(), limits);
-            if !batch.is_empty()
-                && !(is_within_limits && experiments.run_ahead(&[next.likeliest_test(own)], &[next.edit()]))
-            {
+            let has_a_core = batch.is_empty()
+                || (is_within_limits && experiments.run_ahead(&[next.likeliest_test(own)], &[next.edit()]));
+            if !has_a_core {
                 waiting.push_front(next);
                 break;
             }
