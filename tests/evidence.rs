@@ -495,3 +495,24 @@ fn a_timeout_beside_the_checkers_refuses_no_written_test() {
     shop.agent(&shop.writes("tests", &cart_test(&case)), "");
     shop.gate("fix: count quantity", FIX).is("CLEAN").delivers(&["test/cart.test.js"]);
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_call_of_an_untested_function_is_no_second_gap() {
+    let source = "--- ship.py\ndef by_air(weight):\n    return weight * 5\n\n\ndef ship(weight, express):\n    \
+                  if express:\n        return by_air(weight)\n    return 8\n";
+    let test = "--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3, False) == 8\n";
+    let shop = python_shop("");
+    shop.commit("feat: ship", &format!("{source}{test}"));
+    shop.report("prove").has("UNIT_GAP", "symbol=by_air priority=medium").has("UNIT_GAP", "symbol=ship priority=low");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_commit_that_only_takes_a_test_out_came_with_none() {
+    let shop = shop();
+    shop.commit("test: add a case", &cart_test(HOLLOW_CASE));
+    shop.commit("fix: count quantity", &format!("{FIX}{}", cart_test("")));
+    let report = shop.report("prove");
+    assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["The tests that run the fix pass"]);
+}

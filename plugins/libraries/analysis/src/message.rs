@@ -226,10 +226,8 @@ impl<'a> Message<'a> {
     }
 
     pub fn body_names_a_bug(&self) -> bool {
-        // A linter's "auto fixes" mend no bug.
-        let names_one =
-            |line| has_any_word(line, &["fixes", "bug", "regression"]) && !has_any_word(line, &["warnings", "auto"]);
-        self.body.lines().any(names_one)
+        let is_about_a_linter = |line| has_any_phrase(line, &["warnings", "auto fixes"]);
+        self.body.lines().any(|line| has_any_word(line, &["fixes", "bug", "regression"]) && !is_about_a_linter(line))
     }
 
     /// It says in so many words that no change of behaviour is meant.
@@ -362,7 +360,7 @@ mod tests {
 
     #[test]
     fn a_linters_fixes_name_no_bug() {
-        assert!(Message::parse("Count each item\n\nThis fixes the total.").body_names_a_bug());
+        assert!(Message::parse("Count each item\n\nThis fixes the auto-save.").body_names_a_bug());
         assert!(!Message::parse("Update the hooks\n\n* auto fixes from the hooks").body_names_a_bug());
     }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::change::File;
+use tidegate_analysis::change::{File, is_callable};
 use tidegate_analysis::roles;
 use tidegate_runners::Hit;
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::probes::{ProbedFile, Probes, Site};
 use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::report::ChangedSymbol;
 use tidegate_text::{paths, words};
 
 use super::exempt::Exempt;
@@ -80,15 +81,33 @@ impl<'a> Coverage<'a> {
         has_other_code || !words::words(&code).all(|word| WAYS_OUT.contains(&word))
     }
 
-    /// Whether a line only raises an error or is the first to handle one. Unless the commit is a fix, that is mostly
+    /// Whether a line only raises an error or is the first to handle one. Unless a fix has brought it, that is mostly
     /// for what should never happen.
-    pub fn is_defensive(&self, line: u32) -> bool {
+    fn is_defensive(&self, line: u32) -> bool {
         let starts_with =
             |code: &str, list: &[&str]| words::words(code).next().is_some_and(|word| list.contains(&word));
         let above = words::quote_line(&self.text, line.saturating_sub(1));
-        let is_about_an_error =
-            starts_with(&self.unrun_code(line), RAISING_WORDS) || starts_with(&above, CATCHING_WORDS);
-        is_about_an_error && !self.file.is_stated_fix()
+        let code = self.unrun_code(line);
+        let is_about_an_error = starts_with(&code, RAISING_WORDS) || starts_with(&above, CATCHING_WORDS);
+        is_about_an_error && (!self.file.is_stated_fix() || self.older.has_words_of(&code))
+    }
+
+    /// The changed functions of which no test ran any changed line.
+    pub fn unrun_functions(&self) -> impl Iterator<Item = &ChangedSymbol> {
+        self.file.present_symbols().filter(|symbol| {
+            let span = symbol.line..=symbol.end_line;
+            is_callable(symbol)
+                && self.untested.iter().any(|line| span.contains(line) && self.is_new_logic(*line))
+                && self.lines.range(symbol.line + 1..).all(|(line, has_run)| !has_run || !span.contains(line))
+        })
+    }
+
+    /// Whether a reviewer would want a test for a line that none ran.
+    pub fn is_new_logic(&self, line: u32) -> bool {
+        self.does_something(line)
+            && !self.is_defensive(line)
+            && !self.serves_a_cache(line)
+            && !self.older.has_copy_of(&words::lines(&self.text, line, line))
     }
 
     /// Only a part of the line may be what never ran, or a statement that starts above it.

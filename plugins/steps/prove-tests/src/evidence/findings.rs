@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tidegate_analysis::change::{Change, full_name};
 use tidegate_analysis::kinds::{INTEGRATION_GAP, UNIT_GAP, WEAK_TEST};
 use tidegate_runners::Results;
-use tidegate_sdk::report::{self, Finding, Priority, RecordedFinding, State};
+use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, RecordedFinding, State};
 use tidegate_text::{paths, words};
 
 use super::coverage::Coverage;
@@ -38,6 +38,7 @@ impl Certainty {
 /// `own` are the test files that the commit edited.
 pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: Certainty) {
     let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
+    let unrun_functions: Vec<&ChangedSymbol> = measured.iter().flat_map(|one| one.unrun_functions()).collect();
     for coverage in measured {
         let path = coverage.file.path();
         let guessed: Vec<&RecordedFinding> = all_guessed.iter().filter(|gap| gap.finding.path == path).collect();
@@ -46,7 +47,7 @@ pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: 
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
-            for finding in unrun_lines(coverage, &test, &guessed) {
+            for finding in unrun_lines(coverage, &test, &guessed, &unrun_functions) {
                 certainty.report(finding);
             }
         }
@@ -70,8 +71,13 @@ fn test_to_edit(coverage: &Coverage, own: &[&str], guessed: &[&RecordedFinding])
     edited.or(suggested.as_ref()).or(running.first()).cloned().or(nearest_own.map(|test| test.to_string()))
 }
 
-fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) -> Vec<Finding> {
-    let Coverage { file, text, older, .. } = coverage;
+fn unrun_lines(
+    coverage: &Coverage,
+    test: &str,
+    guessed: &[&RecordedFinding],
+    unrun_functions: &[&ChangedSymbol],
+) -> Vec<Finding> {
+    let Coverage { file, text, .. } = coverage;
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
     for &line in &coverage.untested {
         by_symbol.entry(file.symbol_at(line).map(full_name)).or_default().push(line);
@@ -85,13 +91,9 @@ fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) ->
         let message = format!("No test runs {} of {}.", line_list(&lines), named(&symbol));
         let quoted =
             lines.iter().take(MAX_QUOTED_LINES).map(|line| format!("{line}: {}", words::quote_line(text, *line)));
-        let is_new_logic = |line: &u32| {
-            coverage.does_something(*line)
-                && !coverage.is_defensive(*line)
-                && !coverage.serves_a_cache(*line)
-                && !older.has_copy_of(&words::lines(text, *line, *line))
-        };
-        let priority = if lines.iter().any(is_new_logic) { Priority::Medium } else { Priority::Low };
+        let needs_its_own_test =
+            |line: &u32| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions);
+        let priority = if lines.iter().any(needs_its_own_test) { Priority::Medium } else { Priority::Low };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)
             .line(lines[0])
             .evidence(quoted)
@@ -100,6 +102,15 @@ fn unrun_lines(coverage: &Coverage, test: &str, guessed: &[&RecordedFinding]) ->
         findings.push(Finding { symbol, ..finding });
     }
     findings
+}
+
+/// Whether a function that tests do run has a line that calls one of `unrun_functions`. That one has its own finding,
+/// and a single test would close both.
+fn only_leads_to(coverage: &Coverage, line: u32, unrun_functions: &[&ChangedSymbol]) -> bool {
+    let code = words::quote_line(&coverage.text, line);
+    let caller = coverage.file.symbol_at(line);
+    !unrun_functions.iter().any(|function| caller == Some(function))
+        && unrun_functions.iter().any(|function| words::contains(&code, &format!("{}(", function.name)))
 }
 
 pub fn weak_test(survivor: &Tried, test: &str) -> Finding {

@@ -58,9 +58,9 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
         }
         Verdict::Unnoticed if !fix.own_tests.is_empty() => {
             let mut finding = fix.finding(gaps.first());
-            if are_only_swept(experiments.change, &fix.own_tests) {
+            if let Some(doubt) = fix.why_it_may_be_none(experiments.change) {
                 finding.priority = Priority::Low;
-                finding.evidence.push("It edits many test files and adds no case, so it may be a tidy-up.".into());
+                finding.evidence.push(format!("{doubt}, so it may be a tidy-up."));
             }
             finding.report();
             paths
@@ -133,6 +133,19 @@ impl<'a> Fix<'a> {
 
     fn is_firm(&self) -> bool {
         self.has_effect(Effect::Logic) && self.files.iter().any(|file| file.is_stated_fix())
+    }
+
+    /// A tidy-up's tests rightly pass without it.
+    fn why_it_may_be_none(&self, change: &Change) -> Option<&'static str> {
+        let is_called_one =
+            |file: &&File| is_meant_as_a_fix(file) || file.parsed_messages().any(|message| message.body_names_a_bug());
+        if !self.files.iter().any(is_called_one) {
+            return Some("Its message names no fault");
+        }
+        if are_only_swept(change, &self.own_tests) {
+            return Some("It edits many test files and adds no case");
+        }
+        None
     }
 
     fn verdict(&self, experiments: &mut Experiments, measured: &[Coverage]) -> Verdict {

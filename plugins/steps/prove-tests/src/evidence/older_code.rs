@@ -42,6 +42,17 @@ impl OlderCode {
         self.removed.contains(&bare(code))
     }
 
+    /// Whether the change took out a statement of the same words, but for its punctuation and for the cause that
+    /// Python's `from` gives an error.
+    pub fn has_words_of(&self, statement: &str) -> bool {
+        let mut own: Vec<&str> = words::words(statement).collect();
+        if let [.., "from", _cause] = own[..] {
+            own.truncate(own.len() - 2);
+        }
+        let removed: Vec<&str> = self.removed_lines.iter().flat_map(|line| words::words(line)).collect();
+        !own.is_empty() && removed.windows(own.len()).any(|stretch| stretch == own)
+    }
+
     /// Whether a line is an older one, or an older call that now passes on one more name.
     pub fn has_line(&self, line: &str) -> bool {
         let before_a_comment = line.split_once(" # ").or(line.split_once(" // ")).map_or(line, |(code, _)| code);
@@ -100,6 +111,13 @@ mod tests {
         ] {
             assert_eq!(older.has_line(line), is_old, "{line}");
         }
+    }
+
+    #[test]
+    fn an_error_that_is_only_punctuated_or_given_a_cause_is_not_new() {
+        let older = OlderCode::from_removed("raise KeyError(\n    f'no item {name}'\n)\n");
+        assert!(older.has_words_of("raise KeyError(f'no item: {name}') from error"));
+        assert!(!older.has_words_of("raise KeyError(f'no price for {name}')"));
     }
 
     #[test]

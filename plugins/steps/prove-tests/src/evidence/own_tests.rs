@@ -8,10 +8,11 @@ use tidegate_sdk::syntax::TestCase;
 
 const FEWEST_SWEPT_FILES: usize = 4;
 
-/// The test files that the commit edited, or whose tests it edited.
+/// The test files that the commit wrote in, or whose tests it edited. To take a test out is not to bring one.
 pub fn files<'a>(change: &'a Change, results: &Results) -> Vec<&'a str> {
     let older_tests = restore::older_tests(&repo::changed_files());
-    let mut paths: Vec<&str> = change.files.iter().map(File::path).collect();
+    let gains_lines = |file: &&File| file.diff.hunks.iter().any(|hunk| hunk.new_lines > 0);
+    let mut paths: Vec<&str> = change.files.iter().filter(gains_lines).map(File::path).collect();
     paths.retain(|path| older_tests.iter().any(|edit| edit.path == *path) && results.has_cases_in(path));
     paths
 }

@@ -49,14 +49,6 @@ impl Candidate<'_> {
         self.tests.iter().find(|test| own.contains(&test.as_str())).unwrap_or(&self.tests[0]).clone()
     }
 
-    /// One survivor is enough for a symbol.
-    fn is_wanted(&self, tried: &[Tried], started: usize, limits: &Limits) -> bool {
-        let has_survivor = tried
-            .iter()
-            .any(|other| other.killer.is_none() && other.path == self.path() && other.symbol == self.symbol);
-        !has_survivor && started < limits.mutants && (!self.is_minor || started < limits.fewest)
-    }
-
     fn run(&self, experiments: &mut Experiments, own: &[&str]) -> (Reaction, Results) {
         experiments.run_in_turn(&[self.likeliest_test(own)], &self.tests, &[self.edit()])
     }
@@ -78,51 +70,85 @@ impl Candidate<'_> {
 pub fn try_mutants(experiments: &mut Experiments, measured: &[&Coverage], own: &[&str], limits: &Limits) -> Vec<Tried> {
     let deadline_ms = process::spent_ms() + limits.seconds.saturating_mul(1000);
     let mut waiting = VecDeque::from(candidates(measured));
-    let mut tried: Vec<Tried> = Vec::new();
-    let mut started = 0;
+    let mut progress = Progress { own, limits, tried: Vec::new(), started: 0 };
     while process::spent_ms() < deadline_ms {
-        // The first of a batch is run here, and each other on a core of its own.
+        let batch = progress.start_batch(experiments, &mut waiting);
+        if batch.is_empty() {
+            break;
+        }
+        progress.finish_batch(experiments, batch);
+    }
+    progress.tried
+}
+
+/// The mutants that have been tried so far, which decide what is tried next.
+struct Progress<'a> {
+    /// The test files that came with the change.
+    own: &'a [&'a str],
+    limits: &'a Limits,
+    tried: Vec<Tried>,
+    started: usize,
+}
+
+impl Progress<'_> {
+    /// One survivor is enough for a symbol. `ahead` more have been started and not yet counted.
+    fn wants(&self, candidate: &Candidate, ahead: usize) -> bool {
+        let is_its_survivor = |other: &Tried| {
+            other.killer.is_none() && other.path == candidate.path() && other.symbol == candidate.symbol
+        };
+        let started = self.started + ahead;
+        !self.tried.iter().any(is_its_survivor)
+            && started < self.limits.mutants
+            && (!candidate.is_minor || started < self.limits.fewest)
+    }
+
+    /// The first of a batch is left to be run here, and each other is started on a core of its own.
+    fn start_batch<'a>(
+        &self,
+        experiments: &mut Experiments,
+        waiting: &mut VecDeque<Candidate<'a>>,
+    ) -> Vec<Candidate<'a>> {
         let mut batch = Vec::new();
         while let Some(next) = waiting.pop_front() {
-            if !next.is_wanted(&tried, started, limits) {
+            if !self.wants(&next, 0) {
                 continue;
             }
-            let is_within_limits = next.is_wanted(&tried, started + batch.len(), limits);
             let has_a_core = batch.is_empty()
-                || (is_within_limits && experiments.run_ahead(&[next.likeliest_test(own)], &[next.edit()]));
+                || (self.wants(&next, batch.len())
+                    && experiments.run_ahead(&[next.likeliest_test(self.own)], &[next.edit()]));
             if !has_a_core {
                 waiting.push_front(next);
                 break;
             }
             batch.push(next);
         }
-        if batch.is_empty() {
-            break;
-        }
+        batch
+    }
+
+    fn finish_batch(&mut self, experiments: &mut Experiments, batch: Vec<Candidate>) {
         let shares_the_machine = batch.len() > 1;
         let mut to_run_alone = Vec::new();
         for candidate in batch {
-            if !candidate.is_wanted(&tried, started, limits) {
+            if !self.wants(&candidate, 0) {
                 continue;
             }
-            started += 1;
+            self.started += 1;
             report::log(&format!("trying {}", candidate.mutant.description(candidate.path())));
-            let (reaction, results) = candidate.run(experiments, own);
+            let (reaction, results) = candidate.run(experiments, self.own);
             // The other runs may be what slowed it down.
             let has_only_timeouts =
                 matches!(&reaction, Reaction::Failed(cases) if cases.iter().all(|case| results.has_timed_out(case)));
             if shares_the_machine && has_only_timeouts {
                 to_run_alone.push(candidate);
             } else {
-                tried.extend(candidate.ended_in(reaction));
+                self.tried.extend(candidate.ended_in(reaction));
             }
         }
         for candidate in to_run_alone {
-            let (reaction, _) = candidate.run(experiments, own);
-            tried.extend(candidate.ended_in(reaction));
+            let (reaction, _) = candidate.run(experiments, self.own);
+            self.tried.extend(candidate.ended_in(reaction));
         }
     }
-    tried
 }
 
 /// One for each symbol before a second of any, and within a symbol likewise for each line. Minor ones come last.
@@ -174,14 +200,16 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
     candidates
 }
 
-/// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, a number or an offset
-/// that is out by one, a local flag's or an option's value, a counter or a cache that is not reset, or a statement that
-/// no fix or feature asked for.
+/// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, a number that is out
+/// by one, a small offset in a bound, a local flag's or an option's value, a counter or a cache that is not reset, or a
+/// statement that no fix or feature asked for.
 fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
     let is_asked_for = file.messages.is_empty() || file.is_stated_fix() || file.is_stated_feature();
     let old = mutant.old.text.as_str();
     let rest = &text[mutant.old.start as usize + old.len()..];
-    let is_offset = matches!(old, "+" | "-") && words::words(rest).next() == Some("1");
+    let operand = words::words(rest).next().unwrap_or_default();
+    let is_in_a_bound = is_condition(text, mutant) && operand.parse::<u8>().is_ok();
+    let is_offset = matches!(old, "+" | "-") && (operand == "1" || is_in_a_bound);
     match mutant.kind {
         Kind::Operator => is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or"),
         Kind::Deletion => !is_asked_for || old.trim_end_matches(';').ends_with(" = 0") || names_a_cache(old),
