@@ -504,7 +504,10 @@ fn a_call_of_an_untested_function_is_no_second_gap() {
     let test = "--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3, False) == 8\n";
     let shop = python_shop("");
     shop.commit("feat: ship", &format!("{source}{test}"));
-    shop.report("prove").has("UNIT_GAP", "symbol=by_air priority=medium").has("UNIT_GAP", "symbol=ship priority=low");
+    let report = shop.report("prove");
+    let gaps = report.list("findings").iter().filter(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open");
+    let gaps: Vec<_> = gaps.map(|gap| json!([gap["symbol"], gap["priority"]])).collect();
+    assert_eq!(gaps, [json!(["by_air", "medium"]), json!(["ship", "low"])]);
 }
 
 #[test]

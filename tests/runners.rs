@@ -274,6 +274,15 @@ fn submodules_are_there_for_tests() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_unittest_method_may_be_named_test_case() {
+    let tests = "import unittest\nfrom cart import total\n\n\nclass Total(unittest.TestCase):\n    \
+                 def test_case(self):\n        self.assertEqual(total(2, 3), 6)";
+    let repo = Repo::with(&format!("--- cart.py\n{PY_CART}--- test_cart.py\n{tests}"));
+    repo.gate("refactor: tidy", &format!("--- cart.py\n{PY_BROKEN}")).has("BROKEN_TEST", "path=test_cart.py line=6");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_unittest_class_that_is_generated_belongs_to_the_file_that_holds_it() {
     let generated = "import unittest\nfrom cart import total\n\nnames = {'total': total, 'unittest': unittest}\n\
         exec('class T(unittest.TestCase):\\n def test_three(self): self.assertEqual(total(2, 3), 6)', names)\n\

@@ -145,6 +145,25 @@ fn every_report_counts_the_tests_and_names_older_and_flaky_failures() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_case_that_often_fails_by_chance_is_not_blamed_on_the_commit() {
+    // Each case fails in those of its runs that are listed, and the parent's run is the third.
+    for (failing_runs, is_broken) in [("[[1, 2]]", false), ("[[1, 2, 4, 5, 6], [1]]", false), ("[[1, 2, 4]]", true)] {
+        let shop = shop();
+        let cases = format!(
+            "import fs from 'node:fs';\nconst runs = process.env.HOME + '/runs';\nfs.appendFileSync(runs, 'x');\n\
+             {failing_runs}.forEach((failing, row) => test(`row ${{row}}`, () => {{\n  \
+             assert.ok(!failing.includes(fs.statSync(runs).size));\n}}));"
+        );
+        shop.unconfined();
+        shop.commit("test: add unsteady cases", &cart_test(&cases));
+        let report = shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n"));
+        report.is(if is_broken { "NEEDS_ATTENTION" } else { "CLEAN" });
+        assert_eq!(report.list("flaky").is_empty(), is_broken, "{failing_runs}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_that_no_longer_runs_has_not_passed_unless_the_author_took_it_out() {
     let table = "import { PLANS } from '../src/plans.js';\nfor (const plan of PLANS) test(`plan ${plan}`, () => assert.ok(plan));";
     let plans = |list: &str| format!("--- src/plans.js\nexport const PLANS = {list};\n");

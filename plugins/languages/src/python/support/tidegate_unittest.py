@@ -33,7 +33,9 @@ def file_of(dotted: str) -> str:
 
 
 def write(test: Any, status: str, said: str) -> None:
-    test = getattr(test, "test_case", test)
+    # A subtest has its case under this name, and a class may have a test of the same name.
+    if isinstance(getattr(test, "test_case", None), unittest.TestCase):
+        test = test.test_case
     kind = type(test)
     name = [kind.__name__, getattr(test, "_testMethodName", "")]
     if kind.__module__ == "unittest.loader":

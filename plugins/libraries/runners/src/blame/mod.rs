@@ -11,6 +11,11 @@ use crate::{Case, Results, Revision, Tester};
 pub use verdict::Blame;
 use verdict::Runs;
 
+/// How often a case must fail on the commit to be its doing.
+const FAILURES_TO_BLAME: usize = 3;
+/// The same, where a case of its file has been seen both to pass and to fail.
+const FAILURES_TO_BLAME_IF_UNSTEADY: usize = 8;
+
 /// A failing case. With no name, a file that does not load or a run that crashed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Failing {
@@ -58,7 +63,8 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
     }
     let parent = run_on_parent(tester, &files);
 
-    let blames = verdict::blame_all(&cases, &Runs { head, again: &again, parent: &parent });
+    let runs = Runs { head, again: &again, parent: &parent };
+    let blames = verdict::blame_all(&cases, &runs);
     for (failing, blame) in failures.iter_mut().zip(blames) {
         failing.blame = blame;
         // The first run may have had probes, which the runner would quote.
@@ -66,7 +72,26 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
             failing.said = said.into();
         }
     }
+    excuse_those_that_pass(tester, &files, &runs, &mut failures);
     failures
+}
+
+/// A case that fails half the time fails twice in a row, and passes on the parent, in one of eight runs.
+fn excuse_those_that_pass(tester: &mut Tester, files: &[String], runs: &Runs, failures: &mut [Failing]) {
+    let is_doubtful = |failing: &Failing| failing.blame == Blame::Commit && runs.parent.passed(&failing.case);
+    let mut is_unsteady = failures.iter().any(|failing| is_doubtful(failing) && runs.is_unsteady(&failing.case.file));
+    let mut failed_runs = 2;
+    while failures.iter().any(is_doubtful) {
+        if failed_runs >= if is_unsteady { FAILURES_TO_BLAME_IF_UNSTEADY } else { FAILURES_TO_BLAME } {
+            break;
+        }
+        let results = tester.run(files, &Revision::of(Tree::Head));
+        for failing in failures.iter_mut().filter(|failing| is_doubtful(failing) && results.passed(&failing.case)) {
+            failing.blame = Blame::Flaky;
+            is_unsteady = true;
+        }
+        failed_runs += 1;
+    }
 }
 
 fn failures_of(results: &Results) -> Vec<Failing> {

@@ -27,6 +27,16 @@ pub struct Runs<'a> {
     pub parent: &'a Results,
 }
 
+impl Runs<'_> {
+    /// Whether a case of a file passed in one run on the commit, and failed in the other.
+    pub fn is_unsteady(&self, file: &str) -> bool {
+        let differs = |one: &Results, other: &Results, case: &Case| one.passed(case) && other.failure(case).is_some();
+        self.head
+            .cases_in(file)
+            .any(|case| differs(self.head, self.again, case) || differs(self.again, self.head, case))
+    }
+}
+
 /// The blame for each of the first run's failures. A case with no name stands for a file that did not load or finish.
 pub fn blame_all(failures: &[Case], runs: &Runs) -> Vec<Blame> {
     let mut blames: Vec<Blame> = failures.iter().map(|case| blame(case, runs)).collect();
