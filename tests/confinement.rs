@@ -1,5 +1,7 @@
 //! What one confined command can and cannot do, under each method and as an unprivileged user.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 
 use crate::support::http::{Server, json};
@@ -7,6 +9,7 @@ use crate::support::{BINARY, Ran, Repo, Report, assert_has, tools};
 
 const NOBODY: u32 = 65534;
 const DECOY: &str = "decoy-51c0ffee7a";
+const CONNECT: &str = r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
 const METHODS: [&str; 5] = ["namespaces", "bubblewrap", "landlock", "landlock:4", "landlock:1"];
 
 fn project(method: &str) -> Repo {
@@ -135,6 +138,81 @@ fn a_command_reaches_a_port_of_the_host_only_once_it_is_named() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_command_reaches_no_server_that_the_host_starts_after_it() {
+    for method in ["landlock", "landlock:1"] {
+        let repo = project(method);
+        repo.write_at("../meeting/readme", "");
+        repo.personal_config("[sandbox]\nwrite = ['~/meeting']");
+        let home = repo.home.clone();
+        let starting = std::thread::spawn(move || {
+            while !home.join("meeting/started").exists() {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            let on_port = Server::start(|_| json(200, "{}"));
+            let on_socket = Server::on_socket(&home.join("late.sock"), |_| json(200, "{}"));
+            std::fs::set_permissions(home.join("late.sock"), Permissions::from_mode(0o777)).unwrap();
+            std::fs::write(home.join("meeting/port"), port_of(&on_port)).unwrap();
+            [on_port, on_socket]
+        });
+        let wait = "touch $HOME/meeting/started; until [ -s $HOME/meeting/port ]; do sleep 0.05; done";
+        let request = post_to("'$(cat $HOME/meeting/port)'");
+        assert_all_pass(&repo, &[&format!("{wait}; ! {request} && ! {CONNECT} $HOME/late.sock")]);
+        assert_eq!(starting.join().unwrap().map(|server| server.seen().len()), [0, 0], "{method}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_command_changes_the_mode_and_size_of_its_own_files_alone() {
+    let change = "import ctypes, os, sys
+path = sys.argv[1]
+# A program that hides its memory is judged like any other.
+ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)
+done = 0
+for attempt in (
+    lambda: os.chmod(path, 0o777),
+    lambda: os.chmod(os.path.basename(path), 0o777, dir_fd=os.open(os.path.dirname(path), os.O_PATH)),
+    lambda: os.fchmod(os.open(path, os.O_RDONLY), 0o777),
+    lambda: os.chmod(f'/proc/self/fd/{os.open(path, os.O_PATH)}', 0o777),
+    lambda: os.truncate(path, 0),
+):
+    try:
+        attempt()
+        done += 1
+    except OSError:
+        pass
+assert done == int(sys.argv[2]), done
+";
+    for method in METHODS {
+        let repo = project(method);
+        repo.commit("add a script", &format!("--- change.py\n{change}"));
+        repo.write_at("../orders/a.json", "mine");
+        let lines = [
+            "python3 change.py $HOME/orders/a.json 0",
+            "ln -s $HOME/orders link && python3 change.py link/a.json 0",
+            "touch own && python3 change.py ./own 5",
+        ];
+        assert_all_pass(&repo, &lines);
+        assert_eq!(repo.read("../orders/a.json"), "mine");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_command_has_shared_memory_and_cannot_delete_that_of_others() {
+    for method in METHODS {
+        let repo = project(method);
+        let others = tempfile::tempdir_in("/dev/shm").unwrap();
+        std::fs::set_permissions(others.path(), Permissions::from_mode(0o777)).unwrap();
+        std::fs::write(others.path().join("data"), DECOY).unwrap();
+        let own = "python3 -c 'import multiprocessing; multiprocessing.Lock()' && rm $(mktemp -p /dev/shm)";
+        assert_all_pass(&repo, &[own, &format!("! rm -r {}", others.path().display())]);
+        assert!(others.path().join("data").exists(), "{method}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_command_sends_datagrams_only_to_a_server_of_its_own() {
     let send = "import socket, sys
 own = socket.socket(type=socket.SOCK_DGRAM)
@@ -168,13 +246,12 @@ fn a_command_reaches_no_socket_or_process_of_the_host() {
     for method in METHODS {
         let repo = project(method);
         let server = Server::on_socket(&repo.home.join("agent.sock"), |_| json(200, "{}"));
-        let connect = r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
         let own = r#"perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => $ARGV[0], Listen => 1); IO::Socket::UNIX->new(Peer => $ARGV[0]) or exit 1'"#;
         repo.set_env("PAY_TOKEN", DECOY);
         assert_all_pass(
             &repo,
             &[
-                &format!("! {connect} {}", server.url),
+                &format!("! {CONNECT} {}", server.url),
                 &format!("{own} $TMPDIR/own"),
                 &format!("! grep -a {DECOY} /proc/[0-9]*/environ"),
             ],

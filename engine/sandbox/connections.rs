@@ -2,18 +2,26 @@
 //!
 //! Landlock knows ports and no addresses, so `seccomp.rs` stops each such call, and it is judged here.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use nix::errno::Errno;
 use nix::libc;
 
+use super::call::Call;
 use super::listeners;
 use super::policy::{Access, Policy};
 
+pub const CALLS: [libc::c_long; 6] =
+    [libc::SYS_bind, libc::SYS_listen, libc::SYS_connect, libc::SYS_sendto, libc::SYS_sendmsg, libc::SYS_sendmmsg];
+/// The kernel sends no more in one call.
+const MAX_MESSAGES: u64 = 1024;
+/// A file's time is that of the kernel's last tick.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 const FIRST_UNPRIVILEGED_PORT: u16 = 1024;
 /// The usual ports of databases, queues, mail and Docker.
 const SERVICE_PORTS: [u16; 18] =
@@ -56,65 +64,133 @@ impl Destination {
     }
 }
 
-/// A policy, with what listened on the host when the command started.
-pub struct Allowed {
+/// A policy, and the sockets that the command has made.
+pub struct Connections {
     policy: Policy,
-    host_ports: BTreeSet<u16>,
-    abstract_sockets: BTreeSet<String>,
+    /// Their inodes.
+    own_sockets: HashSet<u64>,
+    started: SystemTime,
 }
 
-impl Allowed {
-    pub fn now(policy: &Policy) -> Self {
-        let mut host_ports = listeners::tcp_ports();
-        host_ports.extend(listeners::udp_ports());
-        Self { policy: policy.clone(), host_ports, abstract_sockets: listeners::abstract_sockets() }
+impl Connections {
+    pub fn new(policy: &Policy) -> Self {
+        Self { policy: policy.clone(), own_sockets: HashSet::new(), started: SystemTime::now() - FILE_CLOCK_LAG }
+    }
+
+    /// The call is one of [`CALLS`].
+    pub fn judge(&mut self, call: &Call) -> Result<(), Errno> {
+        let [socket, second, third, _flags, fifth, sixth] = call.arguments;
+        let mut destinations = Vec::new();
+        match call.number {
+            libc::SYS_bind | libc::SYS_listen => {
+                self.own_sockets.extend(call.inode_of(socket));
+                return Ok(());
+            }
+            libc::SYS_connect => destinations.extend(destination_at(call, second, third as u32)?),
+            libc::SYS_sendto => destinations.extend(destination_at(call, fifth, sixth as u32)?),
+            libc::SYS_sendmsg => destinations.extend(destination_of_message(call, second)?),
+            _ => {
+                for index in 0..third.min(MAX_MESSAGES) {
+                    let place = second.wrapping_add(index * size_of::<libc::mmsghdr>() as u64);
+                    destinations.extend(destination_of_message(call, place)?);
+                }
+            }
+        }
+        for destination in destinations {
+            // Its first datagram gives a socket a port, to which an answer may come.
+            self.own_sockets.extend(call.inode_of(socket));
+            self.check(&destination)?;
+        }
+        Ok(())
     }
 
     /// The error is the one that a network namespace would give, so that a denial reads the same under each method.
-    pub fn check(&self, destination: &Destination) -> Result<(), Errno> {
+    fn check(&self, destination: &Destination) -> Result<(), Errno> {
         match destination {
             Destination::Internet(_) if self.policy.network => Ok(()),
             Destination::Internet(address) if !address.ip().is_loopback() && !address.ip().is_unspecified() => {
                 Err(Errno::ENETUNREACH)
             }
-            Destination::Internet(address) if self.is_closed(address.port()) => Err(Errno::ECONNREFUSED),
+            Destination::Internet(address) if self.is_closed(address.port())? => Err(Errno::ECONNREFUSED),
             Destination::SocketFile(path) if self.is_hidden(path) => Err(Errno::EACCES),
-            Destination::AbstractSocket(name) if self.abstract_sockets.contains(name) => Err(Errno::ECONNREFUSED),
+            Destination::AbstractSocket(name) if self.is_the_hosts(name) => Err(Errno::ECONNREFUSED),
             _ => Ok(()),
         }
     }
 
-    /// For a program whose memory cannot be read. One that may use the network must not lose it.
-    pub fn check_unknown(&self) -> Result<(), Errno> {
-        if self.policy.network { Ok(()) } else { Err(Errno::EACCES) }
-    }
-
-    fn is_closed(&self, port: u16) -> bool {
+    /// It is asked anew for each call, since the host may have opened the port after the command started.
+    fn is_closed(&self, port: u16) -> Result<bool, Errno> {
+        if self.policy.ports.contains(&port) {
+            return Ok(false);
+        }
         // A firewall can forward a port that nothing listens on, as Docker does for DNS.
-        let may_be_forwarded = port < FIRST_UNPRIVILEGED_PORT || SERVICE_PORTS.contains(&port);
-        (may_be_forwarded || self.host_ports.contains(&port)) && !self.policy.ports.contains(&port)
+        if port < FIRST_UNPRIVILEGED_PORT || SERVICE_PORTS.contains(&port) {
+            return Ok(true);
+        }
+        let mut open = listeners::tcp()?;
+        open.extend(listeners::udp());
+        Ok(open.iter().any(|listener| listener.port == port && !self.own_sockets.contains(&listener.inode)))
     }
 
-    fn is_hidden(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|real| self.policy.access(&real) == Access::Hidden)
+    /// Each connection that a server has accepted is listed under its name too.
+    fn is_the_hosts(&self, name: &str) -> bool {
+        let inodes = listeners::abstract_sockets_named(name);
+        !inodes.is_empty() && !inodes.iter().any(|inode| self.own_sockets.contains(inode))
     }
+
+    /// The policy hides the host's sockets by name, which leaves those that the host has made since.
+    fn is_hidden(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        match self.policy.access(&real) {
+            Access::Hidden => true,
+            Access::Read => real.metadata().and_then(|facts| facts.modified()).is_ok_and(|made| made > self.started),
+            Access::Write => false,
+        }
+    }
+}
+
+/// A `msghdr` starts with the place of its address, and then that address's length.
+fn destination_of_message(call: &Call, place: u64) -> Result<Option<Destination>, Errno> {
+    let mut header = [0; 12];
+    call.read(place, &mut header)?;
+    let [address @ .., _, _, _, _] = header;
+    let [_, _, _, _, _, _, _, _, length @ ..] = header;
+    destination_at(call, u64::from_ne_bytes(address), u32::from_ne_bytes(length))
+}
+
+/// With no address, it goes where the socket is connected, which has been judged.
+fn destination_at(call: &Call, place: u64, length: u32) -> Result<Option<Destination>, Errno> {
+    if place == 0 {
+        return Ok(None);
+    }
+    let mut bytes = vec![0; size_of::<libc::sockaddr_storage>().min(length as usize)];
+    call.read(place, &mut bytes)?;
+    Ok(Some(Destination::parse(&bytes, &call.folder())))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::net::TcpListener;
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix;
+    use std::os::unix::net::UnixListener;
+
     use super::*;
 
     #[test]
     fn only_the_commands_own_servers_and_named_ports_are_reached() {
         let mut policy = Policy::default();
         policy.ports = vec![5432];
-        let allowed = Allowed { policy, host_ports: [53, 3000, 5432].into(), abstract_sockets: ["bus".into()].into() };
+        let mut allowed = Connections::new(&policy);
+        let [own, hosts] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        allowed.own_sockets.insert(nix::sys::stat::fstat(&own).unwrap().st_ino);
+        let [own_address, hosts_address] = [&own, &hosts].map(|server| server.local_addr().unwrap().to_string());
         for (address, expected) in [
-            ("127.0.0.1:8080", Ok(())),
+            (own_address.as_str(), Ok(())),
             ("[::1]:5432", Ok(())),
             ("0.0.0.0:53", Err(Errno::ECONNREFUSED)),
             ("127.0.0.53:53", Err(Errno::ECONNREFUSED)),
-            ("127.0.0.1:3000", Err(Errno::ECONNREFUSED)),
+            (hosts_address.as_str(), Err(Errno::ECONNREFUSED)),
             ("127.0.0.1:25", Err(Errno::ECONNREFUSED)),
             ("127.0.0.1:6379", Err(Errno::ECONNREFUSED)),
             ("192.0.2.1:8080", Err(Errno::ENETUNREACH)),
@@ -123,7 +199,11 @@ mod tests {
         ] {
             assert_eq!(allowed.check(&Destination::Internet(address.parse().unwrap())), expected, "{address}");
         }
-        assert_eq!(allowed.check(&Destination::AbstractSocket("bus".into())), Err(Errno::ECONNREFUSED));
+        let name = format!("tidegate-test-{}", std::process::id());
+        let bus = UnixListener::bind_addr(&unix::net::SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+        assert_eq!(allowed.check(&Destination::AbstractSocket(name.clone())), Err(Errno::ECONNREFUSED));
+        allowed.own_sockets.insert(nix::sys::stat::fstat(&bus).unwrap().st_ino);
+        assert_eq!(allowed.check(&Destination::AbstractSocket(name)), Ok(()));
     }
 
     #[test]

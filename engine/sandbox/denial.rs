@@ -62,7 +62,7 @@ impl Denial {
 }
 
 pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>) -> Vec<Denial> {
-    let host_ports = listeners::tcp_ports();
+    let host_ports = listeners::tcp().unwrap_or_default().iter().map(|listener| listener.port).collect();
     let mut denials = BTreeSet::new();
     // In a JSON report, a message's lines end in an escape.
     for line in outputs.flat_map(str::lines).flat_map(|line| line.split("\\n")) {

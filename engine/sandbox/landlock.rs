@@ -15,16 +15,16 @@ use nix::libc;
 use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::unistd::Pid;
 
+use super::file_changes::SHARED_MEMORY;
 use super::policy::{Access, Policy};
 use super::seccomp::Supervisor;
-use super::{connections, helper, privileges};
+use super::{helper, privileges};
 use crate::model::error::{Context, Result, ensure};
 
 /// The newest that this code was written for.
 const NEWEST_VERSION: u8 = 9;
 const ASK_FOR_VERSION: u32 = 1;
-/// `/dev/shm` holds the semaphores and shared memory that runners and browsers use.
-const WRITABLE_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", "/dev/shm"];
+const WRITABLE_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", SHARED_MEMORY];
 
 /// Zero where the kernel has no Landlock.
 pub fn version() -> u8 {
@@ -36,7 +36,7 @@ pub fn version() -> u8 {
 pub fn run(policy: &Policy, version: u8, mut command: Command) -> Result<u8> {
     ensure!(version > 0, "this kernel has no Landlock");
     let abi = ABI::from(i32::from(version));
-    let supervisor = Supervisor::start(connections::Allowed::now(policy))?;
+    let supervisor = Supervisor::start(policy)?;
     let mut handled = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
     if abi >= ABI::V6 {
         handled = handled.scope(Scope::from_all(abi))?;

@@ -3,54 +3,61 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-const LISTENING: &str = "0A";
-/// The state of a UDP socket that takes datagrams from anywhere.
 #[cfg(target_os = "linux")]
-const UNCONNECTED: &str = "07";
+pub use super::socket_query::tcp_listeners as tcp;
 
-pub fn tcp_ports() -> BTreeSet<u16> {
-    ports_in(["/proc/net/tcp", "/proc/net/tcp6"], LISTENING)
+pub struct Listener {
+    pub port: u16,
+    /// It tells the socket from all others.
+    #[cfg(target_os = "linux")]
+    pub inode: u64,
 }
 
-#[cfg(target_os = "linux")]
-pub fn udp_ports() -> BTreeSet<u16> {
-    ports_in(["/proc/net/udp", "/proc/net/udp6"], UNCONNECTED)
+#[cfg(not(target_os = "linux"))]
+pub fn tcp() -> nix::Result<Vec<Listener>> {
+    Ok(Vec::new())
 }
 
-fn ports_in(tables: [&str; 2], wanted_state: &str) -> BTreeSet<u16> {
-    let mut ports = BTreeSet::new();
-    for table in tables {
+/// The UDP sockets that take datagrams from anywhere.
+#[cfg(target_os = "linux")]
+pub fn udp() -> Vec<Listener> {
+    const UNCONNECTED: &str = "07";
+    let mut listeners = Vec::new();
+    for table in ["/proc/net/udp", "/proc/net/udp6"] {
         for row in std::fs::read_to_string(table).unwrap_or_default().lines() {
             let fields: Vec<&str> = row.split_whitespace().collect();
-            if let [_number, local, _remote, state, ..] = fields[..]
-                && state == wanted_state
+            if let [_number, local, _remote, UNCONNECTED, _queues, _timer, _retries, _user, _timeout, inode, ..] =
+                fields[..]
                 && let Some((_address, port)) = local.rsplit_once(':')
+                && let (Ok(port), Ok(inode)) = (u16::from_str_radix(port, 16), inode.parse())
             {
-                ports.extend(u16::from_str_radix(port, 16));
+                listeners.push(Listener { port, inode });
             }
         }
     }
-    ports
+    listeners
 }
 
+/// The path is a row's last field, and the only one that can start with a slash.
 pub fn socket_files() -> BTreeSet<PathBuf> {
-    unix_sockets(" /").iter().map(|path| PathBuf::from(format!("/{path}"))).collect()
+    let table = unix_table();
+    table.lines().filter_map(|row| Some(PathBuf::from(&row[row.find(" /")? + 1..]))).collect()
 }
 
-/// The names of the Unix sockets that have no file.
+/// The inodes of the Unix sockets that have a name and no file.
 #[cfg(target_os = "linux")]
-pub fn abstract_sockets() -> BTreeSet<String> {
-    unix_sockets(" @")
-}
-
-/// The name is a row's last field, and the only one that can start with a slash or an at sign.
-fn unix_sockets(start: &str) -> BTreeSet<String> {
-    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
-    let mut names = BTreeSet::new();
-    for row in String::from_utf8_lossy(&table).lines() {
-        if let Some((_, name)) = row.split_once(start) {
-            names.insert(name.into());
+pub fn abstract_sockets_named(name: &str) -> Vec<u64> {
+    let mut inodes = Vec::new();
+    for row in unix_table().lines() {
+        if let Some((fields, listed)) = row.split_once(" @")
+            && listed == name
+        {
+            inodes.extend(fields.rsplit(' ').next().and_then(|inode| inode.parse::<u64>().ok()));
         }
     }
-    names
+    inodes
+}
+
+fn unix_table() -> String {
+    String::from_utf8_lossy(&std::fs::read("/proc/net/unix").unwrap_or_default()).into()
 }

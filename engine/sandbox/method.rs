@@ -54,20 +54,15 @@ impl Method {
 
     /// The parts of a policy that it cannot enforce.
     pub fn limits(&self) -> Vec<String> {
-        let mut limits = Vec::new();
-        match self {
-            Self::Namespaces | Self::Bubblewrap(_) | Self::Off => {}
-            Self::Landlock { version } => {
-                limits.push("It shares the host's loopback, so made-up code gets no env file.");
-                limits.push("Hidden files' names can be seen, any file's mode can be changed, and /dev/shm is shared.");
-                if *version < 3 {
-                    limits.push("Any file can be truncated.");
-                }
+        let limit = match self {
+            Self::Namespaces | Self::Bubblewrap(_) | Self::Off => return Vec::new(),
+            Self::Landlock { .. } => {
+                "It shares the host's loopback and /dev/shm, so made-up code gets no env file.".into()
             }
-            Self::Seatbelt => limits.push("The host's loopback can be reached, so made-up code gets no env file."),
-            Self::Unavailable(reason) => return vec![format!("Nothing is confined: {reason}.")],
-        }
-        limits.into_iter().map(String::from).collect()
+            Self::Seatbelt => "The host's loopback can be reached, so made-up code gets no env file.".into(),
+            Self::Unavailable(reason) => format!("Nothing is confined: {reason}."),
+        };
+        vec![limit]
     }
 
     /// Fails as starting the program would, if there is no such program.

@@ -2,8 +2,12 @@
 
 mod bubblewrap;
 #[cfg(target_os = "linux")]
+mod call;
+#[cfg(target_os = "linux")]
 mod connections;
 pub mod denial;
+#[cfg(target_os = "linux")]
+mod file_changes;
 pub mod helper;
 #[cfg(target_os = "linux")]
 mod landlock;
@@ -19,6 +23,8 @@ mod probe;
 mod seatbelt;
 #[cfg(target_os = "linux")]
 mod seccomp;
+#[cfg(target_os = "linux")]
+mod socket_query;
 
 pub use method::{Confined, Method};
 pub use policy::{Access, Policy};

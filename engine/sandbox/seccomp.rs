@@ -1,19 +1,21 @@
-//! Stops each system call that names an address until `connections.rs` has judged it. See `seccomp_unotify(2)`.
+//! Stops the system calls that Landlock cannot judge, until `connections.rs` or `file_changes.rs` has.
+//! See `seccomp_unotify(2)`.
 //!
-//! A program could change the address after it was read. That takes intent, and confinement is meant for accidents.
+//! A program could change an argument after it was read. That takes intent, and confinement is meant for accidents.
 
-use std::fs::File;
 use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::fs::FileExt;
-use std::path::Path;
 use std::sync::mpsc::{self, Sender};
 
 use nix::errno::Errno;
 use nix::libc::{self, seccomp_data, seccomp_notif, seccomp_notif_resp, sock_filter};
 
-use super::connections::{Allowed, Destination};
-use crate::model::error::{Context, Result};
+use super::call::Call;
+use super::connections::{self, Connections};
+use super::file_changes::FileChanges;
+use super::listeners;
+use super::policy::Policy;
+use crate::model::error::{Context, Result, ensure};
 
 /// The kernel's `AUDIT_ARCH_` number. The calls of any other kind of program are numbered differently.
 const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
@@ -23,33 +25,39 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 } else {
     None
 };
-const CALLS_WITH_ADDRESSES: [libc::c_long; 4] =
-    [libc::SYS_connect, libc::SYS_sendto, libc::SYS_sendmsg, libc::SYS_sendmmsg];
-/// The kernel sends no more in one call.
-const MAX_MESSAGES: u64 = 1024;
+/// From 2 on, not even an ancestor can read a process's memory.
+const TRACING_SETTING: &str = "/proc/sys/kernel/yama/ptrace_scope";
 
 /// A thread that judges the calls of another, and of all that the other starts.
 pub struct Supervisor {
     handover: Sender<OwnedFd>,
+    stopped_calls: Vec<libc::c_long>,
 }
 
 impl Supervisor {
     /// Call this before the thread is confined, since the new one must be able to read its descendants' memory.
-    pub fn start(allowed: Allowed) -> Result<Self> {
+    pub fn start(policy: &Policy) -> Result<Self> {
+        let tracing = std::fs::read_to_string(TRACING_SETTING).unwrap_or_default();
+        ensure!(!matches!(tracing.trim(), "2" | "3"), "{TRACING_SETTING} forbids reading what a program asks for");
+        listeners::tcp().context("the kernel does not say which ports are open")?;
+        let connections = Connections::new(policy);
+        let files = FileChanges::new(policy);
+        let stopped_calls = [&connections::CALLS[..], &files.calls()].concat();
         // Yama lets only an ancestor read a process's memory, and a daemon would otherwise get another parent.
         nix::sys::prctl::set_child_subreaper(true)?;
         let (handover, received) = mpsc::channel();
         std::thread::spawn(move || {
             if let Ok(listener) = received.recv() {
-                answer_calls(&listener, &allowed);
+                answer_calls(&listener, connections, &files);
             }
         });
-        Ok(Self { handover })
+        Ok(Self { handover, stopped_calls })
     }
 
     /// The thread must already have given up new privileges.
     pub fn watch_this_thread(self) -> Result<()> {
-        let mut filter = filter(ARCHITECTURE.context("it cannot filter system calls on this processor")?);
+        let architecture = ARCHITECTURE.context("it cannot filter system calls on this processor")?;
+        let mut filter = filter(architecture, &self.stopped_calls);
         let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
         let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
         // SAFETY: the program and its instructions outlive the call, which copies them.
@@ -61,7 +69,7 @@ impl Supervisor {
     }
 }
 
-fn filter(architecture: u32) -> Vec<sock_filter> {
+fn filter(architecture: u32, stopped_calls: &[libc::c_long]) -> Vec<sock_filter> {
     let instruction = |code: u32, k: u32| sock_filter { code: code as u16, jt: 0, jf: 0, k };
     let load = |offset: usize| instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset as u32);
     let answer = |action: u32| instruction(libc::BPF_RET | libc::BPF_K, action);
@@ -74,84 +82,37 @@ fn filter(architecture: u32) -> Vec<sock_filter> {
     filter.push(load(offset_of!(seccomp_data, nr)));
     // A ring connects and sends without these calls. Programs that can use one also work without.
     filter.extend([skip_one_unless(libc::SYS_io_uring_setup as u32), no_such_call]);
-    for call in CALLS_WITH_ADDRESSES {
+    for &call in stopped_calls {
         filter.extend([skip_one_unless(call as u32), answer(libc::SECCOMP_RET_USER_NOTIF)]);
     }
-    filter.push(answer(libc::SECCOMP_RET_ALLOW));
+    let allow = answer(libc::SECCOMP_RET_ALLOW);
+    // A program that hid its memory could not be judged, so asking for that succeeds and does nothing.
+    filter.extend([skip_one_if(libc::SYS_prctl as u32), allow, load(offset_of!(seccomp_data, args))]);
+    filter.extend([skip_one_unless(libc::PR_SET_DUMPABLE as u32), answer(libc::SECCOMP_RET_ERRNO), allow]);
     filter
 }
 
 /// Once this returns and the listener is closed, every filtered call fails.
-fn answer_calls(listener: &OwnedFd, allowed: &Allowed) {
+fn answer_calls(listener: &OwnedFd, mut connections: Connections, files: &FileChanges) {
     loop {
         // SAFETY: it holds only numbers, and the kernel wants them zeroed.
-        let mut call: seccomp_notif = unsafe { std::mem::zeroed() };
+        let mut notice: seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: this request fills in a `seccomp_notif`.
-        match Errno::result(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) }) {
+        match Errno::result(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) }) {
             Ok(_) => {}
             // A signal came, to this thread or to the caller.
             Err(Errno::EINTR | Errno::ENOENT) => continue,
             Err(_) => return,
         }
-        let mut response = seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
-        match judge(&call, allowed) {
+        let call = Call::of(&notice);
+        let verdict =
+            if connections::CALLS.contains(&call.number) { connections.judge(&call) } else { files.judge(&call) };
+        let mut response = seccomp_notif_resp { id: notice.id, val: 0, error: 0, flags: 0 };
+        match verdict {
             Ok(()) => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Err(error) => response.error = -(error as i32),
         }
         // SAFETY: this request reads a `seccomp_notif_resp`. It fails only if the caller no longer waits.
         unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) };
-    }
-}
-
-fn judge(call: &seccomp_notif, allowed: &Allowed) -> Result<(), Errno> {
-    let [_socket, second, third, _flags, fifth, sixth] = call.data.args;
-    let number = libc::c_long::from(call.data.nr);
-    // This is a plain `send`, which names no address.
-    if number == libc::SYS_sendto && fifth == 0 {
-        return Ok(());
-    }
-    let Ok(memory) = File::open(format!("/proc/{}/mem", call.pid)) else { return allowed.check_unknown() };
-    let caller = Caller { thread: call.pid, memory, allowed };
-    match number {
-        libc::SYS_connect => caller.check_address(second, third as u32),
-        libc::SYS_sendto => caller.check_address(fifth, sixth as u32),
-        libc::SYS_sendmsg => caller.check_message(second),
-        _ => {
-            for index in 0..third.min(MAX_MESSAGES) {
-                caller.check_message(second.wrapping_add(index * size_of::<libc::mmsghdr>() as u64))?;
-            }
-            Ok(())
-        }
-    }
-}
-
-struct Caller<'a> {
-    thread: u32,
-    memory: File,
-    allowed: &'a Allowed,
-}
-
-impl Caller<'_> {
-    /// A `msghdr` starts with the place of its address, and then that address's length.
-    fn check_message(&self, place: u64) -> Result<(), Errno> {
-        let mut address = [0; 8];
-        let mut length = [0; 4];
-        self.read(place, &mut address)?;
-        self.read(place.wrapping_add(address.len() as u64), &mut length)?;
-        self.check_address(u64::from_ne_bytes(address), u32::from_ne_bytes(length))
-    }
-
-    fn check_address(&self, place: u64, length: u32) -> Result<(), Errno> {
-        // It goes where the socket is connected, which has been judged.
-        if place == 0 {
-            return Ok(());
-        }
-        let mut bytes = vec![0; size_of::<libc::sockaddr_storage>().min(length as usize)];
-        self.read(place, &mut bytes)?;
-        self.allowed.check(&Destination::parse(&bytes, Path::new(&format!("/proc/{}/cwd", self.thread))))
-    }
-
-    fn read(&self, place: u64, bytes: &mut [u8]) -> Result<(), Errno> {
-        self.memory.read_exact_at(bytes, place).map_err(|_| Errno::EFAULT)
     }
 }
