@@ -512,6 +512,53 @@ fn a_call_of_an_untested_function_is_no_second_gap() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_line_that_only_hands_on_is_a_hint_and_a_guard_is_not() {
+    let test = "--- test_ship.py\nfrom ship import cost, ship\n\n\ndef test_ship():\n    \
+                assert cost(2) == 10\n    assert ship(3) == 8\n";
+    for (branch, priority) in [
+        ("if weight > 9:\n        return cost(weight)", "low"),
+        ("if isinstance(weight, str):\n        weight = int(weight)", "low"),
+        ("if weight > 9:\n        return cost(weight * 2)", "medium"),
+        ("if weight > 9:\n        return abs(weight)", "medium"),
+    ] {
+        let source =
+            format!("def cost(weight):\n    return weight * 5\n\n\ndef ship(weight):\n    {branch}\n    return 8\n");
+        let shop = python_shop("");
+        shop.commit("feat: ship", &format!("--- ship.py\n{source}{test}"));
+        shop.report("prove").has("UNIT_GAP", &format!("line=7 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn code_that_was_untested_before_is_no_new_gap() {
+    let rate = "def rate(weight):\n    if weight > 900:\n        return round(weight * 5 / 1000, 2)\n    return 8\n";
+    let label = "def label(name):\n    return name.upper()\n";
+    let shop = python_shop(&format!("--- ship.py\n{rate}\n\n{label}"));
+    let label = label.replace("upper()", "upper() + '!'");
+    let by_air = "def by_air(weight):\n    return weight * 7\n";
+    let test = "--- test_rates.py\nimport ship\nfrom rates import by_air, rate\n\n\ndef test_rates():\n    \
+                assert rate(3) == 8\n    assert by_air(2) == 14\n    assert ship.label\n";
+    shop.commit("Send by air", &format!("--- ship.py\n{label}--- rates.py\n{rate}\n\n{by_air}{test}"));
+    let report = shop.report("prove");
+    let gaps = report.list("findings").iter().filter(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open");
+    let gaps: Vec<_> = gaps.map(|found| json!([found["symbol"], found["priority"]])).collect();
+    assert_eq!(gaps, [json!(["label", "low"])], "{:#}", report.0);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_check_of_the_machine_may_have_a_name_of_the_projects_own() {
+    let shop = python_shop("--- compat.py\nimport sys\n\nMODERN = sys.version_info >= (3, 8)\n");
+    let source = "--- rate.py\nfrom compat import MODERN\n\n\ndef rate(weight):\n    if MODERN:\n        \
+                  return weight * 5\n    return max(weight, 9)\n";
+    let test = "--- test_rate.py\nfrom rate import rate\n\n\ndef test_rate():\n    assert rate(3) == 15\n";
+    shop.commit("feat: add rates", &format!("{source}{test}"));
+    shop.report("prove").none("UNIT_GAP");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_commit_that_only_takes_a_test_out_came_with_none() {
     let shop = shop();
     shop.commit("test: add a case", &cart_test(HOLLOW_CASE));

@@ -22,17 +22,7 @@ static MUTATION: Mutation = Mutation {
     empty_statement: "pass",
     empty_result: Some("None"),
     needs_no_test: &["no cover", "nocover", "TYPE_CHECKING", "NotImplemented", "ImportError", "__repr__"],
-    machine_checks: &[
-        "sys.platform",
-        "os.name",
-        "platform.system",
-        "sys.version_info",
-        "if WIN",
-        "if not WIN",
-        "elif WIN",
-        "IS_WINDOWS",
-        "is_windows",
-    ],
+    machine_checks: &["sys.platform", "os.name", "platform.system", "sys.version_info", "IS_WINDOWS", "is_windows"],
 };
 
 /// No statement can go before a compound one on its line, so those get their probe in an expression.

@@ -8,15 +8,18 @@ use tidegate_runners::Hit;
 use tidegate_runners::baseline::Baseline;
 use tidegate_runners::probes::{ProbedFile, Probes, Site};
 use tidegate_sdk::repo::{self, Tree};
-use tidegate_sdk::report::ChangedSymbol;
+use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_text::{paths, words};
 
 use super::exempt::Exempt;
+use super::machine_flags;
+use super::moved::Moved;
 use super::older_code::OlderCode;
 
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
 
 const EMPTY_VALUES: &[&str] = &["\"\"", "''", "[]", "{}"];
+const WORD_OPERATORS: &[&str] = &["and", "or", "not", "in", "is", "if", "for"];
 const RAISING_WORDS: &[&str] = &["raise", "throw", "panic", "unreachable"];
 const CATCHING_WORDS: &[&str] = &["except", "catch", "rescue"];
 const CACHE_WORDS: &[&str] = &["cache", "cached", "memo", "memoized"];
@@ -28,6 +31,7 @@ pub struct Coverage<'a> {
     pub text: String,
     pub exempt: Exempt,
     pub older: OlderCode,
+    moved: &'a Moved,
     /// For each changed line that is worth a test and was measured, whether one ran it.
     pub lines: BTreeMap<u32, bool>,
     /// Those that none ran, less the ones that the change did not itself write.
@@ -41,9 +45,9 @@ pub struct Coverage<'a> {
 
 impl<'a> Coverage<'a> {
     /// None if nothing is known of the file.
-    pub fn of(file: &'a File, probes: &'a Probes, baseline: &'a Baseline) -> Option<Self> {
+    pub fn of(file: &'a File, probes: &'a Probes, baseline: &'a Baseline, moved: &'a Moved) -> Option<Self> {
         let text = repo::text(Tree::Head, file.path())?;
-        let exempt = Exempt::new(file.path(), &text);
+        let exempt = Exempt::new(file.path(), &text, machine_flags::known_to(file.path()));
         let results = &baseline.results;
         let probed = probes.of(file.path()).filter(|probed| probed.was_loaded(results));
         let mut lines = BTreeMap::new();
@@ -68,7 +72,25 @@ impl<'a> Coverage<'a> {
         let older = OlderCode::of(file);
         let mut untested: Vec<u32> = lines.keys().copied().collect();
         untested.retain(|line| !lines[line] && !older.has_line(&words::lines(&text, *line, *line)));
-        Some(Self { file, text, exempt, older, lines, untested, doubtful, probed, baseline })
+        untested.retain(|line| !moved.has_line(&text, *line));
+        Some(Self { file, text, exempt, older, moved, lines, untested, doubtful, probed, baseline })
+    }
+
+    /// Whether a line only came from elsewhere.
+    pub fn was_moved(&self, line: u32) -> bool {
+        self.moved.has_line(&self.text, line)
+    }
+
+    /// Whether a line is in an older function that no test enters. Unless the commit fixes it, the project has long done
+    /// without a test there.
+    pub fn is_in_code_never_tested(&self, line: u32) -> bool {
+        let (Some(probed), Some(symbol)) = (self.probed, self.file.symbol_at(line)) else { return false };
+        let start = words::lines(&self.text, 1, symbol.line - 1).len();
+        let end = words::lines(&self.text, 1, symbol.end_line).len();
+        let mut own = probed.sites.iter().filter(|site| (start..end).contains(&site.bytes.start));
+        symbol.change != SymbolChange::Added
+            && !self.file.is_stated_fix()
+            && own.all(|site| site.hits(&self.baseline.results).next().is_none())
     }
 
     /// Whether a line does more than leave a loop or a function empty-handed, as a guard's does.
@@ -92,13 +114,41 @@ impl<'a> Coverage<'a> {
         is_about_an_error && (!self.file.is_stated_fix() || self.older.has_words_of(&code))
     }
 
+    /// Whether a line is chosen by a value's type, and only hands that value on. Unless the commit is a fix, that is
+    /// mostly for a type that never comes.
+    fn only_passes_on_a_type(&self, line: u32) -> bool {
+        self.exempt.depends_on_a_type(line) && has_only_names(&self.unrun_code(line)) && !self.file.is_stated_fix()
+    }
+
+    /// Whether a line does no more than call some of these functions with names. Unless the commit is a fix, their own
+    /// tests say most of what one for it would.
+    pub fn only_calls(&self, line: u32, functions: &[&ChangedSymbol]) -> bool {
+        let code = self.unrun_code(line);
+        let Some((before_last_call, _)) = code.rsplit_once('(') else { return false };
+        let is_listed = |callee: &str| {
+            let name = words::words(callee).last().unwrap_or_default();
+            functions.iter().any(|function| function.name == name)
+        };
+        has_only_names(&code) && before_last_call.split('(').all(is_listed) && !self.file.is_stated_fix()
+    }
+
+    /// The changed functions of which a test ran a changed line.
+    pub fn run_functions(&self) -> impl Iterator<Item = &ChangedSymbol> {
+        self.file.present_symbols().filter(|symbol| is_callable(symbol) && self.has_run_some_of(symbol))
+    }
+
+    /// Its first line declares it, which runs whether or not it is called.
+    fn has_run_some_of(&self, symbol: &ChangedSymbol) -> bool {
+        (symbol.line + 1..=symbol.end_line).any(|line| self.has_run(line))
+    }
+
     /// The changed functions of which no test ran any changed line.
     pub fn unrun_functions(&self) -> impl Iterator<Item = &ChangedSymbol> {
         self.file.present_symbols().filter(|symbol| {
             let span = symbol.line..=symbol.end_line;
             is_callable(symbol)
                 && self.untested.iter().any(|line| span.contains(line) && self.is_new_logic(*line))
-                && self.lines.range(symbol.line + 1..).all(|(line, has_run)| !has_run || !span.contains(line))
+                && !self.has_run_some_of(symbol)
         })
     }
 
@@ -106,8 +156,10 @@ impl<'a> Coverage<'a> {
     pub fn is_new_logic(&self, line: u32) -> bool {
         self.does_something(line)
             && !self.is_defensive(line)
+            && !self.only_passes_on_a_type(line)
             && !self.serves_a_cache(line)
             && !self.older.has_copy_of(&words::lines(&self.text, line, line))
+            && !self.older.has_with_another_name(&words::lines(&self.text, line, line))
     }
 
     /// Only a part of the line may be what never ran, or a statement that starts above it.
@@ -178,6 +230,14 @@ impl<'a> Coverage<'a> {
         files.sort_by_key(|file| std::cmp::Reverse(counts[file]));
         files
     }
+}
+
+/// Whether a statement has no operator, text or number: it only calls, assigns or returns what has a name.
+fn has_only_names(code: &str) -> bool {
+    let is_plain = |character: char| words::is_word_char(character) || " \n.,;()=".contains(character);
+    code.chars().all(is_plain)
+        && !code.contains("==")
+        && words::words(code).all(|word| !word.starts_with(char::is_numeric) && !WORD_OPERATORS.contains(&word))
 }
 
 pub fn names_a_cache(code: &str) -> bool {

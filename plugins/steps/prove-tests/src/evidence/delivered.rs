@@ -8,6 +8,7 @@ use tidegate_sdk::process;
 
 use super::coverage::Coverage;
 use super::findings::Certainty;
+use super::moved::Moved;
 use super::{Experiments, Limits, findings, subjects, survivors};
 use crate::proof::Proof;
 
@@ -27,8 +28,9 @@ pub fn report_survivors(proof: &Proof, limits: &Limits) {
     // Only the written files ran with probes, so any other test may run a line too.
     let baseline = Baseline { files: tests, results, has_partial_hits: true, ..Baseline::default() };
 
+    let moved = Moved::of(proof.change);
     let mut measured: Vec<Coverage> =
-        files.into_iter().filter_map(|file| Coverage::of(file, &proof.reach.probes, &baseline)).collect();
+        files.into_iter().filter_map(|file| Coverage::of(file, &proof.reach.probes, &baseline, &moved)).collect();
     for coverage in &mut measured {
         // A symbol has one WEAK_TEST, and another would take the place of the one that the agent was given.
         let file = coverage.file;

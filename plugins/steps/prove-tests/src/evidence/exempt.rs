@@ -9,21 +9,25 @@ const LOGGERS: &[&str] = &["console", "log", "logger", "logging", "slog", "traci
 /// A call of a function of such a name does too.
 const LOGGING_FUNCTIONS: &[&str] = &["trace", "debug", "info", "warn", "deprecate"];
 const BRANCHING_WORDS: &[&str] = &["if", "elif", "switch", "match"];
+const TYPE_CHECKS: &[&str] = &["isinstance", "instanceof", "typeof"];
 const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "duration"];
 
 pub struct Exempt {
     lines: Vec<String>,
     marks: &'static [&'static str],
     machine_checks: &'static [&'static str],
+    /// The project's own names for such checks.
+    machine_flags: Vec<String>,
 }
 
 impl Exempt {
-    pub fn new(path: &str, text: &str) -> Self {
+    pub fn new(path: &str, text: &str, machine_flags: Vec<String>) -> Self {
         let mutation = for_path(PROVING, path).map(|language| language.mutation());
         Self {
             lines: text.lines().map(String::from).collect(),
             marks: mutation.map_or(&[], |mutation| mutation.needs_no_test),
             machine_checks: mutation.map_or(&[], |mutation| mutation.machine_checks),
+            machine_flags,
         }
     }
 
@@ -49,21 +53,49 @@ impl Exempt {
         self.with_openers(index).iter().any(is_marked)
     }
 
-    /// Whether a line is in a branch that only some machines take.
+    /// Whether a line is in a branch that only some machines take, or comes after one that returns.
     pub fn depends_on_machine(&self, number: u32) -> bool {
         for opener in self.with_openers(number as usize - 1) {
-            // An `else` depends on each condition before it.
+            if self.conditions_of(opener).into_iter().any(|line| self.branches_on_machine(line)) {
+                return true;
+            }
             let depth = indent(&self.lines[opener]);
-            for line in self.lines[..=opener].iter().rev().filter(|line| indent(line) == depth) {
-                if self.checks_machine(line) && words::words(line).any(|word| BRANCHING_WORDS.contains(&word)) {
-                    return true;
-                }
-                if words::words(line).next().is_some_and(|first| !matches!(first, "else" | "elif")) {
+            let mut has_return = false;
+            for line in self.lines[..opener].iter().rev().filter(|line| words::words(line).next().is_some()) {
+                has_return |= words::contains(line, "return");
+                if indent(line) < depth || depth == 0 {
                     break;
+                }
+                if indent(line) == depth && std::mem::take(&mut has_return) && self.branches_on_machine(line) {
+                    return true;
                 }
             }
         }
         false
+    }
+
+    /// Whether a line is directly in a branch that is chosen by a value's type.
+    pub fn depends_on_a_type(&self, number: u32) -> bool {
+        let Some(&opener) = self.with_openers(number as usize - 1).get(1) else { return false };
+        let checks_a_type = |line: &str| words::words(line).any(|word| TYPE_CHECKS.contains(&word));
+        self.conditions_of(opener).into_iter().any(checks_a_type)
+    }
+
+    /// The line at an index and, since an `else` depends on them too, the conditions before it.
+    fn conditions_of(&self, index: usize) -> Vec<&str> {
+        let depth = indent(&self.lines[index]);
+        let mut conditions = Vec::new();
+        for line in self.lines[..=index].iter().rev().filter(|line| indent(line) == depth) {
+            conditions.push(line.as_str());
+            if words::words(line).next().is_some_and(|first| !matches!(first, "else" | "elif")) {
+                break;
+            }
+        }
+        conditions
+    }
+
+    fn branches_on_machine(&self, line: &str) -> bool {
+        self.checks_machine(line) && is_a_branch(line)
     }
 
     /// The indexes of a line, and of each that opens a block around it.
@@ -81,6 +113,7 @@ impl Exempt {
 
     fn checks_machine(&self, line: &str) -> bool {
         self.machine_checks.iter().any(|check| words::contains(line, check))
+            || (is_a_branch(line) && self.machine_flags.iter().any(|flag| words::contains(line, flag)))
     }
 
     fn has_mark(&self, line: &str) -> bool {
@@ -90,6 +123,10 @@ impl Exempt {
     fn is_marking_comment(&self, line: &str) -> bool {
         line.trim_start().starts_with(['/', '#']) && self.has_mark(line)
     }
+}
+
+fn is_a_branch(line: &str) -> bool {
+    words::words(line).any(|word| BRANCHING_WORDS.contains(&word))
 }
 
 fn indent(line: &str) -> usize {
@@ -103,22 +140,36 @@ mod tests {
     #[test]
     fn each_branch_of_a_check_of_the_machine_depends_on_it() {
         let text = "def f():\n    if not WIN:\n        a()\n    else:\n        b()\n    if WINDOW:\n        c()\n";
-        let exempt = Exempt::new("a.py", text);
+        let exempt = Exempt::new("a.py", text, vec!["WIN".into()]);
         assert_eq!([3, 5, 7].map(|line| exempt.depends_on_machine(line)), [true, true, false]);
         assert_eq!([2, 3].map(|line| exempt.line(line)), [true, false]);
     }
 
     #[test]
+    fn what_follows_a_return_for_some_machines_depends_on_the_machine() {
+        let text = "def f():\n    a()\n    if NEW:\n        return 1\n    b()\ndef g():\n    c()\n";
+        let exempt = Exempt::new("a.py", text, vec!["NEW".into()]);
+        assert_eq!([2, 5, 7].map(|line| exempt.depends_on_machine(line)), [false, true, false]);
+    }
+
+    #[test]
+    fn both_branches_of_a_check_of_a_type_depend_on_it() {
+        let text = "def f():\n    if isinstance(a, B):\n        b()\n    else:\n        c()\n    d()\n";
+        let exempt = Exempt::new("a.py", text, Vec::new());
+        assert_eq!([3, 5, 6].map(|line| exempt.depends_on_a_type(line)), [true, true, false]);
+    }
+
+    #[test]
     fn a_name_alone_is_no_check_of_the_machine() {
-        let game = Exempt::new("a.py", "def f():\n    if outcome == Result.WIN:\n        return 'WIN'\n");
+        let game = Exempt::new("a.py", "def f():\n    if outcome == Result.WIN:\n        return 'WIN'\n", Vec::new());
         assert_eq!([game.line(2), game.line(3), game.depends_on_machine(3)], [false; 3]);
-        assert!(!Exempt::new("a.js", "function f(isWindows) {\n  g();\n}\n").depends_on_machine(2));
+        assert!(!Exempt::new("a.js", "function f(isWindows) {\n  g();\n}\n", Vec::new()).depends_on_machine(2));
     }
 
     #[test]
     fn logging_timing_and_marked_blocks_are_exempt() {
         let text = "def f():\n    if a:  # pragma: no cover\n        b()\n    c()\n    time.sleep(1)\n";
-        let exempt = Exempt::new("a.py", text);
+        let exempt = Exempt::new("a.py", text, Vec::new());
         assert_eq!([2, 3, 4, 5].map(|line| exempt.line(line)), [true, true, false, true]);
         for (statement, expected) in [
             ("self._logger.info(\n'a')", true),

@@ -35,10 +35,19 @@ impl Certainty {
     }
 }
 
+/// Of all the measured files.
+struct ChangedFunctions<'a> {
+    run: Vec<&'a ChangedSymbol>,
+    unrun: Vec<&'a ChangedSymbol>,
+}
+
 /// `own` are the test files that the commit edited.
 pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: Certainty) {
     let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
-    let unrun_functions: Vec<&ChangedSymbol> = measured.iter().flat_map(|one| one.unrun_functions()).collect();
+    let functions = ChangedFunctions {
+        run: measured.iter().flat_map(|coverage| coverage.run_functions()).collect(),
+        unrun: measured.iter().flat_map(|coverage| coverage.unrun_functions()).collect(),
+    };
     for coverage in measured {
         let path = coverage.file.path();
         let guessed: Vec<&RecordedFinding> = all_guessed.iter().filter(|gap| gap.finding.path == path).collect();
@@ -47,7 +56,7 @@ pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: 
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
-            for finding in unrun_lines(coverage, &test, &guessed, &unrun_functions) {
+            for finding in unrun_lines(coverage, &test, &guessed, &functions) {
                 certainty.report(finding);
             }
         }
@@ -75,7 +84,7 @@ fn unrun_lines(
     coverage: &Coverage,
     test: &str,
     guessed: &[&RecordedFinding],
-    unrun_functions: &[&ChangedSymbol],
+    functions: &ChangedFunctions,
 ) -> Vec<Finding> {
     let Coverage { file, text, .. } = coverage;
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
@@ -91,8 +100,14 @@ fn unrun_lines(
         let message = format!("No test runs {} of {}.", line_list(&lines), named(&symbol));
         let quoted =
             lines.iter().take(MAX_QUOTED_LINES).map(|line| format!("{line}: {}", words::quote_line(text, *line)));
-        let needs_its_own_test =
-            |line: &u32| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions);
+        let was_asked_for =
+            guessed.iter().any(|gap| gap.finding.symbol == symbol && gap.finding.priority != Priority::Low);
+        let needs_its_own_test = |line: &u32| {
+            coverage.is_new_logic(*line)
+                && (was_asked_for || !coverage.is_in_code_never_tested(*line))
+                && !only_leads_to(coverage, *line, &functions.unrun)
+                && !coverage.only_calls(*line, &functions.run)
+        };
         let priority = if lines.iter().any(needs_its_own_test) { Priority::Medium } else { Priority::Low };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)
             .line(lines[0])

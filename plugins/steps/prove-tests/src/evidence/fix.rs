@@ -269,7 +269,8 @@ fn is_meant_as_a_fix(file: &File) -> bool {
     let leans_so = |message: Message| {
         // A squashed commit's body may speak of fixes that its subject is not about.
         let subject = Message::parse(message.subject);
-        subject.leaning(Intent::Fix) > subject.leaning(Intent::Tidy) && !message.denies_a_change()
+        let leans_to_a_fix = subject.leaning(Intent::Fix) > subject.leaning(Intent::Tidy);
+        leans_to_a_fix && !subject.is_a_tidy_up() && !message.denies_a_change()
     };
     file.is_stated_fix() || (file.is(BUGFIX) && (file.messages.is_empty() || file.parsed_messages().any(leans_so)))
 }

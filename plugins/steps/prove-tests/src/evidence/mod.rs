@@ -8,6 +8,8 @@ pub mod delivered;
 mod exempt;
 mod findings;
 mod fix;
+mod machine_flags;
+mod moved;
 mod older_code;
 mod own_tests;
 mod survivors;
@@ -27,6 +29,7 @@ use tidegate_text::words;
 
 use coverage::Coverage;
 use findings::Certainty;
+use moved::Moved;
 use survivors::Tried;
 
 /// Wrong code can loop for ever. It gets this long, and a multiple of what the affected tests took.
@@ -85,10 +88,11 @@ pub fn changes_types(file: &File) -> bool {
 
 pub fn gather(mut experiments: Experiments, probes: &Probes, limits: &Limits) -> ChangedLines {
     let Experiments { change, baseline, .. } = experiments;
+    let moved = Moved::of(change);
     let mut measured = Vec::new();
     let mut not_measured = Vec::new();
     for file in subjects(change).into_iter().filter(|file| file.effect() == Effect::Logic) {
-        match Coverage::of(file, probes, baseline) {
+        match Coverage::of(file, probes, baseline, &moved) {
             Some(coverage) => measured.push(coverage),
             None => not_measured.push(file.path().into()),
         }

@@ -10,7 +10,7 @@ use tidegate_text::words;
 /// An operator or a value is told from its like by this much of what comes before it on its line.
 const CONTEXT_CHARS: usize = 12;
 /// A shorter line may be the same as another by chance.
-const MIN_COPIED_CHARS: usize = 25;
+pub const MIN_COPIED_CHARS: usize = 25;
 
 pub struct OlderCode {
     /// The lines that the change took out, without their spaces and underscores.
@@ -60,6 +60,12 @@ impl OlderCode {
         self.has(line) || only_gains_a_comment || self.removed_lines.iter().any(|old| only_passes_more(old, line))
     }
 
+    /// Whether a line took the place of one that differs only in the name of a value.
+    pub fn has_with_another_name(&self, line: &str) -> bool {
+        let new = names_and_signs(line);
+        self.removed_lines.iter().any(|old| differs_in_one_value(&names_and_signs(old), &new))
+    }
+
     /// `text` is the whole file that the piece is from.
     pub fn has_piece(&self, text: &str, piece: &Capture) -> bool {
         let before = bare(text[..piece.start as usize].rsplit('\n').next().unwrap_or_default());
@@ -81,6 +87,26 @@ fn with_operands(text: &str, piece: &Capture) -> Option<String> {
     Some(format!("{left}{}{right}", piece.text))
 }
 
+/// `a.b(c, 1)` gives `a.b`, `(`, `c`, `,`, `1` and `)`.
+fn names_and_signs(line: &str) -> Vec<String> {
+    let is_in_a_name = |character: &char| words::is_word_char(*character) || *character == '.';
+    let characters: Vec<char> = line.chars().collect();
+    let pieces = characters.chunk_by(|one, next| is_in_a_name(one) && is_in_a_name(next));
+    pieces.map(String::from_iter).filter(|piece| !piece.trim().is_empty()).collect()
+}
+
+/// A value follows an opening bracket, a comma or a colon. Another function or keyword would be another statement.
+fn differs_in_one_value(old: &[String], new: &[String]) -> bool {
+    if old.len() != new.len() {
+        return false;
+    }
+    let differing: Vec<usize> = (0..new.len()).filter(|at| old[*at] != new[*at]).collect();
+    let [at] = differing[..] else { return false };
+    let is_a_name = new[at].starts_with(char::is_alphabetic);
+    let is_called = new.get(at + 1).is_some_and(|next| next == "(");
+    is_a_name && !is_called && at > 0 && matches!(new[at - 1].as_str(), "(" | "[" | "," | ":")
+}
+
 fn only_passes_more(old: &str, new: &str) -> bool {
     let (old, new) = (bare(old), bare(new));
     let Some((start, end)) = old.rsplit_once(')') else { return false };
@@ -91,7 +117,7 @@ fn only_passes_more(old: &str, new: &str) -> bool {
 }
 
 /// Underscores go too, since a name gains one when it is made private.
-fn bare(text: &str) -> String {
+pub fn bare(text: &str) -> String {
     text.replace('_', "").split_whitespace().collect()
 }
 
@@ -110,6 +136,20 @@ mod tests {
             ("return send(file, size * count);", false),
         ] {
             assert_eq!(older.has_line(line), is_old, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_may_differ_from_an_older_one_in_the_name_of_a_value() {
+        let older = OlderCode::from_removed("send(file, http.Busy)\n");
+        for (line, is_like) in [
+            ("  send(file, limits.status)", true),
+            ("send(page, limits.status)", false),
+            ("send(file, 503)", false),
+            ("post(file, http.Busy)", false),
+            ("send(file, status(file))", false),
+        ] {
+            assert_eq!(older.has_with_another_name(line), is_like, "{line}");
         }
     }
 

@@ -13,6 +13,8 @@ use super::coverage::{Coverage, names_a_cache};
 use super::{Experiments, Limits, Reaction};
 use crate::mutants::{self, Kind, Mutant};
 
+const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "initialize"];
+
 /// A mutant that built, and on which the tests ran to their end.
 pub struct Tried {
     pub path: String,
@@ -193,6 +195,7 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
             let is_minor = is_often_harmless(file, text, &mutant)
                 || guarded.is_some_and(|next| sets_a_message(&next.text))
                 || coverage.serves_a_cache(mutant.old.line)
+                || coverage.was_moved(mutant.old.line)
                 || older.has_copy_of(&words::lines(text, mutant.old.line, mutant.old.line));
             candidates.push(Candidate { coverage, mutant, symbol, tests, is_minor });
         }
@@ -201,8 +204,8 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
 }
 
 /// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, a number that is out
-/// by one, a small offset in a bound, a local flag's or an option's value, a counter or a cache that is not reset, or a
-/// statement that no fix or feature asked for.
+/// by one, a small offset in a bound, a local flag's, a new object's flag's or an option's value, a counter or a cache
+/// that is not reset, or a statement that no fix or feature asked for.
 fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
     let is_asked_for = file.messages.is_empty() || file.is_stated_fix() || file.is_stated_feature();
     let old = mutant.old.text.as_str();
@@ -219,7 +222,10 @@ fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
             let assignment = line.trim_end_matches(';').split_once("= ");
             let is_local = assignment.is_some_and(|(target, value)| value == old && !target.contains(['.', '[', '@']));
             let is_an_option = text[..mutant.old.start as usize].ends_with('=') && rest.starts_with([',', ')']);
-            is_local || is_an_option
+            let symbol = file.symbol_at(mutant.old.line);
+            let is_in_a_constructor = symbol.is_some_and(|symbol| CONSTRUCTORS.contains(&symbol.name.as_str()));
+            let is_a_first_value = is_in_a_constructor && assignment.is_some_and(|(_, value)| value == old);
+            is_local || is_an_option || is_a_first_value
         }
         Kind::Condition | Kind::Result => false,
     }
