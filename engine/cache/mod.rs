@@ -41,9 +41,9 @@ impl Cache {
         self.root.as_deref()
     }
 
-    /// Where facts that this build works out from a repository go.
+    /// Where facts that this build works out from a repository go. Making a folder is slow, so there are few.
     pub fn facts_key(kind: &str, name: &str) -> String {
-        format!("facts/{FORMAT}/{kind}/{}/{name}", &name[..2])
+        format!("facts/{FORMAT}/{kind}/{}/{name}", &name[..1])
     }
 
     pub fn open(&self, key: &str) -> Option<Entry> {

@@ -11,9 +11,9 @@ use crate::host::Host;
 use crate::model::error::Result;
 use crate::model::state::RunState;
 use crate::report::progress::Progress;
-use crate::run::Run;
 use crate::run::journal::Journal;
 use crate::run::plan::Plan;
+use crate::run::{Run, reading_ahead};
 
 /// How much of a run's progress is shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +30,7 @@ pub fn execute_with_progress(
     verbosity: Verbosity,
     open_journal: impl FnOnce() -> Result<Journal>,
 ) -> Result<RunState> {
+    reading_ahead::start(&plan);
     let progress = match verbosity {
         Verbosity::Quiet => None,
         _ => Some(Progress::start(verbosity == Verbosity::Verbose)),

@@ -1,10 +1,11 @@
 //! Which files recent commits changed.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use git2::Oid;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Repo;
@@ -48,7 +49,7 @@ impl History {
     pub fn load(repo: &Repo, newest: Option<Oid>) -> Result<Self> {
         let key = Cache::facts_key("history", &repo.cache_name());
         let cached = repo.cache.get_value(&key).unwrap_or_default();
-        let mut uncached = HashSet::new();
+        let mut uncached = FxHashSet::default();
         let mut commits = walk_back(repo, newest, cached, &mut uncached)?;
         commits.par_iter_mut().for_each(|PastCommit { id, details }| {
             if details.parents.len() == 1 && uncached.contains(id) {
@@ -64,7 +65,7 @@ impl History {
 
     /// For each path, the latest commits that changed it, up to `limit`.
     pub fn of(&self, paths: &[String], limit: usize) -> Vec<Vec<Commit>> {
-        let mut found: HashMap<&str, Vec<Commit>> = paths.iter().map(|path| (path.as_str(), Vec::new())).collect();
+        let mut found: FxHashMap<&str, Vec<Commit>> = paths.iter().map(|path| (path.as_str(), Vec::new())).collect();
         for PastCommit { id, details } in &self.commits {
             for path in &details.paths {
                 if let Some(commits) = found.get_mut(path.as_str())
@@ -85,12 +86,13 @@ fn walk_back(
     repo: &Repo,
     newest: Option<Oid>,
     cached: Vec<PastCommit>,
-    uncached: &mut HashSet<CommitId>,
+    uncached: &mut FxHashSet<CommitId>,
 ) -> Result<Vec<PastCommit>> {
-    let mut known: HashMap<CommitId, Details> = cached.into_iter().map(|commit| (commit.id, commit.details)).collect();
+    let mut known: FxHashMap<CommitId, Details> =
+        cached.into_iter().map(|commit| (commit.id, commit.details)).collect();
     let mut commits = Vec::new();
     let mut waiting_by_time = BinaryHeap::new();
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     let mut just_reached = Vec::from_iter(newest.map(|id| id.as_bytes().to_vec()));
     while commits.len() < MAX_COMMITS {
         for id in just_reached {

@@ -76,9 +76,14 @@ impl Repo {
     /// Has git fetch, in one go, those of the objects that a partial clone lacks. Gives those that it could not.
     pub fn prefetch(&self, ids: impl IntoIterator<Item = Oid>) -> Result<Vec<Oid>> {
         let missing = self.missing(ids)?;
+        if missing.is_empty() {
+            return Ok(missing);
+        }
+        // It is held while git fetches, so that another thread does not take an object on its way for a lost one.
+        let mut asked_for = self.asked_for.locked();
         let mut request = String::new();
         for id in &missing {
-            let is_first_try = self.asked_for.locked().insert(*id);
+            let is_first_try = asked_for.insert(*id);
             if is_first_try {
                 request += &format!("{id}\n");
             }

@@ -19,6 +19,7 @@ pub mod later_commits;
 mod next_move;
 mod params;
 pub mod plan;
+pub mod reading_ahead;
 pub mod records;
 mod repair;
 mod reuse;

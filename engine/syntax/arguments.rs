@@ -70,6 +70,9 @@ impl<'t> Walk<'t> {
         if !is_name {
             return None;
         }
+        if !text.contains(|character: char| character.is_whitespace() || matches!(character, ':' | '?')) {
+            return Some(text.into());
+        }
         Some(text.replace("::", ".").replace(|character: char| character.is_whitespace() || character == '?', ""))
     }
 

@@ -1,9 +1,9 @@
 //! Hashes of what a file does, which leave out what no run-time test would check.
 
 use tree_sitter::Node;
-use xxhash_rust::xxh3::Xxh3Default;
 
-use super::tokens::{CLOSE, OPEN, Token};
+use super::nodes::Syntax;
+use super::tokens::{CLOSE, OPEN, Token, combine};
 use crate::model::outline::Behaviour;
 
 const LOGGERS: [&str; 6] = ["console", "log", "logger", "logging", "slog", "tracing"];
@@ -35,7 +35,7 @@ fn hash_from(least: Bearing, tokens: &[Token]) -> u64 {
             CLOSE => {
                 let start = starts.pop().unwrap_or(0);
                 if values.len() > start + 1 {
-                    let combined = combine(&values[start..]);
+                    let combined = combine(values[start..].iter().copied());
                     values.truncate(start);
                     values.push(combined);
                 }
@@ -43,15 +43,7 @@ fn hash_from(least: Bearing, tokens: &[Token]) -> u64 {
             hash => values.push(hash),
         }
     }
-    combine(&values)
-}
-
-fn combine(values: &[u64]) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    for value in values {
-        hasher.update(&value.to_le_bytes());
-    }
-    hasher.digest()
+    combine(values.into_iter())
 }
 
 /// Whether a called name, such as `this.logger.warn` or `log::info`, only writes to a log.
@@ -65,7 +57,7 @@ pub fn is_logging(callee: &str) -> bool {
 
 /// Whether a statement is nothing but a call that logs.
 pub fn is_log_statement(statement: Node, source: &str) -> bool {
-    let callee = statement.named_child(0).and_then(|call| call.child_by_field_name("function"));
+    let callee = statement.named_child(0).and_then(|call| call.field("function"));
     callee.and_then(|callee| source.get(callee.byte_range())).is_some_and(is_logging)
 }
 

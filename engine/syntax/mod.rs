@@ -17,6 +17,7 @@ mod tokens;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -27,10 +28,14 @@ use crate::model::change::{EntryKind, ReadError};
 use crate::model::error::{Context, Result};
 use crate::model::outline::{FileOutline, Part};
 use crate::util::globs::Globs;
+use crate::util::sync::Locked;
 use crate::util::text;
 use index::Index;
 pub use query::query;
 use source::Source;
+
+/// One is held while a blob is outlined, by the first byte of its id.
+static MAKING: [Mutex<()>; 256] = [const { Mutex::new(()) }; 256];
 
 /// A file's outline, or why it has none.
 pub type Outlined = Result<FileOutline, String>;
@@ -92,24 +97,20 @@ pub fn cached_outline(
     make: impl FnOnce() -> Result<Outlined>,
 ) -> Result<Outlined> {
     let cache = &snapshot.repo.cache;
-    let key = match snapshot.entry(path)? {
-        Some(entry) if entry.kind() == EntryKind::File => {
-            Some(Cache::facts_key("outline", &format!("{}.{parser}", entry.id)))
-        }
-        _ => None,
-    };
-    if let Some(key) = &key
-        && let Some(entry) = cache.open(key)
-        && let Some(outline) = sections::load(&entry, parts)
-    {
+    let Some(entry) = snapshot.entry(path)?.filter(|entry| entry.kind() == EntryKind::File) else { return make() };
+    let key = Cache::facts_key("outline", &format!("{}.{parser}", entry.id));
+    let load = || sections::load(&cache.open(&key)?, parts);
+    if let Some(outline) = load() {
+        return Ok(Ok(outline));
+    }
+    // Steps that run together often want the same file.
+    let _making = MAKING[usize::from(entry.id.as_bytes()[0])].locked();
+    if let Some(outline) = load() {
         return Ok(Ok(outline));
     }
     let mut outlined = make()?;
     if let Ok(outline) = &mut outlined {
-        let sections = sections::encode_and_trim(outline, parts);
-        if let Some(key) = &key {
-            cache.put(key, &sections);
-        }
+        cache.put(&key, &sections::encode_and_trim(outline, parts));
     }
     Ok(outlined)
 }

@@ -1,9 +1,23 @@
 //! Short ways to move around a syntax tree.
 
-use tree_sitter::Node;
+use std::cell::RefCell;
+use std::num::NonZeroU16;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::{Language, Node};
+
+const MAX_PARTS_BY_NUMBER: usize = 3;
+
+/// A field's name in one grammar.
+type FieldName = (Language, &'static str);
+
+thread_local! {
+    /// tree-sitter finds a field by comparing its name with each of the grammar's, which takes a tenth of a walk.
+    static FIELD_IDS: RefCell<FxHashMap<FieldName, Option<NonZeroU16>>> = RefCell::default();
+}
 
 pub trait Syntax<'t>: Sized {
-    fn field(self, name: &str) -> Option<Node<'t>>;
+    fn field(self, name: &'static str) -> Option<Node<'t>>;
 
     /// Its named children, without comments.
     fn parts(self) -> Vec<Node<'t>>;
@@ -22,11 +36,19 @@ pub trait Syntax<'t>: Sized {
 }
 
 impl<'t> Syntax<'t> for Node<'t> {
-    fn field(self, name: &str) -> Option<Node<'t>> {
-        self.child_by_field_name(name)
+    fn field(self, name: &'static str) -> Option<Node<'t>> {
+        let look_up = |(grammar, name): &FieldName| grammar.field_id_for_name(name);
+        let id =
+            FIELD_IDS.with_borrow_mut(|ids| *ids.entry((self.language().to_owned(), name)).or_insert_with_key(look_up));
+        self.child_by_field_id(id?.get())
     }
 
     fn parts(self) -> Vec<Node<'t>> {
+        let count = self.named_child_count();
+        // Asking by number starts from the first child each time, and a cursor has to be allocated.
+        if count <= MAX_PARTS_BY_NUMBER {
+            return (0..count as u32).filter_map(|at| self.named_child(at)).filter(|child| !child.is_extra()).collect();
+        }
         self.named_children(&mut self.walk()).filter(|child| !child.is_extra()).collect()
     }
 

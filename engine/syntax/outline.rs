@@ -1,8 +1,8 @@
 //! Turns what a walk noted into an outline.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -29,8 +29,9 @@ impl<'t> Walk<'t> {
         let test_nodes: Vec<Node> = self.test_sections.iter().map(|section| section.node).collect();
         let spans =
             self.test_sections.iter().map(|section| Span { line: section.line, end_line: section.node.end_line() });
-        let mentions =
-            self.mentions.iter().map(|(name, lines)| Mention { name: name.to_string(), lines: lines.clone() });
+        let mut mentions: Vec<Mention> =
+            self.mentions.drain().map(|(name, lines)| Mention { name: name.into(), lines }).collect();
+        mentions.sort_unstable_by(|one, other| one.name.cmp(&other.name));
         FileOutline {
             language: self.language.name().into(),
             partial,
@@ -40,7 +41,7 @@ impl<'t> Walk<'t> {
             test_sections: spans.collect(),
             symbols: self.symbols(),
             tests: self.test_cases(),
-            mentions: mentions.collect(),
+            mentions,
             calls: self.linked_calls(),
             imports: self.imports,
             literals: self.literals,
@@ -196,7 +197,7 @@ impl<'t> Walk<'t> {
 
     /// The calls, with each link to another one turned from a node id into an index.
     fn linked_calls(&mut self) -> Vec<Call> {
-        let indexes: HashMap<usize, u32> = self.calls.iter().map(|pending| pending.node.id()).zip(0..).collect();
+        let indexes: FxHashMap<usize, u32> = self.calls.iter().map(|pending| pending.node.id()).zip(0..).collect();
         let mut open: Vec<OpenCall> = Vec::new();
         let mut calls = Vec::new();
         for (index, pending) in (0..).zip(std::mem::take(&mut self.calls)) {

@@ -1,8 +1,7 @@
 //! Code as it would be after any formatter, and its hashes.
 
-use std::collections::{HashMap, HashSet};
-
-use xxhash_rust::xxh3::Xxh3Default;
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::behaviour::Bearing;
 
@@ -19,27 +18,28 @@ pub struct Token {
 }
 
 pub fn code_hash(tokens: &[Token]) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    for token in tokens {
-        hasher.update(&token.hash.to_le_bytes());
-    }
-    hasher.digest()
+    combine(tokens.iter().map(|token| token.hash))
+}
+
+/// Hashing them at once is far quicker than one by one.
+pub fn combine(hashes: impl Iterator<Item = u64>) -> u64 {
+    xxh3_64(hashes.map(u64::to_le_bytes).collect::<Vec<_>>().as_flattened())
 }
 
 /// Numbers local variables by first use, so renaming one changes nothing.
 pub fn shape_hash(tokens: &[Token]) -> u64 {
-    let locals: HashSet<u64> = tokens.iter().filter(|token| token.declares).map(|token| token.hash).collect();
-    let mut numbers = HashMap::new();
-    let mut hasher = Xxh3Default::new();
+    let locals: FxHashSet<u64> = tokens.iter().filter(|token| token.declares).map(|token| token.hash).collect();
+    let mut numbers = FxHashMap::default();
+    let mut hashes = Vec::with_capacity(tokens.len());
     for token in tokens {
         let mut hash = token.hash;
         if token.is_variable && locals.contains(&hash) {
             let next_number = u64::MAX - numbers.len() as u64;
             hash = *numbers.entry(hash).or_insert(next_number);
         }
-        hasher.update(&hash.to_le_bytes());
+        hashes.push(hash);
     }
-    hasher.digest()
+    combine(hashes.into_iter())
 }
 
 #[cfg(test)]

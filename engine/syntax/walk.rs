@@ -1,8 +1,9 @@
 //! One pass over a syntax tree, which turns it into tokens and lets the language note what it finds.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, Tree, TreeCursor};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,13 +24,15 @@ pub struct Walk<'t> {
     pub source: &'t str,
     /// From the root down to the parent of the node being visited.
     pub ancestors: Vec<Node<'t>>,
+    /// The kind of each of them, since tree-sitter measures and checks that text each time that it is asked.
+    ancestor_kinds: Vec<&'t str>,
     pub tokens: Vec<Token>,
     /// That of the node being visited, which is never more than that of a node around it.
     bearing: Bearing,
     /// Each named node's tokens, by its id.
-    pub token_ranges: HashMap<usize, Range<usize>>,
+    pub token_ranges: FxHashMap<usize, Range<usize>>,
     /// The ids of names that declare a variable where their parent alone does not show it.
-    pub locals: HashSet<usize>,
+    pub locals: FxHashSet<usize>,
     pub comments: Vec<Node<'t>>,
     pub declarations: Vec<Declaration<'t>>,
     /// Top-level names that are exported away from their declaration.
@@ -42,7 +45,7 @@ pub struct Walk<'t> {
     pub tests: Vec<Test<'t>>,
     pub test_sections: Vec<TestSection<'t>>,
     pub assertions: Vec<Node<'t>>,
-    pub mentions: BTreeMap<&'t str, Vec<u32>>,
+    pub mentions: HashMap<&'t str, Vec<u32>>,
 }
 
 impl<'t> Walk<'t> {
@@ -57,10 +60,11 @@ impl<'t> Walk<'t> {
             language,
             source: embedded.unwrap_or(file),
             ancestors: Vec::new(),
+            ancestor_kinds: Vec::new(),
             tokens: Vec::new(),
             bearing: Bearing::Logic,
-            token_ranges: HashMap::new(),
-            locals: HashSet::new(),
+            token_ranges: FxHashMap::default(),
+            locals: FxHashSet::default(),
             comments: Vec::new(),
             declarations: Vec::new(),
             exported_names: HashSet::new(),
@@ -71,24 +75,25 @@ impl<'t> Walk<'t> {
             tests: Vec::new(),
             test_sections: Vec::new(),
             assertions: Vec::new(),
-            mentions: BTreeMap::new(),
+            mentions: HashMap::new(),
         };
-        walk.node(&mut tree.walk())?;
+        walk.node(tree.root_node(), &mut tree.walk())?;
         if let Some(code) = embedded {
             walk.token(hash_outside_code(file, code));
         }
         Ok(walk.finish(tree.root_node().has_error()))
     }
 
-    fn node(&mut self, cursor: &mut TreeCursor<'t>) -> Result<(), String> {
+    /// The cursor is at the node.
+    fn node(&mut self, node: Node<'t>, cursor: &mut TreeCursor<'t>) -> Result<(), String> {
         if self.ancestors.len() > MAX_DEPTH {
             return Err(format!("nested deeper than the limit of {MAX_DEPTH} levels"));
         }
-        let node = cursor.node();
         let first_token = self.tokens.len();
         let kind = node.kind();
+        let is_named = node.is_named();
         let role = self.language.role(node, kind);
-        if node.is_named() && role != Role::Comment {
+        if is_named && role != Role::Comment {
             self.language.visit(self, node, kind);
         }
         let outer_bearing = self.bearing;
@@ -99,9 +104,14 @@ impl<'t> Walk<'t> {
         match role {
             Role::Comment => self.comments.push(node),
             Role::Layout => {}
-            Role::Text => self.string(cursor)?,
-            Role::Variable | Role::Member => self.name(node, role, cursor.field_name()),
-            Role::Wrapper => self.children(cursor, |_| true)?,
+            Role::Text => {
+                self.string(node);
+                let language = self.language;
+                self.children(node, kind, cursor, |part| language.string_part(part.kind()) == StringPart::Computed)?;
+            }
+            Role::Variable => self.name(node, role, cursor.field_name()),
+            Role::Member => self.name(node, role, None),
+            Role::Wrapper => self.children(node, kind, cursor, |_| true)?,
             Role::Number => {
                 self.literals.push(Literal { value: self.text(node).into(), is_text: false, line: node.line() });
                 self.token(xxh3_64(self.text(node).to_ascii_lowercase().as_bytes()));
@@ -114,31 +124,41 @@ impl<'t> Walk<'t> {
             _ if node.child_count() == 0 => self.leaf(node),
             _ => {
                 self.token(OPEN);
-                self.children(cursor, |_| true)?;
+                self.children(node, kind, cursor, |_| true)?;
                 self.token(CLOSE);
             }
         }
         self.bearing = outer_bearing;
-        if node.is_named() {
+        if is_named {
             self.token_ranges.insert(node.id(), first_token..self.tokens.len());
         }
         Ok(())
     }
 
-    fn children(&mut self, cursor: &mut TreeCursor<'t>, wanted: impl Fn(Node) -> bool) -> Result<(), String> {
-        self.ancestors.push(cursor.node());
+    fn children(
+        &mut self,
+        parent: Node<'t>,
+        kind: &'t str,
+        cursor: &mut TreeCursor<'t>,
+        wanted: impl Fn(Node) -> bool,
+    ) -> Result<(), String> {
+        self.ancestors.push(parent);
+        self.ancestor_kinds.push(kind);
         if cursor.goto_first_child() {
-            loop {
-                if wanted(cursor.node()) {
-                    self.node(cursor)?;
-                }
-                if !cursor.goto_next_sibling() {
+            // Counting them spares a search for a sibling after the last.
+            for number in 0..parent.child_count() {
+                if number > 0 && !cursor.goto_next_sibling() {
                     break;
+                }
+                let child = cursor.node();
+                if wanted(child) {
+                    self.node(child, cursor)?;
                 }
             }
             cursor.goto_parent();
         }
         self.ancestors.pop();
+        self.ancestor_kinds.pop();
         Ok(())
     }
 
@@ -149,12 +169,11 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn string(&mut self, cursor: &mut TreeCursor<'t>) -> Result<(), String> {
-        let node = cursor.node();
+    fn string(&mut self, node: Node<'t>) {
         let value = self.string_value(node);
         // The kind of quote is a formatter's choice, but a prefix before it changes the meaning.
         let prefix = self.text(node).split(QUOTES).next().unwrap_or_default();
-        self.token(xxh3_64(format!("{prefix}\"{value}").as_bytes()));
+        self.token(xxh3_64([prefix, "\"", &value].concat().as_bytes()));
         if self.bearing == Bearing::Logic
             && behaviour::is_wording(&value)
             && let Some(token) = self.tokens.last_mut()
@@ -165,8 +184,6 @@ impl<'t> Walk<'t> {
             let value = value.chars().take(MAX_LITERAL_CHARS).collect();
             self.literals.push(Literal { value, is_text: true, line: node.line() });
         }
-        let language = self.language;
-        self.children(cursor, |part| language.string_part(part.kind()) == StringPart::Computed)
     }
 
     fn name(&mut self, node: Node<'t>, role: Role, field: Option<&str>) {
@@ -208,7 +225,7 @@ impl<'t> Walk<'t> {
                 StringPart::Delimiter => {}
             }
         }
-        value.replace("\\'", "'").replace("\\\"", "\"")
+        if value.contains('\\') { value.replace("\\'", "'").replace("\\\"", "\"") } else { value }
     }
 
     /// A name as written, or a string's content.
@@ -225,7 +242,7 @@ impl<'t> Walk<'t> {
     }
 
     pub fn parent_kind(&self, up: usize) -> &'t str {
-        self.parent(up).map_or("", |parent| parent.kind())
+        self.ancestor_kinds.iter().rev().nth(up).copied().unwrap_or_default()
     }
 
     /// The innermost declaration so far that holds the node.

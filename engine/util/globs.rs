@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::sync::Locked;
 use crate::model::error::Result;
@@ -14,6 +14,8 @@ const MAX_REMEMBERED: usize = 256;
 #[derive(Clone, Default)]
 pub struct Globs {
     set: Arc<GlobSet>,
+    /// Of the patterns that only say how a path ends. Most do, and are tried on every path of a repository.
+    endings: Arc<Vec<String>>,
     shared_start: String,
 }
 
@@ -26,10 +28,19 @@ impl Globs {
             return Ok(known.clone());
         }
         let mut set = GlobSetBuilder::new();
+        let mut endings = Vec::new();
         for pattern in &patterns {
-            set.add(glob(pattern)?);
+            if let Some(ending) = ending_of(pattern) {
+                endings.push(ending.into());
+            } else {
+                set.add(GlobBuilder::new(pattern).literal_separator(true).build()?);
+            }
         }
-        let globs = Self { set: Arc::new(set.build()?), shared_start: shared_start(&patterns).into() };
+        let globs = Self {
+            set: Arc::new(set.build()?),
+            endings: Arc::new(endings),
+            shared_start: shared_start(&patterns).into(),
+        };
         let mut compiled = COMPILED.locked();
         if compiled.len() < MAX_REMEMBERED {
             compiled.insert(patterns, globs.clone());
@@ -53,11 +64,12 @@ impl Globs {
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.set.is_match(path)
+        let has_ending = |ending: &String| path.bytes().rev().take(ending.len()).eq(ending.bytes().rev());
+        self.endings.iter().any(has_ending) || (!self.set.is_empty() && self.set.is_match(path))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.set.is_empty()
+        self.set.is_empty() && self.endings.is_empty()
     }
 
     /// Like `matches`, but no patterns at all let every path through.
@@ -75,15 +87,9 @@ fn shared_start(patterns: &[String]) -> &str {
     start
 }
 
-fn glob(pattern: &str) -> Result<Glob> {
+fn ending_of(pattern: &str) -> Option<&str> {
     let is_plain = |character: char| character.is_alphanumeric() || matches!(character, '.' | '-' | '_');
-    if let Some(extension) = pattern.strip_prefix("**/*.")
-        && extension.chars().all(is_plain)
-    {
-        // A `*` that crosses folders means the same here, and is matched without compiling a regular expression.
-        return Ok(GlobBuilder::new(&format!("*.{extension}")).build()?);
-    }
-    Ok(GlobBuilder::new(pattern).literal_separator(true).build()?)
+    pattern.strip_prefix("**/*").filter(|ending| ending.chars().all(is_plain))
 }
 
 #[cfg(test)]

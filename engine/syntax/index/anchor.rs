@@ -110,7 +110,13 @@ impl Anchor {
         let encode = |bucket| postings[start(bucket)..start(bucket + 1)].iter().flat_map(Posting::stored).collect();
         sections.par_extend((0..header.buckets).into_par_iter().map(encode));
         snapshot.repo.cache.put(key, &sections);
-        Self { header, sections: Sections::Built(sections) }
+        // A search reads only a few buckets, so the rest need not stay in memory. Another process may have stored its own.
+        match snapshot.repo.cache.open(key) {
+            Some(entry) if entry.section(0).as_ref() == sections.first() => {
+                Self { header, sections: Sections::Stored(entry) }
+            }
+            _ => Self { header, sections: Sections::Built(sections) },
+        }
     }
 
     /// The indexed tree, in the repository of `like`.

@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use git2::Oid;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::grammar::Resolver;
 use crate::cache::Cache;
@@ -149,6 +150,11 @@ impl Index {
         Ok(searched.into_iter().flatten().collect())
     }
 
+    /// Does now what the first listing or search would.
+    pub fn load(&self) -> Result<()> {
+        self.anchor().map(drop)
+    }
+
     fn key(&self) -> String {
         Cache::facts_key("index", &self.committed.repo.cache_name())
     }
@@ -200,27 +206,22 @@ fn matches_in_anchor(
     postings: Vec<Vec<Posting>>,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<MatchedFile> {
-    struct FileHit {
-        file: usize,
-        hit: Hit,
-    }
     // Matching globs is slow, so each file is judged only once.
     let mut wanted_files = vec![None; anchor.file_count()];
-    let mut found = Vec::new();
+    let mut hits_by_file: FxHashMap<usize, Vec<Hit>> = FxHashMap::default();
     for (word, postings) in (0..).zip(postings) {
         for posting in postings {
             let file = posting.file as usize;
             if *wanted_files[file].get_or_insert_with(|| is_wanted(anchor.path(file))) {
-                found.push(FileHit { file, hit: Hit { word, count: posting.count.into() } });
+                hits_by_file.entry(file).or_default().push(Hit { word, count: posting.count.into() });
             }
         }
     }
-    found.sort_by_key(|found| found.file);
+    let mut found = Vec::from_iter(hits_by_file);
+    found.sort_unstable_by_key(|(file, _)| *file);
 
-    let mut matched = Vec::new();
-    for in_one_file in found.chunk_by(|a, b| a.file == b.file) {
-        let file = in_one_file[0].file;
-        let hits = in_one_file.iter().map(|found| found.hit).collect();
+    let mut matched = Vec::with_capacity(found.len());
+    for (file, hits) in found {
         matched.push(MatchedFile { path: anchor.path(file).into(), vocabulary: anchor.vocabulary(file), hits });
     }
     matched

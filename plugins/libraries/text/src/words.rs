@@ -19,7 +19,8 @@ pub fn parts(text: &str) -> Vec<String> {
             if at == bytes.len()
                 || bytes[at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || ends_acronym())
             {
-                parts.push(word[start..at].to_lowercase());
+                let part = &word[start..at];
+                parts.push(if part.is_ascii() { part.to_ascii_lowercase() } else { part.to_lowercase() });
                 start = at;
             }
         }

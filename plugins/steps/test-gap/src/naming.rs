@@ -1,8 +1,8 @@
 //! How well a test's name fits a changed file and its commit message.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
+use rustc_hash::FxHashMap;
 use tidegate_analysis::change::File;
 use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::topic::significant;
@@ -24,7 +24,8 @@ pub fn subject(path: &str) -> String {
 fn without_test_words(name: &str) -> String {
     let mut terms = words::terms(name);
     terms.retain(|term| term != "test" && term != "spec");
-    terms.join("-")
+    // Most names have one term, and there are thousands of them.
+    if terms.len() == 1 { terms.swap_remove(0) } else { terms.join("-") }
 }
 
 pub struct TestName<'a> {
@@ -58,7 +59,7 @@ pub struct Names<'a> {
     terms: Vec<String>,
     folder_terms: Vec<String>,
     message_terms: Vec<String>,
-    test_folders: HashMap<&'a str, TestFolder>,
+    test_folders: FxHashMap<&'a str, TestFolder>,
 }
 
 struct TestFolder {
@@ -82,7 +83,7 @@ impl<'a> Names<'a> {
             subject,
             folder_terms: significant(paths::folder(file.path())),
             message_terms,
-            test_folders: HashMap::new(),
+            test_folders: FxHashMap::default(),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use tidegate_analysis::change::File;
 use tidegate_analysis::history::CoChange;
 use tidegate_analysis::modules::Modules;
@@ -116,9 +117,7 @@ impl Placer {
             let evidence = vec![format!("Its tests are in the file itself, from line {line}.")];
             return Place { path: file.path().into(), evidence, tests_the_file: true, score: INLINE_SCORE };
         }
-        let mut ranked = candidates(file, uses, &suite, clues.as_deref());
-        sort_best_first(&mut ranked);
-        ranked.truncate(MAX_READ);
+        let mut ranked = best_candidates(file, uses, &suite, clues.as_deref());
         modules.load(ranked.iter().map(|candidate| candidate.path));
         for candidate in &mut ranked {
             candidate.imports_the_file = modules.uses_directly(candidate.path, file.path());
@@ -184,8 +183,9 @@ fn evidence(best: &Candidate, file: &File, uses: &[Use], clues: Option<&Clues>) 
     evidence
 }
 
-/// Each test that is named after the file, uses it, or shares history or words with it, by path.
-fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<&'a Clues>) -> Vec<Candidate<'a>> {
+/// The best few of the tests that are named after the file, use it, or share history or words with it. Of equals, the
+/// first by path.
+fn best_candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<&'a Clues>) -> Vec<Candidate<'a>> {
     let usage = usage_by_test(uses);
     // Each path, with its position in the suite if clues lead to it.
     let mut tests: Vec<(&str, Option<usize>)> = Vec::new();
@@ -205,7 +205,7 @@ fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<
     let mut names = Names::of(file);
     let depth = paths::folders(file.path()).count().max(1) as f32;
     let only_types = file.changes_only_types();
-    let mut candidates = Vec::with_capacity(tests.len());
+    let mut best: Vec<Candidate> = Vec::new();
     for (path, position) in tests {
         let test = TestName::of(path, position.map(|position| &suite.subjects[position]));
         let fit = names.compare(&test);
@@ -214,8 +214,8 @@ fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<
             name: fit.likeness,
             said: fit.said,
             usage: usage.get(path).copied().unwrap_or(0.0),
-            nearness: paths::shared_depth(file.path(), path) as f32 / depth,
-            is_right_sort: roles::is_type_test(path) == only_types,
+            nearness: 1.0,
+            is_right_sort: true,
             ..Candidate::default()
         };
         if let (Some(clues), Some(position)) = (clues, position) {
@@ -223,17 +223,24 @@ fn candidates<'a>(file: &File, uses: &'a [Use], suite: &'a Suite, clues: Option<
             candidate.wording = clues.wording[position].unwrap_or(0.0);
             candidate.topic = clues.topic.covers(&test.terms);
         }
-        candidates.push(candidate);
+        // Most of thousands would lose even with full marks for the rest, which is slow to work out.
+        if best.get(MAX_READ - 1).is_some_and(|last| candidate.score() <= last.score()) {
+            continue;
+        }
+        candidate.nearness = paths::shared_depth(file.path(), path) as f32 / depth;
+        candidate.is_right_sort = roles::is_type_test(path) == only_types;
+        best.insert(best.partition_point(|other| other.score() >= candidate.score()), candidate);
+        best.truncate(MAX_READ);
     }
-    candidates
+    best
 }
 
 /// A use counts for less the further away it is, and the more tests are as near: a name that all use singles out none.
-fn usage_by_test(uses: &[Use]) -> HashMap<&str, f32> {
+fn usage_by_test(uses: &[Use]) -> FxHashMap<&str, f32> {
     let users = words::distinct(uses.iter().map(|found| (found.path.as_str(), found.hops)));
     let mut distances: Vec<usize> = users.iter().map(|(_, hops)| *hops).collect();
     distances.sort_unstable();
-    let mut usage: HashMap<&str, f32> = HashMap::new();
+    let mut usage: FxHashMap<&str, f32> = FxHashMap::default();
     for (path, hops) in users {
         let as_near = distances.partition_point(|other| *other <= hops) as f32;
         let strongest = usage.entry(path).or_default();

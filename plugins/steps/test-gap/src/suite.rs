@@ -1,8 +1,10 @@
 //! The unit test files of one language.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use tidegate_analysis::roles;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
@@ -20,7 +22,8 @@ pub struct Suite {
     pub subjects: Vec<String>,
     /// They match every test, and as few other files as name endings can tell apart.
     pub globs: Vec<String>,
-    by_subject: HashMap<String, Vec<usize>>,
+    /// By the subject's hash, so that thousands of them need not be copied.
+    by_subject: Vec<(u64, usize)>,
     models: OnceCell<Vec<String>>,
 }
 
@@ -35,10 +38,8 @@ impl Suite {
 
     pub fn new(paths: Vec<String>, globs: Vec<String>) -> Self {
         let subjects: Vec<String> = paths.iter().map(|path| subject(path)).collect();
-        let mut by_subject: HashMap<String, Vec<usize>> = HashMap::with_capacity(paths.len());
-        for (index, subject) in subjects.iter().enumerate() {
-            by_subject.entry(subject.clone()).or_default().push(index);
-        }
+        let mut by_subject: Vec<_> = subjects.iter().map(|subject| FxBuildHasher.hash_one(subject)).zip(0..).collect();
+        by_subject.sort_unstable();
         Self { paths, subjects, globs, by_subject, models: OnceCell::new() }
     }
 
@@ -47,7 +48,11 @@ impl Suite {
     }
 
     pub fn named_after(&self, source: &str) -> impl Iterator<Item = &str> {
-        self.by_subject.get(&subject(source)).into_iter().flatten().map(|index| self.paths[*index].as_str())
+        let wanted = subject(source);
+        let hash = FxBuildHasher.hash_one(&wanted);
+        let first = self.by_subject.partition_point(|(other, _)| *other < hash);
+        let alike = self.by_subject[first..].iter().take_while(move |(other, _)| *other == hash);
+        alike.filter(move |(_, at)| self.subjects[*at] == wanted).map(|(_, at)| self.paths[*at].as_str())
     }
 
     pub fn has_tests_under(&self, folder: &str) -> bool {
