@@ -519,7 +519,8 @@ fn a_line_that_only_hands_on_is_a_hint_and_a_guard_is_not() {
         ("if weight > 9:\n        return cost(weight)", "low"),
         ("if isinstance(weight, str):\n        weight = int(weight)", "low"),
         ("if weight > 9:\n        return cost(weight * 2)", "medium"),
-        ("if weight > 9:\n        return abs(weight)", "medium"),
+        ("if weight > 9:\n        return False", "medium"),
+        ("if weight > 9:\n        weight = abs(weight)\n        return cost(weight)", "medium"),
     ] {
         let source =
             format!("def cost(weight):\n    return weight * 5\n\n\ndef ship(weight):\n    {branch}\n    return 8\n");
@@ -527,6 +528,41 @@ fn a_line_that_only_hands_on_is_a_hint_and_a_guard_is_not() {
         shop.commit("feat: ship", &format!("--- ship.py\n{source}{test}"));
         shop.report("prove").has("UNIT_GAP", &format!("line=7 priority={priority}"));
     }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_finding_shows_the_part_of_a_line_that_it_means_and_a_whole_condition() {
+    let source = "--- ship.py\ndef ship(weight):\n    if weight > 9: return weight * 5\n    return 8\n\n\n\
+                  def note(notes, late):\n    if (\n        late\n    ):\n        notes.append(late)\n";
+    let test = "--- test_ship.py\nfrom ship import note, ship\n\n\ndef test_ship():\n    \
+                assert ship(3) == 8\n    note([], 1)\n";
+    let shop = python_shop("");
+    shop.commit("feat: ship", &format!("{source}{test}"));
+    let report = shop.report("prove").0.to_string();
+    assert_has(&report, &["tests get here, and never to `return weight * 5`", "- if ( late ):"]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_line_that_reads_a_variable_is_its_functions() {
+    let source = "--- ship.py\nimport os\n\n\ndef ship(weight):\n    if weight > 9:\n        \
+                  return int(os.environ['SHIP_RATE']) * weight\n    return 8\n";
+    let test = "--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3) == 8\n";
+    let shop = python_shop("");
+    shop.commit("feat: ship", &format!("{source}{test}"));
+    shop.report("prove").has("UNIT_GAP", "line=6 symbol=ship");
+}
+
+#[test]
+fn a_failed_commands_colours_are_left_out_of_the_report() {
+    let shop = shop();
+    shop.commit(
+        "chore: set up",
+        "--- tidegate.toml\n[commands]\ntest = '''printf '\\033[31mno runner\\033[0m here'; exit 1'''\n",
+    );
+    shop.commit("feat: ship", &format!("--- src/ship.js\n{JS_SHIPPING}"));
+    assert_has(&shop.report("prove").is("INCOMPLETE").0["steps"].to_string(), &["no runner here"]);
 }
 
 #[test]

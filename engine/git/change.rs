@@ -12,7 +12,10 @@ use super::{Repo, compare};
 use crate::files::temporary_folder;
 use crate::model::change::{ChangedFile, Commit, Target};
 use crate::model::error::{Context, Hint, Result, failure};
+use crate::util::memory;
 use crate::util::sync::Memo;
+
+const LARGE_CHANGE_FILES: usize = 10_000;
 
 /// Of a longer range, only the newest commits are listed.
 const MAX_RANGE_COMMITS: usize = 5000;
@@ -127,7 +130,13 @@ impl Change {
     }
 
     pub fn files(&self) -> Result<Arc<Vec<ChangedFile>>> {
-        self.files.get_or(|| Ok(Arc::new(compare::changed_files(&self.base, &self.head()?)?)))
+        self.files.get_or(|| {
+            let files = compare::changed_files(&self.base, &self.head()?)?;
+            if files.len() >= LARGE_CHANGE_FILES {
+                memory::give_back_at_once();
+            }
+            Ok(Arc::new(files))
+        })
     }
 
     /// Far quicker than `files`, since it compares no lines and stores no uncommitted work.

@@ -101,6 +101,7 @@ fn conclude(run: &Run, step: &Step, gathered: Gathered, returned: Result<Returne
         let closed = later_commits::closed_since(run, &step.id, &outcome.gathered.findings)?;
         outcome.gathered.settlements.extend(closed);
     }
+    take_out_colours(&mut outcome);
     mask(&run.environment, &mut outcome)?;
     Ok(outcome)
 }
@@ -130,6 +131,13 @@ fn drop_what_does_not_count(outcome: &mut StepOutcome) {
             gathered.edits.clear();
             gathered.deliveries.clear();
         }
+    }
+}
+
+/// A reason often quotes what a command printed, and some print colours even into a pipe.
+fn take_out_colours(outcome: &mut StepOutcome) {
+    for text in outcome.reason.iter_mut().chain(&mut outcome.gathered.unchecked) {
+        *text = anstream::adapter::strip_str(text).to_string();
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod clock;
 pub mod globs;
 pub mod markdown;
+pub mod memory;
 pub mod paths;
 pub mod sync;
 pub mod text;

@@ -14,6 +14,7 @@ use crate::batches::FILES_PER_BATCH;
 use crate::kinds::{BUGFIX, CHANGED_BEHAVIOR, NEW_FEATURE, REFACTOR, ROUTE};
 use crate::message::{Intent, Message};
 use crate::roles::{self, Role};
+use crate::settings::is_setting;
 
 pub struct Change {
     /// Sorted by path.
@@ -200,8 +201,12 @@ impl File {
 
     /// The innermost changed symbol around a line.
     pub fn symbol_at(&self, line: u32) -> Option<&ChangedSymbol> {
-        let around = self.present_symbols().filter(|symbol| (symbol.line..=symbol.end_line).contains(&line));
-        around.min_by_key(|symbol| symbol.end_line - symbol.line)
+        innermost(self.present_symbols(), line)
+    }
+
+    /// The same, but for a flag, a variable or an option that the line only names.
+    pub fn code_symbol_at(&self, line: u32) -> Option<&ChangedSymbol> {
+        innermost(self.present_symbols().filter(|symbol| !is_setting(&symbol.kind)), line)
     }
 
     /// The first line that the change touched, within a symbol if one is given.
@@ -220,6 +225,11 @@ impl File {
     pub fn edited_text(&self) -> [String; 2] {
         edited_text(&self.diff)
     }
+}
+
+fn innermost<'a>(symbols: impl Iterator<Item = &'a ChangedSymbol>, line: u32) -> Option<&'a ChangedSymbol> {
+    let around = symbols.filter(|symbol| (symbol.line..=symbol.end_line).contains(&line));
+    around.min_by_key(|symbol| symbol.end_line - symbol.line)
 }
 
 /// The lines that the change took out, and those that it wrote.

@@ -59,7 +59,7 @@ const NO_CHANGE_PHRASES: &[&str] = &[
     "no change in behaviour",
     "no change in behavior",
 ];
-/// Anywhere in a subject that names one thing.
+/// Anywhere in a part of a subject.
 const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
 /// In a fix's subject, these say that the fault shows only on a clock, with another toolchain, or not at all.
 const BEYOND_TESTS: &[&str] = &[
@@ -102,7 +102,7 @@ const ABOUT_USE: &[&str] = &[
     "syntax",
     "warnings",
 ];
-/// What linters complain of, wherever in a subject that names one thing.
+/// What linters complain of, wherever in a part of a subject.
 const LINT_PHRASES: &[&str] = &[
     "unused variable",
     "unused import",
@@ -190,12 +190,24 @@ impl<'a> Message<'a> {
         all.retain(|word| !FIX_WORDS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
         let is_tool = |word: &str| crate::languages::in_vocabulary(word, |words| words.tidying_tools);
         let first_two = &all[..all.len().min(2)];
-        let has_one_part = all.iter().all(|word| word != "and");
-        (has_one_part && (has_any_word(self.subject, NEVER_BUGS) || has_any_phrase(self.subject, LINT_PHRASES)))
+        self.names_only_slips()
             || first_two.iter().any(|word| is_tool(word))
             || (first_two.iter().any(|word| word == "deprecated") && has_any_word(self.subject, ABOUT_USE))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
             || NO_BUGS_WHEN_FIXED.contains(&self.scope)
+    }
+
+    /// Whether all that it names is a typo or a linter's complaint. In "typos in comments and names", what follows
+    /// "and" is only one more place.
+    fn names_only_slips(&self) -> bool {
+        let is_a_slip = |part: &str| has_any_word(part, NEVER_BUGS) || has_any_phrase(part, LINT_PHRASES);
+        let mut parts = self.subject.split(" and ");
+        let first = parts.next().unwrap_or_default();
+        let is_a_place = |part: &str| {
+            let names_work = |word: &String| weight_of(word, Intent::Fix).max(weight_of(word, Intent::Feature)) > 0.0;
+            words::contains(first, "in") && !words::contains(part, "in") && !words::parts(part).iter().any(names_work)
+        };
+        is_a_slip(first) && parts.all(|part| is_a_slip(part) || is_a_place(part))
     }
 
     fn with_prefix(first_line: &'a str, plain: Self) -> Self {
@@ -380,6 +392,11 @@ mod tests {
             ("Fix two unused imports", false),
             ("Fix a crash on unused coupons", true),
             ("docs: fix a typo", false),
+            ("Fix typos in comments and field names", false),
+            ("Fix spelling and unused imports", false),
+            ("Fix a typo and the total", true),
+            ("Fix a typo in the help and rounding in totals", true),
+            ("Fix a typo in the help and handle empty carts", true),
             ("Revert \"Fix totals\"", false),
         ] {
             assert_eq!(Message::parse(text).states_a_fix(), wanted, "{text}");

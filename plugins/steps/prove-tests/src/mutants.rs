@@ -83,15 +83,20 @@ impl Mutant {
         format!("`{old}` changed to `{}` at {path}:{line}", shortened(&self.new))
     }
 
-    /// Its first line as it is, and as it would be.
+    /// Its lines as they are, and as they would be, each joined into one.
     pub fn diff(&self, tree: Tree, path: &str) -> String {
-        let line_of = |text: &str| words::quote_line(text, self.old.line);
+        let last_line = self.old.line + self.old.text.matches('\n').count() as u32;
+        let line_of = |text: &str| on_one_line(&words::lines(text, self.old.line, last_line));
         let before = line_of(&repo::text(tree, path).unwrap_or_default());
-        if self.kind == Kind::Deletion && before == words::quote_line(&self.old.text, 1) {
+        if self.kind == Kind::Deletion && before == on_one_line(&self.old.text) {
             return format!("- {before}");
         }
         format!("- {before}\n+ {}", line_of(&self.apply(tree, path)))
     }
+}
+
+fn on_one_line(code: &str) -> String {
+    words::quote_line(&code.lines().map(str::trim).collect::<Vec<_>>().join(" "), 1)
 }
 
 fn shortened(code: &str) -> String {

@@ -19,7 +19,8 @@ use super::older_code::OlderCode;
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
 
 const EMPTY_VALUES: &[&str] = &["\"\"", "''", "[]", "{}"];
-const WORD_OPERATORS: &[&str] = &["and", "or", "not", "in", "is", "if", "for"];
+const WORD_OPERATORS: &[&str] = &["and", "or", "not", "in", "is", "if", "for", "while"];
+const BOOLEANS: &[&str] = &["true", "false", "True", "False"];
 const RAISING_WORDS: &[&str] = &["raise", "throw", "panic", "unreachable"];
 const CATCHING_WORDS: &[&str] = &["except", "catch", "rescue"];
 const CACHE_WORDS: &[&str] = &["cache", "cached", "memo", "memoized"];
@@ -84,7 +85,7 @@ impl<'a> Coverage<'a> {
     /// Whether a line is in an older function that no test enters. Unless the commit fixes it, the project has long done
     /// without a test there.
     pub fn is_in_code_never_tested(&self, line: u32) -> bool {
-        let (Some(probed), Some(symbol)) = (self.probed, self.file.symbol_at(line)) else { return false };
+        let (Some(probed), Some(symbol)) = (self.probed, self.file.code_symbol_at(line)) else { return false };
         let start = words::lines(&self.text, 1, symbol.line - 1).len();
         let end = words::lines(&self.text, 1, symbol.end_line).len();
         let mut own = probed.sites.iter().filter(|site| (start..end).contains(&site.bytes.start));
@@ -114,27 +115,11 @@ impl<'a> Coverage<'a> {
         is_about_an_error && (!self.file.is_stated_fix() || self.older.has_words_of(&code))
     }
 
-    /// Whether a line is chosen by a value's type, and only hands that value on. Unless the commit is a fix, that is
-    /// mostly for a type that never comes.
-    fn only_passes_on_a_type(&self, line: u32) -> bool {
-        self.exempt.depends_on_a_type(line) && has_only_names(&self.unrun_code(line)) && !self.file.is_stated_fix()
-    }
-
-    /// Whether a line does no more than call some of these functions with names. Unless the commit is a fix, their own
-    /// tests say most of what one for it would.
-    pub fn only_calls(&self, line: u32, functions: &[&ChangedSymbol]) -> bool {
-        let code = self.unrun_code(line);
-        let Some((before_last_call, _)) = code.rsplit_once('(') else { return false };
-        let is_listed = |callee: &str| {
-            let name = words::words(callee).last().unwrap_or_default();
-            functions.iter().any(|function| function.name == name)
-        };
-        has_only_names(&code) && before_last_call.split('(').all(is_listed) && !self.file.is_stated_fix()
-    }
-
-    /// The changed functions of which a test ran a changed line.
-    pub fn run_functions(&self) -> impl Iterator<Item = &ChangedSymbol> {
-        self.file.present_symbols().filter(|symbol| is_callable(symbol) && self.has_run_some_of(symbol))
+    /// Whether unrun lines are all of one statement, which only calls, assigns or returns what has a name. There is
+    /// little in that to get wrong.
+    pub fn only_hands_on(&self, lines: &[u32]) -> bool {
+        let start_of = |line: &u32| self.unrun_site(*line).map_or(*line as usize, |site| site.bytes.start);
+        words::distinct(lines.iter().map(start_of)).len() == 1 && has_only_names(&self.unrun_code(lines[0]))
     }
 
     /// Its first line declares it, which runs whether or not it is called.
@@ -156,23 +141,38 @@ impl<'a> Coverage<'a> {
     pub fn is_new_logic(&self, line: u32) -> bool {
         self.does_something(line)
             && !self.is_defensive(line)
-            && !self.only_passes_on_a_type(line)
             && !self.serves_a_cache(line)
             && !self.older.has_copy_of(&words::lines(&self.text, line, line))
             && !self.older.has_with_another_name(&words::lines(&self.text, line, line))
     }
 
     /// Only a part of the line may be what never ran, or a statement that starts above it.
+    fn unrun_site(&self, line: u32) -> Option<&Site> {
+        let mut sites = self.probed?.sites.iter();
+        sites.find(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_none())
+    }
+
     fn unrun_code(&self, line: u32) -> String {
+        self.unrun_site(line).map_or_else(|| words::quote_line(&self.text, line), |site| site.text.clone())
+    }
+
+    /// An unrun line for a report. Of `if (late) return`, tests may well have run the condition.
+    pub fn quote(&self, line: u32) -> String {
+        let whole = words::quote_line(&self.text, line);
+        let part = words::quote_line(&self.unrun_code(line), 1);
         let mut sites = self.probed.iter().flat_map(|probed| &probed.sites);
-        let unrun = sites.find(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_none());
-        unrun.map_or_else(|| words::quote_line(&self.text, line), |site| site.text.clone())
+        let has_run_some =
+            sites.any(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_some());
+        if has_run_some && whole.contains(&part) {
+            return format!("{line}: {whole}  (tests get here, and never to `{part}`)");
+        }
+        format!("{line}: {whole}")
     }
 
     /// Whether a line keeps a cache, or uses what the change has just read from one. Being wrong there mostly costs
     /// only time, which tests do not see. That is not so where the commit fixes something.
     pub fn serves_a_cache(&self, line: u32) -> bool {
-        let start_of_symbol = self.file.symbol_at(line).map_or(1, |symbol| symbol.line);
+        let start_of_symbol = self.file.code_symbol_at(line).map_or(1, |symbol| symbol.line);
         let first = line.saturating_sub(CACHE_REACH_LINES).max(start_of_symbol);
         let names_one =
             |near: u32| self.file.diff.adds_line(near) && names_a_cache(&words::lines(&self.text, near, near));
@@ -232,12 +232,14 @@ impl<'a> Coverage<'a> {
     }
 }
 
-/// Whether a statement has no operator, text or number: it only calls, assigns or returns what has a name.
+/// Whether a statement has no operator and no value that is written out, and raises no error.
 fn has_only_names(code: &str) -> bool {
-    let is_plain = |character: char| words::is_word_char(character) || " \n.,;()=".contains(character);
-    code.chars().all(is_plain)
-        && !code.contains("==")
-        && words::words(code).all(|word| !word.starts_with(char::is_numeric) && !WORD_OPERATORS.contains(&word))
+    let is_plain = |character: char| words::is_word_char(character) || " \t\r\n.,;()[]=".contains(character);
+    let is_a_name = |word: &str| {
+        !word.starts_with(char::is_numeric)
+            && ![WORD_OPERATORS, BOOLEANS, RAISING_WORDS].iter().any(|list| list.contains(&word))
+    };
+    code.chars().all(is_plain) && !code.contains("==") && words::words(code).all(is_a_name)
 }
 
 pub fn names_a_cache(code: &str) -> bool {

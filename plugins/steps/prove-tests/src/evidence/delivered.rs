@@ -35,7 +35,7 @@ pub fn report_survivors(proof: &Proof, limits: &Limits) {
         // A symbol has one WEAK_TEST, and another would take the place of the one that the agent was given.
         let file = coverage.file;
         let has_one = |line: u32| {
-            let symbol = file.symbol_at(line).map(full_name);
+            let symbol = file.code_symbol_at(line).map(full_name);
             let mut gaps = proof.gaps.iter().map(|gap| &gap.finding);
             gaps.any(|gap| gap.kind == WEAK_TEST && gap.path == file.path() && gap.symbol == symbol)
         };

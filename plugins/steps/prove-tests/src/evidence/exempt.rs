@@ -9,7 +9,6 @@ const LOGGERS: &[&str] = &["console", "log", "logger", "logging", "slog", "traci
 /// A call of a function of such a name does too.
 const LOGGING_FUNCTIONS: &[&str] = &["trace", "debug", "info", "warn", "deprecate"];
 const BRANCHING_WORDS: &[&str] = &["if", "elif", "switch", "match"];
-const TYPE_CHECKS: &[&str] = &["isinstance", "instanceof", "typeof"];
 const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "duration"];
 
 pub struct Exempt {
@@ -72,13 +71,6 @@ impl Exempt {
             }
         }
         false
-    }
-
-    /// Whether a line is directly in a branch that is chosen by a value's type.
-    pub fn depends_on_a_type(&self, number: u32) -> bool {
-        let Some(&opener) = self.with_openers(number as usize - 1).get(1) else { return false };
-        let checks_a_type = |line: &str| words::words(line).any(|word| TYPE_CHECKS.contains(&word));
-        self.conditions_of(opener).into_iter().any(checks_a_type)
     }
 
     /// The line at an index and, since an `else` depends on them too, the conditions before it.
@@ -150,13 +142,6 @@ mod tests {
         let text = "def f():\n    a()\n    if NEW:\n        return 1\n    b()\ndef g():\n    c()\n";
         let exempt = Exempt::new("a.py", text, vec!["NEW".into()]);
         assert_eq!([2, 5, 7].map(|line| exempt.depends_on_machine(line)), [false, true, false]);
-    }
-
-    #[test]
-    fn both_branches_of_a_check_of_a_type_depend_on_it() {
-        let text = "def f():\n    if isinstance(a, B):\n        b()\n    else:\n        c()\n    d()\n";
-        let exempt = Exempt::new("a.py", text, Vec::new());
-        assert_eq!([3, 5, 6].map(|line| exempt.depends_on_a_type(line)), [true, true, false]);
     }
 
     #[test]

@@ -35,19 +35,10 @@ impl Certainty {
     }
 }
 
-/// Of all the measured files.
-struct ChangedFunctions<'a> {
-    run: Vec<&'a ChangedSymbol>,
-    unrun: Vec<&'a ChangedSymbol>,
-}
-
 /// `own` are the test files that the commit edited.
 pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: Certainty) {
     let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
-    let functions = ChangedFunctions {
-        run: measured.iter().flat_map(|coverage| coverage.run_functions()).collect(),
-        unrun: measured.iter().flat_map(|coverage| coverage.unrun_functions()).collect(),
-    };
+    let unrun_functions: Vec<&ChangedSymbol> = measured.iter().flat_map(|one| one.unrun_functions()).collect();
     for coverage in measured {
         let path = coverage.file.path();
         let guessed: Vec<&RecordedFinding> = all_guessed.iter().filter(|gap| gap.finding.path == path).collect();
@@ -56,7 +47,7 @@ pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: 
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
-            for finding in unrun_lines(coverage, &test, &guessed, &functions) {
+            for finding in unrun_lines(coverage, &test, &guessed, &unrun_functions) {
                 certainty.report(finding);
             }
         }
@@ -84,12 +75,12 @@ fn unrun_lines(
     coverage: &Coverage,
     test: &str,
     guessed: &[&RecordedFinding],
-    functions: &ChangedFunctions,
+    unrun_functions: &[&ChangedSymbol],
 ) -> Vec<Finding> {
-    let Coverage { file, text, .. } = coverage;
+    let file = coverage.file;
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
     for &line in &coverage.untested {
-        by_symbol.entry(file.symbol_at(line).map(full_name)).or_default().push(line);
+        by_symbol.entry(file.code_symbol_at(line).map(full_name)).or_default().push(line);
     }
     let mut findings = Vec::new();
     for (symbol, lines) in by_symbol {
@@ -98,17 +89,15 @@ fn unrun_lines(
             continue;
         }
         let message = format!("No test runs {} of {}.", line_list(&lines), named(&symbol));
-        let quoted =
-            lines.iter().take(MAX_QUOTED_LINES).map(|line| format!("{line}: {}", words::quote_line(text, *line)));
-        let was_asked_for =
-            guessed.iter().any(|gap| gap.finding.symbol == symbol && gap.finding.priority != Priority::Low);
-        let needs_its_own_test = |line: &u32| {
-            coverage.is_new_logic(*line)
-                && (was_asked_for || !coverage.is_in_code_never_tested(*line))
-                && !only_leads_to(coverage, *line, &functions.unrun)
-                && !coverage.only_calls(*line, &functions.run)
-        };
-        let priority = if lines.iter().any(needs_its_own_test) { Priority::Medium } else { Priority::Low };
+        let quoted = lines.iter().take(MAX_QUOTED_LINES).map(|line| coverage.quote(*line));
+        let is_its_gap = |gap: &&RecordedFinding| gap.finding.symbol == symbol && gap.finding.priority != Priority::Low;
+        let was_asked_for = guessed.iter().any(is_its_gap);
+
+        let mut new_logic = lines.clone();
+        new_logic.retain(|line| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions));
+        let is_slight = coverage.only_hands_on(&new_logic) || coverage.is_in_code_never_tested(lines[0]);
+        let is_a_hint = new_logic.is_empty() || (is_slight && !was_asked_for);
+        let priority = if is_a_hint { Priority::Low } else { Priority::Medium };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)
             .line(lines[0])
             .evidence(quoted)
@@ -123,7 +112,7 @@ fn unrun_lines(
 /// and a single test would close both.
 fn only_leads_to(coverage: &Coverage, line: u32, unrun_functions: &[&ChangedSymbol]) -> bool {
     let code = words::quote_line(&coverage.text, line);
-    let caller = coverage.file.symbol_at(line);
+    let caller = coverage.file.code_symbol_at(line);
     !unrun_functions.iter().any(|function| caller == Some(function))
         && unrun_functions.iter().any(|function| words::contains(&code, &format!("{}(", function.name)))
 }

@@ -240,7 +240,7 @@ impl<'a> Fix<'a> {
             None => {
                 let first_symbol = file.present_symbols().next();
                 let line = file.first_line(first_symbol);
-                (file.path(), Some(line), file.symbol_at(line).or(first_symbol).map(full_name))
+                (file.path(), Some(line), file.code_symbol_at(line).or(first_symbol).map(full_name))
             }
         };
         let is_only_called_a_fix = file.parsed_messages().any(|message| message.reads_as_no_fix());

@@ -178,7 +178,7 @@ fn next_turn<Key: Ord>(turns: &mut BTreeMap<Key, usize>, key: Key) -> usize {
 
 fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
     let Coverage { file, text, exempt, older, .. } = coverage;
-    let symbol_at = |line: u32| file.symbol_at(line).map(full_name);
+    let symbol_at = |line: u32| file.code_symbol_at(line).map(full_name);
     // Such a symbol gets a finding for those lines instead.
     let unrun_lines = coverage.untested.iter().filter(|line| coverage.does_something(**line));
     let with_unrun_lines: Vec<Option<String>> = unrun_lines.map(|line| symbol_at(*line)).collect();
@@ -196,6 +196,7 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
                 || guarded.is_some_and(|next| sets_a_message(&next.text))
                 || coverage.serves_a_cache(mutant.old.line)
                 || coverage.was_moved(mutant.old.line)
+                || (mutant.kind == Kind::Deletion && older.has_line(&words::quote_line(text, mutant.old.line)))
                 || older.has_copy_of(&words::lines(text, mutant.old.line, mutant.old.line));
             candidates.push(Candidate { coverage, mutant, symbol, tests, is_minor });
         }
@@ -222,7 +223,7 @@ fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
             let assignment = line.trim_end_matches(';').split_once("= ");
             let is_local = assignment.is_some_and(|(target, value)| value == old && !target.contains(['.', '[', '@']));
             let is_an_option = text[..mutant.old.start as usize].ends_with('=') && rest.starts_with([',', ')']);
-            let symbol = file.symbol_at(mutant.old.line);
+            let symbol = file.code_symbol_at(mutant.old.line);
             let is_in_a_constructor = symbol.is_some_and(|symbol| CONSTRUCTORS.contains(&symbol.name.as_str()));
             let is_a_first_value = is_in_a_constructor && assignment.is_some_and(|(_, value)| value == old);
             is_local || is_an_option || is_a_first_value
