@@ -567,6 +567,23 @@ fn a_failed_commands_colours_are_left_out_of_the_report() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn the_same_unrun_lines_in_a_row_of_functions_are_shown_once() {
+    let function = |name: &str, factor: u32| {
+        format!("def {name}(box):\n    if box:\n        return box.{name} * {factor}\n    return 0\n\n\n")
+    };
+    let source = [function("depth", 2), function("height", 2), function("width", 3)].concat();
+    let test = "--- test_box.py\nfrom box import depth, height, width\n\n\ndef test_box():\n    \
+                assert [depth(None), height(None), width(None)] == [0, 0, 0]\n";
+    let shop = python_shop("");
+    shop.commit("feat: measure boxes", &format!("--- box.py\n{source}{test}"));
+    let report = shop.report("prove");
+    let mut gaps = report.list("findings").to_vec();
+    gaps.retain(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open" && found["priority"] == "medium");
+    assert_eq!(Vec::from_iter(gaps.iter().map(|found| &found["symbol"])), ["depth", "width"], "{:#}", report.0);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn code_that_was_untested_before_is_no_new_gap() {
     let rate = "def rate(weight):\n    if weight > 900:\n        return round(weight * 5 / 1000, 2)\n    return 8\n";
     let label = "def label(name):\n    return name.upper()\n";

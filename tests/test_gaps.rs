@@ -186,3 +186,12 @@ fn a_file_that_a_tidy_up_adds_for_tested_code_is_no_new_feature() {
     let report = shop().check("Use a loop for totals", &format!("{helper}{cart}"));
     assert!(report.all("UNIT_GAP").iter().all(|gap| gap["priority"] == "low"), "{:#}", report.0);
 }
+
+#[test]
+fn a_test_may_keep_an_old_name_as_its_own_for_the_new_one() {
+    let renamed = CART.replace("total", "sum");
+    let test = cart_test("").replace("{ total }", "{ sum as total }");
+    shop().check("refactor: rename", &format!("{renamed}{test}")).none("STALE_TEST");
+    let mistaken = cart_test("").replace("{ total }", "{ amount as total }");
+    shop().check("refactor: rename", &format!("{renamed}{mistaken}")).has("STALE_TEST", "path=test/cart.test.js");
+}

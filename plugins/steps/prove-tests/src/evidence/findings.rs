@@ -1,6 +1,6 @@
 //! UNIT_GAP for changed lines that no test ran, and WEAK_TEST for a mutant that none noticed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tidegate_analysis::change::{Change, full_name};
 use tidegate_analysis::kinds::{INTEGRATION_GAP, UNIT_GAP, WEAK_TEST};
@@ -83,6 +83,7 @@ fn unrun_lines(
         by_symbol.entry(file.code_symbol_at(line).map(full_name)).or_default().push(line);
     }
     let mut findings = Vec::new();
+    let mut shown_patterns = BTreeSet::new();
     for (symbol, lines) in by_symbol {
         // A new route that no test requests has a finding already.
         if guessed.iter().any(|gap| gap.finding.kind == INTEGRATION_GAP && gap.finding.symbol == symbol) {
@@ -96,7 +97,9 @@ fn unrun_lines(
         let mut new_logic = lines.clone();
         new_logic.retain(|line| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions));
         let is_slight = coverage.only_hands_on(&new_logic) || coverage.is_in_code_never_tested(lines[0]);
-        let is_a_hint = new_logic.is_empty() || (is_slight && !was_asked_for);
+        let is_a_hint = new_logic.is_empty()
+            || (is_slight && !was_asked_for)
+            || !shown_patterns.insert(pattern_of(coverage, &new_logic));
         let priority = if is_a_hint { Priority::Low } else { Priority::Medium };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)
             .line(lines[0])
@@ -106,6 +109,18 @@ fn unrun_lines(
         findings.push(Finding { symbol, ..finding });
     }
     findings
+}
+
+/// Lines without the name of the symbol that they are in. A row of accessors that got the same edit have one pattern.
+fn pattern_of(coverage: &Coverage, lines: &[u32]) -> Vec<String> {
+    let own_name = coverage.file.code_symbol_at(lines[0]).map_or("", |symbol| &symbol.name);
+    let without_name = |line: &u32| {
+        let code = words::quote_line(&coverage.text, *line);
+        let pieces = code.split_inclusive(|character| !words::is_word_char(character));
+        let is_the_name = |piece: &str| words::words(piece).next() == Some(own_name);
+        pieces.map(|piece| if is_the_name(piece) { &piece[own_name.len()..] } else { piece }).collect()
+    };
+    lines.iter().map(without_name).collect()
 }
 
 /// Whether a function that tests do run has a line that calls one of `unrun_functions`. That one has its own finding,

@@ -140,6 +140,14 @@ fn is_dangling(test: &str, name: &str, head: &mut Modules) -> bool {
     if module.symbols.iter().any(|symbol| symbol.name == name) {
         return false;
     }
+    // In `import { sum as total }`, `total` is the test's own name for something else.
+    for import in &module.imports {
+        let mut bindings = import.dependency.bindings.iter();
+        if let Some(binding) = bindings.find(|binding| binding.alias == name && binding.name != name) {
+            let is_lacking = |file: &String| !may_provide(file, &binding.name, test, head);
+            return binding.name != ALL && !import.targets.is_empty() && import.targets.iter().all(is_lacking);
+        }
+    }
     let takes_name = |import: &&Import| import.dependency.bindings.iter().any(|binding| binding.name == name);
     let mut imports: Vec<&Import> = module.imports.iter().filter(takes_name).collect();
     if imports.is_empty() {
