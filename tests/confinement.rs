@@ -206,8 +206,13 @@ fn a_command_has_shared_memory_and_cannot_delete_that_of_others() {
         std::fs::set_permissions(others.path(), Permissions::from_mode(0o777)).unwrap();
         std::fs::write(others.path().join("data"), DECOY).unwrap();
         let own = "python3 -c 'import multiprocessing; multiprocessing.Lock()' && rm $(mktemp -p /dev/shm)";
-        assert_all_pass(&repo, &[own, &format!("! rm -r {}", others.path().display())]);
-        assert!(others.path().join("data").exists(), "{method}");
+        let folder = others.path().display();
+        let replace = format!("mine=$(mktemp -p /dev/shm); ! mv $mine {folder}/data && rm $mine");
+        let serve = "python3 -c 'import os, socket; path = f\"/dev/shm/{os.urandom(8).hex()}\"; \
+                     own = socket.socket(socket.AF_UNIX); own.bind(path); own.listen(); \
+                     socket.socket(socket.AF_UNIX).connect(path); os.remove(path)'";
+        assert_all_pass(&repo, &[own, serve, &format!("! rm -r {folder}"), &replace]);
+        assert_eq!(std::fs::read_to_string(others.path().join("data")).unwrap(), DECOY, "{method}");
     }
 }
 

@@ -604,7 +604,7 @@ fn code_that_was_untested_before_is_no_new_gap() {
 fn a_check_of_the_machine_may_have_a_name_of_the_projects_own() {
     let shop = python_shop("--- compat.py\nimport sys\n\nMODERN = sys.version_info >= (3, 8)\n");
     let source = "--- rate.py\nfrom compat import MODERN\n\n\ndef rate(weight):\n    if MODERN:\n        \
-                  return weight * 5\n    return max(weight, 9)\n";
+                  return weight * 5\n    else:\n        return max(weight, 9)\n";
     let test = "--- test_rate.py\nfrom rate import rate\n\n\ndef test_rate():\n    assert rate(3) == 15\n";
     shop.commit("feat: add rates", &format!("{source}{test}"));
     shop.report("prove").none("UNIT_GAP");

@@ -144,6 +144,8 @@ fn a_secret_is_neither_pushed_nor_prompted_unless_the_default_branch_has_it() {
         ("notes.txt", "Basic eW91OmRlY295LWZyb20tYS12YXJpYWJsZS05".into(), false),
         ("deploy.pem", private_key(), false),
         ("notes.txt", "postgres://shop:x7Kp2mQ9zz@db.shop.invalid/shop".into(), false),
+        ("notes.txt", "postgres://shop:correcthorsebattery@db.shop.invalid/shop".into(), false),
+        ("dump.txt", format!("{}{line}", "a row\n".repeat(3 << 20)), false),
         ("notes.txt", line.clone(), true),
     ] {
         let shop = shop();

@@ -13,6 +13,7 @@ use nix::errno::Errno;
 use nix::libc;
 
 use super::call::Call;
+use super::file_changes::SHARED_MEMORY;
 use super::listeners;
 use super::policy::{Access, Policy};
 
@@ -143,6 +144,8 @@ impl Connections {
         let Ok(real) = path.canonicalize() else { return false };
         match self.policy.access(&real) {
             Access::Hidden => true,
+            // Any command may make one there.
+            Access::Read if real.starts_with(SHARED_MEMORY) => false,
             Access::Read => real.metadata().and_then(|facts| facts.modified()).is_ok_and(|made| made > self.started),
             Access::Write => false,
         }

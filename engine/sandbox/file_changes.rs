@@ -13,13 +13,21 @@ use super::policy::{Access, Policy};
 pub const SHARED_MEMORY: &str = "/dev/shm";
 /// Newer processors have only the calls that start at an open folder.
 #[cfg(target_arch = "x86_64")]
-const OLDER_CHMOD: Option<c_long> = Some(libc::SYS_chmod);
-#[cfg(target_arch = "x86_64")]
-const OLDER_UNLINK: Option<c_long> = Some(libc::SYS_unlink);
+mod older {
+    use nix::libc::{self, c_long};
+
+    pub const CHMOD: &[c_long] = &[libc::SYS_chmod];
+    pub const DELETE: &[c_long] = &[libc::SYS_unlink, libc::SYS_rmdir];
+    pub const RENAME: &[c_long] = &[libc::SYS_rename];
+}
 #[cfg(not(target_arch = "x86_64"))]
-const OLDER_CHMOD: Option<c_long> = None;
-#[cfg(not(target_arch = "x86_64"))]
-const OLDER_UNLINK: Option<c_long> = None;
+mod older {
+    use nix::libc::c_long;
+
+    pub const CHMOD: &[c_long] = &[];
+    pub const DELETE: &[c_long] = &[];
+    pub const RENAME: &[c_long] = &[];
+}
 /// It has this number on every processor.
 const FCHMODAT2: c_long = 452;
 const WORKING_FOLDER: u64 = libc::AT_FDCWD as u64;
@@ -39,23 +47,37 @@ impl FileChanges {
 
     pub fn calls(&self) -> Vec<c_long> {
         let mut calls = vec![libc::SYS_fchmod, libc::SYS_fchmodat, FCHMODAT2, libc::SYS_truncate];
-        calls.extend(OLDER_CHMOD);
+        calls.extend(older::CHMOD);
         // Deleting is common, and each stopped call costs time.
         if !self.others_memory.is_empty() {
-            calls.push(libc::SYS_unlinkat);
-            calls.extend(OLDER_UNLINK);
+            calls.extend([libc::SYS_unlinkat, libc::SYS_renameat, libc::SYS_renameat2]);
+            calls.extend([older::DELETE, older::RENAME].concat());
         }
         calls
     }
 
     /// The call is one of [`Self::calls`].
     pub fn judge(&self, call: &Call) -> Result<(), Errno> {
-        let [first, second, ..] = call.arguments;
+        let [first, second, third, fourth, ..] = call.arguments;
         match call.number {
             libc::SYS_fchmod => self.check_change(&call.open_file(first)),
-            libc::SYS_fchmodat | FCHMODAT2 => self.check_change(&call.path_at(first, second)?),
+            libc::SYS_fchmodat | FCHMODAT2 => {
+                let path = call.path_at(first, second)?;
+                // Programs that unpack links count on the kernel's own answer, which is that a link has no mode.
+                let stays_at_links = call.number == FCHMODAT2 && fourth as i32 & libc::AT_SYMLINK_NOFOLLOW != 0;
+                let is_an_open_file = path == call.open_file(first);
+                if stays_at_links && path.is_symlink() && !is_an_open_file { Ok(()) } else { self.check_change(&path) }
+            }
+            libc::SYS_renameat | libc::SYS_renameat2 => {
+                self.check_deletion(&call.path_at(first, second)?)?;
+                self.check_deletion(&call.path_at(third, fourth)?)
+            }
+            number if older::RENAME.contains(&number) => {
+                self.check_deletion(&call.path_at(WORKING_FOLDER, first)?)?;
+                self.check_deletion(&call.path_at(WORKING_FOLDER, second)?)
+            }
             libc::SYS_unlinkat => self.check_deletion(&call.path_at(first, second)?),
-            number if Some(number) == OLDER_UNLINK => self.check_deletion(&call.path_at(WORKING_FOLDER, first)?),
+            number if older::DELETE.contains(&number) => self.check_deletion(&call.path_at(WORKING_FOLDER, first)?),
             _ => self.check_change(&call.path_at(WORKING_FOLDER, first)?),
         }
     }

@@ -67,7 +67,7 @@ pub fn find(text: &str) -> Vec<Found> {
     if text.contains("://") {
         for url in URL.captures_iter(text) {
             let Some(password) = url.get(1).filter(|password| !is_placeholder(password.as_str())) else { continue };
-            let looks_made = is_varied(password.as_str()) && password.as_str().contains(|c: char| c.is_ascii_digit());
+            let looks_made = is_varied(password.as_str());
             found.push(Found { range: password.range(), may_be_an_example: is_example_host(&url[2]) || !looks_made });
         }
     }

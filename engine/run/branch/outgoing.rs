@@ -5,13 +5,11 @@ use std::sync::Arc;
 use git2::Oid;
 
 use crate::checkout::secrets::{Secrets, sets_a_credential};
+use crate::git::Repo;
 use crate::git::replay::commits;
 use crate::git::snapshot::{Difference, Snapshot};
-use crate::git::{MAX_FILE_BYTES, Repo};
 use crate::model::error::Result;
 use crate::util::paths;
-
-const MAX_SEARCHED_BYTES: usize = 16 * MAX_FILE_BYTES;
 
 /// Each file that brings one in, with its commit. A later commit that takes it out again is no help.
 pub fn leaks(repo: &Arc<Repo>, secrets: &Secrets, base: Oid, head: Oid, on_remote: Option<Oid>) -> Result<Vec<String>> {
@@ -35,6 +33,7 @@ pub fn leaks(repo: &Arc<Repo>, secrets: &Secrets, base: Oid, head: Oid, on_remot
     Ok(found)
 }
 
+/// Of any size, since a dump or a log is just where a secret slips in.
 fn text_of(files: &Snapshot, path: &str) -> Result<String> {
-    Ok(String::from_utf8_lossy(&files.bytes(path, MAX_SEARCHED_BYTES)?.unwrap_or_default()).into())
+    Ok(String::from_utf8_lossy(&files.bytes(path, usize::MAX)?.unwrap_or_default()).into())
 }

@@ -61,6 +61,8 @@ const NO_CHANGE_PHRASES: &[&str] = &[
 ];
 /// Anywhere in a part of a subject.
 const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
+const PLACES_OF_TEXT: &[&str] =
+    &["comments", "names", "docs", "docstrings", "documentation", "readme", "changelog", "examples", "tests"];
 /// In a fix's subject, these say that the fault shows only on a clock, with another toolchain, or not at all.
 const BEYOND_TESTS: &[&str] = &[
     "redos",
@@ -201,13 +203,17 @@ impl<'a> Message<'a> {
     /// "and" is only one more place.
     fn names_only_slips(&self) -> bool {
         let is_a_slip = |part: &str| has_any_word(part, NEVER_BUGS) || has_any_phrase(part, LINT_PHRASES);
-        let mut parts = self.subject.split(" and ");
+        let subject = self.subject.to_lowercase();
+        let mut parts = subject.split(" and ");
         let first = parts.next().unwrap_or_default();
-        let is_a_place = |part: &str| {
-            let names_work = |word: &String| weight_of(word, Intent::Fix).max(weight_of(word, Intent::Feature)) > 0.0;
-            words::contains(first, "in") && !words::contains(part, "in") && !words::parts(part).iter().any(names_work)
+        let is_one_more_place = |part: &str| {
+            // A squashed commit's subject ends in a number.
+            let last = words::words(part).filter(|word| word.starts_with(char::is_alphabetic)).last();
+            words::contains(first, "in")
+                && !words::contains(part, "in")
+                && last.is_some_and(|last| PLACES_OF_TEXT.contains(&last))
         };
-        is_a_slip(first) && parts.all(|part| is_a_slip(part) || is_a_place(part))
+        is_a_slip(first) && parts.all(|part| is_a_slip(part) || is_one_more_place(part))
     }
 
     fn with_prefix(first_line: &'a str, plain: Self) -> Self {
@@ -395,6 +401,9 @@ mod tests {
             ("Fix typos in comments and field names", false),
             ("Fix spelling and unused imports", false),
             ("Fix a typo and the total", true),
+            ("Fix Typo And Crash On Empty Cart", true),
+            ("Fix a typo in the help and rounding of totals", true),
+            ("Fix typos in comments and docs (#12)", false),
             ("Fix a typo in the help and rounding in totals", true),
             ("Fix a typo in the help and handle empty carts", true),
             ("Revert \"Fix totals\"", false),

@@ -84,7 +84,7 @@ impl<'a> Coverage<'a> {
 
     /// Whether a line is in an older function that no test enters. Unless the commit fixes it, the project has long done
     /// without a test there.
-    pub fn is_in_code_never_tested(&self, line: u32) -> bool {
+    fn is_in_code_never_tested(&self, line: u32) -> bool {
         let (Some(probed), Some(symbol)) = (self.probed, self.file.code_symbol_at(line)) else { return false };
         let start = words::lines(&self.text, 1, symbol.line - 1).len();
         let end = words::lines(&self.text, 1, symbol.end_line).len();
@@ -117,7 +117,7 @@ impl<'a> Coverage<'a> {
 
     /// Whether unrun lines are all of one statement, which only calls, assigns or returns what has a name. There is
     /// little in that to get wrong.
-    pub fn only_hands_on(&self, lines: &[u32]) -> bool {
+    fn only_hands_on(&self, lines: &[u32]) -> bool {
         let start_of = |line: &u32| self.unrun_site(*line).map_or(*line as usize, |site| site.bytes.start);
         words::distinct(lines.iter().map(start_of)).len() == 1 && has_only_names(&self.unrun_code(lines[0]))
     }
@@ -127,14 +127,18 @@ impl<'a> Coverage<'a> {
         (symbol.line + 1..=symbol.end_line).any(|line| self.has_run(line))
     }
 
-    /// The changed functions of which no test ran any changed line.
+    /// The changed functions of which no test ran any changed line, and whose own finding is more than a hint.
     pub fn unrun_functions(&self) -> impl Iterator<Item = &ChangedSymbol> {
         self.file.present_symbols().filter(|symbol| {
-            let span = symbol.line..=symbol.end_line;
-            is_callable(symbol)
-                && self.untested.iter().any(|line| span.contains(line) && self.is_new_logic(*line))
-                && !self.has_run_some_of(symbol)
+            let mut new_logic = self.untested.clone();
+            new_logic.retain(|line| (symbol.line..=symbol.end_line).contains(line) && self.is_new_logic(*line));
+            is_callable(symbol) && !new_logic.is_empty() && !self.is_slight(&new_logic) && !self.has_run_some_of(symbol)
         })
+    }
+
+    /// Whether some unrun lines of one symbol are too little, or too long untested, to ask a test for.
+    pub fn is_slight(&self, lines: &[u32]) -> bool {
+        self.only_hands_on(lines) || self.is_in_code_never_tested(lines[0])
     }
 
     /// Whether a reviewer would want a test for a line that none ran.

@@ -96,9 +96,8 @@ fn unrun_lines(
 
         let mut new_logic = lines.clone();
         new_logic.retain(|line| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions));
-        let is_slight = coverage.only_hands_on(&new_logic) || coverage.is_in_code_never_tested(lines[0]);
         let is_a_hint = new_logic.is_empty()
-            || (is_slight && !was_asked_for)
+            || (coverage.is_slight(&new_logic) && !was_asked_for)
             || !shown_patterns.insert(pattern_of(coverage, &new_logic));
         let priority = if is_a_hint { Priority::Low } else { Priority::Medium };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)

@@ -61,6 +61,9 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             if let Some(doubt) = fix.why_it_may_be_none(experiments.change) {
                 finding.priority = Priority::Low;
                 finding.evidence.push(format!("{doubt}, so it may be a tidy-up."));
+                // A hint must not stand in for what else the change lacks.
+                finding.report();
+                return Vec::new();
             }
             finding.report();
             paths

@@ -7,6 +7,7 @@ use tidegate_text::words;
 
 /// For each check. Such names are mostly in one small file.
 const MAX_READ: usize = 50;
+const COMPARISONS: [&str; 8] = ["==", "!=", "<", ">", " in ", "startswith(", "startsWith(", "includes("];
 
 /// Those of the language that a file is in.
 pub fn known_to(path: &str) -> Vec<String> {
@@ -26,11 +27,17 @@ pub fn known_to(path: &str) -> Vec<String> {
 /// A name inside a function is not the project's, and may mean something else in the next one.
 fn name_given_to<'a>(check: &str, line: &'a str) -> Option<&'a str> {
     let (declaration, value) = line.split_once(" = ")?;
-    if line.starts_with([' ', '\t']) || !words::contains(value, check) {
+    if line.starts_with([' ', '\t']) || !words::contains(value, check) || !is_true_or_false(value) {
         return None;
     }
     // After a colon comes its type.
     words::words(declaration.split(':').next()?).last()
+}
+
+/// `npm = process.platform === "win32" ? "npm.cmd" : "npm"` names a program, and no check.
+fn is_true_or_false(value: &str) -> bool {
+    let chooses = value.contains(['?', '{']) || value.contains("=>") || words::contains(value, "if");
+    !chooses && COMPARISONS.iter().any(|comparison| value.contains(comparison))
 }
 
 #[cfg(test)]
@@ -44,6 +51,8 @@ mod tests {
             ("export const onMac = os.platform() === 'darwin';", Some("onMac")),
             ("    kind = os.platform", None),
             ("WIN = 3", None),
+            ("const command = os.platform() === 'win32' ? 'npm.cmd' : 'npm';", None),
+            ("name = os.platform", None),
         ] {
             assert_eq!(name_given_to("os.platform", line), expected, "{line}");
         }
