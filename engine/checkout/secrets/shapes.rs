@@ -30,6 +30,8 @@ const URL_PASSWORD: &str = r#"://[A-Za-z0-9._%+~-]*:([!#-&(-.0-9:;=?A-Z^_a-z{|}~
 const AUTHORIZATION: &str = "(?i-u)authorization: (?:bearer|basic|token) ([a-z0-9._~+/=-]{16,})";
 /// A stand-in such as `ghp_xxxx…` has fewer.
 const MIN_DISTINCT_CHARS: usize = 8;
+/// As in `mypassword` or `YOUR_SECRET`.
+const EXAMPLE_WORDS: [&str; 6] = ["pass", "secret", "token", "your", "change", "replace"];
 const EXAMPLE_HOSTS: [&str; 5] = ["example.com", "example.org", ".example", ".test", "127.0.0.1"];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(&TOKENS.join("|")).expect("valid"));
@@ -67,7 +69,7 @@ pub fn find(text: &str) -> Vec<Found> {
     if text.contains("://") {
         for url in URL.captures_iter(text) {
             let Some(password) = url.get(1).filter(|password| !is_placeholder(password.as_str())) else { continue };
-            let looks_made = is_varied(password.as_str());
+            let looks_made = is_varied(password.as_str()) && !describes_a_password(password.as_str());
             found.push(Found { range: password.range(), may_be_an_example: is_example_host(&url[2]) || !looks_made });
         }
     }
@@ -107,6 +109,11 @@ fn is_varied(text: &str) -> bool {
     text.chars().collect::<BTreeSet<char>>().len() >= MIN_DISTINCT_CHARS
 }
 
+fn describes_a_password(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    !text.contains(|c: char| c.is_ascii_digit()) && EXAMPLE_WORDS.iter().any(|word| lower.contains(word))
+}
+
 fn is_placeholder(password: &str) -> bool {
     password.starts_with(['$', '{', '*']) || ["pass", "%s"].contains(&password) || values::is_stand_in(password)
 }
@@ -133,6 +140,16 @@ mod tests {
         ] {
             let found: Vec<&str> = find(&text).into_iter().map(|secret| &text[secret.range]).collect();
             assert_eq!(found, Vec::from_iter(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn words_that_describe_a_password_may_be_an_example() {
+        for (password, expected) in
+            [("mypassword", true), ("YOUR_DB_SECRET", true), ("correcthorsebattery", false), ("pass7Kq2mZ9x", false)]
+        {
+            let found = find(&format!("postgres://shop:{password}@db.shop.invalid/shop"));
+            assert_eq!(found[0].may_be_an_example, expected, "{password}");
         }
     }
 }
