@@ -191,6 +191,7 @@ assert done == int(sys.argv[2]), done
             "python3 change.py $HOME/orders/a.json 0",
             "ln -s $HOME/orders link && python3 change.py link/a.json 0",
             "touch own && python3 change.py ./own 5",
+            "! python3 -c 'import os, sys; os.open(sys.argv[1], os.O_RDONLY | os.O_TRUNC)' $HOME/orders/a.json",
         ];
         assert_all_pass(&repo, &lines);
         assert_eq!(repo.read("../orders/a.json"), "mine");

@@ -47,7 +47,7 @@ pub fn run(policy: &Policy, version: u8, mut command: Command) -> Result<u8> {
     let status = allowed.ruleset.restrict_self()?;
     ensure!(status.ruleset == RulesetStatus::FullyEnforced, "the kernel enforces only a part of the rules");
     privileges::drop_all()?;
-    supervisor.watch_this_thread()?;
+    supervisor.watch_this_thread(abi >= ABI::V3)?;
     let child = command.spawn().context("it cannot be started")?;
     // The program gets the signal too, and may need a moment to end.
     // SAFETY: no handler is installed.

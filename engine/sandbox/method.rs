@@ -56,12 +56,8 @@ impl Method {
     pub fn limits(&self) -> Vec<String> {
         let limit = match self {
             Self::Namespaces | Self::Bubblewrap(_) | Self::Off => return Vec::new(),
-            Self::Landlock { version } => {
-                let shared = "It shares the host's loopback and /dev/shm, so made-up code gets no env file.";
-                if *version < 3 {
-                    return vec![shared.into(), "Any file can be truncated.".into()];
-                }
-                shared.into()
+            Self::Landlock { .. } => {
+                "It shares the host's loopback and /dev/shm, so made-up code gets no env file.".into()
             }
             Self::Seatbelt => "The host's loopback can be reached, so made-up code gets no env file.".into(),
             Self::Unavailable(reason) => format!("Nothing is confined: {reason}."),

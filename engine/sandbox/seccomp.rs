@@ -27,6 +27,12 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 };
 /// From 2 on, not even an ancestor can read a process's memory.
 const TRACING_SETTING: &str = "/proc/sys/kernel/yama/ptrace_scope";
+/// Each call that opens a file, with the place of its flags among the arguments.
+const OPENING_CALLS: &[(libc::c_long, usize)] = &[
+    (libc::SYS_openat, 2),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_open, 1),
+];
 
 /// A thread that judges the calls of another, and of all that the other starts.
 pub struct Supervisor {
@@ -55,9 +61,9 @@ impl Supervisor {
     }
 
     /// The thread must already have given up new privileges.
-    pub fn watch_this_thread(self) -> Result<()> {
+    pub fn watch_this_thread(self, landlock_judges_emptying: bool) -> Result<()> {
         let architecture = ARCHITECTURE.context("it cannot filter system calls on this processor")?;
-        let mut filter = filter(architecture, &self.stopped_calls);
+        let mut filter = filter(architecture, &self.stopped_calls, landlock_judges_emptying);
         let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
         let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
         // SAFETY: the program and its instructions outlive the call, which copies them.
@@ -69,7 +75,7 @@ impl Supervisor {
     }
 }
 
-fn filter(architecture: u32, stopped_calls: &[libc::c_long]) -> Vec<sock_filter> {
+fn filter(architecture: u32, stopped_calls: &[libc::c_long], landlock_judges_emptying: bool) -> Vec<sock_filter> {
     let instruction = |code: u32, k: u32| sock_filter { code: code as u16, jt: 0, jf: 0, k };
     let load = |offset: usize| instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset as u32);
     let answer = |action: u32| instruction(libc::BPF_RET | libc::BPF_K, action);
@@ -86,6 +92,22 @@ fn filter(architecture: u32, stopped_calls: &[libc::c_long]) -> Vec<sock_filter>
         filter.extend([skip_one_unless(call as u32), answer(libc::SECCOMP_RET_USER_NOTIF)]);
     }
     let allow = answer(libc::SECCOMP_RET_ALLOW);
+    // An older Landlock sees only a read where a file is opened for reading and emptied, which no program needs.
+    if !landlock_judges_emptying {
+        // Its flags are out of a filter's reach. Programs that can use it also work without.
+        filter.extend([skip_one_unless(libc::SYS_openat2 as u32), no_such_call]);
+        for &(call, place) in OPENING_CALLS {
+            let check = [
+                load(offset_of!(seccomp_data, args) + place * size_of::<u64>()),
+                instruction(libc::BPF_ALU | libc::BPF_AND | libc::BPF_K, (libc::O_ACCMODE | libc::O_TRUNC) as u32),
+                skip_one_unless((libc::O_RDONLY | libc::O_TRUNC) as u32),
+                answer(libc::SECCOMP_RET_ERRNO | libc::EACCES as u32),
+                allow,
+            ];
+            filter.push(sock_filter { jf: check.len() as u8, ..compare(call as u32) });
+            filter.extend(check);
+        }
+    }
     // A program that hid its memory could not be judged, so asking for that succeeds and does nothing.
     filter.extend([skip_one_if(libc::SYS_prctl as u32), allow, load(offset_of!(seccomp_data, args))]);
     filter.extend([skip_one_unless(libc::PR_SET_DUMPABLE as u32), answer(libc::SECCOMP_RET_ERRNO), allow]);
