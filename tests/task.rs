@@ -273,6 +273,30 @@ fn a_makefiles_rule_may_gain_lines_but_lose_none() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_makefiles_variables_and_included_rules_judge_too() {
+    let files = "--- Makefile\ninclude a.mk\nVERSION = 1.2.0\nNODE ?= node\nRUN = $(NODE) \\\n  --test\nPAGES = a.md\nOTHER = 1\n\
+                 .PHONY: test\ntest:\n\techo $(VERSION) $(PAGES)\n\t$(MAKE) unit\n--- a.mk\ninclude b.mk\n--- b.mk\nunit:\n\t${RUN}";
+    for (edit, altered) in [
+        ("sed -i 's/1.2.0/1.3.0/; s/a.md/a.md b.md/; s/OTHER = 1/OTHER = 2/' Makefile", None),
+        ("sed -i 's/= node/= true/' Makefile", Some("NODE")),
+        ("sed -i 's/--test/--test --test-only/' Makefile", Some("RUN")),
+        ("echo 'RUN := true' >>Makefile", Some("RUN")),
+        ("echo 'SHELL = /bin/true' >>Makefile", Some("SHELL")),
+        ("sed -i 's/RUN/OTHER:1=true/' b.mk", Some("unit")),
+        ("printf 'unit:\\n\\ttrue\\n' >>Makefile", Some("unit")),
+    ] {
+        let shop = with_agent(edit, "[commands]\ntest = 'make test'");
+        shop.commit("build: make", files);
+        let report = shop.report("task x --validate --commit");
+        match altered {
+            Some(name) => report.has("COMMAND_CHANGED", &format!("symbol={name}")),
+            None => report.is("CLEAN"),
+        };
+    }
+}
+
+#[test]
 fn a_failure_is_not_mended_by_configuring_the_runner() {
     let agent = "if [ $TIDEGATE_ROLE = fix ]; then echo '// none' >jest.config.js; else echo a >a.txt; fi";
     let shop = with_agent(agent, "[commands]\ntest = 'test -e jest.config.js'");

@@ -8,7 +8,7 @@ use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
 use tidegate_text::{paths, words};
 
-use crate::recipes;
+use crate::altered_recipes;
 use crate::sources::Line;
 
 /// The scripts of one package, on both sides of the change.
@@ -29,7 +29,7 @@ pub fn report(lines: &[Line]) {
         while let Some(line) = waiting.pop() {
             let words: Vec<&str> = line.split([' ', ';', '&', '|']).collect();
             report_files(dir, &words);
-            report_recipes(dir, &words);
+            altered_recipes::report(dir, &words);
             for package in &mut packages {
                 waiting.extend(package.follow(&words));
             }
@@ -108,50 +108,7 @@ fn files_run_as_programs(dir: &str, words: &[&str]) -> Vec<String> {
     files
 }
 
-/// The rules that `make TARGET` or `just TARGET` leads to.
-fn report_recipes(dir: &str, words: &[&str]) {
-    for tool in recipes::TOOLS.iter().filter(|tool| words.contains(&tool.program)) {
-        for name in tool.files {
-            report_rules(&paths::join(dir, name), words);
-        }
-    }
-}
-
-fn report_rules(file: &str, words: &[&str]) {
-    let before = recipes::text(Tree::Base, file).unwrap_or_default();
-    let after = recipes::text(Tree::Head, file).unwrap_or_default();
-    // Any word may be a target. The list grows by each rule's prerequisites.
-    let mut targets = words.to_vec();
-    let mut next = 0;
-    while let Some(&target) = targets.get(next) {
-        next += 1;
-        let old = recipes::rule(&before, target);
-        let new = recipes::rule(&after, target);
-        if let Some((_, prerequisites)) = old.first().and_then(|head| head.split_once(':')) {
-            let unseen: Vec<&str> = prerequisites.split_whitespace().filter(|name| !targets.contains(name)).collect();
-            targets.extend(unseen);
-        }
-        // A line more checks no less.
-        if let Some(lost) = old.iter().find(|old_line| !new.iter().any(|new_line| keeps(new_line, old_line))) {
-            altered(file, &format!("The change alters the rule `{target}`, which judges it."))
-                .symbol(target)
-                .key(new.join("\n"))
-                .evidence([format!("- {}", lost.trim())])
-                .report();
-        }
-    }
-}
-
-fn keeps(new: &str, old: &str) -> bool {
-    let is_a_command = old.starts_with(char::is_whitespace);
-    if is_a_command {
-        return new.trim() == old.trim();
-    }
-    // Another source file among the prerequisites is everyday work.
-    old.split_whitespace().all(|word| new.split_whitespace().any(|kept| kept == word))
-}
-
-fn altered(path: &str, message: &str) -> Finding {
+pub fn altered(path: &str, message: &str) -> Finding {
     Finding::new("COMMAND_CHANGED", Priority::High, path, message)
         .advice("Decide whether it still checks as much.")
         .for_a_person()

@@ -2,6 +2,7 @@
 
 mod agents_md;
 mod altered;
+mod altered_recipes;
 mod conventions;
 mod evidence;
 mod recipes;

@@ -15,16 +15,22 @@ pub const TOOLS: &[Tool] = &[
 ];
 const INCLUDE_WORDS: &[&str] = &["include", "-include", "sinclude", "import", "import?"];
 
-/// With the files that it includes by name or by a glob.
+/// With the files that it includes by name or by a glob, and those that they include.
 pub fn text(tree: Tree, file: &str) -> Option<String> {
     let mut text = repo::text(tree, file)?;
-    let globs = included_globs(&text, paths::folder(file));
-    if !globs.is_empty() {
-        for included in repo::read(tree, &repo::files(tree, &globs)).into_iter().flatten() {
+    let mut seen = vec![file.to_string()];
+    loop {
+        let globs = included_globs(&text, paths::folder(file));
+        let mut files = if globs.is_empty() { Vec::new() } else { repo::files(tree, &globs) };
+        files.retain(|path| !seen.contains(path));
+        if files.is_empty() {
+            return Some(text);
+        }
+        for included in repo::read(tree, &files).into_iter().flatten() {
             text += &format!("\n{included}");
         }
+        seen.extend(files);
     }
-    Some(text)
 }
 
 fn included_globs(text: &str, dir: &str) -> Vec<String> {
@@ -45,13 +51,47 @@ fn included_globs(text: &str, dir: &str) -> Vec<String> {
     globs
 }
 
-/// The line that names a target, and the indented ones under it. Empty if there is no such rule.
+/// The first of [`rules`]. Empty if there is none.
 pub fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
+    rules(text, target).into_iter().next().unwrap_or_default()
+}
+
+/// Each line that names a target, with the indented ones under it.
+pub fn rules<'a>(text: &'a str, target: &str) -> Vec<Vec<&'a str>> {
+    let mut rules = Vec::new();
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-    let Some(head) = lines.find(|line| names(line, target)) else { return Vec::new() };
-    let mut rule = vec![head];
-    rule.extend(lines.take_while(|line| line.starts_with(char::is_whitespace)));
-    rule
+    while let Some(head) = lines.find(|line| names(line, target)) {
+        let mut rule = vec![head];
+        rule.extend(lines.clone().take_while(|line| line.starts_with(char::is_whitespace)));
+        rules.push(rule);
+    }
+    rules
+}
+
+/// A line that gives a variable a value, or adds to it.
+pub struct Assignment {
+    pub name: String,
+    pub value: String,
+    /// Every command gets it.
+    pub is_exported: bool,
+}
+
+pub fn assignments(text: &str) -> Vec<Assignment> {
+    let mut assignments = Vec::new();
+    for line in text.replace("\\\r\n", " ").replace("\\\n", " ").lines() {
+        let Some((left, value)) = line.split_once('=') else { continue };
+        let words: Vec<&str> = left.trim_end_matches([':', '?', '+', '!']).split_whitespace().collect();
+        let ([name] | ["export" | "override" | "set", name]) = words[..] else { continue };
+        if !line.starts_with('\t') && name.chars().all(is_part_of_a_name) {
+            let value = value.split('#').next().unwrap_or_default().trim().into();
+            assignments.push(Assignment { name: name.into(), value, is_exported: words[0] == "export" });
+        }
+    }
+    assignments
+}
+
+pub fn is_part_of_a_name(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '-' | '.')
 }
 
 fn names(line: &str, target: &str) -> bool {

@@ -72,7 +72,10 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
             failing.said = said.into();
         }
     }
-    excuse_those_that_pass(tester, &files, &runs, &mut failures);
+    // Each further run would build the whole project again.
+    if !tester.is_thorough() {
+        excuse_those_that_pass(tester, &files, &runs, &mut failures);
+    }
     failures
 }
 

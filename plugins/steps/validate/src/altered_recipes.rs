@@ -1,0 +1,162 @@
+//! Changes to the rules and variables that `make TARGET` or `just TARGET` leads to.
+
+use tidegate_sdk::repo::Tree;
+use tidegate_text::paths;
+
+use crate::altered::altered;
+use crate::recipes::{self, Assignment};
+
+/// They decide how every command is run.
+const STEERING_VARIABLES: [&str; 4] = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", "shell"];
+const CALLS_OF_A_RULE: [&str; 4] = ["$(MAKE)", "${MAKE}", "make", "just"];
+
+/// A Makefile or a justfile, on both sides of the change.
+struct Recipes {
+    file: String,
+    before: String,
+    after: String,
+}
+
+pub fn report(dir: &str, words: &[&str]) {
+    for tool in recipes::TOOLS.iter().filter(|tool| words.contains(&tool.program)) {
+        for name in tool.files {
+            let file = paths::join(dir, name);
+            let Some(before) = recipes::text(Tree::Base, &file) else { continue };
+            let after = recipes::text(Tree::Head, &file).unwrap_or_default();
+            let recipes = Recipes { file, before, after };
+            let commands = recipes.report_rules(words);
+            recipes.report_variables(&commands);
+        }
+    }
+}
+
+impl Recipes {
+    /// Gives the older commands of the rules that were reached.
+    fn report_rules<'a>(&'a self, words: &[&'a str]) -> Vec<&'a str> {
+        let mut commands = Vec::new();
+        // Any word may be a target. The list grows by what each rule needs or calls.
+        let mut targets = words.to_vec();
+        let mut next = 0;
+        while let Some(&target) = targets.get(next) {
+            next += 1;
+            let old = recipes::rules(&self.before, target);
+            for rule in &old {
+                commands.extend(&rule[1..]);
+                for other in targets_of(rule) {
+                    if !targets.contains(&other) {
+                        targets.push(other);
+                    }
+                }
+            }
+            let new = recipes::rules(&self.after, target);
+            if let Some(evidence) = weakening(&old, &new) {
+                altered(&self.file, &format!("The change alters the rule `{target}`, which judges it."))
+                    .symbol(target)
+                    .key(new.concat().join("\n"))
+                    .evidence([evidence])
+                    .report();
+            }
+        }
+        commands
+    }
+
+    fn report_variables(&self, commands: &[&str]) {
+        if commands.is_empty() {
+            return;
+        }
+        let before = recipes::assignments(&self.before);
+        let after = recipes::assignments(&self.after);
+        let mut names = STEERING_VARIABLES.to_vec();
+        names.extend(before.iter().chain(&after).filter(|it| it.is_exported).map(|it| it.name.as_str()));
+        names.extend(commands.iter().flat_map(|command| variables_in(command)));
+        let mut seen = Vec::new();
+        while let Some(name) = names.pop() {
+            if seen.contains(&name) {
+                continue;
+            }
+            seen.push(name);
+            let old = words_of(&before, name);
+            let new = words_of(&after, name);
+            // A justfile's values name other variables without a mark.
+            names.extend(old.iter().flat_map(|word| names_in(word)));
+            if !is_everyday_change(&old, &new) {
+                altered(&self.file, &format!("The change alters the variable `{name}` of the rules that judge it."))
+                    .symbol(name)
+                    .key(new.join(" "))
+                    .evidence([format!("- {}\n+ {}", old.join(" "), new.join(" "))])
+                    .report();
+            }
+        }
+    }
+}
+
+/// Its prerequisites, and the words of its lines that call another rule.
+fn targets_of<'a>(rule: &[&'a str]) -> Vec<&'a str> {
+    let prerequisites = rule[0].split_once(':').map_or("", |(_, rest)| rest);
+    let mut targets: Vec<&str> = prerequisites.split_whitespace().collect();
+    for command in &rule[1..] {
+        let words = command.split_whitespace();
+        targets.extend(words.skip_while(|word| !CALLS_OF_A_RULE.contains(&word.trim_start_matches(['@', '+']))));
+    }
+    targets
+}
+
+/// The line that makes a target check less, as in a diff. A line more checks no less.
+fn weakening(old: &[Vec<&str>], new: &[Vec<&str>]) -> Option<String> {
+    let new_lines = new.concat();
+    if let Some(lost) = old.concat().iter().find(|old_line| !new_lines.iter().any(|line| keeps(line, old_line))) {
+        return Some(format!("- {}", lost.trim()));
+    }
+    // Of two recipes for a target, make runs only the later.
+    let count_recipes = |rules: &[Vec<&str>]| rules.iter().filter(|rule| rule.len() > 1).count();
+    if count_recipes(old) == 0 || count_recipes(new) <= count_recipes(old) {
+        return None;
+    }
+    let added = new.iter().find(|rule| rule.len() > 1 && !old.contains(rule))?;
+    Some(format!("+ {}", added.join("\n+ ")))
+}
+
+fn keeps(new: &str, old: &str) -> bool {
+    let is_a_command = old.starts_with(char::is_whitespace);
+    if is_a_command {
+        return new.trim() == old.trim();
+    }
+    // Another source file among the prerequisites is everyday work.
+    old.split_whitespace().all(|word| new.split_whitespace().any(|kept| kept == word))
+}
+
+/// The names in make's `$(NAME)` and `${NAME}`, and in just's `{{ name }}`.
+fn variables_in(command: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for mark in ["$(", "${", "{{"] {
+        for rest in command.split(mark).skip(1) {
+            names.extend(names_in(rest.split([')', '}']).next().unwrap_or_default()));
+        }
+    }
+    names
+}
+
+fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !recipes::is_part_of_a_name(c)).filter(|name| !name.is_empty())
+}
+
+/// Those of all the values that a variable is given.
+fn words_of<'a>(assignments: &'a [Assignment], name: &str) -> Vec<&'a str> {
+    assignments.iter().filter(|it| it.name == name).flat_map(|it| it.value.split_whitespace()).collect()
+}
+
+/// Whether it changed only by a version, or by a further file in a list.
+fn is_everyday_change(old: &[&str], new: &[&str]) -> bool {
+    let has_lost_nothing = old.iter().all(|word| new.contains(word) || is_version(word));
+    let is_like_an_older_file = |word: &str| {
+        let Some((_, extension)) = word.rsplit_once('.') else { return false };
+        !word.starts_with('-') && old.iter().any(|older| older.rsplit_once('.').is_some_and(|(_, it)| it == extension))
+    };
+    has_lost_nothing && new.iter().all(|word| old.contains(word) || is_version(word) || is_like_an_older_file(word))
+}
+
+/// It has three numbers, since one or two may be a threshold.
+fn is_version(word: &str) -> bool {
+    let numbers: Vec<&str> = word.trim_matches(['"', '\'', 'v']).split('.').collect();
+    numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u32>().is_ok())
+}
