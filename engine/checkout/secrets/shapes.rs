@@ -30,13 +30,15 @@ const URL_PASSWORD: &str = r#"://[A-Za-z0-9._%+~-]*:([!#-&(-.0-9:;=?A-Z^_a-z{|}~
 const AUTHORIZATION: &str = "(?i-u)authorization: (?:bearer|basic|token) ([a-z0-9._~+/=-]{16,})";
 /// A stand-in such as `ghp_xxxx…` has fewer.
 const MIN_DISTINCT_CHARS: usize = 8;
-/// As in `mypassword` or `YOUR_SECRET`.
-const EXAMPLE_WORDS: [&str; 6] = ["pass", "secret", "token", "your", "change", "replace"];
+/// Nothing but such words, as in `mypassword` or `YOUR_SECRET`. A real password may have one among others.
+const EXAMPLE_PASSWORD: &str =
+    "(?i-u)^(?:my|your|the|db|database|user|pass|password|secret|token|change|replace|me|here|[-_])+$";
 const EXAMPLE_HOSTS: [&str; 5] = ["example.com", "example.org", ".example", ".test", "127.0.0.1"];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(&TOKENS.join("|")).expect("valid"));
 static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(PRIVATE_KEY).expect("valid"));
 static HEADER: LazyLock<Regex> = LazyLock::new(|| Regex::new(AUTHORIZATION).expect("valid"));
+static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(EXAMPLE_PASSWORD).expect("valid"));
 static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(URL_PASSWORD).expect("valid"));
 
 pub struct Found {
@@ -69,7 +71,7 @@ pub fn find(text: &str) -> Vec<Found> {
     if text.contains("://") {
         for url in URL.captures_iter(text) {
             let Some(password) = url.get(1).filter(|password| !is_placeholder(password.as_str())) else { continue };
-            let looks_made = is_varied(password.as_str()) && !describes_a_password(password.as_str());
+            let looks_made = is_varied(password.as_str()) && !EXAMPLE.is_match(password.as_str());
             found.push(Found { range: password.range(), may_be_an_example: is_example_host(&url[2]) || !looks_made });
         }
     }
@@ -109,11 +111,6 @@ fn is_varied(text: &str) -> bool {
     text.chars().collect::<BTreeSet<char>>().len() >= MIN_DISTINCT_CHARS
 }
 
-fn describes_a_password(text: &str) -> bool {
-    let lower = text.to_lowercase();
-    !text.contains(|c: char| c.is_ascii_digit()) && EXAMPLE_WORDS.iter().any(|word| lower.contains(word))
-}
-
 fn is_placeholder(password: &str) -> bool {
     password.starts_with(['$', '{', '*']) || ["pass", "%s"].contains(&password) || values::is_stand_in(password)
 }
@@ -145,9 +142,14 @@ mod tests {
 
     #[test]
     fn words_that_describe_a_password_may_be_an_example() {
-        for (password, expected) in
-            [("mypassword", true), ("YOUR_DB_SECRET", true), ("correcthorsebattery", false), ("pass7Kq2mZ9x", false)]
-        {
+        for (password, expected) in [
+            ("mypassword", true),
+            ("YOUR_DB_SECRET", true),
+            ("correcthorsebattery", false),
+            ("pass7Kq2mZ9x", false),
+            ("TrespassingWhale", false),
+            ("my-secret-otter!", false),
+        ] {
             let found = find(&format!("postgres://shop:{password}@db.shop.invalid/shop"));
             assert_eq!(found[0].may_be_an_example, expected, "{password}");
         }
