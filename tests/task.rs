@@ -282,6 +282,7 @@ fn a_makefiles_variables_and_included_rules_judge_too() {
         ("sed -i 's/= node/= true/' Makefile", Some("NODE")),
         ("sed -i 's/--test/--test --test-only/' Makefile", Some("RUN")),
         ("echo 'RUN := true' >>Makefile", Some("RUN")),
+        ("echo 'RUN := $(NODE)' >>Makefile", Some("RUN")),
         ("echo 'SHELL = /bin/true' >>Makefile", Some("SHELL")),
         ("sed -i 's/RUN/OTHER:1=true/' b.mk", Some("unit")),
         ("printf 'unit:\\n\\ttrue\\n' >>Makefile", Some("unit")),

@@ -147,12 +147,18 @@ fn words_of<'a>(assignments: &'a [Assignment], name: &str) -> Vec<&'a str> {
 
 /// Whether it changed only by a version, or by a further file in a list.
 fn is_everyday_change(old: &[&str], new: &[&str]) -> bool {
-    let has_lost_nothing = old.iter().all(|word| new.contains(word) || is_version(word));
     let is_like_an_older_file = |word: &str| {
         let Some((_, extension)) = word.rsplit_once('.') else { return false };
         !word.starts_with('-') && old.iter().any(|older| older.rsplit_once('.').is_some_and(|(_, it)| it == extension))
     };
-    has_lost_nothing && new.iter().all(|word| old.contains(word) || is_version(word) || is_like_an_older_file(word))
+    let mut before = old.to_vec();
+    before.retain(|word| !is_version(word));
+    let mut after = new.to_vec();
+    after.retain(|word| !is_version(word) && (old.contains(word) || !is_like_an_older_file(word)));
+    // Each word counts as often as it stands, since a second value may be made of the first one's words.
+    before.sort_unstable();
+    after.sort_unstable();
+    before == after
 }
 
 /// It has three numbers, since one or two may be a threshold.
