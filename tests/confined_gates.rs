@@ -22,6 +22,18 @@ fn quantity_test_that_first(lines: &str) -> String {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_test_that_is_cut_off_from_the_network_is_unchecked_and_no_older_failure() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        let case = "import dns from 'node:dns/promises';\ntest('rates', () => dns.lookup('rates.invalid'));";
+        shop.commit("test: ask for the rates", &cart_test(case));
+        let report = shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n"));
+        assert_has(&report.is("INCOMPLETE").0.to_string(), &["not allowed to use the network", "commands.test"]);
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_reverted_guard_wipes_no_folder() {
     for method in METHODS {
         let shop = shop_under(method);

@@ -16,14 +16,15 @@ const FILE_ERRORS: [&str; 5] = ["read-only file system", "erofs", "permission de
 /// In namespaces a hidden folder is empty.
 const ABSENCE_ERRORS: [&str; 2] = ["no such file", "enoent"];
 const CONNECTION_ERRORS: [&str; 5] = ["connection refused", "econnrefused", "permission denied", "eacces", "eperm"];
-const NETWORK_ERRORS: [&str; 7] = [
+const NETWORK_ERRORS: [&str; 8] = [
     "enetunreach",
     "network is unreachable",
-    "eai_again",
-    "enotfound",
+    "getaddrinfo eai_again",
+    "getaddrinfo enotfound",
     "failure in name resolution",
     "could not resolve host",
     "dial tcp: lookup",
+    "java.net.unknownhostexception:",
 ];
 const MAX_DENIALS: usize = 3;
 const MAX_LINE_BYTES: usize = 1000;
@@ -44,11 +45,6 @@ pub enum Denial {
 }
 
 impl Denial {
-    /// Whether the command could have done this unconfined. A host that it looked for may be out of reach anyway.
-    pub fn is_certain(&self) -> bool {
-        *self != Self::Network
-    }
-
     pub fn describe(&self) -> String {
         let (what, line) = match self {
             Self::Write(path) => (format!("write {path}"), format!("write = [{path:?}]")),
@@ -57,7 +53,14 @@ impl Denial {
             Self::Variable(name) => (format!("see the variable {name}"), format!("env = [{name:?}]")),
             Self::Network => ("use the network".into(), "network = true".into()),
         };
-        format!("A command failed, and was not allowed to {what}.\nhint: to allow it, add `{line}` under [sandbox]")
+        let mut text = format!(
+            "A command failed, and was not allowed to {what}.\nhint: to allow it, add `{line}` under [sandbox]"
+        );
+        // The network is much to give to mutants for the sake of a few tests.
+        if *self == Self::Network {
+            text += ", or set `commands.test` to a command that leaves out the tests which need it";
+        }
+        text
     }
 }
 
@@ -146,6 +149,10 @@ mod tests {
             ),
             ("connect ECONNREFUSED 127.0.0.1:5433".into(), None),
             ("getaddrinfo EAI_AGAIN db.invalid".into(), Some(Denial::Network)),
+            ("java.net.UnknownHostException: db.invalid".into(), Some(Denial::Network)),
+            ("    raise metadata.PackageNotFoundError(name)".into(), None),
+            ("ModuleNotFoundError: No module named 'yaml'".into(), None),
+            ("  > 12 |   if (error.code === 'ENOTFOUND') retry();".into(), None),
         ] {
             assert_eq!(in_line(&policy, &[5432].into(), &line), expected, "{line}");
         }

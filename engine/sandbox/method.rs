@@ -53,16 +53,16 @@ impl Method {
     }
 
     /// The parts of a policy that it cannot enforce.
-    pub fn limits(&self) -> Vec<String> {
+    pub fn limits(&self) -> Option<String> {
         let limit = match self {
-            Self::Namespaces | Self::Bubblewrap(_) | Self::Off => return Vec::new(),
+            Self::Namespaces | Self::Bubblewrap(_) | Self::Off => return None,
             Self::Landlock { .. } => {
                 "It shares the host's loopback and /dev/shm, so made-up code gets no env file.".into()
             }
             Self::Seatbelt => "The host's loopback can be reached, so made-up code gets no env file.".into(),
             Self::Unavailable(reason) => format!("Nothing is confined: {reason}."),
         };
-        vec![limit]
+        Some(limit)
     }
 
     /// Fails as starting the program would, if there is no such program.

@@ -94,21 +94,10 @@ impl StepCommands {
         {
             let mut denials = policy.map(|policy| denials_in_output(&policy, finished)).unwrap_or_default();
             denials.extend(copy.variables_named_in_code(&withheld)?.into_iter().map(Denial::Variable));
-            self.report_denials(&denials)?;
+            // A test that confinement stops fails on the parent too, and would pass for an older failure.
+            self.unchecked.extend(denials.iter().map(Denial::describe));
         }
         Ok(started)
-    }
-
-    /// A test that confinement stops fails on the parent too, and would pass for an older failure.
-    fn report_denials(&mut self, denials: &[Denial]) -> Result<()> {
-        for denial in denials {
-            if denial.is_certain() {
-                self.unchecked.push(denial.describe());
-            } else {
-                self.run.confinement.note(denial.describe())?;
-            }
-        }
-        Ok(())
     }
 
     /// An activated environment points search paths at the checkout, and in a copy they must lead to the copy.

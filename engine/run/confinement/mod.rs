@@ -62,19 +62,13 @@ impl Confinement {
         let choice = self.plan.config.sandbox.choice()?;
         Ok(self.method.get_or_init(|| {
             let method = sandbox::first_that_works(choice);
-            let mut notes = method.limits();
+            let mut notes = Vec::from_iter(method.limits());
             if self.plan.has_untrusted_widening {
                 notes.push(UNTRUSTED.into());
             }
             self.journal.emit(Event::Confined(Record { method: method.name().into(), notes }));
             method
         }))
-    }
-
-    /// Adds a note to the report.
-    pub fn note(&self, note: String) -> Result<()> {
-        self.journal.emit(Event::Confined(Record { method: self.method()?.name().into(), notes: vec![note] }));
-        Ok(())
     }
 
     /// The inner error says why the program cannot be started.
