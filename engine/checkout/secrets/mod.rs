@@ -118,7 +118,10 @@ fn spellings(value: &str) -> Vec<String> {
     // base64 takes three bytes at a time, so how a value reads depends on how many come before it.
     for skipped in 0..3 {
         let (groups, _) = value.as_bytes()[skipped..].as_chunks::<3>();
-        all.push(BASE64_STANDARD.encode(groups.as_flattened()));
+        // One group's four characters could stand in any text.
+        if groups.len() > 1 {
+            all.push(BASE64_STANDARD.encode(groups.as_flattened()));
+        }
     }
     all
 }

@@ -71,7 +71,9 @@ pub fn find(text: &str) -> Vec<Found> {
     if text.contains("://") {
         for url in URL.captures_iter(text) {
             let Some(password) = url.get(1).filter(|password| !is_placeholder(password.as_str())) else { continue };
-            let looks_made = is_varied(password.as_str()) && !EXAMPLE.is_match(password.as_str());
+            let text = password.as_str();
+            let is_word_and_digits = text.len() >= values::MIN_MIXED_SECRET_CHARS && values::is_mixed(text);
+            let looks_made = (is_varied(text) || is_word_and_digits) && !EXAMPLE.is_match(text);
             found.push(Found { range: password.range(), may_be_an_example: is_example_host(&url[2]) || !looks_made });
         }
     }
@@ -148,6 +150,8 @@ mod tests {
             ("correcthorsebattery", false),
             ("pass7Kq2mZ9x", false),
             ("TrespassingWhale", false),
+            ("summer22", false),
+            ("pass123", true),
             ("my-secret-otter!", false),
         ] {
             let found = find(&format!("postgres://shop:{password}@db.shop.invalid/shop"));

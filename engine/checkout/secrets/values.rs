@@ -8,6 +8,10 @@ use super::{env_files, shapes, variables};
 
 /// A shorter value, such as `true` or a port, is everywhere and gives nothing away.
 const MIN_SECRET_CHARS: usize = 8;
+/// The same for a value that has both letters and digits, which makes it rare in other text.
+pub const MIN_MIXED_SECRET_CHARS: usize = 6;
+/// With digits after them, these are what tests and examples use.
+const EXAMPLE_WORDS: [&str; 10] = ["test", "pass", "admin", "secret", "user", "root", "demo", "dev", "key", "token"];
 /// A committed file that sets a credential to something shorter is taken to hold a stand-in.
 const MIN_COMMITTED_CREDENTIAL_BYTES: usize = 12;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -55,16 +59,31 @@ pub fn in_env_file(content: &[u8]) -> Vec<String> {
     let mut secrets = Vec::new();
     for Setting { name, values } in settings(&env_files::text_of(content)) {
         for value in values {
-            if is_secret(&name, &value) {
-                secrets.extend(of_credential(&value));
-            }
+            secrets.extend(of_setting(&name, &value));
         }
     }
     secrets
 }
 
-pub fn is_secret(name: &str, value: &str) -> bool {
-    names_a_credential(name) || !is_everyday(value)
+/// What to look for, given a setting of any kind.
+pub fn of_setting(name: &str, value: &str) -> Vec<String> {
+    if names_a_credential(name) && is_short_password(value) {
+        return vec![value.into()];
+    }
+    if names_a_credential(name) || !is_everyday(value) { of_credential(value) } else { Vec::new() }
+}
+
+fn is_short_password(value: &str) -> bool {
+    (MIN_MIXED_SECRET_CHARS..MIN_SECRET_CHARS).contains(&value.chars().count()) && is_mixed(value)
+}
+
+/// Whether it has letters and digits, and is neither an example nor what any hash could hold.
+pub fn is_mixed(value: &str) -> bool {
+    let word = value.trim_end_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+    value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(|c: char| c.is_alphabetic() && !c.is_ascii_hexdigit())
+        && !EXAMPLE_WORDS.contains(&word.as_str())
+        && !is_stand_in(&word)
 }
 
 fn names_a_credential(name: &str) -> bool {
@@ -199,6 +218,12 @@ mod tests {
             ("LICENCE=A1B2-C3D4-E5F6", true),
             ("DB_PASSWORD=postgres", false),
             ("DB_PASSWORD=butterfly", true),
+            ("DB_PASSWORD=hunter2", true),
+            ("DB_PASSWORD=test123", false),
+            ("DB_PASSWORD=abc123", false),
+            ("DB_PASSWORD=123456", false),
+            ("JWT_ALGORITHM=sha256", false),
+            ("HASH=sha256", false),
             ("PAY=x7Kp2mQ9", true),
             ("PAY=qWeRtYuIoP", true),
             ("ACCOUNT=482910573846", true),

@@ -56,8 +56,8 @@ pub(super) fn secret_values() -> Vec<String> {
     let mut secrets = Vec::new();
     for (name, value) in all() {
         let is_a_path = value.starts_with('/') && Path::new(&value).exists();
-        if !is_a_path && holds_a_credential(&name, &value) && values::is_secret(&name, &value) {
-            secrets.extend(values::of_credential(&value));
+        if !is_a_path && holds_a_credential(&name, &value) {
+            secrets.extend(values::of_setting(&name, &value));
         }
     }
     secrets
