@@ -2,6 +2,7 @@
 //! a working tree, an index or a remote.
 
 pub mod address;
+pub mod capped_diff;
 pub mod change;
 pub mod cli;
 pub mod commit;

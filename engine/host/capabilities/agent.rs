@@ -1,5 +1,6 @@
 //! The `agent` capability.
 
+use crate::git::capped_diff::CappedDiff;
 use crate::host::StepContext;
 use crate::host::bindings::agent::{self, AgentError, Prompt, Reply};
 use crate::host::bindings::repo::Tree;
@@ -23,6 +24,13 @@ impl agent::Host for Guest {
             context.step.grant.check_agent()?;
             let granted = Globs::new(&context.step.grant.write)?;
             Ok(context.ask_agent(&prompt.convert(), &granted)?.convert())
+        })
+    }
+
+    fn files_left_out(&mut self, prompt: Prompt) -> wasmtime::Result<Vec<String>> {
+        self.serve(|context| {
+            context.step.grant.check_agent()?;
+            Ok(CappedDiff::of(&prompt.convert(), &context.indexed.change)?.left_out)
         })
     }
 

@@ -1,17 +1,21 @@
 //! Has the agent review the whole change.
 
+mod parts;
 mod raised;
 mod reply;
 
 use serde_json::{Value, json};
 use tidegate_analysis::plan::{code, escaped, or_none, place};
-use tidegate_analysis::roles::{self, Role};
 use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::report::{self, RecordedFinding, State};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo};
 
 use raised::Raised;
+use reply::Remark;
 
+const ROLE: &str = "review";
+const CURE: &str = "hint: divide the change, name what a program writes in `generated` under [paths], or go without \
+                    the review";
 /// A model that ignored the form once usually keeps to it when told.
 const TRIES: usize = 2;
 const MAX_OWN_FINDINGS: usize = 15;
@@ -30,49 +34,53 @@ impl Step for Review {
             return Ok(Outcome::Skipped("no agent is configured, so nothing was reviewed".into()));
         }
         let earlier = Raised::recall_all();
-        // Why the last reply could not be read.
-        let mut fault = String::new();
-        for _ in 0..TRIES {
-            let reply = match agent::ask(&prompt(&earlier, &fault)?) {
-                Ok(reply) => reply,
-                Err(AgentError::Unavailable(reason) | AgentError::Failed(reason)) => {
-                    return Err(format!("there was no review: {reason}").into());
-                }
-            };
-            match reply::read(&reply.text) {
-                Ok(remarks) => {
-                    let reported = raised::report_all(&remarks, earlier);
-                    write_artifact(&reported);
-                    return Ok(Outcome::Passed);
-                }
-                Err(reason) => fault = reason,
-            }
+        let parts = match parts::of_change() {
+            Ok(parts) => parts,
+            Err(reason) => return Ok(report::could_not_check(&format!("there was no review: {reason}\n{CURE}"))),
+        };
+        let mut remarks = Vec::new();
+        for paths in &parts {
+            remarks.extend(review(&Part { paths, is_one_of_several: parts.len() > 1 }, &earlier)?);
         }
-        Err(format!("there was no review, since the reply cannot be read: {fault}").into())
+        write_artifact(&raised::report_all(&remarks, earlier));
+        Ok(Outcome::Passed)
     }
 }
 
-fn prompt(earlier: &[Raised], fault: &str) -> Result<Prompt> {
-    let diff_paths = paths_by_importance();
+/// What one call is to review.
+struct Part<'a> {
+    paths: &'a [String],
+    is_one_of_several: bool,
+}
+
+fn review(part: &Part, earlier: &[Raised]) -> Result<Vec<Remark>> {
+    // Why the last reply could not be read.
+    let mut fault = String::new();
+    for _ in 0..TRIES {
+        let reply = match agent::ask(&prompt(part, earlier, &fault)?) {
+            Ok(reply) => reply,
+            Err(AgentError::Unavailable(reason) | AgentError::Failed(reason)) => {
+                return Err(format!("there was no review: {reason}").into());
+            }
+        };
+        match reply::read(&reply.text) {
+            Ok(remarks) => return Ok(remarks),
+            Err(reason) => fault = reason,
+        }
+    }
+    Err(format!("there was no review, since the reply cannot be read: {fault}").into())
+}
+
+fn prompt(part: &Part, earlier: &[Raised], fault: &str) -> Result<Prompt> {
     let values = json!({
+        "in_parts": part.is_one_of_several,
         "brief": branch::brief()?,
         "own": findings_of_other_steps(),
         "earlier": earlier.iter().map(reminder).collect::<Value>(),
         "fault": fault,
     });
-    let prompt = Prompt::new("review", "review", include_str!("prompt.md"), &values)?;
-    Ok(Prompt { diff_paths, ..prompt })
-}
-
-/// The changed files. What comes last is the first to be left out of a diff that is too long.
-fn paths_by_importance() -> Vec<String> {
-    let mut files = repo::changed_files();
-    files.sort_by_key(|file| {
-        let is_written_elsewhere = matches!(roles::role(&file.path), Role::Lock | Role::Foreign);
-        let lines: u32 = file.hunks.iter().map(|hunk| hunk.old_lines + hunk.new_lines).sum();
-        (is_written_elsewhere, lines)
-    });
-    files.into_iter().map(|file| file.path).collect()
+    let prompt = Prompt::new(ROLE, "review", include_str!("prompt.md"), &values)?;
+    Ok(Prompt { diff_paths: part.paths.into(), ..prompt })
 }
 
 /// A line for each open finding that the gate already has.
