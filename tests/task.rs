@@ -138,6 +138,32 @@ fn a_lock_file_is_the_first_thing_that_a_review_goes_without() {
 }
 
 #[test]
+fn a_long_change_is_reviewed_in_parts_until_every_line_was_shown() {
+    let objection = r#"{"priority": "high", "path": "c.js", "message": "Too many", "action": "ask-user"}"#;
+    let reviewer = format!("if grep -q '^+20000;' $prompt; then\n{}fi\n{}", review(objection), review(""));
+    let work = "for n in a:4000 b:4001 c:20000; do seq ${n#*:} | sed 's/$/;/' >${n%:*}.js; done";
+    let shop = with_agent(&(reviewer + work), "");
+    shop.report("task x --review").is("NEEDS_ATTENTION").has("REVIEW", "path=c.js");
+    for (number, last_line) in [(1, "+4000;"), (2, "+4001;"), (3, "+20000;")] {
+        let prompt = shop.prompt("review", number);
+        assert_has(&prompt, &[last_line, "one part of it"]);
+        assert!(!prompt.contains("Left out"), "part {number}");
+    }
+}
+
+#[test]
+fn code_that_is_too_long_to_show_a_reviewer_is_unchecked() {
+    for (work, reason) in [
+        ("seq 70000 | sed 's/$/;/' >long.js", "long.js is too long"),
+        ("for n in $(seq 11); do seq 4000 | sed 's/$/;/' >$n.js; done", "too long for 10 reviews"),
+    ] {
+        let shop = with_agent(&(review("") + work), "");
+        assert_has(&shop.report("task x --review").is("INCOMPLETE").0.to_string(), &[reason]);
+        assert_eq!(shop.prompts("review"), 0);
+    }
+}
+
+#[test]
 #[ignore = "needs tools: run scripts/test"]
 fn tests_that_are_deleted_skipped_or_weakened_block() {
     for (edit, kind) in [
@@ -275,8 +301,8 @@ fn a_makefiles_rule_may_gain_lines_but_lose_none() {
 #[test]
 #[ignore = "needs tools: run scripts/test"]
 fn a_makefiles_variables_and_included_rules_judge_too() {
-    let files = "--- Makefile\ninclude a.mk\nVERSION = 1.2.0\nNODE ?= node\nRUN = $(NODE) \\\n  --test\nPAGES = a.md\nOTHER = 1\n\
-                 .PHONY: test\ntest:\n\techo $(VERSION) $(PAGES)\n\t$(MAKE) unit\n--- a.mk\ninclude b.mk\n--- b.mk\nunit:\n\t${RUN}";
+    let files = "--- Makefile\ninclude a.mk\nVERSION = 1.2.0\nNODE ?= node\nRUN = $(NODE) \\\n  --test\nPAGES = a.md\nPAGES += c.md\nOTHER = 1\n\
+                 .PHONY: test\ntest:\n\techo $(VERSION) $(PAGES)\n\t$(MAKE) unit\n--- c.md\n# Prices\n--- a.mk\ninclude b.mk\n--- b.mk\nunit:\n\t${RUN}";
     for (edit, altered) in [
         ("sed -i 's/1.2.0/1.3.0/; s/a.md/a.md b.md/; s/OTHER = 1/OTHER = 2/' Makefile", None),
         ("sed -i 's/= node/= true/' Makefile", Some("NODE")),
@@ -284,6 +310,11 @@ fn a_makefiles_variables_and_included_rules_judge_too() {
         ("echo 'RUN := true' >>Makefile", Some("RUN")),
         ("echo 'RUN := $(NODE)' >>Makefile", Some("RUN")),
         ("echo 'SHELL = /bin/true' >>Makefile", Some("SHELL")),
+        ("printf 'define RUN\\ntrue\\nendef\\n' >>Makefile", Some("RUN")),
+        ("echo '.IGNORE:' >>Makefile", Some(".IGNORE")),
+        ("sed -i 's/PAGES += /PAGES = /' Makefile", Some("PAGES")),
+        ("mv c.md d.md; sed -i s/c.md/d.md/ Makefile", None),
+        ("sed -i s/c.md/d.md/ Makefile", Some("PAGES")),
         ("sed -i 's/RUN/OTHER:1=true/' b.mk", Some("unit")),
         ("printf 'unit:\\n\\ttrue\\n' >>Makefile", Some("unit")),
     ] {

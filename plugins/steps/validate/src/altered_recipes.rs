@@ -1,6 +1,6 @@
 //! Changes to the rules and variables that `make TARGET` or `just TARGET` leads to.
 
-use tidegate_sdk::repo::Tree;
+use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
 use crate::altered::altered;
@@ -8,6 +8,8 @@ use crate::recipes::{self, Assignment};
 
 /// They decide how every command is run.
 const STEERING_VARIABLES: [&str; 4] = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", "shell"];
+/// These targets make a failed command count for nothing.
+const STEERING_TARGETS: [&str; 2] = [".IGNORE", ".ONESHELL"];
 const CALLS_OF_A_RULE: [&str; 4] = ["$(MAKE)", "${MAKE}", "make", "just"];
 
 /// A Makefile or a justfile, on both sides of the change.
@@ -25,7 +27,10 @@ pub fn report(dir: &str, words: &[&str]) {
             let after = recipes::text(Tree::Head, &file).unwrap_or_default();
             let recipes = Recipes { file, before, after };
             let commands = recipes.report_rules(words);
-            recipes.report_variables(&commands);
+            if !commands.is_empty() {
+                recipes.report_variables(&commands);
+                recipes.report_steering_targets();
+            }
         }
     }
 }
@@ -60,10 +65,20 @@ impl Recipes {
         commands
     }
 
-    fn report_variables(&self, commands: &[&str]) {
-        if commands.is_empty() {
-            return;
+    fn report_steering_targets(&self) {
+        for target in STEERING_TARGETS {
+            let old = recipes::rules(&self.before, target);
+            if let Some(added) = recipes::rules(&self.after, target).iter().find(|rule| !old.contains(rule)) {
+                altered(&self.file, &format!("The change adds `{target}`, with which a failed command may not count."))
+                    .symbol(target)
+                    .key(added[0])
+                    .evidence([format!("+ {}", added[0])])
+                    .report();
+            }
         }
+    }
+
+    fn report_variables(&self, commands: &[&str]) {
         let before = recipes::assignments(&self.before);
         let after = recipes::assignments(&self.after);
         let mut names = STEERING_VARIABLES.to_vec();
@@ -79,7 +94,8 @@ impl Recipes {
             let new = words_of(&after, name);
             // A justfile's values name other variables without a mark.
             names.extend(old.iter().flat_map(|word| names_in(word)));
-            if !is_everyday_change(&old, &new) {
+            let replaces_more = count_replacing(&after, name) > count_replacing(&before, name).max(1);
+            if replaces_more || !is_everyday_change(&with_new_names(&old, &new, &self.file), &new) {
                 altered(&self.file, &format!("The change alters the variable `{name}` of the rules that judge it."))
                     .symbol(name)
                     .key(new.join(" "))
@@ -143,6 +159,24 @@ fn names_in(text: &str) -> impl Iterator<Item = &str> {
 /// Those of all the values that a variable is given.
 fn words_of<'a>(assignments: &'a [Assignment], name: &str) -> Vec<&'a str> {
     assignments.iter().filter(|it| it.name == name).flat_map(|it| it.value.split_whitespace()).collect()
+}
+
+/// How many of a variable's assignments throw away its value so far. A first one has none to throw away.
+fn count_replacing(assignments: &[Assignment], name: &str) -> usize {
+    let own = assignments.iter().filter(|it| it.name == name);
+    own.enumerate().filter(|(index, it)| *index == 0 || !it.keeps_older_value).count()
+}
+
+/// A file that the change renames goes by its new name.
+fn with_new_names<'a>(old: &[&'a str], new: &[&'a str], recipes_file: &str) -> Vec<&'a str> {
+    let dir = paths::folder(recipes_file);
+    let changed = repo::changed_files();
+    let new_name = |word: &str| {
+        let path = paths::resolve(dir, word)?;
+        let renamed = changed.iter().find(|file| file.old_path.as_ref() == Some(&path))?;
+        new.iter().copied().find(|other| paths::resolve(dir, other).as_ref() == Some(&renamed.path))
+    };
+    old.iter().map(|word| new_name(word).unwrap_or(word)).collect()
 }
 
 /// Whether it changed only by a version, or by a further file in a list.

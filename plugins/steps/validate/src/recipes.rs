@@ -1,5 +1,7 @@
 //! The rules of a Makefile, and the recipes of a justfile.
 
+use std::str::Lines;
+
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
@@ -72,22 +74,44 @@ pub fn rules<'a>(text: &'a str, target: &str) -> Vec<Vec<&'a str>> {
 pub struct Assignment {
     pub name: String,
     pub value: String,
+    /// It adds to the value so far, or counts only where there is none.
+    pub keeps_older_value: bool,
     /// Every command gets it.
     pub is_exported: bool,
 }
 
 pub fn assignments(text: &str) -> Vec<Assignment> {
     let mut assignments = Vec::new();
-    for line in text.replace("\\\r\n", " ").replace("\\\n", " ").lines() {
+    let joined = text.replace("\\\r\n", " ").replace("\\\n", " ");
+    let mut lines = joined.lines();
+    while let Some(line) = lines.next() {
+        let line = as_one_line(line, &mut lines);
         let Some((left, value)) = line.split_once('=') else { continue };
         let words: Vec<&str> = left.trim_end_matches([':', '?', '+', '!']).split_whitespace().collect();
         let ([name] | ["export" | "override" | "set", name]) = words[..] else { continue };
         if !line.starts_with('\t') && name.chars().all(is_part_of_a_name) {
             let value = value.split('#').next().unwrap_or_default().trim().into();
-            assignments.push(Assignment { name: name.into(), value, is_exported: words[0] == "export" });
+            let keeps_older_value = left.ends_with(['+', '?']);
+            let is_exported = words[0] == "export";
+            assignments.push(Assignment { name: name.into(), value, keeps_older_value, is_exported });
         }
     }
     assignments
+}
+
+/// Turns a `define` block, which it takes from `rest`, and an `undefine` into plain assignments.
+fn as_one_line(line: &str, rest: &mut Lines) -> String {
+    let words: Vec<&str> = line.split_whitespace().collect();
+    match words[..] {
+        ["undefine", name] | ["override", "undefine", name] => format!("{name} ="),
+        ["define", ..] | ["export" | "override", "define", ..] if !line.starts_with('\t') => {
+            let head = line.replacen("define", "", 1);
+            let body: Vec<&str> = rest.take_while(|line| !line.trim_start().starts_with("endef")).collect();
+            let without_comments: Vec<&str> = body.iter().filter_map(|line| line.split('#').next()).collect();
+            format!("{}{} {}", head.trim(), if head.contains('=') { "" } else { " =" }, without_comments.join(" "))
+        }
+        _ => line.into(),
+    }
 }
 
 pub fn is_part_of_a_name(c: char) -> bool {
