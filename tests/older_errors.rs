@@ -130,6 +130,30 @@ fn the_user_hears_when_a_blocked_agent_silences_the_checker() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
+fn the_user_hears_when_an_agent_loosens_the_settings_before_any_block() {
+    let repo = typescript("");
+    start_session(&repo);
+    repo.write(&format!(
+        "--- tsconfig.json\n{}\n--- a.ts\nexport const a = (b) => b;",
+        TSCONFIG.replace("true", "false")
+    ));
+    assert_has(&hook(&repo, "stop", false).ok(), &["CHECKER_SILENCED in tsconfig.json"]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_error_whose_numbers_an_edit_elsewhere_changes_is_new() {
+    let repo =
+        typescript("--- a.ts\nexport const add = (a: number) => a;\n--- b.ts\nimport { add } from './a';\nadd();");
+    start_session(&repo);
+    repo.write("--- a.ts\nexport const add = (a: number) => a + 1;");
+    hook(&repo, "stop", false).ok();
+    repo.write("--- a.ts\nexport const add = (a: number, b: number) => a + b;");
+    hook(&repo, "stop", false).refused(&["b.ts:2", "Expected 2 arguments"]);
+}
+
+#[test]
 fn work_done_for_another_stop_hook_is_checked_and_a_nested_repository_is_no_obstacle() {
     let shop = configured(GREP);
     shop.git("init --quiet scratch");

@@ -30,6 +30,17 @@ impl ChangedFile {
         self.hunks.iter().any(|hunk| hunk.new_range().contains(&line))
     }
 
+    /// Where a line that the change left alone was before it.
+    pub fn base_line(&self, line: u32) -> u32 {
+        let mut before = line;
+        for hunk in &self.hunks {
+            if hunk.new_start + hunk.new_lines.max(1) <= line {
+                before = (before + hunk.old_lines).saturating_sub(hunk.new_lines);
+            }
+        }
+        before
+    }
+
     /// Whether the change took out this line of the old file.
     pub fn removes_line(&self, line: u32) -> bool {
         self.hunks.iter().any(|hunk| hunk.old_range().contains(&line))

@@ -98,6 +98,29 @@ fn is_same_error(old: &Problem, new: &Problem, edit: Option<&ChangedFile>) -> bo
     old.path == old_path
         && without_numbers(&old.message) == without_numbers(&new.message)
         && edit.is_none_or(|edit| can_be_the_same_line(edit, old.line, new.line))
+        && (without_places(&old.message) == without_places(&new.message) || is_a_measure_of_the_same(old, new, edit))
+}
+
+/// Its words, less each number that follows the word "line" or a colon.
+fn without_places(message: &str) -> Vec<&str> {
+    let mut kept: Vec<&str> = Vec::new();
+    for piece in message.split_inclusive([' ', ':', ',', '(', ')', '.']) {
+        let is_number = piece.starts_with(|c: char| c.is_ascii_digit());
+        let follows_a_place =
+            kept.last().is_some_and(|last| last.ends_with(':') || matches!(*last, "line " | "lines "));
+        if !(is_number && follows_a_place) {
+            kept.push(piece);
+        }
+    }
+    kept
+}
+
+/// A length or a complexity that was over its limit changes with each edit to its own file, and is still the older
+/// error. A number that changes in a file which the agent left alone, such as a count of arguments, is the agent's doing.
+fn is_a_measure_of_the_same(old: &Problem, new: &Problem, edit: Option<&ChangedFile>) -> bool {
+    let Some(edit) = edit else { return false };
+    let (Some(old_line), Some(new_line)) = (old.line, new.line) else { return true };
+    edit.adds_line(new_line) || old_line == new_line || old_line == edit.base_line(new_line)
 }
 
 /// A message may name another line, which edits move. A rule's code, such as `E501`, is kept.

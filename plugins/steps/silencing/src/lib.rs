@@ -1,4 +1,4 @@
-//! Tells the user when an agent that the Stop hook blocked has silenced the checker, and not fixed the error.
+//! Tells the user when an agent may have silenced a checker of the Stop hook, and not fixed the error.
 
 use tidegate_analysis::change;
 use tidegate_languages::SILENCING;
@@ -24,16 +24,17 @@ impl Step for Silencing {
             return Ok(Outcome::Skipped("there is no agent's session".into()));
         }
         let files = repo::changed_files();
-        // With its settings gone a checker is not run, so no block would ever come.
-        for file in &files {
-            if file.status == Status::Deleted && is_settings(&file.path) {
-                report_silenced(&file.path, "The agent deleted this file, which said what is checked.".into());
-            }
-        }
         let blocked = BLOCKED.get().unwrap_or_default();
+        // With its settings gone or loosened a checker finds nothing, so no block would ever come.
         for file in &files {
-            if file.status != Status::Deleted && blocked.edited.contains(&file.path) {
+            if file.status == Status::Deleted {
+                if is_settings(&file.path) {
+                    report_silenced(&file.path, "The agent deleted this file, which said what is checked.".into());
+                }
+            } else if blocked.edited.contains(&file.path) {
                 check_edit(file, &blocked);
+            } else if file.status != Status::Added && is_a_checkers_own(&file.path) {
+                report_silenced(&file.path, "The agent changed this file, which says what is checked.".into());
             }
         }
         Ok(Outcome::Passed)
@@ -58,7 +59,11 @@ fn new_mark(removed: &str, added: &str) -> Option<&'static str> {
 }
 
 fn is_settings(path: &str) -> bool {
-    let mut starts = SILENCING.iter().flat_map(|language| language.checker_settings()).chain(SETTINGS);
+    is_a_checkers_own(path) || SETTINGS.iter().any(|start| paths::name(path).starts_with(start))
+}
+
+fn is_a_checkers_own(path: &str) -> bool {
+    let mut starts = SILENCING.iter().flat_map(|language| language.checker_settings());
     starts.any(|start| paths::name(path).starts_with(start))
 }
 
