@@ -19,6 +19,16 @@ fn what_the_linter_rejects_goes_back_to_the_agent() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn tests_that_the_linter_never_finished_with_are_unchecked() {
+    let shop = shop_with_good_agent("", "[commands]\nlint = 'sleep 600'");
+    shop.pipeline("post-commit", "extends = 'post-commit'\n[[step]]\nid = 'PC04'\nwith = { checker_seconds = 1 }");
+    let report = shop.gate("fix: count quantity", FIX);
+    report.is("INCOMPLETE").ended("PC04", "unchecked", "ran out of time");
+    assert_eq!(report.list("delivered").len(), 1);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_is_formatted_unless_that_would_rewrite_the_older_ones() {
     for (old, is_formatted) in [("total(2, 2) == 4", true), ("total(2,2)==4", false)] {
         let tests = format!("--- test_cart.py\nfrom cart import total\n\n\ndef test_two():\n    assert {old}\n");

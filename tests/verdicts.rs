@@ -164,6 +164,21 @@ fn a_case_that_often_fails_by_chance_is_not_blamed_on_the_commit() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn nor_is_one_that_fails_by_chance_where_the_tests_need_a_build() {
+    // Its first two runs fail, and the parent's is the third.
+    let repo = Repo::with(
+        "--- package.json\n{\"scripts\": {\"test\": \"node --test\", \"build\": \"mkdir -p dist && cp rate.txt dist/rate.js\"}}\n\
+         --- .gitignore\ndist\n--- rate.txt\nexports.rate = 1;\n\
+         --- test/rate.test.js\nrequire('../dist/rate');\nconst fs = require('fs'), runs = process.env.HOME + '/runs';\n\
+         fs.appendFileSync(runs, 'x');\nrequire('node:test')('rate', () => require('assert').ok(fs.statSync(runs).size > 2));",
+    );
+    repo.unconfined();
+    let report = repo.gate("refactor: tidy", "--- rate.txt\nexports.rate = 2 - 1;");
+    assert_eq!(report.is("CLEAN").list("flaky").len(), 1);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_that_no_longer_runs_has_not_passed_unless_the_author_took_it_out() {
     let table = "import { PLANS } from '../src/plans.js';\nfor (const plan of PLANS) test(`plan ${plan}`, () => assert.ok(plan));";
     let plans = |list: &str| format!("--- src/plans.js\nexport const PLANS = {list};\n");

@@ -26,7 +26,7 @@ use crate::util::sync::Locked;
 
 /// Lists the files put in by hand, which git may ignore and so not clean.
 const PLACED: &str = ".git/tidegate-placed";
-/// Says which files the last command ran on, and in which process.
+/// Says which files the last step ran its commands on, and in which process. Empty if it ran them on several.
 const SHOWN: &str = ".git/tidegate-shown";
 
 /// These lie beside the copies.
@@ -60,6 +60,9 @@ pub(super) struct LeaseState {
     pub edited: Vec<String>,
     pub has_borrowed: bool,
     pub has_mirrored_submodules: bool,
+    /// Which files it was last shown with.
+    shown: Option<String>,
+    has_shown_other_files: bool,
 }
 
 impl PrivateCopy {
@@ -109,7 +112,7 @@ impl PrivateCopy {
         };
         let content = xxhash_rust::xxh3::xxh3_64(&cache::encode(&*files.edits));
         let shown = format!("{:?} {:?} {content:x}", *PROCESS_START, files.tree);
-        let is_as_before = std::fs::read_to_string(self.root.join(SHOWN)).is_ok_and(|before| before == shown);
+        let is_as_before = self.note_shown(&shown);
         let submodules_too = !self.state.locked().has_mirrored_submodules;
         let cleaning = match self.used_for {
             CopyUse::Agent => Cleaning { ignored_too: true, kept: Vec::new(), submodules_too },
@@ -123,7 +126,21 @@ impl PrivateCopy {
         }
         let differences = Snapshot::of_commit(&change.repo, commit)?.differences(files)?;
         self.write_differences(&change.repo, files, &differences)?;
-        Ok(std::fs::write(self.root.join(SHOWN), shown)?)
+        // After a step that compared versions, what the next step found would depend on which of them came last.
+        let for_next_step = if self.state.locked().has_shown_other_files { "" } else { &shown };
+        Ok(std::fs::write(self.root.join(SHOWN), for_next_step)?)
+    }
+
+    /// Says whether the last command, of this step or the one before, ran on the same files.
+    fn note_shown(&self, shown: &str) -> bool {
+        let mut state = self.state.locked();
+        match state.shown.replace(shown.into()) {
+            Some(before) => {
+                state.has_shown_other_files |= before != shown;
+                before == shown
+            }
+            None => std::fs::read_to_string(self.root.join(SHOWN)).is_ok_and(|before| before == shown),
+        }
     }
 
     /// Where package managers and compilers keep their caches, for all of this repository's copies of one kind.

@@ -5,20 +5,25 @@ use tidegate_language::checking::{Project, Purpose};
 use tidegate_runners::{Revision, Script, Tester};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report;
-use tidegate_text::paths;
+use tidegate_text::{paths, words};
 
 use crate::lines::{self, Check};
 use crate::older::without_numbers;
 use crate::problems::{self, Reading};
 use crate::{Problem, Tool};
 
-const TIMEOUT_MS: u64 = 120_000;
+/// Why a tool gave no answer.
+enum NoAnswer {
+    /// It is missing, or gives up on the commit too, so the user could not run it either.
+    Unusable,
+    TimedOut,
+}
 
 #[derive(Default)]
 pub struct Checked {
     /// The names of the tools that found nothing new.
     pub passed: Vec<String>,
-    /// The names of those that are missing, ran out of time, or give up on the commit too.
+    /// The names of those that are missing, or give up on the commit too.
     pub not_run: Vec<String>,
     pub errors: Vec<NewError>,
 }
@@ -29,17 +34,23 @@ pub struct NewError {
 }
 
 /// Runs each tool of these purposes that applies to any of `files`. If those are all tests, which nothing else uses,
-/// only their own errors count.
+/// only their own errors count. One that runs out of time is reported as unchecked.
 pub fn check(tester: &mut Tester, purposes: &[Purpose], files: &[String], revision: Revision) -> Checked {
-    let revision = Revision { timeout_ms: Some(TIMEOUT_MS), ..revision };
+    let revision = Revision { timeout_ms: tester.checker_timeout_ms, ..revision };
     let mut checked = Checked::default();
     for tool in Tool::all().into_iter().filter(|tool| purposes.contains(&tool.purpose())) {
         for project in tool.projects().iter().filter(|project| applies(tool, project, files)) {
             report::log(&format!("running {}", tool.name()));
             match new_errors_in(tester, tool, project, files, &revision) {
-                None => checked.not_run.push(tool.name()),
-                Some(errors) if errors.is_empty() => checked.passed.push(tool.name()),
-                Some(errors) => {
+                Err(NoAnswer::Unusable) => checked.not_run.push(tool.name()),
+                Err(NoAnswer::TimedOut) => report::unchecked(&format!(
+                    "{} ran out of time on {}.\nhint: raise the step's `checker_seconds`, or set a quicker command \
+                     under [commands]",
+                    tool.name(),
+                    words::listed(files)
+                )),
+                Ok(errors) if errors.is_empty() => checked.passed.push(tool.name()),
+                Ok(errors) => {
                     checked.errors.extend(errors.into_iter().map(|problem| NewError { tool: tool.name(), problem }));
                 }
             }
@@ -56,15 +67,14 @@ fn applies(tool: Tool, project: &Project, files: &[String]) -> bool {
     files.iter().any(|path| paths::is_under(path, &project.dir) && is_in_its_language(path))
 }
 
-/// None where that cannot be known.
 fn new_errors_in(
     tester: &mut Tester,
     tool: Tool,
     project: &Project,
     files: &[String],
     revision: &Revision,
-) -> Option<Vec<Problem>> {
-    let prepared = tester.prepare_folder(&project.dir).ok()?;
+) -> Result<Vec<Problem>, NoAnswer> {
+    let prepared = tester.prepare_folder(&project.dir).map_err(|_| NoAnswer::Unusable)?;
     for check in lines::checks(tool, project) {
         let Reading { mut problems, is_complete } = read(tool, &check, &prepared, revision)?;
         // A recipe may have stopped at the first of its tools.
@@ -85,19 +95,22 @@ fn new_errors_in(
             }
         }
         if !problems.is_empty() {
-            return Some(problems);
+            return Ok(problems);
         }
         if !is_complete {
-            return None;
+            return Err(NoAnswer::Unusable);
         }
     }
-    Some(Vec::new())
+    Ok(Vec::new())
 }
 
-fn read(tool: Tool, check: &Check, prepared: &Script, revision: &Revision) -> Option<Reading> {
-    let finished = check.run_on(prepared, revision).ok()?;
-    if finished.timed_out || finished.missing_program().is_some() {
-        return None;
+fn read(tool: Tool, check: &Check, prepared: &Script, revision: &Revision) -> Result<Reading, NoAnswer> {
+    let finished = check.run_on(prepared, revision).map_err(|_| NoAnswer::Unusable)?;
+    if finished.timed_out {
+        return Err(NoAnswer::TimedOut);
     }
-    Some(problems::read(tool, &finished, revision.tree, &check.dir))
+    if finished.missing_program().is_some() {
+        return Err(NoAnswer::Unusable);
+    }
+    Ok(problems::read(tool, &finished, revision.tree, &check.dir))
 }

@@ -9,7 +9,7 @@ use tidegate_sdk::report;
 use tidegate_text::words;
 
 use crate::probes::Probes;
-use crate::{Case, Results, Revision, Tester};
+use crate::{Case, Results, Revision, Tester, blame};
 
 pub struct ProbedRun {
     pub results: Results,
@@ -29,6 +29,7 @@ impl Probes {
         }
 
         let failing_files = words::distinct(failures.iter().map(|case| case.file.clone()));
+        blame::start_on_parent(tester, &failing_files);
         let plain = tester.run(&failing_files, &Revision::of(Tree::Head));
         failures.retain(|case| !plain.fails(case));
         // A failure that does not come back with the probes was flaky, and is left to be found so.

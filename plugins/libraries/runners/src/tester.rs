@@ -22,6 +22,8 @@ pub struct Tester {
     /// What is known of the parent's tests, from runs so far or from the parent's own. It can spare a run that would
     /// show nothing wrong. It never shows a fault, nor excuses one, since the dependencies may since have changed.
     pub seen_on_parent: Results,
+    /// How long a linter or a type checker may take on the tests. With none, as long as the step has left.
+    pub checker_timeout_ms: Option<u64>,
     older_suites: Suites,
     install_state: InstallState,
     /// Commands that passed and wrote no report, and whose files a known runner can report on.
@@ -64,6 +66,7 @@ impl Tester {
         Self {
             suites,
             seen_on_parent: Results::default(),
+            checker_timeout_ms: None,
             older_suites,
             install_state: preparation::initial_state(),
             replaced_commands: BTreeSet::new(),

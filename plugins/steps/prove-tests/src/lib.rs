@@ -56,6 +56,8 @@ struct Settings {
     mutants: usize,
     /// No mutant is started once they have taken this long.
     mutant_seconds: u64,
+    /// A linter or a type checker that takes longer leaves the tests unchecked.
+    checker_seconds: u64,
     /// Only run one of the project's test files, to see that tests can run at all.
     sample: bool,
 }
@@ -68,6 +70,7 @@ impl Default for Settings {
             before_writing: false,
             mutants: 7,
             mutant_seconds: 60,
+            checker_seconds: 300,
             sample: false,
         }
     }
@@ -76,6 +79,12 @@ impl Default for Settings {
 impl Settings {
     fn limits(&self, fewest: usize) -> Limits {
         Limits { mutants: self.mutants, fewest, seconds: self.mutant_seconds }
+    }
+
+    fn tester(&self) -> Tester {
+        let mut tester = Tester::default();
+        tester.checker_timeout_ms = Some(self.checker_seconds.saturating_mul(1000));
+        tester
     }
 }
 
@@ -97,7 +106,7 @@ impl Step for ProveTests {
             return sample::run();
         }
         if settings.before_writing {
-            return run_before_writing(&settings.limits(FEWEST_MUTANTS));
+            return run_before_writing(&settings);
         }
         prove(&settings)
     }
@@ -105,7 +114,7 @@ impl Step for ProveTests {
 
 fn prove(settings: &Settings) -> Result<Outcome> {
     let change = Change::load()?;
-    let mut tester = Tester::default();
+    let mut tester = settings.tester();
     let formatters = formatting::format_written_tests(&mut tester);
     let edits = repo::compare(Tree::Head, Tree::Draft);
     let is_left_to_later_step = settings.only_written && edits.is_empty();
@@ -152,7 +161,7 @@ fn write_artifact(settings: &Settings, text: &str) {
     }
 }
 
-fn run_before_writing(limits: &Limits) -> Result<Outcome> {
+fn run_before_writing(settings: &Settings) -> Result<Outcome> {
     let has_gap = report::open_findings(&TEST_GAPS).iter().any(|gap| gap.finding.priority != Priority::Low);
     let needs_agent = has_gap && report::param("agent").is_some();
     let change = Change::load()?;
@@ -161,7 +170,7 @@ fn run_before_writing(limits: &Limits) -> Result<Outcome> {
         return Ok(Outcome::Skipped("no code changed what it does".into()));
     }
 
-    let mut tester = Tester::default();
+    let mut tester = settings.tester();
     tester.seen_on_parent = last_commit::results_of_parent();
     let probes = Rc::new(Probes::place(Tree::Head, subjects.iter().map(|file| &file.diff)));
     let baseline = Plan::new(&mut tester, &change).with_probes(probes.clone()).measure(&mut tester, &change);
@@ -182,7 +191,7 @@ fn run_before_writing(limits: &Limits) -> Result<Outcome> {
             baseline_ms: process::spent_ms(),
             controls: Results::default(),
         };
-        CHANGED_LINES.give(&evidence::gather(experiments, &probes, limits))?;
+        CHANGED_LINES.give(&evidence::gather(experiments, &probes, &settings.limits(FEWEST_MUTANTS)))?;
     }
     BASELINE.give(&baseline)?;
     Ok(Outcome::Passed)

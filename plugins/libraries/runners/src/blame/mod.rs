@@ -3,6 +3,7 @@
 mod verdict;
 
 use serde::{Deserialize, Serialize};
+use tidegate_analysis::roles::{self, Role};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report;
 use tidegate_text::words;
@@ -55,13 +56,23 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
     let cases: Vec<Case> = failures.iter().map(|failing| failing.case.clone()).collect();
     let crashed_files = head.crashes.iter().flat_map(|crash| &crash.files);
     let mut files = words::distinct(cases.iter().map(|case| &case.file).chain(crashed_files).cloned());
-    let mut again = repeated.unwrap_or_else(|| tester.run(&files, &Revision::of(Tree::Head)));
+    let mut again = match repeated {
+        Some(results) => results,
+        None => {
+            start_on_parent(tester, &files);
+            tester.run(&files, &Revision::of(Tree::Head))
+        }
+    };
     // A case may fail only after some other, or may not be found under its file's name.
     if cases.iter().any(|case| !again.fails(case)) && all_files.iter().any(|file| !files.contains(file)) {
         files = all_files.into();
         again = tester.run(&files, &Revision::of(Tree::Head));
     }
-    let parent = run_on_parent(tester, &files);
+    let mut parent = run_on_parent(tester, &files);
+    // It may have shared the machine, and a timeout for that reason must not excuse the commit.
+    if cases.iter().any(|case| parent.has_timed_out(case)) {
+        parent = run_on_parent(tester, &files);
+    }
 
     let runs = Runs { head, again: &again, parent: &parent };
     let blames = verdict::blame_all(&cases, &runs);
@@ -72,10 +83,7 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
             failing.said = said.into();
         }
     }
-    // Each further run would build the whole project again.
-    if !tester.is_thorough() {
-        excuse_those_that_pass(tester, &files, &runs, &mut failures);
-    }
+    excuse_those_that_pass(tester, &files, &runs, &mut failures);
     failures
 }
 
@@ -112,6 +120,17 @@ fn failures_of(results: &Results) -> Vec<Failing> {
         failures.push(Failing { subject: crash.command.clone(), ..failing });
     }
     failures
+}
+
+/// Starts on another core what [`run_on_parent`] will need.
+pub fn start_on_parent(tester: &mut Tester, files: &[String]) {
+    let changed = repo::changed_files();
+    // Getting ready for the parent would install its dependencies over the commit's.
+    let may_install = changed.iter().any(|file| matches!(roles::role(&file.path), Role::Lock | Role::Config));
+    if repo::current_change().base.is_some() && !may_install {
+        let old_files: Vec<String> = files.iter().map(|file| old_name(&changed, file)).collect();
+        tester.run_ahead(&old_files, &Revision::of(Tree::Base));
+    }
 }
 
 /// Gives the results under the names that the files have now.

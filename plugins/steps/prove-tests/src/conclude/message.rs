@@ -27,7 +27,7 @@ pub fn checkers_not_run(proof: &Proof) -> Option<String> {
     if names.is_empty() {
         return None;
     }
-    Some(format!("Not checked with {names}: missing, too slow, or failing on the commit too."))
+    Some(format!("Not checked with {names}: missing, or failing on the commit too."))
 }
 
 pub fn how_it_was_shown(Witness { case, how, .. }: &Witness) -> String {

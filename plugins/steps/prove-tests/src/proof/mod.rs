@@ -222,8 +222,12 @@ impl<'a> Proof<'a> {
     }
 
     fn run_files_of(&self, cases: &[Case], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
-        let files = words::distinct(cases.iter().map(|case| case.file.clone()));
-        self.run_files(&files, extra, timeout_ms)
+        self.run_files(&files_of(cases), extra, timeout_ms)
+    }
+
+    /// Starts on another core what [`Self::run_files_of`] will be asked for, and says whether it could.
+    fn start_files_of(&self, cases: &[Case], extra: Vec<Edit>, timeout_ms: Option<u64>) -> bool {
+        self.tester.borrow_mut().run_ahead(&files_of(cases), &Revision { timeout_ms, ..self.revision(extra) })
     }
 
     fn run_files(&self, files: &[String], extra: Vec<Edit>, timeout_ms: Option<u64>) -> Results {
@@ -278,4 +282,8 @@ impl<'a> Proof<'a> {
             None => self.refuse(file_index, fault, detail),
         }
     }
+}
+
+fn files_of(cases: &[Case]) -> Vec<String> {
+    words::distinct(cases.iter().map(|case| case.file.clone()))
 }

@@ -172,12 +172,25 @@ fn find_by_mutants(
     let path = file.path();
     let mut witnesses: Vec<Witness> = Vec::new();
     let mut waiting = candidates.to_vec();
-    for mutant in mutants.iter().take(MAX_MUTANTS) {
+    let mutants = &mutants[..mutants.len().min(MAX_MUTANTS)];
+    let edit_for = |mutant: &Mutant| wrong_code::with_kept_tests(proof, path, mutant.apply(Tree::Draft, path));
+    let mut started = 0;
+    for (index, mutant) in mutants.iter().enumerate() {
         if waiting.is_empty() || (wanted == Wanted::First && !witnesses.is_empty()) {
             break;
         }
         report::log(&format!("trying {}", mutant.description(path)));
-        let wrong = wrong_code::with_kept_tests(proof, path, mutant.apply(Tree::Draft, path));
+        // This one is run here, and the next ones on the other cores. Where one is enough, the first mostly is.
+        if index == started {
+            started += 1;
+            while (wanted == Wanted::All || index > 0)
+                && let Some(next) = mutants.get(started)
+                && proof.start_files_of(&waiting, vec![edit_for(next)], Some(TIMEOUT_MS))
+            {
+                started += 1;
+            }
+        }
+        let wrong = edit_for(mutant);
         let results = run_on_wrong_code(proof, &waiting, wrong.clone());
         let failed = waiting.extract_if(.., |case| results.failure(case).is_some()).collect();
         witnesses.extend(failing_again(proof, failed, wrong, &format!("with {}", mutant.description(path))));

@@ -2,7 +2,7 @@
 
 use tidegate_analysis::change::File;
 use tidegate_languages::{PROVING, for_path, other};
-use tidegate_sdk::repo::{self, Hunk, Tree};
+use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::ChangedSymbol;
 use tidegate_sdk::workspace::Edit;
 use tidegate_text::{paths, words};
@@ -57,21 +57,11 @@ pub fn mutants(file: &File, symbol: Option<&ChangedSymbol>, mutates_whole_symbol
 /// Mutants of the draft. `is_wanted` is asked about the commit's lines.
 pub fn mutants_on(file: &File, is_wanted: impl Fn(u32) -> bool) -> Vec<Mutant> {
     let agents_edit = repo::compare(Tree::Head, Tree::Draft).into_iter().find(|edit| edit.path == file.path());
-    let agents_hunks = agents_edit.map(|edit| edit.hunks).unwrap_or_default();
+    // The agent may have added tests above a line.
+    let in_commit = |line: u32| agents_edit.as_ref().map_or(line, |edit| edit.base_line(line));
     let outline = Version::read(Tree::Draft, file.path()).and_then(|draft| draft.outline);
     let is_code = |line: u32| outline.as_ref().is_none_or(|outline| !outline.in_test_section(line));
-    mutants::of(Tree::Draft, file.path(), |line| is_code(line) && is_wanted(line_before(&agents_hunks, line)))
-}
-
-/// Where a line of the draft was in the commit. The agent may have added tests above it.
-fn line_before(hunks: &[Hunk], line: u32) -> u32 {
-    let mut before = line;
-    for hunk in hunks {
-        if hunk.new_start + hunk.new_lines.max(1) <= line {
-            before = (before + hunk.old_lines).saturating_sub(hunk.new_lines);
-        }
-    }
-    before
+    mutants::of(Tree::Draft, file.path(), |line| is_code(line) && is_wanted(in_commit(line)))
 }
 
 /// A mutant is made from the draft, and some of the tests inside it may since have been dropped.
