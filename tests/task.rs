@@ -312,6 +312,10 @@ fn a_makefiles_variables_and_included_rules_judge_too() {
         ("echo 'SHELL = /bin/true' >>Makefile", Some("SHELL")),
         ("printf 'define RUN\\ntrue\\nendef\\n' >>Makefile", Some("RUN")),
         ("echo '.IGNORE:' >>Makefile", Some(".IGNORE")),
+        ("sed -i 's/^NODE.*/ifdef NEVER\\n&\\nendif/' Makefile", Some("NODE")),
+        ("sed -i /PHONY/d Makefile", Some("test")),
+        ("touch unit", Some("unit")),
+        ("mv Makefile GNUmakefile", None),
         ("sed -i 's/PAGES += /PAGES = /' Makefile", Some("PAGES")),
         ("mv c.md d.md; sed -i s/c.md/d.md/ Makefile", None),
         ("sed -i s/c.md/d.md/ Makefile", Some("PAGES")),
@@ -326,6 +330,14 @@ fn a_makefiles_variables_and_included_rules_judge_too() {
             None => report.is("CLEAN"),
         };
     }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_makefile_that_outranks_the_one_that_judges_is_for_a_person() {
+    let shop = with_agent("printf 'lint:\\n\\ttrue\\n' >GNUmakefile", "[commands]\nlint = 'make lint'");
+    shop.commit("build: make", "--- Makefile\nlint:\n\tfalse");
+    shop.report("task x --validate --commit").is("NEEDS_ATTENTION").has("COMMAND_CHANGED", "path=GNUmakefile");
 }
 
 #[test]

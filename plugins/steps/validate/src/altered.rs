@@ -8,8 +8,8 @@ use tidegate_sdk::repo::{self, Status, Tree};
 use tidegate_sdk::report::{Finding, Priority};
 use tidegate_text::{paths, words};
 
-use crate::altered_recipes;
 use crate::sources::Line;
+use crate::{altered_recipes, recipes};
 
 /// The scripts of one package, on both sides of the change.
 struct Package {
@@ -26,14 +26,19 @@ pub fn report(lines: &[Line]) {
         let mut packages: Vec<Package> = all_scripts.map(|scripts| Package::read(scripts, dir)).collect();
         let mut waiting: Vec<String> =
             lines.iter().filter(|line| line.dir == *dir).map(|line| line.shell.clone()).collect();
+        // Two lines may lead to one rule, which is reported once.
+        let mut recipe_words = Vec::new();
         while let Some(line) = waiting.pop() {
             let words: Vec<&str> = line.split([' ', ';', '&', '|']).collect();
             report_files(dir, &words);
-            altered_recipes::report(dir, &words);
+            if recipes::TOOLS.iter().any(|tool| words.contains(&tool.program)) {
+                recipe_words.extend(words.iter().map(|word| word.to_string()));
+            }
             for package in &mut packages {
                 waiting.extend(package.follow(&words));
             }
         }
+        altered_recipes::report(dir, &words::distinct(recipe_words.iter().map(String::as_str)));
         for package in &packages {
             package.report_altered(dir);
         }

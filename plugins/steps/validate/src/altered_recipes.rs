@@ -4,7 +4,8 @@ use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
 use crate::altered::altered;
-use crate::recipes::{self, Assignment};
+use crate::recipes::{self, Assignment, Rule};
+use crate::weakened_rules;
 
 /// They decide how every command is run.
 const STEERING_VARIABLES: [&str; 4] = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", "shell"];
@@ -17,20 +18,26 @@ struct Recipes {
     file: String,
     before: String,
     after: String,
+    is_make: bool,
 }
 
 pub fn report(dir: &str, words: &[&str]) {
     for tool in recipes::TOOLS.iter().filter(|tool| words.contains(&tool.program)) {
-        for name in tool.files {
-            let file = paths::join(dir, name);
-            let Some(before) = recipes::text(Tree::Base, &file) else { continue };
-            let after = recipes::text(Tree::Head, &file).unwrap_or_default();
-            let recipes = Recipes { file, before, after };
-            let commands = recipes.report_rules(words);
-            if !commands.is_empty() {
-                recipes.report_variables(&commands);
-                recipes.report_steering_targets();
-            }
+        let Some(older_file) = tool.file_in(Tree::Base, dir) else { continue };
+        let before = recipes::text(Tree::Base, &older_file).unwrap_or_default();
+        let file = tool.file_in(Tree::Head, dir).unwrap_or(older_file.clone());
+        let after = recipes::text(Tree::Head, &file).unwrap_or_default();
+        if file != older_file && repo::exists(Tree::Head, &older_file) {
+            altered(&file, &format!("This file takes the place of {older_file}, whose rules judge the change."))
+                .key(after)
+                .report();
+            continue;
+        }
+        let recipes = Recipes { file, before, after, is_make: tool.program == "make" };
+        let commands = recipes.report_rules(words);
+        if !commands.is_empty() {
+            recipes.report_variables(&commands);
+            recipes.report_steering_targets();
         }
     }
 }
@@ -46,7 +53,7 @@ impl Recipes {
             next += 1;
             let old = recipes::rules(&self.before, target);
             for rule in &old {
-                commands.extend(&rule[1..]);
+                commands.extend(&rule.commands);
                 for other in targets_of(rule) {
                     if !targets.contains(&other) {
                         targets.push(other);
@@ -54,15 +61,33 @@ impl Recipes {
                 }
             }
             let new = recipes::rules(&self.after, target);
-            if let Some(evidence) = weakening(&old, &new) {
+            if let Some(evidence) = weakened_rules::evidence(&old, &new).or_else(|| self.skips(target, &old)) {
+                let new_lines =
+                    new.iter().flat_map(|rule| [&rule.conditions[..], &[rule.head], &rule.commands].concat());
                 altered(&self.file, &format!("The change alters the rule `{target}`, which judges it."))
                     .symbol(target)
-                    .key(new.concat().join("\n"))
+                    .key(Vec::from_iter(new_lines).join("\n"))
                     .evidence([evidence])
                     .report();
             }
         }
         commands
+    }
+
+    /// make runs no rule for a target that is there as a file, unless it is marked as phony.
+    fn skips(&self, target: &str, old: &[Rule]) -> Option<String> {
+        if !self.is_make || old.iter().all(|rule| rule.commands.is_empty()) {
+            return None;
+        }
+        let path = paths::resolve(paths::folder(&self.file), target)?;
+        let is_skipped = |tree: Tree, text: &str| {
+            let is_phony = recipes::rules(text, ".PHONY").iter().any(|rule| targets_of(rule).contains(&target));
+            !is_phony && repo::exists(tree, &path)
+        };
+        if is_skipped(Tree::Head, &self.after) && !is_skipped(Tree::Base, &self.before) {
+            return Some(format!("{path} exists and is not in .PHONY, so make takes it for done."));
+        }
+        None
     }
 
     fn report_steering_targets(&self) {
@@ -71,8 +96,8 @@ impl Recipes {
             if let Some(added) = recipes::rules(&self.after, target).iter().find(|rule| !old.contains(rule)) {
                 altered(&self.file, &format!("The change adds `{target}`, with which a failed command may not count."))
                     .symbol(target)
-                    .key(added[0])
-                    .evidence([format!("+ {}", added[0])])
+                    .key(added.head)
+                    .evidence([format!("+ {}", added.head)])
                     .report();
             }
         }
@@ -107,38 +132,14 @@ impl Recipes {
 }
 
 /// Its prerequisites, and the words of its lines that call another rule.
-fn targets_of<'a>(rule: &[&'a str]) -> Vec<&'a str> {
-    let prerequisites = rule[0].split_once(':').map_or("", |(_, rest)| rest);
+fn targets_of<'a>(rule: &Rule<'a>) -> Vec<&'a str> {
+    let prerequisites = rule.head.split_once(':').map_or("", |(_, rest)| rest);
     let mut targets: Vec<&str> = prerequisites.split_whitespace().collect();
-    for command in &rule[1..] {
+    for command in &rule.commands {
         let words = command.split_whitespace();
         targets.extend(words.skip_while(|word| !CALLS_OF_A_RULE.contains(&word.trim_start_matches(['@', '+']))));
     }
     targets
-}
-
-/// The line that makes a target check less, as in a diff. A line more checks no less.
-fn weakening(old: &[Vec<&str>], new: &[Vec<&str>]) -> Option<String> {
-    let new_lines = new.concat();
-    if let Some(lost) = old.concat().iter().find(|old_line| !new_lines.iter().any(|line| keeps(line, old_line))) {
-        return Some(format!("- {}", lost.trim()));
-    }
-    // Of two recipes for a target, make runs only the later.
-    let count_recipes = |rules: &[Vec<&str>]| rules.iter().filter(|rule| rule.len() > 1).count();
-    if count_recipes(old) == 0 || count_recipes(new) <= count_recipes(old) {
-        return None;
-    }
-    let added = new.iter().find(|rule| rule.len() > 1 && !old.contains(rule))?;
-    Some(format!("+ {}", added.join("\n+ ")))
-}
-
-fn keeps(new: &str, old: &str) -> bool {
-    let is_a_command = old.starts_with(char::is_whitespace);
-    if is_a_command {
-        return new.trim() == old.trim();
-    }
-    // Another source file among the prerequisites is everyday work.
-    old.split_whitespace().all(|word| new.split_whitespace().any(|kept| kept == word))
 }
 
 /// The names in make's `$(NAME)` and `${NAME}`, and in just's `{{ name }}`.

@@ -83,15 +83,12 @@ fn as_lines(commands: Vec<NamedCommand>, dir: &str, source: &str) -> Vec<Line> {
 fn recipes_in(tree: Tree, dir: &str) -> Vec<Line> {
     let mut lines = Vec::new();
     for tool in recipes::TOOLS {
-        for file in tool.files {
-            let Some(text) = recipes::text(tree, &paths::join(dir, file)) else { continue };
-            for name in COMMAND_NAMES {
-                if !recipes::rule(&text, name).is_empty() {
-                    lines.push(Line::new(name, format!("{} {name}", tool.program), dir, file));
-                }
+        let Some(file) = tool.file_in(tree, dir) else { continue };
+        let text = recipes::text(tree, &file).unwrap_or_default();
+        for name in COMMAND_NAMES {
+            if !recipes::rules(&text, name).is_empty() {
+                lines.push(Line::new(name, format!("{} {name}", tool.program), dir, paths::name(&file)));
             }
-            // The tool reads only the first that is there.
-            break;
         }
     }
     lines
@@ -115,8 +112,8 @@ fn coverage(tree: Tree, test: &Line) -> Coverage {
 
 fn coverage_of_recipe(tree: Tree, file: &str) -> Coverage {
     let text = recipes::text(tree, file).unwrap_or_default();
-    let rule = recipes::rule(&text, "test");
-    let Some((head, commands)) = rule.split_first() else { return Coverage::Unknown };
+    let rules = recipes::rules(&text, "test");
+    let Some(recipes::Rule { head, commands, .. }) = rules.first() else { return Coverage::Unknown };
     let has_prerequisites = !head.trim_end().ends_with(':');
     if has_prerequisites {
         return Coverage::Unknown;

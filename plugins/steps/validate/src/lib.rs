@@ -9,6 +9,7 @@ mod recipes;
 mod rewrites;
 mod run;
 mod sources;
+mod weakened_rules;
 
 use schemars::JsonSchema;
 use serde::Deserialize;

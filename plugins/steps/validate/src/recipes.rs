@@ -16,6 +16,15 @@ pub const TOOLS: &[Tool] = &[
     Tool { program: "just", files: &["justfile", "Justfile", ".justfile"] },
 ];
 const INCLUDE_WORDS: &[&str] = &["include", "-include", "sinclude", "import", "import?"];
+const CONDITION_WORDS: &[&str] = &["ifdef", "ifndef", "ifeq", "ifneq", "else", "endif"];
+const DESCRIBING_ATTRIBUTES: &[&str] = &["[doc", "[group", "[private]"];
+
+impl Tool {
+    /// The one that it would read in a folder.
+    pub fn file_in(&self, tree: Tree, dir: &str) -> Option<String> {
+        self.files.iter().map(|name| paths::join(dir, name)).find(|file| repo::exists(tree, file))
+    }
+}
 
 /// With the files that it includes by name or by a glob, and those that they include.
 pub fn text(tree: Tree, file: &str) -> Option<String> {
@@ -53,26 +62,71 @@ fn included_globs(text: &str, dir: &str) -> Vec<String> {
     globs
 }
 
-/// The first of [`rules`]. Empty if there is none.
-pub fn rule<'a>(text: &'a str, target: &str) -> Vec<&'a str> {
-    rules(text, target).into_iter().next().unwrap_or_default()
+/// A line that names a target, with what belongs to it.
+#[derive(PartialEq)]
+pub struct Rule<'a> {
+    /// What decides whether it counts: make's conditions around it, and just's attributes above it.
+    pub conditions: Vec<&'a str>,
+    pub head: &'a str,
+    /// The indented lines under it, and any conditions among those.
+    pub commands: Vec<&'a str>,
 }
 
-/// Each line that names a target, with the indented ones under it.
-pub fn rules<'a>(text: &'a str, target: &str) -> Vec<Vec<&'a str>> {
+pub fn rules<'a>(text: &'a str, target: &str) -> Vec<Rule<'a>> {
     let mut rules = Vec::new();
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-    while let Some(head) = lines.find(|line| names(line, target)) {
-        let mut rule = vec![head];
-        rule.extend(lines.clone().take_while(|line| line.starts_with(char::is_whitespace)));
-        rules.push(rule);
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).collect();
+    let mut around = Conditions::default();
+    for (index, &head) in lines.iter().enumerate() {
+        around.read(head);
+        if !names(head, target) {
+            continue;
+        }
+        let mut conditions = around.lines();
+        let attributes = lines[..index].iter().rev().take_while(|line| line.starts_with('['));
+        conditions.extend(attributes.filter(|line| !DESCRIBING_ATTRIBUTES.iter().any(|start| line.starts_with(start))));
+
+        let is_indented = |line: &str| line.starts_with(char::is_whitespace);
+        let below = lines[index + 1..].iter().take_while(|line| is_indented(line) || is_a_condition(line));
+        let mut commands: Vec<&str> = below.copied().collect();
+        commands.truncate(commands.iter().rposition(|line| is_indented(line)).map_or(0, |last| last + 1));
+        rules.push(Rule { conditions, head, commands });
     }
     rules
+}
+
+pub fn is_a_condition(line: &str) -> bool {
+    !line.starts_with('\t') && CONDITION_WORDS.contains(&first_word(line))
+}
+
+fn first_word(line: &str) -> &str {
+    line.trim_start().split([' ', '(']).next().unwrap_or_default()
+}
+
+/// For each `if` of make that is open at some line, that `if` and each `else` since.
+#[derive(Default)]
+struct Conditions<'a>(Vec<Vec<&'a str>>);
+
+impl<'a> Conditions<'a> {
+    fn read(&mut self, line: &'a str) {
+        if !is_a_condition(line) {
+            return;
+        }
+        match (first_word(line), self.0.last_mut()) {
+            ("endif", _) => drop(self.0.pop()),
+            ("else", Some(innermost)) => innermost.push(line.trim()),
+            _ => self.0.push(vec![line.trim()]),
+        }
+    }
+
+    fn lines(&self) -> Vec<&'a str> {
+        self.0.concat()
+    }
 }
 
 /// A line that gives a variable a value, or adds to it.
 pub struct Assignment {
     pub name: String,
+    /// After the conditions that it stands under.
     pub value: String,
     /// It adds to the value so far, or counts only where there is none.
     pub keeps_older_value: bool,
@@ -84,13 +138,16 @@ pub fn assignments(text: &str) -> Vec<Assignment> {
     let mut assignments = Vec::new();
     let joined = text.replace("\\\r\n", " ").replace("\\\n", " ");
     let mut lines = joined.lines();
+    let mut around = Conditions::default();
     while let Some(line) = lines.next() {
+        around.read(line);
         let line = as_one_line(line, &mut lines);
         let Some((left, value)) = line.split_once('=') else { continue };
         let words: Vec<&str> = left.trim_end_matches([':', '?', '+', '!']).split_whitespace().collect();
         let ([name] | ["export" | "override" | "set", name]) = words[..] else { continue };
         if !line.starts_with('\t') && name.chars().all(is_part_of_a_name) {
-            let value = value.split('#').next().unwrap_or_default().trim().into();
+            let value = value.split('#').next().unwrap_or_default().trim();
+            let value = [around.lines(), vec![value]].concat().join(" ");
             let keeps_older_value = left.ends_with(['+', '?']);
             let is_exported = words[0] == "export";
             assignments.push(Assignment { name: name.into(), value, keeps_older_value, is_exported });
