@@ -3,7 +3,7 @@
 use crate::support::Repo;
 
 /// Each serves `GET /api/orders/{id}`, and nothing else.
-const FRAMEWORKS: [(&str, &str); 21] = [
+const FRAMEWORKS: [(&str, &str); 23] = [
     (
         "express",
         "--- src/orders.js\nimport { Router } from 'express';\nexport const orders = Router();\norders.route('/:id').get((q, s) => s.end());\n\
@@ -48,6 +48,17 @@ const FRAMEWORKS: [(&str, &str); 21] = [
         "django",
         "--- orders/urls.py\nfrom django.urls import path\nurlpatterns = [path('<int:id>/', views.show)]\n\
       --- site/urls.py\nfrom django.urls import include, path\nurlpatterns = [path('admin/', admin.site.urls), path('api/', include([path('orders/', include('orders.urls'))]))]",
+    ),
+    (
+        "django, with a list of the same file",
+        "--- site/urls.py\nfrom django.urls import include, path\norder_urls = [\n    path('<int:id>/', views.show),\n]\n\n\
+      api_urls: list = [path('orders/', include(order_urls))]\nurlpatterns = [path('api/', include(api_urls))]",
+    ),
+    (
+        "django, with a list of another file",
+        "--- orders/urls.py\nfrom django.urls import path\norder_urls = [path('<int:id>/', views.show)]\n\
+      --- site/urls.py\nfrom django.urls import include, path\nfrom orders.urls import order_urls\n\
+      own = [path('api/orders/', include(order_urls))]\nurlpatterns = own + []",
     ),
     (
         "net/http",
@@ -111,7 +122,7 @@ const FRAMEWORKS: [(&str, &str); 21] = [
 fn a_route_has_its_full_path() {
     let wrong = FRAMEWORKS.iter().filter_map(|(name, files)| {
         let routes = Repo::with(files).report("check").symbols("route");
-        let method = if *name == "django" { "ANY" } else { "GET" };
+        let method = if name.starts_with("django") { "ANY" } else { "GET" };
         (routes != [format!("added {method} /api/orders/{{id}}")]).then(|| format!("{name}: {routes:?}"))
     });
     assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
