@@ -291,6 +291,19 @@ fn code_that_a_change_only_indents_is_not_its_to_test() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_function_declared_in_an_unrun_branch_is_no_second_gap() {
+    let shop = shop();
+    let source = "--- src/tax.js\nexport function tax(items) {\n  if (items.length > 0) {\n    const rate = items[0].rate / 100;\n    \
+                  const due = (item) => {\n      return item.price * rate + 1;\n    };\n    return items.map(due).length * 2;\n  }\n  \
+                  return 0;\n}\n";
+    let tests = "--- test/tax.test.js\nimport assert from 'node:assert';\nimport test from 'node:test';\n\
+                 import { tax } from '../src/tax.js';\ntest('none', () => { assert.equal(tax([]), 0); });";
+    shop.commit("feat: tax", &format!("{source}{tests}"));
+    shop.report("prove").has("UNIT_GAP", "symbol=tax line=3");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_fix_is_not_called_hollow_where_taking_it_back_cannot_show_that() {
     let elsewhere = format!("if (process.platform === 'none') {{{NEW_CASE}}}");
     let shop = shop();

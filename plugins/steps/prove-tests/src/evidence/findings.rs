@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tidegate_analysis::change::{Change, full_name};
+use tidegate_analysis::change::{Change, full_name, is_callable};
 use tidegate_analysis::kinds::{INTEGRATION_GAP, UNIT_GAP, WEAK_TEST};
 use tidegate_runners::Results;
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, RecordedFinding, State};
@@ -80,7 +80,7 @@ fn unrun_lines(
     let file = coverage.file;
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
     for &line in &coverage.untested {
-        by_symbol.entry(file.code_symbol_at(line).map(full_name)).or_default().push(line);
+        by_symbol.entry(owner_of_unrun_line(coverage, line).map(full_name)).or_default().push(line);
     }
     let mut findings = Vec::new();
     let mut shown_patterns = BTreeSet::new();
@@ -108,6 +108,18 @@ fn unrun_lines(
         findings.push(Finding { symbol, ..finding });
     }
     findings
+}
+
+/// A function that is declared in the midst of another's unrun lines is part of that gap, and one test closes both.
+fn owner_of_unrun_line<'a>(coverage: &'a Coverage, line: u32) -> Option<&'a ChangedSymbol> {
+    let own = coverage.file.code_symbol_at(line)?;
+    let Some(&above) = coverage.untested.iter().rfind(|other| **other < own.line) else { return Some(own) };
+    let is_around_it = |outer: &ChangedSymbol| is_callable(outer) && outer.end_line >= own.end_line;
+    let has_run_between = (above..=own.line).any(|between| coverage.has_run(between));
+    if coverage.file.code_symbol_at(above).is_some_and(is_around_it) && !has_run_between {
+        return owner_of_unrun_line(coverage, above);
+    }
+    Some(own)
 }
 
 /// Lines without the name of the symbol that they are in. A row of accessors that got the same edit have one pattern.
