@@ -73,6 +73,26 @@ fn an_untouched_test_that_fails_once_beside_the_written_one_is_flaky_and_refuses
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn so_is_an_untouched_case_in_the_file_that_was_written_to() {
+    // The written file's fourth run is the first to confirm it.
+    for (fails_when, state, flaky) in [("== 4", "state=fixed", 1), (">= 4", "state=open", 0)] {
+        let shop = shop();
+        let old = format!(
+            "import fs from 'node:fs';\ntest('other', () => {{\n  \
+             if (!fs.readFileSync('test/cart.test.js', 'utf8').includes('counts ' + 'quantity')) return;\n  \
+             const runs = process.env.HOME + '/runs'; fs.appendFileSync(runs, 'x');\n  \
+             assert.ok(!(fs.statSync(runs).size {fails_when}));\n}});\n"
+        );
+        shop.commit("test: other", &cart_test(&old));
+        shop.agent(&shop.writes("tests", &cart_test(&format!("{old}{NEW_CASE}"))), "");
+        let report = shop.gate("fix: count quantity", FIX);
+        report.has("REGRESSION_GAP", state);
+        assert_eq!(report.list("flaky").len(), flaky);
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn an_idle_case_is_cut_with_all_that_only_it_used_and_a_useful_one_is_kept() {
     let idle = "import os from 'node:os';\n\nconst kind = os.EOL && 'function';\n\n// Proves nothing.\n\
                 test('exists', () => {\n  assert.equal(typeof total, kind);\n});\n";

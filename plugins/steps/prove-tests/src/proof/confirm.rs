@@ -38,7 +38,7 @@ pub fn run_until_clean(proof: &mut Proof, first_run: &Results, mut shares_the_ma
         if std::mem::take(&mut shares_the_machine) && may_have_been_crowded_out(&results) {
             continue;
         }
-        if note_first_failures(proof, verdict::untouched_failures(proof.baseline, &kept, &results)) {
+        if note_first_failures(proof, untouched_failures(proof, &results)) {
             clean_runs = 0;
             proof.confirmed = None;
             continue;
@@ -77,6 +77,21 @@ fn may_have_been_crowded_out(results: &Results) -> bool {
 fn was_clean_as_it_stands(proof: &Proof, first_run: &Results) -> bool {
     let covered_all = proof.failures.is_empty() && !proof.baseline.commit_broke_a_test();
     covered_all && first_run.any_passed() && !first_run.has_trouble() && first_run.failures().next().is_none()
+}
+
+/// The cases that passed in the baseline and fail now, though the agent did not edit them.
+fn untouched_failures(proof: &Proof, results: &Results) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for failed in results.failures() {
+        let is_untouched = match proof.kept_file(&failed.case.file) {
+            Some(file) => file.index_of(failed.case).is_some_and(|index| !file.fresh().contains(&index)),
+            None => true,
+        };
+        if is_untouched && proof.baseline.results.passed(failed.case) {
+            cases.push(failed.case.clone());
+        }
+    }
+    cases
 }
 
 /// Takes these failures for flaky ones and says so, unless one of them has failed before.

@@ -61,7 +61,7 @@ pub struct Proof<'a> {
     pub failures: Vec<Failure>,
     /// The results of the affected and the kept tests, with all kept edits in place. None if nothing is kept.
     pub confirmed: Option<Results>,
-    /// Cases in files that the agent did not edit, which passed before and have since failed once.
+    /// Cases that the agent did not edit, which passed before and have since failed once.
     pub flaky: Vec<Case>,
     /// The written cases that were seen to pass with a change taken back.
     passed_without_change: RefCell<Vec<Case>>,

@@ -63,17 +63,6 @@ pub fn files_to_run(baseline: &Baseline, kept: &[KeptFile], flaky: &[Case], is_f
     words::distinct(files)
 }
 
-/// The cases that passed in the baseline and fail now, in files that the agent did not edit.
-pub fn untouched_failures(baseline: &Baseline, kept: &[KeptFile], results: &Results) -> Vec<Case> {
-    let mut cases = Vec::new();
-    for failed in results.failures() {
-        if baseline.results.passed(failed.case) && kept.iter().all(|file| file.path != failed.case.file) {
-            cases.push(failed.case.clone());
-        }
-    }
-    cases
-}
-
 pub fn judge(baseline: &Baseline, kept: &[KeptFile], run: &TestRun) -> Verdict {
     let mut refusals: Vec<Failure> = Vec::new();
     for case in cases_that_must_pass(baseline, kept, run) {
