@@ -141,24 +141,23 @@ fn a_lock_file_is_the_first_thing_that_a_review_goes_without() {
 fn a_long_change_is_reviewed_in_parts_until_every_line_was_shown() {
     let objection = r#"{"priority": "high", "path": "c.js", "message": "Too many", "action": "ask-user"}"#;
     let reviewer = format!("if grep -q '^+20000;' $prompt; then\n{}fi\n{}", review(objection), review(""));
-    let work = "for n in a:4000 b:4001 c:20000; do seq ${n#*:} | sed 's/$/;/' >${n%:*}.js; done";
+    let work = "for n in a:4000 b:4001 c:20000; do seq ${n#*:} | sed 's/$/;/' >${n%:*}.js; done; echo a >yarn.lock";
     let shop = with_agent(&(reviewer + work), "");
     shop.report("task x --review").is("NEEDS_ATTENTION").has("REVIEW", "path=c.js");
-    for (number, last_line) in [(1, "+4000;"), (2, "+4001;"), (3, "+20000;")] {
-        let prompt = shop.prompt("review", number);
-        assert_has(&prompt, &[last_line, "one part of it"]);
-        assert!(!prompt.contains("Left out"), "part {number}");
+    let prompts: Vec<String> =
+        (1..=shop.prompts("review") as u32).map(|number| shop.prompt("review", number)).collect();
+    for prompt in &prompts {
+        assert!(prompt.len() < 50_000 && prompt.contains("one part of it") && prompt.contains("yarn.lock"));
     }
+    let shown = prompts.concat();
+    assert_eq!(shown.lines().filter(|line| line.starts_with('+') && line.ends_with(';')).count(), 28_001);
 }
 
 #[test]
 fn code_that_is_too_long_to_show_a_reviewer_is_unchecked() {
-    for (work, reason) in [
-        ("seq 70000 | sed 's/$/;/' >long.js", "long.js is too long"),
-        ("for n in $(seq 11); do seq 4000 | sed 's/$/;/' >$n.js; done", "too long for 10 reviews"),
-    ] {
+    for work in ["seq 70000 | sed 's/$/;/' >long.js", "for n in $(seq 11); do seq 4000 | sed 's/$/;/' >$n.js; done"] {
         let shop = with_agent(&(review("") + work), "");
-        assert_has(&shop.report("task x --review").is("INCOMPLETE").0.to_string(), &[reason]);
+        assert_has(&shop.report("task x --review").is("INCOMPLETE").0.to_string(), &["too long for 10 reviews"]);
         assert_eq!(shop.prompts("review"), 0);
     }
 }

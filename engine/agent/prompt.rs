@@ -1,10 +1,12 @@
 //! From a step's template to the text that an agent reads.
 
+use std::collections::HashSet;
+
 use minijinja::Environment;
 use serde_json::{Map, Value};
 
-use crate::git::capped_diff::CappedDiff;
 use crate::git::change::Change;
+use crate::git::{compare, diff_parts};
 use crate::model::agent::Prompt;
 use crate::model::error::{Context, Result};
 use crate::pipeline::rules::{RULES_FOLDER, Rules};
@@ -12,6 +14,7 @@ use crate::util::markdown::fenced;
 
 const MAX_GUARDRAIL_BYTES: usize = 20_000;
 const MAX_PROMPT_BYTES: usize = 1 << 20;
+const MAX_NAMED_FILES: usize = 40;
 /// A template runs in the host, so it too must end.
 const TEMPLATE_FUEL: u64 = 1_000_000;
 
@@ -19,7 +22,9 @@ const TEMPLATE_FUEL: u64 = 1_000_000;
 pub fn render(prompt: &Prompt, rules: &Rules, change: &Change, guardrails: &[String]) -> Result<String> {
     let mut values: Map<String, Value> =
         serde_json::from_str(&prompt.values).context("a prompt's values are not a JSON object")?;
-    values.insert("diff".into(), CappedDiff::of(prompt, change)?.with_note().into());
+    if !prompt.diff_paths.is_empty() || !values.contains_key("diff") {
+        values.insert("diff".into(), capped_diff(change, &prompt.diff_paths)?.into());
+    }
     values.insert("guardrails".into(), capped_guardrails(guardrails).into());
 
     let path = format!("{RULES_FOLDER}/prompts/{}.md", prompt.name);
@@ -57,4 +62,40 @@ fn capped_guardrails(guardrails: &[String]) -> String {
         }
     }
     parts.join("\n\n").trim().into()
+}
+
+/// Whole files in the order given for as long as they fit, then the names of the rest.
+fn capped_diff(change: &Change, paths: &[String]) -> Result<String> {
+    // With the names, it stays under 50 KB.
+    let room = diff_parts::MAX_PART_BYTES;
+    let files = change.files()?;
+    let head = change.head()?;
+    let mut diff = String::new();
+    let mut left_out = Vec::new();
+    let mut seen = HashSet::new();
+    for path in paths {
+        if !seen.insert(path) {
+            continue;
+        }
+        let Some(file) = files.iter().find(|file| file.path == *path) else { continue };
+        let patch = compare::patch(&change.base, &head, file)?;
+        if diff.len() + patch.len() <= room {
+            diff.push_str(&patch);
+        } else if diff.is_empty() {
+            let start = &patch[..patch.floor_char_boundary(room / 2)];
+            let whole_lines = start.rfind('\n').map_or(0, |end| end + 1);
+            diff.push_str(&start[..whole_lines]);
+            left_out.push(format!("the rest of {path:.100}"));
+        } else {
+            left_out.push(format!("{path:.100}"));
+        }
+    }
+    if left_out.len() > MAX_NAMED_FILES {
+        let unnamed = left_out.split_off(MAX_NAMED_FILES);
+        left_out.push(format!("{} more files", unnamed.len()));
+    }
+    if !left_out.is_empty() {
+        diff.push_str(&format!("[Left out, to keep this diff under 50 KB: {}.]\n", left_out.join(", ")));
+    }
+    Ok(diff)
 }

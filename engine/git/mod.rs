@@ -2,11 +2,11 @@
 //! a working tree, an index or a remote.
 
 pub mod address;
-pub mod capped_diff;
 pub mod change;
 pub mod cli;
 pub mod commit;
 pub mod compare;
+pub mod diff_parts;
 pub mod history;
 pub mod index_copy;
 mod objects;

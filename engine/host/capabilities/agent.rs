@@ -1,6 +1,6 @@
 //! The `agent` capability.
 
-use crate::git::capped_diff::CappedDiff;
+use crate::git::diff_parts;
 use crate::host::StepContext;
 use crate::host::bindings::agent::{self, AgentError, Prompt, Reply};
 use crate::host::bindings::repo::Tree;
@@ -10,6 +10,9 @@ use crate::model::agent::{self as model, Answer};
 use crate::model::convert::Convert;
 use crate::model::error::Result;
 use crate::util::globs::Globs;
+
+/// A step must not make the host hold a diff of any size.
+const MAX_DIFF_PARTS: usize = 1000;
 
 impl agent::Host for Guest {
     fn unavailable(&mut self) -> wasmtime::Result<Option<String>> {
@@ -27,10 +30,10 @@ impl agent::Host for Guest {
         })
     }
 
-    fn files_left_out(&mut self, prompt: Prompt) -> wasmtime::Result<Vec<String>> {
+    fn diff_parts(&mut self, paths: Vec<String>, limit: u32) -> wasmtime::Result<Vec<String>> {
         self.serve(|context| {
             context.step.grant.check_agent()?;
-            Ok(CappedDiff::of(&prompt.convert(), &context.indexed.change)?.left_out)
+            diff_parts::of(&context.indexed.change, &paths, (limit as usize).min(MAX_DIFF_PARTS))
         })
     }
 

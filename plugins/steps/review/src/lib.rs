@@ -10,14 +10,15 @@ use tidegate_sdk::agent::{self, AgentError, Prompt};
 use tidegate_sdk::report::{self, RecordedFinding, State};
 use tidegate_sdk::{NoSettings, Outcome, Result, Step, branch, repo};
 
+use parts::{MAX_PARTS, Part};
 use raised::Raised;
 use reply::Remark;
 
-const ROLE: &str = "review";
 const CURE: &str = "hint: divide the change, name what a program writes in `generated` under [paths], or go without \
                     the review";
 /// A model that ignored the form once usually keeps to it when told.
 const TRIES: usize = 2;
+const MAX_NAMED_FILES: usize = 40;
 const MAX_OWN_FINDINGS: usize = 15;
 /// Of a finding's message in the prompt.
 const MAX_QUOTED_CHARS: usize = 200;
@@ -34,23 +35,16 @@ impl Step for Review {
             return Ok(Outcome::Skipped("no agent is configured, so nothing was reviewed".into()));
         }
         let earlier = Raised::recall_all();
-        let parts = match parts::of_change() {
-            Ok(parts) => parts,
-            Err(reason) => return Ok(report::could_not_check(&format!("there was no review: {reason}\n{CURE}"))),
+        let Some(parts) = parts::of_change() else {
+            return Ok(report::could_not_check(&format!("the change is too long for {MAX_PARTS} reviews\n{CURE}")));
         };
         let mut remarks = Vec::new();
-        for paths in &parts {
-            remarks.extend(review(&Part { paths, is_one_of_several: parts.len() > 1 }, &earlier)?);
+        for part in &parts {
+            remarks.extend(review(part, &earlier)?);
         }
         write_artifact(&raised::report_all(&remarks, earlier));
         Ok(Outcome::Passed)
     }
-}
-
-/// What one call is to review.
-struct Part<'a> {
-    paths: &'a [String],
-    is_one_of_several: bool,
 }
 
 fn review(part: &Part, earlier: &[Raised]) -> Result<Vec<Remark>> {
@@ -72,15 +66,23 @@ fn review(part: &Part, earlier: &[Raised]) -> Result<Vec<Remark>> {
 }
 
 fn prompt(part: &Part, earlier: &[Raised], fault: &str) -> Result<Prompt> {
-    let values = json!({
-        "in_parts": part.is_one_of_several,
+    let mut values = json!({
         "brief": branch::brief()?,
         "own": findings_of_other_steps(),
         "earlier": earlier.iter().map(reminder).collect::<Value>(),
         "fault": fault,
     });
-    let prompt = Prompt::new(ROLE, "review", include_str!("prompt.md"), &values)?;
-    Ok(Prompt { diff_paths: part.paths.into(), ..prompt })
+    let mut diff_paths = Vec::new();
+    match part {
+        Part::Whole(paths) => diff_paths.clone_from(paths),
+        Part::Piece { diff, not_shown } => {
+            values["diff"] = json!(diff);
+            values["in_parts"] = json!(true);
+            values["not_shown"] = json!(not_shown[..not_shown.len().min(MAX_NAMED_FILES)]);
+        }
+    }
+    let prompt = Prompt::new("review", "review", include_str!("prompt.md"), &values)?;
+    Ok(Prompt { diff_paths, ..prompt })
 }
 
 /// A line for each open finding that the gate already has.
