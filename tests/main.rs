@@ -23,6 +23,8 @@ mod disk_use;
 mod doc_gaps;
 mod docs_loop;
 mod evidence;
+mod evidence_hints;
+mod evidence_runs;
 mod faults;
 mod forges;
 mod git_hooks;

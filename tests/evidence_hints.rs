@@ -1,0 +1,197 @@
+//! What evidence leaves out, or shows only as a hint.
+
+use serde_json::json;
+
+use crate::evidence::HOLLOW_CASE;
+use crate::support::assert_has;
+use crate::support::shop::*;
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn code_that_a_change_only_indents_is_not_its_to_test() {
+    let source = |body: &str| format!("--- src/tax.js\nexport function tax(amount) {{\n{body}\n}}\n");
+    let tests = "--- test/tax.test.js\nimport assert from 'node:assert';\nimport test from 'node:test';\n\
+                 import { tax } from '../src/tax.js';\ntest('free', () => { assert.equal(tax('free'), 0); });";
+    let shop = shop();
+    shop.commit("feat: tax", &source("  return amount / 5;"));
+    let wrapped = source("  if (amount !== 'free') {\n    return amount / 5;\n  }\n  return 0;");
+    shop.commit("feat: free goods", &format!("{wrapped}{tests}"));
+    assert_eq!(shop.report("prove").none("UNIT_GAP").0["changed_lines"]["marks"]["src/tax.js"]["3"], "not-run");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_function_declared_in_an_unrun_branch_is_no_second_gap() {
+    let shop = shop();
+    let source = "--- src/tax.js\nexport function tax(items) {\n  if (items.length > 0) {\n    const rate = items[0].rate / 100;\n    \
+                  const due = (item) => {\n      return item.price * rate + 1;\n    };\n    return items.map(due).length * 2;\n  }\n  \
+                  return 0;\n}\n";
+    let tests = "--- test/tax.test.js\nimport assert from 'node:assert';\nimport test from 'node:test';\n\
+                 import { tax } from '../src/tax.js';\ntest('none', () => { assert.equal(tax([]), 0); });";
+    shop.commit("feat: tax", &format!("{source}{tests}"));
+    shop.report("prove").has("UNIT_GAP", "symbol=tax line=3");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn what_a_skipped_case_of_the_commit_may_check_is_only_a_hint() {
+    let shop = shop();
+    let elsewhere = "test('counts quantity', (t) => {\n  if (process.platform !== 'win32') return t.skip();\n  assert.ok(total([]) < 1);\n});\n";
+    shop.commit("feat: count quantity", &format!("{FIX}{}", cart_test(elsewhere)));
+    shop.report("prove").has("WEAK_TEST", "state=open priority=low");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_speed_up_needs_no_test_that_fails_without_it() {
+    let cached = "--- src/cart.js
+const cache = new WeakMap();
+export function total(items) {
+  const known = cache.get(items);
+  if (known !== undefined) {
+    return known.sum;
+  }
+  return items.reduce((sum, item) => sum + item.price, 0);
+}
+";
+    let shop = shop();
+    shop.commit(
+        "Skip the sum when it is known\n\nNo behaviour change.",
+        &format!("{cached}{}", cart_test(HOLLOW_CASE)),
+    );
+    let report = shop.report("prove");
+    report.none("REGRESSION_GAP").has("UNIT_GAP", "priority=low line=5");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_error_that_no_test_raises_matters_in_a_fix() {
+    let guarded = FIX.replace("  return", "  if (!items) {\n    throw new Error('no items');\n  }\n  return");
+    for (message, priority) in [("fix: count quantity", "medium"), ("feat: count quantity", "low")] {
+        let shop = shop();
+        shop.commit(message, &format!("{guarded}{}", cart_test(NEW_CASE)));
+        shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_that_only_sweeps_through_many_test_files_is_a_hint() {
+    let shop = shop();
+    let tests = |list: &str| -> String {
+        let case = format!("test('empty', () => {{ assert.equal(total({list}), 0); }});");
+        ["a", "b", "c", "d"].iter().map(|name| format!("--- test/{name}.test.js\n{TEST_HEAD}{case}\n")).collect()
+    };
+    shop.commit("test: add more", &tests("new Array()"));
+    shop.commit("fix: old ways of writing", &format!("{FIX}{}", tests("[]")));
+    shop.report("prove").is("CLEAN").has("REGRESSION_GAP", "priority=low");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_for_another_platform_is_not_called_hollow() {
+    let shop = shop();
+    shop.commit("fix: count quantity on Windows", &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
+    let report = shop.report("prove");
+    report.is("CLEAN").has("REGRESSION_GAP", "priority=low");
+    assert_has(&report.one("REGRESSION_GAP")["message"].to_string(), &["could not be judged here"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_for_this_platform_is_judged_like_any_other() {
+    let shop = shop();
+    shop.commit("fix: count quantity on Windows and Linux", &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
+    shop.report("prove").has("REGRESSION_GAP", "priority=high");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn of_a_platforms_branches_only_the_one_that_runs_here_is_judged() {
+    let shop = python_shop("");
+    let source = "--- rate.py\nimport sys\n\n\ndef rate(weight):\n    if sys.platform != 'win32':\n        \
+                  return weight * 5\n    else:\n        return max(weight, 9)\n";
+    let test = "--- test_rate.py\nfrom rate import rate\n\n\ndef test_rate():\n    assert rate(3) is not None\n";
+    shop.commit("feat: add rates", &format!("{source}{test}"));
+    shop.report("prove").has("WEAK_TEST", "line=6").none("UNIT_GAP");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_call_of_an_untested_function_is_no_second_gap() {
+    let source = "--- ship.py\ndef by_air(weight):\n    return weight * 5\n\n\ndef ship(weight, express):\n    \
+                  if express:\n        return by_air(weight)\n    return 8\n";
+    let test = "--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3, False) == 8\n";
+    let shop = python_shop("");
+    shop.commit("feat: ship", &format!("{source}{test}"));
+    let report = shop.report("prove");
+    let gaps = report.list("findings").iter().filter(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open");
+    let gaps: Vec<_> = gaps.map(|gap| json!([gap["symbol"], gap["priority"]])).collect();
+    assert_eq!(gaps, [json!(["by_air", "medium"]), json!(["ship", "low"])]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_line_that_only_hands_on_is_a_hint_and_a_guard_is_not() {
+    let test = "--- test_ship.py\nfrom ship import cost, ship\n\n\ndef test_ship():\n    \
+                assert cost(2) == 10\n    assert ship(3) == 8\n";
+    for (branch, priority) in [
+        ("if weight > 9:\n        return cost(weight)", "low"),
+        ("if isinstance(weight, str):\n        weight = int(weight)", "low"),
+        ("if weight > 9:\n        return cost(weight * 2)", "medium"),
+        ("if weight > 9:\n        return False", "medium"),
+        ("if weight > 9:\n        weight = abs(weight)\n        return cost(weight)", "medium"),
+    ] {
+        let source =
+            format!("def cost(weight):\n    return weight * 5\n\n\ndef ship(weight):\n    {branch}\n    return 8\n");
+        let shop = python_shop("");
+        shop.commit("feat: ship", &format!("--- ship.py\n{source}{test}"));
+        shop.report("prove").has("UNIT_GAP", &format!("line=7 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn the_same_unrun_lines_in_a_row_of_functions_are_shown_once() {
+    let function = |name: &str, factor: u32| {
+        format!("def {name}(box):\n    if box:\n        return box.{name} * {factor}\n    return 0\n\n\n")
+    };
+    let source = [function("depth", 2), function("height", 2), function("width", 3)].concat();
+    let test = "--- test_box.py\nfrom box import depth, height, width\n\n\ndef test_box():\n    \
+                assert [depth(None), height(None), width(None)] == [0, 0, 0]\n";
+    let shop = python_shop("");
+    shop.commit("feat: measure boxes", &format!("--- box.py\n{source}{test}"));
+    let report = shop.report("prove");
+    let mut gaps = report.list("findings").to_vec();
+    gaps.retain(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open" && found["priority"] == "medium");
+    assert_eq!(Vec::from_iter(gaps.iter().map(|found| &found["symbol"])), ["depth", "width"], "{:#}", report.0);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn code_that_was_untested_before_is_no_new_gap() {
+    let rate = "def rate(weight):\n    if weight > 900:\n        return round(weight * 5 / 1000, 2)\n    return 8\n";
+    let label = "def label(name):\n    return name.upper()\n";
+    let shop = python_shop(&format!("--- ship.py\n{rate}\n\n{label}"));
+    let label = label.replace("upper()", "upper() + '!'");
+    let by_air = "def by_air(weight):\n    return weight * 7\n";
+    let test = "--- test_rates.py\nimport ship\nfrom rates import by_air, rate\n\n\ndef test_rates():\n    \
+                assert rate(3) == 8\n    assert by_air(2) == 14\n    assert ship.label\n";
+    shop.commit("Send by air", &format!("--- ship.py\n{label}--- rates.py\n{rate}\n\n{by_air}{test}"));
+    let report = shop.report("prove");
+    let gaps = report.list("findings").iter().filter(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open");
+    let gaps: Vec<_> = gaps.map(|found| json!([found["symbol"], found["priority"]])).collect();
+    assert_eq!(gaps, [json!(["label", "low"])], "{:#}", report.0);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_check_of_the_machine_may_have_a_name_of_the_projects_own() {
+    let shop = python_shop("--- compat.py\nimport sys\n\nMODERN = sys.version_info >= (3, 8)\n");
+    let source = "--- rate.py\nfrom compat import MODERN\n\n\ndef rate(weight):\n    if MODERN:\n        \
+                  return weight * 5\n    else:\n        return max(weight, 9)\n";
+    let test = "--- test_rate.py\nfrom rate import rate\n\n\ndef test_rate():\n    assert rate(3) == 15\n";
+    shop.commit("feat: add rates", &format!("{source}{test}"));
+    shop.report("prove").none("UNIT_GAP");
+}
