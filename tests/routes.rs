@@ -3,7 +3,7 @@
 use crate::support::Repo;
 
 /// Each serves `GET /api/orders/{id}`, and nothing else.
-const FRAMEWORKS: [(&str, &str); 23] = [
+const FRAMEWORKS: [(&str, &str); 24] = [
     (
         "express",
         "--- src/orders.js\nimport { Router } from 'express';\nexport const orders = Router();\norders.route('/:id').get((q, s) => s.end());\n\
@@ -59,6 +59,12 @@ const FRAMEWORKS: [(&str, &str); 23] = [
         "--- orders/urls.py\nfrom django.urls import path\norder_urls = [path('<int:id>/', views.show)]\n\
       --- site/urls.py\nfrom django.urls import include, path\nfrom orders.urls import order_urls\n\
       own = [path('api/orders/', include(order_urls))]\nurlpatterns = own + []",
+    ),
+    (
+        "django, with applications' names",
+        "--- orders/urls.py\nfrom django.urls import path\nurlpatterns = [path('<int:id>/', views.show)]\n\
+      --- site/urls.py\nfrom django.urls import include, path\napi_urls = [path('orders/', include(('orders.urls', 'orders')))]\n\
+      urlpatterns = [path('api/', include((api_urls, 'api'), namespace='v1'))]",
     ),
     (
         "net/http",
