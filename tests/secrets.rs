@@ -64,6 +64,19 @@ fn a_secret_is_masked_wherever_it_is_kept_and_an_everyday_word_is_not() {
 }
 
 #[test]
+fn a_password_is_masked_when_it_is_printed_without_its_address() {
+    let shop = shop();
+    shop.write_at(".env", "DATABASE_URL=postgres://shop:hunter2@db.invalid/shop\nMYSQL=shop:otter77@tcp(db)/shop");
+    shop.set_env("REPORTS", "Server=db;Password=summer22").set_env("CACHE", "redis://:walrus9@cache.invalid");
+    let passwords = ["hunter2", "otter77", "summer22", "walrus9"];
+    shop.write_at("../text", passwords.join("\n"));
+    let [printed, logged] = printed_and_logged(&shop, "cat $HOME/text");
+    for password in passwords {
+        assert!(printed.contains(password) && !logged.contains(password), "{password} in {logged}");
+    }
+}
+
+#[test]
 fn only_local_and_test_env_files_are_lent_unless_others_are_named() {
     let shop = shop();
     for name in [".env", ".env.test", ".dev.vars", ".env.staging", ".env.prd", "app.env"] {
@@ -139,6 +152,7 @@ fn a_secret_is_neither_pushed_nor_prompted_unless_the_default_branch_has_it() {
         ("notes.txt", "decoy-from-a-variable-9".into(), false),
         (".env.production", "DB=postgres://shop:correctHorse@db.shop.invalid/shop".into(), false),
         ("notes.txt", token, false),
+        ("notes.txt", "6465636f792d66726f6d2d612d7661726961626c652d39".into(), false),
         // That value in base64, after `me:` and after `you:`.
         ("notes.txt", "Basic bWU6ZGVjb3ktZnJvbS1hLXZhcmlhYmxlLTk=".into(), false),
         ("notes.txt", "Basic eW91OmRlY295LWZyb20tYS12YXJpYWJsZS05".into(), false),

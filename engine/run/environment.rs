@@ -170,7 +170,7 @@ impl Environment {
             Some(push) => Some(repo.oid(&push.base)?),
             None => secrets::public_commit(repo, indexed.change.base_id),
         };
-        let supplied: Vec<String> = self.supplied.get().into_iter().flat_map(BTreeMap::values).cloned().collect();
+        let supplied = self.supplied.get().cloned().unwrap_or_default();
         Ok(Arc::new(Secrets::find(repo, &config.env, &supplied, public)?))
     }
 

@@ -5,6 +5,8 @@ mod shapes;
 mod values;
 pub mod variables;
 
+use std::collections::BTreeMap;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use git2::Oid;
@@ -29,15 +31,20 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// `supplied` are secrets from elsewhere. A value that an env file of the commit `public` has is no secret.
-    pub fn find(repo: &Repo, config: &EnvConfig, supplied: &[String], public: Option<Oid>) -> Result<Self> {
+    /// `supplied` are private variables from elsewhere. A value that an env file of the commit `public` has is no secret.
+    pub fn find(
+        repo: &Repo,
+        config: &EnvConfig,
+        supplied: &BTreeMap<String, String>,
+        public: Option<Oid>,
+    ) -> Result<Self> {
         let found = env_files::find(repo)?;
         let mut values = variables::secret_values();
         for file in &found.untracked {
             values.extend(values::in_env_file(&file.content));
         }
-        for value in supplied {
-            values.extend(values::of_credential(value));
+        for (name, value) in supplied {
+            values.extend(values::of_private_setting(name, value));
         }
         if !values.is_empty()
             && let Some(commit) = public
@@ -109,12 +116,13 @@ pub fn public_commit(repo: &Repo, base: Option<Oid>) -> Option<Oid> {
     repo.with(|git| Ok(git.merge_base(local, base)?)).ok()
 }
 
-/// A value as it stands, as JSON and XML reports write it, in a URL, and in base64.
+/// A value as it stands, as JSON and XML reports write it, in a URL, in hex and in base64.
 fn spellings(value: &str) -> Vec<String> {
     let json = serde_json::Value::from(value).to_string();
     let xml = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     let in_a_url = utf8_percent_encode(value, ESCAPED_IN_URLS).to_string();
-    let mut all = vec![value.into(), json[1..json.len() - 1].into(), xml, in_a_url];
+    let hex: String = value.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let mut all = vec![value.into(), json[1..json.len() - 1].into(), xml, in_a_url, hex.to_uppercase(), hex];
     // base64 takes three bytes at a time, so how a value reads depends on how many come before it.
     for skipped in 0..3 {
         let (groups, _) = value.as_bytes()[skipped..].as_chunks::<3>();

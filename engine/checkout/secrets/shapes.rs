@@ -30,15 +30,11 @@ const URL_PASSWORD: &str = r#"://[A-Za-z0-9._%+~-]*:([!#-&(-.0-9:;=?A-Z^_a-z{|}~
 const AUTHORIZATION: &str = "(?i-u)authorization: (?:bearer|basic|token) ([a-z0-9._~+/=-]{16,})";
 /// A stand-in such as `ghp_xxxx…` has fewer.
 const MIN_DISTINCT_CHARS: usize = 8;
-/// Nothing but such words, as in `mypassword` or `YOUR_SECRET`. A real password may have one among others.
-const EXAMPLE_PASSWORD: &str =
-    "(?i-u)^(?:my|your|the|db|database|user|pass|password|secret|token|change|replace|me|here|[-_])+$";
 const EXAMPLE_HOSTS: [&str; 5] = ["example.com", "example.org", ".example", ".test", "127.0.0.1"];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(&TOKENS.join("|")).expect("valid"));
 static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(PRIVATE_KEY).expect("valid"));
 static HEADER: LazyLock<Regex> = LazyLock::new(|| Regex::new(AUTHORIZATION).expect("valid"));
-static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(EXAMPLE_PASSWORD).expect("valid"));
 static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(URL_PASSWORD).expect("valid"));
 
 pub struct Found {
@@ -72,8 +68,7 @@ pub fn find(text: &str) -> Vec<Found> {
         for url in URL.captures_iter(text) {
             let Some(password) = url.get(1).filter(|password| !is_placeholder(password.as_str())) else { continue };
             let text = password.as_str();
-            let is_word_and_digits = text.len() >= values::MIN_MIXED_SECRET_CHARS && values::is_mixed(text);
-            let looks_made = (is_varied(text) || is_word_and_digits) && !EXAMPLE.is_match(text);
+            let looks_made = (is_varied(text) || values::is_mixed(text)) && !values::is_example(text);
             found.push(Found { range: password.range(), may_be_an_example: is_example_host(&url[2]) || !looks_made });
         }
     }

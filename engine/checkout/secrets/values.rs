@@ -9,17 +9,19 @@ use super::{env_files, shapes, variables};
 /// A shorter value, such as `true` or a port, is everywhere and gives nothing away.
 const MIN_SECRET_CHARS: usize = 8;
 /// The same for a value that has both letters and digits, which makes it rare in other text.
-pub const MIN_MIXED_SECRET_CHARS: usize = 6;
-/// With digits after them, these are what tests and examples use.
-const EXAMPLE_WORDS: [&str; 10] = ["test", "pass", "admin", "secret", "user", "root", "demo", "dev", "key", "token"];
+const MIN_MIXED_SECRET_CHARS: usize = 6;
+/// Tests and examples make their passwords of such words, as in `test123`, `mypassword` or `YOUR_SECRET`. A real
+/// password may have one among others.
+const EXAMPLE_WORDS: &str = "(?i-u)^(?:my|your|the|db|database|user|admin|root|test|demo|dev|pass|password|secret|key|\
+                             token|change|replace|me|here|[-_])+$";
 /// A committed file that sets a credential to something shorter is taken to hold a stand-in.
 const MIN_COMMITTED_CREDENTIAL_BYTES: usize = 12;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// A shorter line that ends in `=` is a key with no value.
 const MIN_BASE64_LINE_BYTES: usize = 40;
 /// These give nothing away even as a password.
-const STAND_INS: [&str; 8] =
-    ["development", "production", "postgres", "disabled", "password", "changeme", "localhost", "undefined"];
+const STAND_INS: [&str; 9] =
+    ["development", "production", "postgres", "disabled", "password", "changeme", "changeit", "localhost", "undefined"];
 /// A name that ends in one of these says something about a credential, and holds none.
 const DESCRIBING_ENDINGS: [&str; 14] = [
     "_PROVIDER",
@@ -45,8 +47,10 @@ const MAX_LABEL_CHARS: usize = 4;
 const MAX_LABELS: usize = 2;
 
 /// As in a connection string, a query or JSON.
-static INNER_PASSWORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?i)(?:password|pwd|secret|token|key)"? ?[=:] ?"?([^;"&, ]+)"#).expect("valid"));
+const INNER_PASSWORD: &str = r#"(?i)(?:pass(?:word|wd)?|pwd|secret|token|key)["']? ?[=:] ?"?([^;"&, ]+)"#;
+
+static INNER: LazyLock<Regex> = LazyLock::new(|| Regex::new(INNER_PASSWORD).expect("valid"));
+static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(EXAMPLE_WORDS).expect("valid"));
 
 struct Setting {
     /// Empty for a later line of a value that has several.
@@ -67,23 +71,79 @@ pub fn in_env_file(content: &[u8]) -> Vec<String> {
 
 /// What to look for, given a setting of any kind.
 pub fn of_setting(name: &str, value: &str) -> Vec<String> {
-    if names_a_credential(name) && is_short_password(value) {
-        return vec![value.into()];
+    if names_a_credential(name) || !is_everyday(value) { of_private_setting(name, value) } else { Vec::new() }
+}
+
+/// What to look for, given a setting that is known to be private.
+pub fn of_private_setting(name: &str, value: &str) -> Vec<String> {
+    let mut secrets = passwords_inside(value);
+    let is_credential = names_a_credential(name);
+    for line in value.lines() {
+        // Under another name, a short value is more likely such as `sha256`.
+        if is_long_secret(line) || (is_credential && is_mixed(line)) {
+            secrets.push(line.into());
+        }
     }
-    if names_a_credential(name) || !is_everyday(value) { of_credential(value) } else { Vec::new() }
+    // A login, as in `shop:hunter2`.
+    if is_credential
+        && let Some((_user, password)) = value.split_once(':')
+        && !password.starts_with('/')
+        && is_mixed(password)
+    {
+        secrets.push(password.into());
+    }
+    secrets
 }
 
-fn is_short_password(value: &str) -> bool {
-    (MIN_MIXED_SECRET_CHARS..MIN_SECRET_CHARS).contains(&value.chars().count()) && is_mixed(value)
+/// Those of an address, a connection string, a query or JSON, each as it is written and as a program reads it.
+pub fn passwords_inside(value: &str) -> Vec<String> {
+    let mut written = shapes::passwords_in_urls(value);
+    written.extend(password_of_address(value));
+    if value.trim_end_matches('=').contains(['=', '{']) {
+        for found in INNER.captures_iter(value) {
+            let (_, [password]) = found.extract();
+            written.extend([password, password.trim_matches(['\'', '{', '}'])]);
+        }
+    }
+    let mut passwords = Vec::new();
+    for password in written {
+        passwords.push(password.to_string());
+        passwords.push(percent_encoding::percent_decode_str(password).decode_utf8_lossy().into());
+    }
+    passwords.retain(|password| is_long_secret(password) || is_mixed(password));
+    passwords
 }
 
-/// Whether it has letters and digits, and is neither an example nor what any hash could hold.
+/// Drivers take an address with no scheme, or with a password that is not escaped. A token may stand for the login.
+fn password_of_address(address: &str) -> Option<&str> {
+    if address.contains(char::is_whitespace) || address.starts_with("mailto:") {
+        return None;
+    }
+    let (before_host, _host) = address.rsplit_once('@')?;
+    let after_scheme = before_host.split_once("://").map(|(_scheme, login)| login);
+    if let Some((_user, password)) = after_scheme.unwrap_or(before_host).split_once(':') {
+        return Some(password);
+    }
+    after_scheme.filter(|token| !token.contains('/') && !is_everyday(token))
+}
+
+fn is_long_secret(value: &str) -> bool {
+    value.chars().count() >= MIN_SECRET_CHARS && !is_stand_in(value) && !is_local_address(value)
+}
+
+/// Whether it has enough letters and digits, and is neither an example nor what any hash could hold.
 pub fn is_mixed(value: &str) -> bool {
-    let word = value.trim_end_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-    value.contains(|c: char| c.is_ascii_digit())
+    let word = value.trim_end_matches(|c: char| !c.is_alphabetic());
+    value.chars().count() >= MIN_MIXED_SECRET_CHARS
+        && value.contains(|c: char| c.is_ascii_digit())
         && value.contains(|c: char| c.is_alphabetic() && !c.is_ascii_hexdigit())
-        && !EXAMPLE_WORDS.contains(&word.as_str())
-        && !is_stand_in(&word)
+        && !is_example(word)
+        && !is_stand_in(word)
+        && !is_local_address(value)
+}
+
+pub fn is_example(password: &str) -> bool {
+    EXAMPLE.is_match(password)
 }
 
 fn names_a_credential(name: &str) -> bool {
@@ -94,20 +154,6 @@ fn names_a_credential(name: &str) -> bool {
 pub fn may_hold_a_login(settings: &str) -> bool {
     let lower = settings.to_lowercase().replace("author", "");
     LOGIN_WORDS.iter().any(|word| lower.contains(word)) || !shapes::passwords_in_urls(settings).is_empty()
-}
-
-/// What to look for, given a value that is known to be private.
-pub fn of_credential(value: &str) -> Vec<String> {
-    let mut parts: Vec<String> = value.lines().map(String::from).collect();
-    for password in shapes::passwords_in_urls(value) {
-        parts.push(password.into());
-        parts.push(percent_encoding::percent_decode_str(password).decode_utf8_lossy().into());
-    }
-    if value.trim_end_matches('=').contains(['=', '{']) {
-        parts.extend(INNER_PASSWORD.captures_iter(value).map(|found| found[1].to_string()));
-    }
-    parts.retain(|part| part.chars().count() >= MIN_SECRET_CHARS && !is_stand_in(part) && !is_local_address(part));
-    parts
 }
 
 /// Once a file is committed, its values are no longer known as the user's own, so this goes by the names.
@@ -198,6 +244,41 @@ mod tests {
         for unwanted in ["3000", "secret", "EMPTY"] {
             assert!(values.iter().all(|value| !value.contains(unwanted)), "{unwanted} in {values:?}");
         }
+    }
+
+    #[test]
+    fn a_password_is_found_inside_any_kind_of_value() {
+        for (line, password) in [
+            ("DATABASE_URL=postgres://shop:hunter2@db/shop", "hunter2"),
+            ("CACHE=redis://:hunter2@localhost:6379", "hunter2"),
+            ("DATABASE_URL=postgres://shop:hun%402x@db/shop", "hun@2x"),
+            ("DATABASE_URL=postgres://shop:hun@ter/2@db/shop", "hun@ter/2"),
+            ("MYSQL=shop:hunter2@tcp(db:3306)/shop", "hunter2"),
+            ("JDBC=jdbc:postgresql://db/shop?user=shop&password=hunter2", "hunter2"),
+            ("PG=host=db password='hunter2' user=shop", "hunter2"),
+            ("ODBC=Driver={x};Pwd={hunter2};", "hunter2"),
+            (r#"MAIL={"user": "shop", "pass": "hunter2"}"#, "hunter2"),
+            ("BASIC_AUTH=shop:hunter2", "hunter2"),
+            ("REPORTS=https://x7Kp2mQ9z@errors.invalid/1", "x7Kp2mQ9z"),
+        ] {
+            let values = in_env_file(line.as_bytes());
+            assert!(values.iter().any(|value| value == password), "{line}: {values:?}");
+        }
+        for (line, harmless) in [
+            ("DATABASE_URL=postgres://postgres:postgres@db/shop", "postgres"),
+            ("DATABASE_URL=postgres://shop:test123@db/shop", "test123"),
+            ("DATABASE_URL=postgres://warehouse@db/shop", "warehouse"),
+            ("CONTACT=mailto:webmaster@shop.invalid", "webmaster"),
+        ] {
+            assert!(in_env_file(line.as_bytes()).iter().all(|value| value != harmless), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_private_setting_has_a_short_secret_only_under_a_credentials_name() {
+        assert_eq!(of_private_setting("DB_PASSWORD", "hunter2"), ["hunter2"]);
+        assert_eq!(of_private_setting("PAY", "butterfly"), ["butterfly"]);
+        assert!(of_private_setting("HASH", "sha256").is_empty());
     }
 
     #[test]

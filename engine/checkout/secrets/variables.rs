@@ -58,6 +58,8 @@ pub(super) fn secret_values() -> Vec<String> {
         let is_a_path = value.starts_with('/') && Path::new(&value).exists();
         if !is_a_path && holds_a_credential(&name, &value) {
             secrets.extend(values::of_setting(&name, &value));
+        } else if looks_secret(&name, &value) || value.to_lowercase().contains("password=") {
+            secrets.extend(values::passwords_inside(&value));
         }
     }
     secrets

@@ -48,7 +48,7 @@ impl Sources {
             repo: repo.clone(),
             subject,
             is_audit: state.audit.is_some(),
-            secrets: Secrets::find(repo, &env, &[], None)?,
+            secrets: Secrets::find(repo, &env, &Default::default(), None)?,
         })
     }
 
