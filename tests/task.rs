@@ -142,12 +142,13 @@ fn a_long_change_is_reviewed_in_parts_until_every_line_was_shown() {
     let objection = r#"{"priority": "high", "path": "c.js", "message": "Too many", "action": "ask-user"}"#;
     let reviewer = format!("if grep -q '^+20000;' $prompt; then\n{}fi\n{}", review(objection), review(""));
     let work = "for n in a:4000 b:4001 c:20000; do seq ${n#*:} | sed 's/$/;/' >${n%:*}.js; done; echo a >yarn.lock";
-    let shop = with_agent(&(reviewer + work), "");
+    let shop = with_agent(&format!("{reviewer}{work}; rm README.md"), "");
     shop.report("task x --review").is("NEEDS_ATTENTION").has("REVIEW", "path=c.js");
     let prompts: Vec<String> =
         (1..=shop.prompts("review") as u32).map(|number| shop.prompt("review", number)).collect();
     for prompt in &prompts {
-        assert!(prompt.len() < 50_000 && prompt.contains("one part of it") && prompt.contains("yarn.lock"));
+        assert!(prompt.len() < 50_000);
+        assert_has(prompt, &["one part of it", "README.md (deleted), yarn.lock"]);
     }
     let shown = prompts.concat();
     assert_eq!(shown.lines().filter(|line| line.starts_with('+') && line.ends_with(';')).count(), 28_001);

@@ -1,12 +1,10 @@
 //! From a step's template to the text that an agent reads.
 
-use std::collections::HashSet;
-
 use minijinja::Environment;
 use serde_json::{Map, Value};
 
 use crate::git::change::Change;
-use crate::git::{compare, diff_parts};
+use crate::git::diff_parts::{self, Patch};
 use crate::model::agent::Prompt;
 use crate::model::error::{Context, Result};
 use crate::pipeline::rules::{RULES_FOLDER, Rules};
@@ -68,17 +66,10 @@ fn capped_guardrails(guardrails: &[String]) -> String {
 fn capped_diff(change: &Change, paths: &[String]) -> Result<String> {
     // With the names, it stays under 50 KB.
     let room = diff_parts::MAX_PART_BYTES;
-    let files = change.files()?;
-    let head = change.head()?;
     let mut diff = String::new();
     let mut left_out = Vec::new();
-    let mut seen = HashSet::new();
-    for path in paths {
-        if !seen.insert(path) {
-            continue;
-        }
-        let Some(file) = files.iter().find(|file| file.path == *path) else { continue };
-        let patch = compare::patch(&change.base, &head, file)?;
+    for patch in diff_parts::patches(change, paths)? {
+        let Patch { path, text: patch } = patch?;
         if diff.len() + patch.len() <= room {
             diff.push_str(&patch);
         } else if diff.is_empty() {

@@ -1,5 +1,7 @@
 //! A change's diff, divided into parts that each fit in a prompt.
 
+use std::collections::HashSet;
+
 use super::change::Change;
 use super::compare;
 use crate::model::error::Result;
@@ -9,17 +11,30 @@ pub const MAX_PART_BYTES: usize = 45_000;
 /// Of a private key, which is masked only if one prompt has it whole.
 const MAX_KEY_BYTES: usize = 8000;
 
-/// It stops once there are more than `limit` parts.
-pub fn of(change: &Change, paths: &[String], limit: usize) -> Result<Vec<String>> {
+pub struct Patch<'a> {
+    pub path: &'a str,
+    pub text: String,
+}
+
+/// One for each of the paths that changed, in their order. Each is made when it is asked for.
+pub fn patches<'a>(change: &'a Change, paths: &'a [String]) -> Result<impl Iterator<Item = Result<Patch<'a>>>> {
     let files = change.files()?;
     let head = change.head()?;
+    let mut seen = HashSet::new();
+    Ok(paths.iter().filter(move |path| seen.insert(*path)).filter_map(move |path| {
+        let file = files.iter().find(|file| file.path == *path)?;
+        Some(compare::patch(&change.base, &head, file).map(|text| Patch { path, text }))
+    }))
+}
+
+/// It stops once there are more than `limit` parts.
+pub fn of(change: &Change, paths: &[String], limit: usize) -> Result<Vec<String>> {
     let mut parts = Vec::new();
-    for path in paths {
+    for patch in patches(change, paths)? {
+        let Patch { path, text } = patch?;
+        add_patch(&mut parts, path, &text);
         if parts.len() > limit {
             break;
-        }
-        if let Some(file) = files.iter().find(|file| file.path == *path) {
-            add_patch(&mut parts, path, &compare::patch(&change.base, &head, file)?);
         }
     }
     parts.truncate(limit.saturating_add(1));

@@ -18,7 +18,6 @@ const CURE: &str = "hint: divide the change, name what a program writes in `gene
                     the review";
 /// A model that ignored the form once usually keeps to it when told.
 const TRIES: usize = 2;
-const MAX_NAMED_FILES: usize = 40;
 const MAX_OWN_FINDINGS: usize = 15;
 /// Of a finding's message in the prompt.
 const MAX_QUOTED_CHARS: usize = 200;
@@ -75,10 +74,10 @@ fn prompt(part: &Part, earlier: &[Raised], fault: &str) -> Result<Prompt> {
     let mut diff_paths = Vec::new();
     match part {
         Part::Whole(paths) => diff_paths.clone_from(paths),
-        Part::Piece { diff, not_shown } => {
+        Part::Piece(diff) => {
             values["diff"] = json!(diff);
             values["in_parts"] = json!(true);
-            values["not_shown"] = json!(not_shown[..not_shown.len().min(MAX_NAMED_FILES)]);
+            values["not_shown"] = json!(parts::not_in_pieces());
         }
     }
     let prompt = Prompt::new("review", "review", include_str!("prompt.md"), &values)?;

@@ -7,17 +7,14 @@ use tidegate_text::paths;
 
 /// More would use up a run's calls, and leave none for the mending.
 pub const MAX_PARTS: u32 = 10;
+const MAX_NAMED_FILES: usize = 100;
 const DATA_EXTENSIONS: &[&str] = &["json", "jsonl", "csv", "tsv", "snap", "svg", "po", "txt", "xml", "map"];
 
 /// What one call is to review.
 pub enum Part {
     /// All the changed files. Those that need not be shown come last, and are left out if there is no room.
     Whole(Vec<String>),
-    Piece {
-        diff: String,
-        /// The changed files that no piece has.
-        not_shown: Vec<String>,
-    },
+    Piece(String),
 }
 
 /// None if it would take more than [`MAX_PARTS`].
@@ -34,7 +31,23 @@ pub fn of_change() -> Option<Vec<Part>> {
     if diffs.len() <= 1 {
         return Some(vec![Part::Whole([to_show, others].concat())]);
     }
-    Some(diffs.into_iter().map(|diff| Part::Piece { diff, not_shown: others.clone() }).collect())
+    Some(diffs.into_iter().map(Part::Piece).collect())
+}
+
+/// A line for each changed file that no piece has. Deleted files come first, since the reviewer cannot find those.
+pub fn not_in_pieces() -> Vec<String> {
+    let mut files = repo::changed_files();
+    files.retain(|file| !must_be_shown(file));
+    files.sort_by_key(|file| (file.status != Status::Deleted, roles::role(&file.path) != Role::Source));
+    let mut lines = Vec::new();
+    for file in files.iter().take(MAX_NAMED_FILES) {
+        let status = if file.status == Status::Deleted { " (deleted)" } else { "" };
+        lines.push(format!("{:.100}{status}", file.path));
+    }
+    if files.len() > MAX_NAMED_FILES {
+        lines.push(format!("{} more files", files.len() - MAX_NAMED_FILES));
+    }
+    lines
 }
 
 /// Nobody reads line by line what is deleted, what a program writes, or data.
