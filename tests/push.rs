@@ -62,6 +62,31 @@ fn a_missing_test_is_written_and_proven_and_every_step_passes_on_what_is_pushed(
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_branch_that_was_started_from_another_is_not_taken_to_the_default_one() {
+    let (shop, origin) = topic(&review(""), "");
+    shop.git("push --quiet origin topic");
+    shop.git("switch --quiet --create upper");
+    shop.commit("docs: more", "--- more.md\n# More");
+    let refused = shop.tidegate("push");
+    assert_has(&refused.stderr, &["upper was started from origin/topic", "git rebase --onto"]);
+    assert_eq!(origin.git("branch --list upper"), "");
+
+    // The lower one is not held up by the one on top of it, nor is a branch by its own copy.
+    shop.git("push --quiet origin upper");
+    shop.git("switch --quiet topic");
+    shop.report("push").is("CLEAN");
+    shop.git("switch --quiet --force-create upper origin/upper");
+    shop.git("branch --quiet --delete --force topic");
+    shop.git("switch --quiet topic");
+    shop.report("push").is("CLEAN");
+
+    origin.git("branch --quiet --delete --force topic");
+    shop.git("switch --quiet upper");
+    shop.report("push").is("CLEAN");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn with_no_agent_the_review_is_skipped_and_a_gap_parks() {
     let shop = shop();
     let origin = shop.start_topic();

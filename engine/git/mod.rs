@@ -14,6 +14,7 @@ pub mod others_commits;
 pub mod remote;
 pub mod replay;
 pub mod snapshot;
+pub mod stacked;
 pub mod uncommitted;
 
 use std::collections::{HashMap, HashSet};

@@ -10,9 +10,9 @@ use nix::unistd::Pid;
 use super::background;
 use super::execute::{Verbosity, execute_with_progress};
 use crate::gates::plugin::installed;
-use crate::git::{Repo, commit, remote};
+use crate::git::{Repo, commit, remote, stacked};
 use crate::model::agent::AgentName;
-use crate::model::error::{Context, Hint, Result, bail, ensure};
+use crate::model::error::{Context, Hint, Result, bail, ensure, failure};
 use crate::model::request::{Gate, Push, Request};
 use crate::model::state::RunState;
 use crate::process::{RUN_VARIABLE, orphans};
@@ -52,8 +52,23 @@ pub fn plan(repo: &Arc<Repo>, store: &Store, branch: &str, commit: Oid, asked: A
     commit::check_identity(repo)?;
     let skip = asked.skip.iter().map(|id| id.trim().to_string()).filter(|id| !id.is_empty()).collect();
     let push = Box::new(remote::plan_push(repo, branch, commit, asked.intent)?);
+    refuse_a_stacked_branch(repo, &push)?;
     let gate = Gate::Push { push, approves_all: asked.approves_all };
     installed::plan_after_fetching(repo, Request { skip, agents: asked.agents, ..plan::request(repo, PIPELINE, gate) })
+}
+
+/// The gate would put the other branch's commits on the default branch too, and open the pull request against that.
+fn refuse_a_stacked_branch(repo: &Repo, push: &Push) -> Result<()> {
+    let Some(other) = stacked::other_base(repo, push)? else { return Ok(()) };
+    let Push { remote, base_branch, .. } = push;
+    let branch = push.local_branch();
+    let error = failure!(
+        "{branch} was started from {remote}/{other}, and the gate serves only pull requests into {base_branch}"
+    );
+    Err(error.hint(format!(
+        "move its own commits with `git rebase --onto {remote}/{base_branch} {remote}/{other}`, or check them with \
+         `tidegate prove {remote}/{other}..HEAD` and push with git"
+    )))
 }
 
 /// Decisions are for people, and for the agents that people drive.
