@@ -2,7 +2,7 @@
 
 use crate::support::http::{Server, json};
 use crate::support::shop::*;
-use crate::support::{Repo, assert_has, npm_bin, review, tools};
+use crate::support::{Repo, Report, assert_has, npm_bin, review, tools};
 
 const METHODS: [&str; 2] = ["namespaces", "landlock"];
 const HEAD: &str =
@@ -29,6 +29,48 @@ fn a_test_that_is_cut_off_from_the_network_is_unchecked_and_no_older_failure() {
         shop.commit("test: ask for the rates", &cart_test(case));
         let report = shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n"));
         assert_has(&report.is("INCOMPLETE").0.to_string(), &["not allowed to use the network", "commands.test"]);
+    }
+}
+
+/// The commit leaves alone a case that fails after these lines, with words that tell nothing of them.
+fn gate_with_older_failure(method: &str, lines: &str) -> Report {
+    let shop = shop_under(method);
+    if method == "bubblewrap" {
+        std::fs::create_dir_all(shop.home.join("bin")).unwrap();
+        std::fs::copy(tools().join("bubblewrap/usr/bin/bwrap"), shop.home.join("bin/bwrap")).unwrap();
+        shop.set_env("PATH", format!("{}/bin:{}", shop.home.display(), std::env::var("PATH").unwrap()));
+    }
+    let imports = "import dns from 'node:dns/promises';\nimport http from 'node:http';";
+    let case =
+        format!("test('rates', async () => {{\n  try {{ {lines} }} catch {{}}\n  assert.fail('no rates');\n}});");
+    shop.commit("test: ask for the rates", &cart_test(&format!("{imports}\n{case}")));
+    shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n"))
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_test_that_is_cut_off_is_unchecked_whatever_it_prints() {
+    let server = Server::start(|_| json(200, "{}"));
+    let allowed_port = format!("ports = [{}]", server.url.rsplit(':').next().unwrap());
+    for method in ["namespaces", "bubblewrap", "landlock"] {
+        for (lines, hint) in [
+            ("await dns.resolveSrv('rates.invalid');".into(), "network = true"),
+            ("await dns.lookup('rates.invalid');".into(), "network = true"),
+            (format!("await fetch('{}');", server.url), allowed_port.as_str()),
+        ] {
+            gate_with_older_failure(method, &lines).is("INCOMPLETE").ended("PC04", "unchecked", hint);
+        }
+    }
+    assert_eq!(server.seen().len(), 0);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_failing_test_that_reaches_only_its_own_server_is_an_older_failure() {
+    let lines = "const own = http.createServer((_, response) => response.end()).listen(0).unref();\n\
+                 await fetch(`http://localhost:${own.address().port}`); own.closeAllConnections();";
+    for method in METHODS {
+        assert_eq!(gate_with_older_failure(method, lines).is("CLEAN").0["tests"]["failed"], 1);
     }
 }
 

@@ -71,6 +71,8 @@ pub struct GrantedCommand {
     pub place: Place,
     pub code: Code,
     pub setup: Option<Setup>,
+    /// It is run only to learn whether it tries to connect where it may not.
+    pub is_watched: bool,
     /// What the step asked for, if anything.
     pub timeout: Option<Duration>,
     /// When the step's own time ends.

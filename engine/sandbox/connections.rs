@@ -65,28 +65,19 @@ impl Destination {
     }
 }
 
-/// A policy, and the sockets that the command has made.
-pub struct Connections {
-    policy: Policy,
-    /// Their inodes.
-    own_sockets: HashSet<u64>,
-    started: SystemTime,
+/// The sockets that a command has made, and that others could connect or send to.
+#[derive(Default)]
+pub struct OwnSockets {
+    pub inodes: HashSet<u64>,
 }
 
-impl Connections {
-    pub fn new(policy: &Policy) -> Self {
-        Self { policy: policy.clone(), own_sockets: HashSet::new(), started: SystemTime::now() - FILE_CLOCK_LAG }
-    }
-
-    /// The call is one of [`CALLS`].
-    pub fn judge(&mut self, call: &Call) -> Result<(), Errno> {
+impl OwnSockets {
+    /// Takes in one of [`CALLS`], and gives where it connects or sends to.
+    pub fn follow(&mut self, call: &Call) -> Result<Vec<Destination>, Errno> {
         let [socket, second, third, _flags, fifth, sixth] = call.arguments;
         let mut destinations = Vec::new();
         match call.number {
-            libc::SYS_bind | libc::SYS_listen => {
-                self.own_sockets.extend(call.inode_of(socket));
-                return Ok(());
-            }
+            libc::SYS_bind | libc::SYS_listen => self.inodes.extend(call.inode_of(socket)),
             libc::SYS_connect => destinations.extend(destination_at(call, second, third as u32)?),
             libc::SYS_sendto => destinations.extend(destination_at(call, fifth, sixth as u32)?),
             libc::SYS_sendmsg => destinations.extend(destination_of_message(call, second)?),
@@ -97,9 +88,29 @@ impl Connections {
                 }
             }
         }
-        for destination in destinations {
-            // Its first datagram gives a socket a port, to which an answer may come.
-            self.own_sockets.extend(call.inode_of(socket));
+        // Its first datagram gives a socket a port, to which an answer may come.
+        if !destinations.is_empty() {
+            self.inodes.extend(call.inode_of(socket));
+        }
+        Ok(destinations)
+    }
+}
+
+/// A policy, and the sockets that the command has made.
+pub struct Connections {
+    policy: Policy,
+    own_sockets: OwnSockets,
+    started: SystemTime,
+}
+
+impl Connections {
+    pub fn new(policy: &Policy) -> Self {
+        Self { policy: policy.clone(), own_sockets: OwnSockets::default(), started: SystemTime::now() - FILE_CLOCK_LAG }
+    }
+
+    /// The call is one of [`CALLS`].
+    pub fn judge(&mut self, call: &Call) -> Result<(), Errno> {
+        for destination in self.own_sockets.follow(call)? {
             self.check(&destination)?;
         }
         Ok(())
@@ -109,9 +120,7 @@ impl Connections {
     fn check(&self, destination: &Destination) -> Result<(), Errno> {
         match destination {
             Destination::Internet(_) if self.policy.network => Ok(()),
-            Destination::Internet(address) if !address.ip().is_loopback() && !address.ip().is_unspecified() => {
-                Err(Errno::ENETUNREACH)
-            }
+            Destination::Internet(address) if !listeners::is_on_this_machine(*address) => Err(Errno::ENETUNREACH),
             Destination::Internet(address) if self.is_closed(address.port())? => Err(Errno::ECONNREFUSED),
             Destination::SocketFile(path) if self.is_hidden(path) => Err(Errno::EACCES),
             Destination::AbstractSocket(name) if self.is_the_hosts(name) => Err(Errno::ECONNREFUSED),
@@ -128,15 +137,13 @@ impl Connections {
         if port < FIRST_UNPRIVILEGED_PORT || SERVICE_PORTS.contains(&port) {
             return Ok(true);
         }
-        let mut open = listeners::tcp()?;
-        open.extend(listeners::udp());
-        Ok(open.iter().any(|listener| listener.port == port && !self.own_sockets.contains(&listener.inode)))
+        Ok(listeners::inodes_on(port)?.iter().any(|inode| !self.own_sockets.inodes.contains(inode)))
     }
 
     /// Each connection that a server has accepted is listed under its name too.
     fn is_the_hosts(&self, name: &str) -> bool {
         let inodes = listeners::abstract_sockets_named(name);
-        !inodes.is_empty() && !inodes.iter().any(|inode| self.own_sockets.contains(inode))
+        !inodes.is_empty() && !inodes.iter().any(|inode| self.own_sockets.inodes.contains(inode))
     }
 
     /// The policy hides the host's sockets by name, which leaves those that the host has made since.
@@ -186,7 +193,7 @@ mod tests {
         policy.ports = vec![5432];
         let mut allowed = Connections::new(&policy);
         let [own, hosts] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        allowed.own_sockets.insert(nix::sys::stat::fstat(&own).unwrap().st_ino);
+        allowed.own_sockets.inodes.insert(nix::sys::stat::fstat(&own).unwrap().st_ino);
         let [own_address, hosts_address] = [&own, &hosts].map(|server| server.local_addr().unwrap().to_string());
         for (address, expected) in [
             (own_address.as_str(), Ok(())),
@@ -205,7 +212,7 @@ mod tests {
         let name = format!("tidegate-test-{}", std::process::id());
         let bus = UnixListener::bind_addr(&unix::net::SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
         assert_eq!(allowed.check(&Destination::AbstractSocket(name.clone())), Err(Errno::ECONNREFUSED));
-        allowed.own_sockets.insert(nix::sys::stat::fstat(&bus).unwrap().st_ino);
+        allowed.own_sockets.inodes.insert(nix::sys::stat::fstat(&bus).unwrap().st_ino);
         assert_eq!(allowed.check(&Destination::AbstractSocket(name)), Ok(()));
     }
 

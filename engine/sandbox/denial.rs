@@ -1,8 +1,10 @@
-//! Telling from a failed command's output what confinement refused it, and which setting would allow that.
+//! Telling what confinement refused a failed command, and which setting would allow that.
 //!
-//! The kernel tells only the program. So its words suggest a denial, and the policy and the host confirm it.
+//! The kernel tells only the program. So its words suggest a denial, and the policy and the host confirm it. A command
+//! that was watched has also left a list of the addresses that it tried.
 
 use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -26,6 +28,7 @@ const NETWORK_ERRORS: [&str; 8] = [
     "dial tcp: lookup",
     "java.net.unknownhostexception:",
 ];
+const DNS_PORT: u16 = 53;
 const MAX_DENIALS: usize = 3;
 const MAX_LINE_BYTES: usize = 1000;
 
@@ -67,6 +70,11 @@ impl Denial {
 pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>) -> Vec<Denial> {
     let host_ports = listeners::tcp().unwrap_or_default().iter().map(|listener| listener.port).collect();
     let mut denials = BTreeSet::new();
+    if let Some(file) = &policy.attempts_file {
+        for address in std::fs::read_to_string(file).unwrap_or_default().lines().flat_map(str::parse) {
+            denials.extend(of_attempt(policy, &host_ports, address));
+        }
+    }
     // In a JSON report, a message's lines end in an escape.
     for line in outputs.flat_map(str::lines).flat_map(|line| line.split("\\n")) {
         let line = &line[line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE_BYTES))..];
@@ -75,16 +83,27 @@ pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>) -> Vec<
     denials.into_iter().take(MAX_DENIALS).collect()
 }
 
+fn of_attempt(policy: &Policy, host_ports: &BTreeSet<u16>, address: SocketAddr) -> Option<Denial> {
+    // Many systems have their name server on the loopback.
+    if !listeners::is_on_this_machine(address) || address.port() == DNS_PORT {
+        return Some(Denial::Network);
+    }
+    of_port(policy, host_ports, address.port())
+}
+
+fn of_port(policy: &Policy, host_ports: &BTreeSet<u16>, port: u16) -> Option<Denial> {
+    if host_ports.contains(&port) && !policy.ports.contains(&port) { Some(Denial::Port(port)) } else { None }
+}
+
 fn in_line(policy: &Policy, host_ports: &BTreeSet<u16>, line: &str) -> Option<Denial> {
     let lower = line.to_lowercase();
     let has_any = |errors: &[&str]| errors.iter().any(|error| lower.contains(error));
     if !policy.network {
         if has_any(&CONNECTION_ERRORS)
             && let Some(port) = PORT.captures(line).and_then(|found| found[1].parse().ok())
-            && host_ports.contains(&port)
-            && !policy.ports.contains(&port)
+            && let Some(denial) = of_port(policy, host_ports, port)
         {
-            return Some(Denial::Port(port));
+            return Some(denial);
         }
         if has_any(&NETWORK_ERRORS) {
             return Some(Denial::Network);
@@ -121,6 +140,22 @@ fn in_line(policy: &Policy, host_ports: &BTreeSet<u16>, line: &str) -> Option<De
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_attempt_is_a_denial_if_the_host_could_have_made_it() {
+        let mut policy = Policy::default();
+        policy.ports = vec![6379];
+        for (address, expected) in [
+            ("192.0.2.1:443", Some(Denial::Network)),
+            ("[2001:db8::1]:6379", Some(Denial::Network)),
+            ("127.0.0.53:53", Some(Denial::Network)),
+            ("[::1]:5432", Some(Denial::Port(5432))),
+            ("127.0.0.1:6379", None),
+            ("127.0.0.1:8080", None),
+        ] {
+            assert_eq!(of_attempt(&policy, &[5432, 6379].into(), address.parse().unwrap()), expected, "{address}");
+        }
+    }
 
     #[test]
     fn a_denial_needs_both_the_words_and_the_facts() {

@@ -36,6 +36,10 @@ pub(super) enum Task {
     },
     /// Inside namespaces that bubblewrap has made.
     Forward(Forwarding),
+    /// Inside namespaces of either kind.
+    Watch {
+        attempts_file: PathBuf,
+    },
 }
 
 impl Task {
@@ -71,8 +75,10 @@ fn perform(task: &OsString, command: Command) -> Result<u8> {
         Task::Namespaces { policy, forwarding } => super::namespaces::run(&policy, forwarding, command),
         #[cfg(target_os = "linux")]
         Task::Landlock { policy, version } => super::landlock::run(&policy, version, command),
+        #[cfg(target_os = "linux")]
+        Task::Watch { attempts_file } => super::attempts::watch(&attempts_file, command),
         #[cfg(not(target_os = "linux"))]
-        Task::Namespaces { .. } | Task::Landlock { .. } => bail!("only Linux has this method"),
+        Task::Namespaces { .. } | Task::Landlock { .. } | Task::Watch { .. } => bail!("only Linux has this method"),
         Task::Forward(forwarding) => {
             forwarding.listen()?.serve_in_background();
             run_to_its_end(command)

@@ -15,10 +15,12 @@ use nix::libc;
 use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::unistd::Pid;
 
-use super::file_changes::SHARED_MEMORY;
+use super::attempts::Attempts;
+use super::connections::{self, Connections};
+use super::file_changes::{FileChanges, SHARED_MEMORY};
 use super::policy::{Access, Policy};
 use super::seccomp::Supervisor;
-use super::{helper, privileges};
+use super::{helper, listeners, privileges};
 use crate::model::error::{Context, Result, ensure};
 
 /// The newest that this code was written for.
@@ -36,7 +38,7 @@ pub fn version() -> u8 {
 pub fn run(policy: &Policy, version: u8, mut command: Command) -> Result<u8> {
     ensure!(version > 0, "this kernel has no Landlock");
     let abi = ABI::from(i32::from(version));
-    let supervisor = Supervisor::start(policy)?;
+    let supervisor = start_supervisor(policy)?;
     let mut handled = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
     if abi >= ABI::V6 {
         handled = handled.scope(Scope::from_all(abi))?;
@@ -53,6 +55,23 @@ pub fn run(policy: &Policy, version: u8, mut command: Command) -> Result<u8> {
     // SAFETY: no handler is installed.
     unsafe { signal(Signal::SIGTERM, SigHandler::SigIgn) }?;
     helper::wait_for(Pid::from_raw(child.id() as i32))
+}
+
+/// It judges the calls that Landlock cannot.
+fn start_supervisor(policy: &Policy) -> Result<Supervisor> {
+    listeners::tcp().context("the kernel does not say which ports are open")?;
+    let mut connections = Connections::new(policy);
+    let files = FileChanges::new(policy);
+    let mut attempts = policy.attempts_file.as_deref().map(Attempts::listed_in).transpose()?;
+    Supervisor::start([&connections::CALLS[..], &files.calls()].concat(), move |call| {
+        if !connections::CALLS.contains(&call.number) {
+            return files.judge(call);
+        }
+        if let Some(attempts) = &mut attempts {
+            attempts.note(call);
+        }
+        connections.judge(call)
+    })
 }
 
 struct Allowed<'a> {

@@ -1,6 +1,7 @@
 //! What listens on this machine. Only Linux says, so elsewhere the lists are empty.
 
 use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 #[cfg(target_os = "linux")]
@@ -13,14 +14,25 @@ pub struct Listener {
     pub inode: u64,
 }
 
+pub fn is_on_this_machine(address: SocketAddr) -> bool {
+    address.ip().is_loopback() || address.ip().is_unspecified()
+}
+
 #[cfg(not(target_os = "linux"))]
 pub fn tcp() -> nix::Result<Vec<Listener>> {
     Ok(Vec::new())
 }
 
+/// The inodes of the TCP and UDP sockets that listen on a port.
+#[cfg(target_os = "linux")]
+pub fn inodes_on(port: u16) -> nix::Result<Vec<u64>> {
+    let all = tcp()?.into_iter().chain(udp());
+    Ok(all.filter(|listener| listener.port == port).map(|listener| listener.inode).collect())
+}
+
 /// The UDP sockets that take datagrams from anywhere.
 #[cfg(target_os = "linux")]
-pub fn udp() -> Vec<Listener> {
+fn udp() -> Vec<Listener> {
     const UNCONNECTED: &str = "07";
     let mut listeners = Vec::new();
     for table in ["/proc/net/udp", "/proc/net/udp6"] {

@@ -66,7 +66,7 @@ impl Method {
     }
 
     /// Fails as starting the program would, if there is no such program.
-    pub fn confine(&self, launch: Launch, policy: &Policy) -> io::Result<Confined> {
+    pub fn confine(&self, mut launch: Launch, policy: &Policy) -> io::Result<Confined> {
         if self.confines() {
             launch.find_program()?;
         }
@@ -78,6 +78,12 @@ impl Method {
             policy.set(started.folder(), Access::Write);
             forwarding = Some(Forwarding { folder: started.folder().into(), ports: policy.ports.clone() });
             host_side = Some(started);
+        }
+        // Landlock's helper stops each connection anyway, and a program can have only one watcher.
+        if self.cuts_the_network()
+            && let Some(file) = &policy.attempts_file
+        {
+            launch = launch.through(Task::Watch { attempts_file: file.clone() }.command_line()?);
         }
         let words: Vec<OsString> = match self {
             Self::Namespaces => Task::Namespaces { policy, forwarding }.command_line()?,

@@ -1,5 +1,7 @@
 //! Confining a process: one policy, and the operating system's ways to enforce it.
 
+#[cfg(target_os = "linux")]
+mod attempts;
 mod bubblewrap;
 #[cfg(target_os = "linux")]
 mod call;

@@ -28,6 +28,8 @@ pub struct Policy {
     pub network: bool,
     /// Of the host's loopback.
     pub ports: Vec<u16>,
+    /// Where to list the addresses that it tries to reach, other than those of its own servers. Only Linux can.
+    pub attempts_file: Option<PathBuf>,
 }
 
 /// A path whose access is not that of the folder above it.
@@ -101,7 +103,7 @@ impl Policy {
     /// The same policy, without the entries that change nothing.
     pub(super) fn shortened(&self) -> Self {
         let entries = self.rules().iter().map(|rule| (rule.path.into(), rule.access)).collect();
-        Self { entries, network: self.network, ports: self.ports.clone() }
+        Self { entries, network: self.network, ports: self.ports.clone(), attempts_file: self.attempts_file.clone() }
     }
 
     #[cfg(test)]

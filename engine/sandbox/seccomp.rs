@@ -1,5 +1,4 @@
-//! Stops the system calls that Landlock cannot judge, until `connections.rs` or `file_changes.rs` has.
-//! See `seccomp_unotify(2)`.
+//! Stops some of a program's system calls until they have been judged. See `seccomp_unotify(2)`.
 //!
 //! A program could change an argument after it was read. That takes intent, and confinement is meant for accidents.
 
@@ -11,10 +10,6 @@ use nix::errno::Errno;
 use nix::libc::{self, seccomp_data, seccomp_notif, seccomp_notif_resp, sock_filter};
 
 use super::call::Call;
-use super::connections::{self, Connections};
-use super::file_changes::FileChanges;
-use super::listeners;
-use super::policy::Policy;
 use crate::model::error::{Context, Result, ensure};
 
 /// The kernel's `AUDIT_ARCH_` number. The calls of any other kind of program are numbered differently.
@@ -42,19 +37,18 @@ pub struct Supervisor {
 
 impl Supervisor {
     /// Call this before the thread is confined, since the new one must be able to read its descendants' memory.
-    pub fn start(policy: &Policy) -> Result<Self> {
+    pub fn start(
+        stopped_calls: Vec<libc::c_long>,
+        judge: impl FnMut(&Call) -> Result<(), Errno> + Send + 'static,
+    ) -> Result<Self> {
         let tracing = std::fs::read_to_string(TRACING_SETTING).unwrap_or_default();
         ensure!(!matches!(tracing.trim(), "2" | "3"), "{TRACING_SETTING} forbids reading what a program asks for");
-        listeners::tcp().context("the kernel does not say which ports are open")?;
-        let connections = Connections::new(policy);
-        let files = FileChanges::new(policy);
-        let stopped_calls = [&connections::CALLS[..], &files.calls()].concat();
         // Yama lets only an ancestor read a process's memory, and a daemon would otherwise get another parent.
         nix::sys::prctl::set_child_subreaper(true)?;
         let (handover, received) = mpsc::channel();
         std::thread::spawn(move || {
             if let Ok(listener) = received.recv() {
-                answer_calls(&listener, connections, &files);
+                answer_calls(&listener, judge);
             }
         });
         Ok(Self { handover, stopped_calls })
@@ -115,7 +109,7 @@ fn filter(architecture: u32, stopped_calls: &[libc::c_long], landlock_judges_emp
 }
 
 /// Once this returns and the listener is closed, every filtered call fails.
-fn answer_calls(listener: &OwnedFd, mut connections: Connections, files: &FileChanges) {
+fn answer_calls(listener: &OwnedFd, mut judge: impl FnMut(&Call) -> Result<(), Errno>) {
     loop {
         // SAFETY: it holds only numbers, and the kernel wants them zeroed.
         let mut notice: seccomp_notif = unsafe { std::mem::zeroed() };
@@ -126,11 +120,8 @@ fn answer_calls(listener: &OwnedFd, mut connections: Connections, files: &FileCh
             Err(Errno::EINTR | Errno::ENOENT) => continue,
             Err(_) => return,
         }
-        let call = Call::of(&notice);
-        let verdict =
-            if connections::CALLS.contains(&call.number) { connections.judge(&call) } else { files.judge(&call) };
         let mut response = seccomp_notif_resp { id: notice.id, val: 0, error: 0, flags: 0 };
-        match verdict {
+        match judge(&Call::of(&notice)) {
             Ok(()) => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Err(error) => response.error = -(error as i32),
         }

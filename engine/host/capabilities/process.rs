@@ -38,11 +38,15 @@ impl process::Host for Guest {
     }
 
     fn run(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
-        self.serve(|context| Ok(context.run_command(command, Edits::MadeUp)?.convert()))
+        self.serve(|context| Ok(context.run_command(command, Edits::MadeUp, false)?.convert()))
     }
 
     fn run_with_harmless_edits(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
-        self.serve(|context| Ok(context.run_command(command, Edits::Harmless)?.convert()))
+        self.serve(|context| Ok(context.run_command(command, Edits::Harmless, false)?.convert()))
+    }
+
+    fn run_watched(&mut self, command: Command) -> wasmtime::Result<Result<Finished, String>> {
+        self.serve(|context| Ok(context.run_command(command, Edits::MadeUp, true)?.convert()))
     }
 
     fn run_ahead(&mut self, command: Command, has_harmless_edits: bool) -> wasmtime::Result<bool> {
@@ -74,6 +78,7 @@ impl StepContext {
             place: self.place_of(&command)?,
             code: if is_made_up { Code::MadeUp } else { self.code_of(command.tree) },
             setup: setup_of(&command),
+            is_watched: false,
             dir: command.dir,
             env: command.env,
             timeout: command.timeout_ms.map(Duration::from_millis),
@@ -81,10 +86,10 @@ impl StepContext {
         })
     }
 
-    fn run_command(&mut self, command: Command, edits: Edits) -> Result<Started> {
+    fn run_command(&mut self, command: Command, edits: Edits, is_watched: bool) -> Result<Started> {
         let tree = command.tree;
         self.deadline.allow_grace();
-        let granted = self.granted(command, edits)?;
+        let granted = GrantedCommand { is_watched, ..self.granted(command, edits)? };
         let change = &self.indexed.change;
         // What is installed in the user's checkout is the user's to manage, and a copy of it borrows that.
         if change.target == Target::Worktree && granted.setup.is_some() {

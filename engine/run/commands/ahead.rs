@@ -112,5 +112,8 @@ fn identity_of(command: &GrantedCommand) -> Option<Vec<u8>> {
     else {
         return None;
     };
+    if command.is_watched {
+        return None;
+    }
     Some(cache::encode(&(argv, dir, env, timeout, files.tree.map(|tree| tree.to_string()), &*files.edits, *code as u8)))
 }

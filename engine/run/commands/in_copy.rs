@@ -18,6 +18,7 @@ use crate::syntax::languages;
 
 const CHECKOUT_VARIABLE: &str = "TIDEGATE_CHECKOUT";
 const LENT_VARIABLE: &str = "TIDEGATE_LENT";
+const ATTEMPTS_FILE: &str = "tidegate-connections";
 
 impl StepCommands {
     pub(super) fn run_in_copy(
@@ -77,6 +78,9 @@ impl StepCommands {
         needs.read.extend(self.own_support.iter().map(|folder| folder.path().into()));
         needs.read.extend(copies::folder(&run.plan.repo).map(|folder| folder.join(super::SUPPORT)));
         let temporary = made_once(&mut self.temporary)?;
+        if command.is_watched {
+            needs.attempts_file = Some(temporary.join(ATTEMPTS_FILE));
+        }
         let setting = Setting { copy, temporary, needs, is_wrapped: gets_credentials };
         let Prepared { confined, policy, withheld } = match run.confinement.prepare(launch, &setting)? {
             Ok(prepared) => prepared,
@@ -92,7 +96,7 @@ impl StepCommands {
             && command.code == Code::Users
             && matches!(command.place, Place::PrivateCopy(_))
         {
-            let mut denials = policy.map(|policy| denials_in_output(&policy, finished)).unwrap_or_default();
+            let mut denials = policy.map(|policy| denials_of(&policy, finished)).unwrap_or_default();
             denials.extend(copy.variables_named_in_code(&withheld)?.into_iter().map(Denial::Variable));
             // A test that confinement stops fails on the parent too, and would pass for an older failure.
             self.unchecked.extend(denials.iter().map(Denial::describe));
@@ -115,7 +119,7 @@ impl StepCommands {
     }
 }
 
-fn denials_in_output(policy: &Policy, finished: &Finished) -> Vec<Denial> {
+fn denials_of(policy: &Policy, finished: &Finished) -> Vec<Denial> {
     let reports = finished.scratch_files.iter().map(|(_name, text)| text.as_str());
     denial::find(policy, [finished.stdout.as_str(), &finished.stderr].into_iter().chain(reports))
 }

@@ -102,6 +102,9 @@ impl StepCommands {
         if self.run.plan.only_records_session_start && !matches!(command.place, Place::OlderTree(_)) {
             return Ok(Err("only the session's start is being checked".into()));
         }
+        if command.is_watched && !self.is_cut_off(command)? {
+            return Ok(Err("it is not cut off from the network".into()));
+        }
         if let Some(finished) = self.result_from_ahead(command) {
             return Ok(Ok(finished));
         }
@@ -122,6 +125,12 @@ impl StepCommands {
                 self.run_in_copy(&copy, files, command)
             }
         }
+    }
+
+    fn is_cut_off(&self, command: &GrantedCommand) -> Result<bool> {
+        let has_network = command.setup.is_some() || self.run.plan.config.sandbox.network;
+        let is_in_copy = matches!(command.place, Place::PrivateCopy(_));
+        Ok(is_in_copy && !has_network && self.run.confinement.method()?.confines())
     }
 
     fn run_unconfined(&mut self, root: &Path, command: &GrantedCommand) -> Result<Started> {

@@ -109,6 +109,7 @@ impl Confinement {
         }
         policy.network = needs.network;
         policy.ports.clone_from(&needs.ports);
+        policy.attempts_file.clone_from(&needs.attempts_file);
         Ok(policy)
     }
 

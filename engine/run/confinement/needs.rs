@@ -24,6 +24,8 @@ pub struct Needs {
     pub installs_packages: bool,
     pub network: bool,
     pub ports: Vec<u16>,
+    /// Where to list the addresses that it tries to reach.
+    pub attempts_file: Option<PathBuf>,
     /// It confines itself, in a way that would fail inside ours.
     pub has_own_sandbox: bool,
 }

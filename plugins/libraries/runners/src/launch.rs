@@ -116,5 +116,8 @@ fn on_revision(revision: &Revision, command: Command) -> Command {
 
 fn run_on(revision: &Revision, command: Command) -> Result<Finished, String> {
     let command = on_revision(revision, command);
+    if revision.is_watched {
+        return process::run_watched(&command);
+    }
     if revision.has_harmless_edits { process::run_with_harmless_edits(&command) } else { process::run(&command) }
 }

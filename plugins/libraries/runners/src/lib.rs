@@ -23,6 +23,7 @@ mod vanished;
 
 pub use launch::starts_its_server;
 pub use plan::Plan;
+pub use preparation::may_change_dependencies;
 pub use script::Script;
 pub use suites::{Suites, suites_in_line};
 pub use tester::Tester;

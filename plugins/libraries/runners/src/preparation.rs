@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tidegate_analysis::roles::{self, Role};
 use tidegate_language::commands::LineInFolder;
 use tidegate_language::installing::{Generator, InstallState, Installer, Installing, content_ids};
 use tidegate_languages::{INSTALLING, other};
@@ -13,6 +14,11 @@ use tidegate_text::paths;
 use crate::{Script, Suite, suites};
 
 const SAID_BYTES: usize = 1500;
+
+/// Whether the change touches a file that could say what is installed.
+pub fn may_change_dependencies() -> bool {
+    repo::changed_files().iter().any(|file| matches!(roles::role(&file.path), Role::Lock | Role::Config))
+}
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Project {

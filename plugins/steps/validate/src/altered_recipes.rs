@@ -62,8 +62,7 @@ impl Recipes {
             }
             let new = recipes::rules(&self.after, target);
             if let Some(evidence) = weakened_rules::evidence(&old, &new).or_else(|| self.skips(target, &old)) {
-                let new_lines =
-                    new.iter().flat_map(|rule| [&rule.conditions[..], &[rule.head], &rule.commands].concat());
+                let new_lines = new.iter().flat_map(recipes::Rule::lines);
                 altered(&self.file, &format!("The change alters the rule `{target}`, which judges it."))
                     .symbol(target)
                     .key(Vec::from_iter(new_lines).join("\n"))

@@ -72,6 +72,12 @@ pub struct Rule<'a> {
     pub commands: Vec<&'a str>,
 }
 
+impl<'a> Rule<'a> {
+    pub fn lines(&self) -> Vec<&'a str> {
+        [&self.conditions[..], &[self.head], &self.commands].concat()
+    }
+}
+
 pub fn rules<'a>(text: &'a str, target: &str) -> Vec<Rule<'a>> {
     let mut rules = Vec::new();
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).collect();

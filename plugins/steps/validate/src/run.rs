@@ -1,11 +1,10 @@
 //! Runs the commands, one after another.
 
-use tidegate_analysis::roles::{self, Role};
 use tidegate_outputs::{COMMANDS_PASSED, PassedCommand};
-use tidegate_runners::{Script, Tester};
+use tidegate_runners::{Script, Tester, may_change_dependencies};
 use tidegate_sdk::process::{self, Command, Finished};
 use tidegate_sdk::report::{self, Finding, Priority};
-use tidegate_sdk::{Outcome, Result, repo};
+use tidegate_sdk::{Outcome, Result};
 
 use crate::sources::Line;
 use crate::{EVIDENCE_BYTES, Settings, evidence, rewrites};
@@ -90,7 +89,7 @@ fn report_failure(line: &Line, finished: &Finished) -> Outcome {
 
 /// It is the change's fault only if the change touched what is installed.
 pub fn failed_install(failure: String) -> Outcome {
-    if repo::changed_files().iter().any(|file| matches!(roles::role(&file.path), Role::Lock | Role::Config)) {
+    if may_change_dependencies() {
         return Outcome::Failed(failure);
     }
     report::could_not_check(&format!("{failure}\nhint: install them in your checkout, or set `commands.install`"))

@@ -24,8 +24,7 @@ pub fn evidence(old: &[Rule], new: &[Rule]) -> Option<String> {
         let has_new_conditions = old.iter().all(|older| older.conditions != rule.conditions);
         let has_new_variable = sets_a_variable(rule) && old.iter().all(|older| older.head != rule.head);
         if is_a_second_recipe || has_new_conditions || has_new_variable {
-            let lines = [&rule.conditions[..], &[rule.head], &rule.commands].concat();
-            return Some(format!("+ {}", lines.join("\n+ ")));
+            return Some(format!("+ {}", rule.lines().join("\n+ ")));
         }
         let is_a_script = rule.commands.first().is_some_and(|first| first.trim().starts_with("#!"));
         let mut added = rule.commands.iter().filter(|line| !has_command(old, line));

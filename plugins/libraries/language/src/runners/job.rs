@@ -21,6 +21,8 @@ pub struct Revision {
     /// The tree whose scripts say how tests are run.
     pub settings: Tree,
     pub timeout_ms: Option<u64>,
+    /// The tests are run only so that the host can see where they try to connect.
+    pub is_watched: bool,
 }
 
 impl Revision {
@@ -29,7 +31,7 @@ impl Revision {
     }
 
     pub fn edited(tree: Tree, edits: Vec<Edit>) -> Self {
-        Self { tree, edits, has_harmless_edits: false, settings: tree, timeout_ms: None }
+        Self { tree, edits, has_harmless_edits: false, settings: tree, timeout_ms: None, is_watched: false }
     }
 }
 

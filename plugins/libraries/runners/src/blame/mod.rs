@@ -3,12 +3,11 @@
 mod verdict;
 
 use serde::{Deserialize, Serialize};
-use tidegate_analysis::roles::{self, Role};
 use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report;
 use tidegate_text::words;
 
-use crate::{Case, Results, Revision, Tester};
+use crate::{Case, Results, Revision, Tester, may_change_dependencies};
 pub use verdict::Blame;
 use verdict::Runs;
 
@@ -83,8 +82,20 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
             failing.said = said.into();
         }
     }
+    watch_older_failures(tester, &failures);
     excuse_those_that_pass(tester, &files, &runs, &mut failures);
     failures
+}
+
+/// A test that confinement cuts off fails on the parent too, and need not say why. The host sees what it tries to
+/// reach, and then calls the step unchecked.
+fn watch_older_failures(tester: &mut Tester, failures: &[Failing]) {
+    let changed = repo::changed_files();
+    let older = failures.iter().filter(|failing| failing.blame == Blame::Older);
+    let files = words::distinct(older.map(|failing| old_name(&changed, &failing.case.file)));
+    if !files.is_empty() {
+        tester.run(&files, &Revision { is_watched: true, ..Revision::of(Tree::Base) });
+    }
 }
 
 /// A case that fails half the time fails twice in a row, and passes on the parent, in one of eight runs.
@@ -124,10 +135,9 @@ fn failures_of(results: &Results) -> Vec<Failing> {
 
 /// Starts on another core what [`run_on_parent`] will need.
 pub fn start_on_parent(tester: &mut Tester, files: &[String]) {
-    let changed = repo::changed_files();
     // Getting ready for the parent would install its dependencies over the commit's.
-    let may_install = changed.iter().any(|file| matches!(roles::role(&file.path), Role::Lock | Role::Config));
-    if repo::current_change().base.is_some() && !may_install {
+    if repo::current_change().base.is_some() && !may_change_dependencies() {
+        let changed = repo::changed_files();
         let old_files: Vec<String> = files.iter().map(|file| old_name(&changed, file)).collect();
         tester.run_ahead(&old_files, &Revision::of(Tree::Base));
     }

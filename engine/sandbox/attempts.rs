@@ -1,0 +1,58 @@
+//! Listing the addresses that a command tries to reach, so that a denial is known without the command's own words.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Write;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Command;
+
+use super::call::Call;
+use super::connections::{self, Destination, OwnSockets};
+use super::seccomp::Supervisor;
+use super::{helper, listeners};
+use crate::model::error::Result;
+
+pub struct Attempts {
+    /// It gets one address a line, at once, since the helper may be killed.
+    file: File,
+    seen: HashSet<SocketAddr>,
+    own_sockets: OwnSockets,
+}
+
+impl Attempts {
+    pub fn listed_in(file: &Path) -> Result<Self> {
+        Ok(Self { file: File::create(file)?, seen: HashSet::new(), own_sockets: OwnSockets::default() })
+    }
+
+    /// The call is one of [`connections::CALLS`].
+    pub fn note(&mut self, call: &Call) {
+        for destination in self.own_sockets.follow(call).unwrap_or_default() {
+            if let Destination::Internet(address) = destination
+                && self.seen.insert(address)
+                && !self.is_own_server(address)
+            {
+                let _ = writeln!(self.file, "{address}");
+            }
+        }
+    }
+
+    fn is_own_server(&self, address: SocketAddr) -> bool {
+        let inodes = listeners::inodes_on(address.port()).unwrap_or_default();
+        listeners::is_on_this_machine(address) && inodes.iter().any(|inode| self.own_sockets.inodes.contains(inode))
+    }
+}
+
+/// Runs a command that is already confined, and refuses it nothing.
+pub fn watch(file: &Path, command: Command) -> Result<u8> {
+    let mut attempts = Attempts::listed_in(file)?;
+    let supervisor = Supervisor::start(connections::CALLS.into(), move |call| {
+        attempts.note(call);
+        Ok(())
+    });
+    // Where the system forbids watching, what the command prints is all that there is to go by.
+    if let Ok(supervisor) = supervisor {
+        let _ = supervisor.watch_this_thread(true);
+    }
+    helper::run_to_its_end(command)
+}
