@@ -52,9 +52,13 @@ pub fn holds_new_code_to_its_tests(repo: impl Fn() -> Repo, source: &str, tests:
 }
 
 fn javascript(script: &str, head: &str) {
+    javascript_with("npm", &["vitest", "jest", "mocha"], script, head);
+}
+
+fn javascript_with(tools_folder: &str, packages: &[&str], script: &str, head: &str) {
     let project = || {
         let repo = Repo::with(&format!("--- package.json\n{}", json!({"scripts": {"test": script}})));
-        repo.install_node_tools("npm", &["vitest", "jest", "mocha"]);
+        repo.install_node_tools(tools_folder, packages);
         repo
     };
     let tests =
@@ -75,6 +79,7 @@ fn node_test() {
 #[ignore = "needs tools: run scripts/test"]
 fn mocha() {
     javascript("mocha --check-leaks", REQUIRE);
+    javascript_with("npm-older", &["mocha"], "mocha --check-leaks", REQUIRE);
 }
 
 #[test]

@@ -12,7 +12,8 @@ const OPTIONS: &[&str] = &["--reporter", "-R", "--reporter-option", "--reporter-
 pub fn run(job: &Job) -> Result<Results, String> {
     let words = job.suite.words_with(&shell::without_flags(&job.suite.arguments, SWITCHES, OPTIONS));
     let reporter = process::support_file("mocha-reporter.cjs", include_str!("../support/mocha-reporter.cjs"));
-    let flags = vec!["--no-bail".into(), "--no-watch".into(), format!("--reporter={reporter}")];
+    let reporter_flag = format!("--reporter={reporter}");
+    let flags = vec!["--no-bail".into(), "--no-watch".into(), reporter_flag.clone()];
 
     // A path of ours would be added to those of the configuration, so the others are ignored instead.
     let mut ignores = Vec::new();
@@ -25,7 +26,11 @@ pub fn run(job: &Job) -> Result<Results, String> {
     }
 
     let mut finished = job.start(&[], &words, &[&flags[..], &ignores].concat())?;
-    if finished.scratch_file(REPORT).is_none() && !finished.succeeded() && !ignores.is_empty() {
+    let never_started = finished.scratch_file(REPORT).is_none() && !finished.succeeded();
+    if never_started && finished.stderr.contains("unknown option") {
+        // Before version 6, mocha has none of the other flags.
+        finished = job.start(&[], &words, &[reporter_flag])?;
+    } else if never_started && !ignores.is_empty() {
         // mocha also fails when no file is left, which only a run of all tells from a file that does not load.
         finished = job.start(&[], &words, &flags)?;
     }
