@@ -200,6 +200,42 @@ fn a_case_that_no_longer_runs_has_not_passed_unless_the_author_took_it_out() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn one_of_the_groups_that_share_a_case_may_be_taken_out() {
+    let groups = "import { describe } from 'node:test';\nimport { PLANS } from '../src/plans.js';\n\
+                  function check(plan) {\n  describe(plan, () => {\n    test('has a name', () => assert.ok(plan));\n  });\n}\n\
+                  PLANS.forEach(check);\ncheck('trial');\n";
+    let plans = |list: &str| format!("--- src/plans.js\nexport const PLANS = {list};\n");
+    for (change, is_broken) in [
+        (cart_test(groups).replace("check('trial');", ""), false),
+        (plans("['gold']"), false),
+        (plans("['free', 'gold'].slice(1)"), true),
+        (cart_test(groups).replace("  describe(", "  if (false) describe("), true),
+    ] {
+        let shop = shop();
+        shop.commit("feat: plans", &format!("{}{}", plans("['free', 'gold']"), cart_test(groups)));
+        let report = shop.gate("refactor: tidy", &change);
+        assert_eq!(!report.all("BROKEN_TEST").is_empty(), is_broken, "{change}\n{:#}", report.0);
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_run_that_fails_as_a_whole_is_reported_on_the_test_file_that_was_edited() {
+    let test = |name: &str, body: &str| {
+        format!(
+            "--- {name}.test.js\nimport {{ test }} from 'vitest';\nimport './cart.js';\ntest('saves', async () => {{ {body} }});\n"
+        )
+    };
+    let package = scripts(r#""test": "vitest run""#);
+    let repo = Repo::with(&format!("{package}{}{}--- cart.js\nexport const size = 1;", test("a", ""), test("b", "")));
+    repo.install_node_tools("npm", &["vitest"]);
+    let rejecting = test("b", "Promise.reject(new Error('late')); await new Promise((go) => setTimeout(go, 20));");
+    repo.gate("refactor: tidy", &format!("{rejecting}--- cart.js\nexport const size = 2;"))
+        .has("BROKEN_TEST", "path=b.test.js");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_case_whose_name_changes_from_run_to_run_still_fails() {
     let shop = shop();
     shop.commit("test: now", &cart_test("").replace("\"adds prices\"", "`adds at ${process.hrtime.bigint()}`"));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tidegate_analysis::change::{Change, File};
+use tidegate_analysis::change::Change;
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::report;
 use tidegate_sdk::syntax::TestCase;
@@ -35,7 +35,7 @@ pub fn find(tester: &mut Tester, change: &Change, files: &[String], head: &Resul
     let mut vanished = Vec::new();
     for (file, declarations) in &doubtful {
         for case in missing_cases(declarations, file, &parent, head) {
-            if is_meant_to_go(change, declarations, case) {
+            if is_meant_to_go(change, declarations, case, head) {
                 continue;
             }
             let is_skipped = head.cases.contains_key(case);
@@ -74,20 +74,21 @@ fn missing_cases<'a>(declarations: &[TestCase], file: &'a str, parent: &'a Resul
 }
 
 /// Whether the author's own diff says that the case is to go.
-fn is_meant_to_go(change: &Change, declarations: &[TestCase], case: &Case) -> bool {
+fn is_meant_to_go(change: &Change, declarations: &[TestCase], case: &Case, head: &Results) -> bool {
     let edited = change.file(&case.file);
+    let runs_in_another_group = |declaration: &TestCase| {
+        let mut others = head.cases_in(&case.file).filter(|other| head.ran(other));
+        others.any(|other| declared::declaration_of(declarations, &other.name) == Some(declaration))
+    };
     match declared::declaration_of(declarations, &case.name) {
-        Some(declaration) if declared::is_named_as_written(declaration, &case.name) => {
-            edited.is_some_and(|file| edits_declaration(file, declaration, case))
+        Some(declaration)
+            if declared::is_named_as_written(declaration, &case.name) && !runs_in_another_group(declaration) =>
+        {
+            edited.is_some_and(|file| declaration.skipped || file.diff.touches(declaration.line, declaration.end_line))
         }
-        // It is a table's row, and the table may stand anywhere in its file.
+        // It is a table's row, or in one of the groups that a function makes. Either may stand anywhere in its file.
         table => edited.is_some() || row_was_removed_elsewhere(change, table, case),
     }
-}
-
-fn edits_declaration(file: &File, declaration: &TestCase, case: &Case) -> bool {
-    let is_in_another_group = declaration.suites.iter().any(|group| !case.name.contains(group.as_str()));
-    declaration.skipped || file.diff.touches(declaration.line, declaration.end_line) || is_in_another_group
 }
 
 /// Whether the row came from a list or a file that the change took it out of.

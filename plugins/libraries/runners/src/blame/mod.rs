@@ -125,12 +125,21 @@ fn failures_of(results: &Results) -> Vec<Failing> {
         failures.push(Failing::new(Case::whole_file(file), said, Blame::Commit));
     }
     for crash in &results.crashes {
-        // The parent is asked about this file, so it should be one that the parent has.
-        let file = crash.files.iter().find(|file| repo::exists(Tree::Base, file)).unwrap_or(&crash.files[0]);
-        let failing = Failing::new(Case::whole_file(file), &crash.said, Blame::Commit);
+        let failing =
+            Failing::new(Case::whole_file(likeliest_cause(&crash.files, results)), &crash.said, Blame::Commit);
         failures.push(Failing { subject: crash.command.clone(), ..failing });
     }
     failures
+}
+
+/// Of the files of a run that failed as a whole. The parent is asked about it, so it should be one that the parent has.
+fn likeliest_cause<'a>(files: &'a [String], results: &Results) -> &'a String {
+    let changed = repo::changed_files();
+    let unlikelihood = |file: &&String| {
+        let is_edited = changed.iter().any(|other| other.path == **file);
+        (!repo::exists(Tree::Base, file), !is_edited, !results.has_cases_in(file))
+    };
+    files.iter().min_by_key(unlikelihood).expect("a run has files")
 }
 
 /// Starts on another core what [`run_on_parent`] will need.
