@@ -75,6 +75,18 @@ fn a_test_of_something_that_is_gone_is_stale() {
 }
 
 #[test]
+fn a_function_and_a_method_of_one_name_make_a_test_stale_once() {
+    let class = "--- src/basket.js\nexport class Basket {\n  size() { return 1; }\n  total(items) { return items.length; }\n}\n";
+    let cart = "--- src/cart.js\nimport { Basket } from './basket.js';\nexport { Basket };\n\
+                export function total(items) {\n  return new Basket().total(items);\n}\n";
+    let test = cart_test("new Basket().total([]);").replace("{ total }", "{ total, Basket }");
+    let without = class.replace("  total(items) { return items.length; }\n", "");
+    let report = Repo::with(&format!("{class}{cart}{test}"))
+        .check("refactor: rework", &format!("{without}--- src/cart.js\nexport {{ Basket }} from './basket.js';"));
+    assert_eq!(report.has("STALE_TEST", "priority=critical").all("STALE_TEST").len(), 1);
+}
+
+#[test]
 fn a_symbol_that_moved_behind_a_re_export_is_not_gone() {
     let moved = format!("--- src/cart.js\nexport * from './sum.js';\n{}", CART.replace("cart", "sum"));
     assert!(shop().check("refactor: split", &moved).list("findings").is_empty());
@@ -92,6 +104,22 @@ fn an_old_call_or_a_replaced_literal_is_stale() {
     Repo::with(&format!("{label}{test}"))
         .check("reword", &label.replace("Basket", "Your cart"))
         .has("STALE_TEST", "path=test/label.test.js line=2");
+}
+
+#[test]
+fn a_text_whose_blanks_are_only_filled_another_way_is_the_same() {
+    let source = |text: &str| format!("--- cart.py\ndef label(name):\n    return {text}\n");
+    let test =
+        "--- test_cart.py\nfrom cart import label\n\n\ndef test_label():\n    assert label('a') == 'missing item: a'\n";
+    let ways = ["f'missing item: {name}'", "'missing item: {own!s}'.format(own=name)", "'missing item: %s' % name"];
+    for old in ways {
+        for new in ways.into_iter().filter(|new| *new != old) {
+            Repo::with(&format!("{}{test}", source(old))).check("translate", &source(new)).none("STALE_TEST");
+        }
+        Repo::with(&format!("{}{test}", source(old)))
+            .check("reword", &source(&old.replace("missing", "unknown")))
+            .has("STALE_TEST", "path=test_cart.py line=5");
+    }
 }
 
 #[test]

@@ -68,7 +68,9 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
             old.is_text && !old.value.contains(' ') && new.value.split(' ').any(|part| part == old.value);
         // Such a name, as of a header, is mostly looked up whatever its case.
         let is_same_name = old.value.contains('-') && old.value.eq_ignore_ascii_case(&new.value);
-        if !only_moved && !is_still_part && !is_same_name {
+        let only_renames_blanks =
+            fixed_parts(&old.value).count() > 1 && fixed_parts(&old.value).eq(fixed_parts(&new.value));
+        if !only_moved && !is_still_part && !is_same_name && !only_renames_blanks {
             let is_text = old.is_text;
             found.push(Replaced { file, old: old.value.clone(), new: new.value.clone(), is_text, line: new.line });
         }
@@ -138,7 +140,29 @@ impl Replaced<'_> {
     }
 }
 
-/// An outline writes `{}` for each computed part of a text.
+/// An outline writes `{}` for each computed part of a text. One that is filled in later has such as `{name}` or `%s`.
 fn fixed_parts(value: &str) -> impl Iterator<Item = &str> {
-    value.split("{}").map(str::trim)
+    let mut parts = Vec::new();
+    let (mut start, mut at) = (0, 0);
+    while let Some(character) = value[at..].chars().next() {
+        if let Some(length) = blank_at_start(&value[at..]) {
+            parts.push(value[start..at].trim());
+            at += length;
+            start = at;
+        } else {
+            at += character.len_utf8();
+        }
+    }
+    parts.push(value[start..].trim());
+    parts.into_iter()
+}
+
+/// Its length in bytes.
+fn blank_at_start(text: &str) -> Option<usize> {
+    if ["%s", "%d", "%r", "%v", "%q"].iter().any(|blank| text.starts_with(blank)) {
+        return Some(2);
+    }
+    let (inside, _) = text.strip_prefix('{')?.split_once('}')?;
+    let is_a_name = inside.chars().all(|character| words::is_word_char(character) || "!:.?".contains(character));
+    if is_a_name { Some(inside.len() + 2) } else { None }
 }

@@ -32,6 +32,8 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
             all_gone.push(Gone { file, symbol, name, target });
         }
     }
+    // What is said of a top-level name is certain, and spares the guess about a member of the same name.
+    all_gone.sort_by_key(|gone| gone.target.owner.is_some());
     let targets: Vec<Target> = all_gone.iter().map(|gone| gone.target.clone()).collect();
     let old_uses = usage::direct_uses(&mut Modules::new(Tree::Base), &targets);
 
@@ -48,6 +50,7 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
                 syntax::find_mentions(Tree::Head, std::slice::from_ref(test), &[gone.name.into()]).concat();
             if let Some(mention) = mentions.pop()
                 && !is_reported(lost_files, test, gone.file.diff.base_path())
+                && !(is_member && is_reported(&findings, test, gone.name))
                 && (is_member || is_dangling(test, gone.name, head))
             {
                 let lines = if is_member {
