@@ -98,6 +98,67 @@ fn a_fix_for_another_platform_is_not_called_hollow() {
 }
 
 #[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_for_one_version_of_a_toolchain_is_not_called_hollow() {
+    for (subject, priority) in
+        [("on Node 14", "low"), ("for node.js v12", "low"), ("as it was before 2 went", "high"), ("of cargo 2", "high")]
+    {
+        let shop = shop();
+        shop.commit(&format!("fix: count quantity {subject}"), &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
+        shop.report("prove").has("REGRESSION_GAP", &format!("priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_unrun_message_that_is_only_reworked_is_a_hint() {
+    let source = |line: &str, last: u32| {
+        format!("--- ship.py\ndef ship(weight):\n    if weight > 9:\n        {line}\n    return {last}\n")
+    };
+    let test = |cost: u32| {
+        format!("--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3) == {cost}\n")
+    };
+    for (kind, line, priority) in [
+        ("feat", "return tr('{kilos} is too heavy.').format(kilos=weight)", "low"),
+        ("feat", "return tr('{kilos} is too heavy.').format(kilos=weight * 2)", "medium"),
+        ("feat", "return 'send it by sea'", "medium"),
+        ("fix", "return f'{weight} is not too heavy'", "medium"),
+    ] {
+        let shop = python_shop(&format!("{}{}", source("return f'{weight} is too heavy'", 8), test(8)));
+        shop.commit(&format!("{kind}: cost more"), &format!("{}{}", source(line, 9), test(9)));
+        shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_function_of_one_statement_beside_a_proven_fix_is_a_hint() {
+    for (body, priority) in
+        [("return items.length > 9;", "low"), ("items.sort();\n  return items.length > 9;", "medium")]
+    {
+        let shop = shop();
+        let source = format!("{FIX}function isLong(items) {{\n  {body}\n}}\n");
+        shop.commit("fix: count quantity", &format!("{source}{}", cart_test(NEW_CASE)));
+        shop.report("prove").has("UNIT_GAP", &format!("symbol=isLong priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_flag_that_is_passed_on_is_a_minor_mutant() {
+    let source = |more: &str| {
+        format!(
+            "--- ship.py\ndef cost(weight, is_cached=False):\n    return weight\n\n\ndef ship(weight):\n    \
+                 price = cost(weight{more})\n    return price\n"
+        )
+    };
+    let test = "--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3) == 3\n";
+    let shop = python_shop(&source(""));
+    shop.commit("feat: keep costs", &format!("{}{test}", source(", True")));
+    shop.report("prove").has("WEAK_TEST", "line=6 priority=low");
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 #[ignore = "needs tools: run scripts/test"]
 fn a_fix_for_this_platform_is_judged_like_any_other() {

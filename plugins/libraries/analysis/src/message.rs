@@ -77,6 +77,7 @@ const BEYOND_TESTS: &[&str] = &[
     "theoretical",
     "cosmetic",
 ];
+const TOOLCHAINS: &[&str] = &["go", "python", "node.js", "nodejs", "node", "typescript", "java", "jdk", "rust", "ie"];
 /// As the first thing that a subject names, or as its scope.
 const NO_BUGS_WHEN_FIXED: &[&str] =
     &["typing", "annotations", "lint", "lints", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
@@ -275,6 +276,19 @@ impl<'a> Message<'a> {
     pub fn is_for_other_systems(&self, this_system: &str) -> bool {
         let named: Vec<&str> = words::words(self.subject).filter_map(system_named).collect();
         !named.is_empty() && !named.contains(&this_system)
+    }
+
+    /// As in "on Go 1.14" or "for node18". The fault may show with that one alone.
+    pub fn names_a_toolchains_version(&self) -> bool {
+        let subject = self.subject.to_lowercase();
+        let starts_with_a_version = |rest: &str| {
+            rest.trim_start_matches([' ', '<', '>', '=', 'v']).starts_with(|first: char| first.is_ascii_digit())
+        };
+        TOOLCHAINS.iter().any(|name| {
+            subject.match_indices(name).any(|(at, _)| {
+                !subject[..at].ends_with(words::is_word_char) && starts_with_a_version(&subject[at + name.len()..])
+            })
+        })
     }
 
     pub fn is_beyond_tests(&self) -> bool {

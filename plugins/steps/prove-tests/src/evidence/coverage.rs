@@ -15,6 +15,7 @@ use super::exempt::Exempt;
 use super::machine_flags;
 use super::moved::Moved;
 use super::older_code::OlderCode;
+use super::wording::{self, Quoted};
 
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
 
@@ -107,12 +108,31 @@ impl<'a> Coverage<'a> {
     /// Whether a line only raises an error or is the first to handle one. Unless a fix has brought it, that is mostly
     /// for what should never happen.
     fn is_defensive(&self, line: u32) -> bool {
-        let starts_with =
-            |code: &str, list: &[&str]| words::words(code).next().is_some_and(|word| list.contains(&word));
         let above = words::quote_line(&self.text, line.saturating_sub(1));
         let code = self.unrun_code(line);
         let is_about_an_error = starts_with(&code, RAISING_WORDS) || starts_with(&above, CATCHING_WORDS);
         is_about_an_error && (!self.file.is_stated_fix() || self.older.has_words_of(&code))
+    }
+
+    /// Whether a line's statement computes nothing, and has an older one's message. In a fix the text may be what was
+    /// wrong, unless it is an error's.
+    fn is_only_reworded(&self, line: u32) -> bool {
+        let code = Quoted::of(&self.unrun_code(line)).code;
+        let is_an_error = starts_with(&code, RAISING_WORDS);
+        let lines = self.unrun_site(line).map_or(vec![line], |site| site.lines.clone());
+        (is_an_error || (has_only_names(&code) && !self.file.is_stated_fix()))
+            && wording::keeps_older_text(self.file, &self.text, &lines)
+    }
+
+    /// Whether unrun lines are a function's only statement, in a fix. Had that been the fix, no test would have failed
+    /// with it taken back, and that has a finding of its own.
+    fn is_a_short_function_beside_a_fix(&self, lines: &[u32]) -> bool {
+        let (Some(site), Some(symbol)) = (self.unrun_site(lines[0]), self.file.code_symbol_at(lines[0])) else {
+            return false;
+        };
+        let body = words::lines(&self.text, symbol.line + 1, symbol.end_line);
+        let is_whole_body = body.replacen(&site.text, "", 1).trim_matches([' ', '\t', '\r', '\n', ';', '}']).is_empty();
+        self.file.is_stated_fix() && is_callable(symbol) && is_whole_body
     }
 
     /// Whether unrun lines are all of one statement, which only calls, assigns or returns what has a name. There is
@@ -138,13 +158,16 @@ impl<'a> Coverage<'a> {
 
     /// Whether some unrun lines of one symbol are too little, or too long untested, to ask a test for.
     pub fn is_slight(&self, lines: &[u32]) -> bool {
-        self.only_hands_on(lines) || self.is_in_code_never_tested(lines[0])
+        self.only_hands_on(lines)
+            || self.is_in_code_never_tested(lines[0])
+            || self.is_a_short_function_beside_a_fix(lines)
     }
 
     /// Whether a reviewer would want a test for a line that none ran.
     pub fn is_new_logic(&self, line: u32) -> bool {
         self.does_something(line)
             && !self.is_defensive(line)
+            && !self.is_only_reworded(line)
             && !self.serves_a_cache(line)
             && !self.older.has_copy_of(&words::lines(&self.text, line, line))
             && !self.older.has_with_another_name(&words::lines(&self.text, line, line))
@@ -234,6 +257,10 @@ impl<'a> Coverage<'a> {
         files.sort_by_key(|file| std::cmp::Reverse(counts[file]));
         files
     }
+}
+
+fn starts_with(code: &str, list: &[&str]) -> bool {
+    words::words(code).next().is_some_and(|word| list.contains(&word))
 }
 
 /// Whether a statement has no operator and no value that is written out, and raises no error.

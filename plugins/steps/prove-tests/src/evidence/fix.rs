@@ -23,7 +23,7 @@ enum Verdict {
     /// With how.
     Noticed(String),
     Unnoticed,
-    /// Its tests pass without it here, and it is about another operating system.
+    /// Its tests pass without it here, and it is about another operating system, or one version of a toolchain.
     ForAnotherSystem,
     Unknown,
 }
@@ -96,7 +96,7 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             paths
         }
         Verdict::ForAnotherSystem if gaps.is_empty() => {
-            let message = "The fix is about another operating system, so its tests could not be judged here.".into();
+            let message = "The fix is about another system or version, so its tests could not be judged here.".into();
             let advice = "Run `tidegate prove` there, or see by hand that they fail without the fix.".into();
             Finding { priority: Priority::Low, message, advice, ..fix.finding(None) }.report();
             Vec::new()
@@ -163,7 +163,9 @@ impl<'a> Fix<'a> {
             return Verdict::Unknown;
         }
         let system = report::param("os").unwrap_or_default();
-        if self.files.iter().any(|file| file.parsed_messages().any(|message| message.is_for_other_systems(&system))) {
+        let is_for_elsewhere =
+            |message: Message| message.is_for_other_systems(&system) || message.names_a_toolchains_version();
+        if self.files.iter().any(|file| file.parsed_messages().any(is_for_elsewhere)) {
             return Verdict::ForAnotherSystem;
         }
         if !self.is_wholly_taken_back() || has_unrun_test(experiments.change, &experiments.baseline.results) {

@@ -13,6 +13,7 @@ mod moved;
 mod older_code;
 mod own_tests;
 mod survivors;
+mod wording;
 
 use std::collections::BTreeMap;
 

@@ -222,7 +222,9 @@ fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
             let line = words::quote_line(text, mutant.old.line);
             let assignment = line.trim_end_matches(';').split_once("= ");
             let is_local = assignment.is_some_and(|(target, value)| value == old && !target.contains(['.', '[', '@']));
-            let is_an_option = text[..mutant.old.start as usize].ends_with('=') && rest.starts_with([',', ')']);
+            let before = &text[..mutant.old.start as usize];
+            let is_an_argument = before.ends_with('=') || before.trim_end().ends_with(['(', ',']);
+            let is_an_option = is_an_argument && rest.starts_with([',', ')']) && !line.starts_with("return");
             let symbol = file.code_symbol_at(mutant.old.line);
             let is_in_a_constructor = symbol.is_some_and(|symbol| CONSTRUCTORS.contains(&symbol.name.as_str()));
             let is_a_first_value = is_in_a_constructor && assignment.is_some_and(|(_, value)| value == old);
