@@ -113,7 +113,7 @@ fn a_text_whose_blanks_are_only_filled_another_way_is_the_same() {
         "--- test_cart.py\nfrom cart import label\n\n\ndef test_label():\n    assert label('a') == 'missing item: a'\n";
     let ways = ["f'missing item: {name}'", "'missing item: {own!s}'.format(own=name)", "'missing item: %s' % name"];
     for old in ways {
-        for new in ways.into_iter().filter(|new| *new != old) {
+        for new in ways.into_iter().filter(|new| *new != old).chain(["f'missing {kind(name)}: {name}.'"]) {
             Repo::with(&format!("{}{test}", source(old))).check("translate", &source(new)).none("STALE_TEST");
         }
         Repo::with(&format!("{}{test}", source(old)))

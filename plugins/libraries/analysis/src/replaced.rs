@@ -68,14 +68,23 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
             old.is_text && !old.value.contains(' ') && new.value.split(' ').any(|part| part == old.value);
         // Such a name, as of a header, is mostly looked up whatever its case.
         let is_same_name = old.value.contains('-') && old.value.eq_ignore_ascii_case(&new.value);
-        let only_renames_blanks =
-            fixed_parts(&old.value).count() > 1 && fixed_parts(&old.value).eq(fixed_parts(&new.value));
-        if !only_moved && !is_still_part && !is_same_name && !only_renames_blanks {
+        if !only_moved && !is_still_part && !is_same_name && !may_read_the_same(&old.value, &new.value) {
             let is_text = old.is_text;
             found.push(Replaced { file, old: old.value.clone(), new: new.value.clone(), is_text, line: new.line });
         }
     }
     found
+}
+
+/// Whether the new text only fills its blanks another way, or now computes some of the old one's words.
+fn may_read_the_same(old: &str, new: &str) -> bool {
+    let [old_parts, new_parts]: [Vec<&str>; 2] = [old, new].map(|value| fixed_parts(value).collect());
+    let new_words: Vec<&str> = new_parts.iter().flat_map(|part| words::words(part)).collect();
+    let old_word_count = old_parts.iter().flat_map(|part| words::words(part)).count();
+    let computes_more = new_parts.len() > old_parts.len()
+        && new_words.len() < old_word_count
+        && new_words.iter().all(|word| words::contains(old, word));
+    computes_more || (old_parts.len() > 1 && old_parts == new_parts)
 }
 
 /// The literals on some lines, apart from those of tests and imports.
