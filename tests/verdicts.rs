@@ -200,6 +200,17 @@ fn a_case_that_no_longer_runs_has_not_passed_unless_the_author_took_it_out() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_failure_is_not_called_new_where_the_parent_does_not_load() {
+    let shop = python_shop("");
+    let broken = shop.gate("refactor: tidy", &format!("--- cart.py\n{PY_BROKEN}"));
+    assert_has(&broken.one("BROKEN_TEST")["message"].to_string(), &["did not on its parent"]);
+    shop.commit("refactor: split", &format!("--- cart.py\nimport absent\n{PY_BROKEN}"));
+    let loading = shop.gate("refactor: join", &format!("--- cart.py\n{PY_BROKEN}"));
+    assert_has(&loading.one("BROKEN_TEST")["message"].to_string(), &["may be older"]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn one_of_the_groups_that_share_a_case_may_be_taken_out() {
     let groups = "import { describe } from 'node:test';\nimport { PLANS } from '../src/plans.js';\n\
                   function check(plan) {\n  describe(plan, () => {\n    test('has a name', () => assert.ok(plan));\n  });\n}\n\

@@ -102,6 +102,8 @@ pub fn broken_test(failures: &[&Failing]) -> Finding {
     let names = listed_subjects(failures.iter().map(|failing| failing.short_name()));
     let message = if failures.iter().all(|failing| failing.has_vanished) {
         format!("{names} passed on the parent, and no longer runs.")
+    } else if first.cannot_run_on_parent {
+        format!("{names} fails on this commit. The file does not run on its parent, so the fault may be older.")
     } else {
         format!("{names} fails on this commit, and did not on its parent.")
     };

@@ -26,11 +26,14 @@ pub struct Failing {
     pub blame: Blame,
     /// It did not fail: it no longer runs.
     pub has_vanished: bool,
+    /// Its file did not build, load or finish there.
+    #[serde(default)]
+    pub cannot_run_on_parent: bool,
 }
 
 impl Failing {
     pub fn new(case: Case, said: &str, blame: Blame) -> Self {
-        Self { subject: case.label(), case, said: said.into(), blame, has_vanished: false }
+        Self { subject: case.label(), case, said: said.into(), blame, has_vanished: false, cannot_run_on_parent: false }
     }
 
     /// Whether other results still have it.
@@ -77,6 +80,7 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
     let blames = verdict::blame_all(&cases, &runs);
     for (failing, blame) in failures.iter_mut().zip(blames) {
         failing.blame = blame;
+        failing.cannot_run_on_parent = parent.trouble(&failing.case.file).is_some();
         // The first run may have had probes, which the runner would quote.
         if let Some(said) = again.failure(&failing.case).or(again.trouble(&failing.case.file)) {
             failing.said = said.into();
