@@ -101,7 +101,7 @@ fn a_fix_for_another_platform_is_not_called_hollow() {
 #[ignore = "needs tools: run scripts/test"]
 fn a_fix_for_one_version_of_a_toolchain_is_not_called_hollow() {
     for (subject, priority) in
-        [("on Node 14", "low"), ("for node.js v12", "low"), ("as it was before 2 went", "high"), ("of cargo 2", "high")]
+        [("on Node 14", "low"), ("for node.js v12", "low"), ("of node 0", "high"), ("of cargo 1.2", "high")]
     {
         let shop = shop();
         shop.commit(&format!("fix: count quantity {subject}"), &format!("{FIX}{}", cart_test(HOLLOW_CASE)));

@@ -281,14 +281,19 @@ impl<'a> Message<'a> {
     /// As in "on Go 1.14" or "for node18". The fault may show with that one alone.
     pub fn names_a_toolchains_version(&self) -> bool {
         let subject = self.subject.to_lowercase();
-        let starts_with_a_version = |rest: &str| {
-            rest.trim_start_matches([' ', '<', '>', '=', 'v']).starts_with(|first: char| first.is_ascii_digit())
-        };
-        TOOLCHAINS.iter().any(|name| {
-            subject.match_indices(name).any(|(at, _)| {
-                !subject[..at].ends_with(words::is_word_char) && starts_with_a_version(&subject[at + name.len()..])
-            })
-        })
+        for name in TOOLCHAINS {
+            for (at, _) in subject.match_indices(name) {
+                let rest = subject[at + name.len()..].trim_start_matches([' ', '<', '>', '=', 'v']);
+                let version = rest.split(|character: char| !character.is_ascii_digit() && character != '.').next();
+                let digits = version.unwrap_or_default().matches(char::is_numeric).count();
+                // These are ordinary words too, as in "node 0".
+                let fewest_digits = if matches!(*name, "go" | "node") { 2 } else { 1 };
+                if digits >= fewest_digits && !subject[..at].ends_with(words::is_word_char) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     pub fn is_beyond_tests(&self) -> bool {

@@ -42,18 +42,19 @@ impl Quoted {
     }
 }
 
-/// Whether the text on a statement's changed lines is mostly that of the lines whose place they took. `text` is the file's.
+/// Whether what a statement's changed lines have in quotes is mostly from the lines whose place they took.
+/// `text` is the whole file.
 pub fn keeps_older_text(file: &File, text: &str, lines: &[u32]) -> bool {
     let before = repo::text(Tree::Base, file.diff.base_path()).unwrap_or_default();
     let mut removed = String::new();
-    for hunk in file.diff.hunks.iter().filter(|hunk| lines.iter().any(|line| hunk.new_range().contains(line))) {
-        for line in hunk.old_range() {
-            removed += &words::lines(&before, line, line);
-            removed.push('\n');
+    for hunk in &file.diff.hunks {
+        let old = hunk.old_range();
+        if !old.is_empty() && lines.iter().any(|line| hunk.new_range().contains(line)) {
+            removed += &words::lines(&before, old.start, old.end - 1);
         }
     }
-    let added: Vec<String> = lines.iter().map(|line| words::lines(text, *line, *line)).collect();
-    shares_most_words(&added.join("\n"), &removed)
+    let added: String = lines.iter().map(|line| words::lines(text, *line, *line)).collect();
+    shares_most_words(&added, &removed)
 }
 
 fn shares_most_words(added: &str, removed: &str) -> bool {
