@@ -145,6 +145,26 @@ fn a_function_of_one_statement_beside_a_proven_fix_is_a_hint() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_method_that_only_forwards_is_a_hint_beside_the_changes_tests() {
+    let shelf = "--- shelf.py\nclass Shelf:\n    def __init__(self):\n        self.stock = {}\n";
+    let test = "--- test_shelf.py\nfrom shelf import Shelf\n\n\ndef test_new():\n    assert Shelf().stock == {}\n";
+    let size = "\n    def size(self):\n        return len(self.stock)\n";
+    let size_test = "\n\ndef test_size():\n    assert Shelf().size() == 0\n";
+    for (body, priority) in [
+        ("return self.stock.keys()", "low"),
+        ("for name in self.stock:\n            yield name", "low"),
+        ("for name in self.stock:\n            yield name + '!'", "medium"),
+        ("for name in self.stock:\n            self.stock.pop(name)", "medium"),
+    ] {
+        let shop = python_shop(&format!("{shelf}{test}"));
+        let source = format!("{shelf}{size}\n    def names(self):\n        {body}\n");
+        shop.commit("feat: list the stock", &format!("{source}{test}{size_test}"));
+        shop.report("prove").has("UNIT_GAP", &format!("symbol=Shelf.names priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_flag_that_is_passed_on_is_a_minor_mutant() {
     let source = |more: &str| {
         format!(

@@ -142,6 +142,18 @@ impl<'a> Coverage<'a> {
         words::distinct(lines.iter().map(start_of)).len() == 1 && has_only_names(&self.unrun_code(lines[0]))
     }
 
+    /// Whether unrun lines are all that changed in a method, and only pass on what another holds or does. A loop that
+    /// yields each item as it is counts as that too.
+    pub fn is_a_forwarding_method(&self, lines: &[u32]) -> bool {
+        let Some(symbol) = self.file.code_symbol_at(lines[0]) else { return false };
+        let begins = |line: u32, word: &str| starts_with(&words::quote_line(&self.text, line), &[word]);
+        let statement = match lines {
+            [first, second] if begins(*first, "for") && begins(*second, "yield") => &lines[1..],
+            _ => lines,
+        };
+        symbol.kind == "method" && !self.has_run_some_of(symbol) && self.only_hands_on(statement)
+    }
+
     /// Its first line declares it, which runs whether or not it is called.
     fn has_run_some_of(&self, symbol: &ChangedSymbol) -> bool {
         (symbol.line + 1..=symbol.end_line).any(|line| self.has_run(line))

@@ -47,7 +47,7 @@ pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: 
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
-            for finding in unrun_lines(coverage, &test, &guessed, &unrun_functions) {
+            for finding in unrun_lines(coverage, own, &test, &guessed, &unrun_functions) {
                 certainty.report(finding);
             }
         }
@@ -73,6 +73,7 @@ fn test_to_edit(coverage: &Coverage, own: &[&str], guessed: &[&RecordedFinding])
 
 fn unrun_lines(
     coverage: &Coverage,
+    own: &[&str],
     test: &str,
     guessed: &[&RecordedFinding],
     unrun_functions: &[&ChangedSymbol],
@@ -98,6 +99,7 @@ fn unrun_lines(
         new_logic.retain(|line| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions));
         let is_a_hint = new_logic.is_empty()
             || (coverage.is_slight(&new_logic) && !was_asked_for)
+            || (coverage.is_a_forwarding_method(&lines) && !own.is_empty())
             || !shown_patterns.insert(pattern_of(coverage, &new_logic));
         let priority = if is_a_hint { Priority::Low } else { Priority::Medium };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)
