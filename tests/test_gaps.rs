@@ -107,6 +107,45 @@ fn an_old_call_or_a_replaced_literal_is_stale() {
 }
 
 #[test]
+fn a_function_that_becomes_a_value_or_comes_from_one_keeps_its_callers() {
+    let js_test = "--- tax.test.ts\nimport { tax } from './tax';\ntest('tax', () => expect(tax(5)).toBe(1));\n";
+    let py_test = "--- test_tax.py\nfrom tax import tax\n\n\ndef test_tax():\n    assert tax(5) == 1\n";
+    for (test, function, value) in [
+        (
+            js_test,
+            "--- tax.ts\nexport const tax = (price: number) => price / 5;\n",
+            "--- tax.ts\nconst share = (sum: number) => Math.ceil(sum / 5);\nexport const tax = share as Tax;\n",
+        ),
+        (
+            py_test,
+            "--- tax.py\ndef tax(price):\n    return price / 5\n",
+            "--- tax.py\ndef share(sum, parts):\n    return sum / parts\n\n\ntax = partial(share, parts=5)\n",
+        ),
+    ] {
+        let docs = "--- README.md\n# Tax\n\nCall `tax(5)` to get what is due.\n";
+        for (old, new) in [(function, value), (value, function)] {
+            let report = Repo::with(&format!("{old}{test}{docs}")).check("feat!: round", new);
+            report.none("STALE_TEST");
+            assert!(report.all("STALE_DOC").iter().all(|finding| finding["priority"] == "low"), "{:#}", report.0);
+        }
+    }
+}
+
+#[test]
+fn a_text_that_is_only_joined_or_split_is_the_same() {
+    let source = |text: &str| format!("--- cart.py\ndef label():\n    return {text}\n");
+    let test = "--- test_cart.py\nfrom cart import label\n\n\ndef test_label():\n    \
+                assert label().startswith('Out of stock: ')\n    assert label() == 'Out of stock: ask us later'\n";
+    let [whole, pieces] = ["'Out of stock: ask us later'", "'Out of stock: ' + 'ask us later'"];
+    for (old, new) in [(whole, pieces), (pieces, whole)] {
+        Repo::with(&format!("{}{test}", source(old))).check("tidy", &source(new)).none("STALE_TEST");
+    }
+    Repo::with(&format!("{}{test}", source(whole)))
+        .check("reword", &source("'Sold out: ' + 'ask us tomorrow'"))
+        .has("STALE_TEST", "path=test_cart.py line=6");
+}
+
+#[test]
 fn a_text_whose_blanks_are_only_filled_another_way_is_the_same() {
     let source = |text: &str| format!("--- cart.py\ndef label(name):\n    return {text}\n");
     let test =

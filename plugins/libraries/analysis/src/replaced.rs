@@ -53,6 +53,7 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
     let removed = only_in(&old_literals, &new_literals);
     let added = only_in(&new_literals, &old_literals);
     let is_one_for_one = removed.len() == added.len() && hunk.old_lines == hunk.new_lines;
+    let [old_text, new_text] = [&old_literals, &new_literals].map(|literals| joined_text(literals));
 
     let mut found = Vec::new();
     for (index, old) in removed.iter().enumerate() {
@@ -68,7 +69,12 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
             old.is_text && !old.value.contains(' ') && new.value.split(' ').any(|part| part == old.value);
         // Such a name, as of a header, is mostly looked up whatever its case.
         let is_same_name = old.value.contains('-') && old.value.eq_ignore_ascii_case(&new.value);
-        if !only_moved && !is_still_part && !is_same_name && !may_read_the_same(&old.value, &new.value) {
+        let is_joined_or_split = old.is_text
+            && old_text.contains(&new.value)
+            && new_text.contains(&old.value)
+            && (new.value.contains(&old.value) || old.value.contains(&new.value));
+        let is_kept = only_moved || is_still_part || is_same_name || is_joined_or_split;
+        if !is_kept && !may_read_the_same(&old.value, &new.value) {
             let is_text = old.is_text;
             found.push(Replaced { file, old: old.value.clone(), new: new.value.clone(), is_text, line: new.line });
         }
@@ -95,6 +101,10 @@ fn product_literals(outline: &FileOutline, lines: Range<u32>) -> Vec<&Literal> {
             && outline.imports.iter().all(|import| import.specifier != literal.value)
     };
     outline.literals.iter().filter(is_product).collect()
+}
+
+fn joined_text(literals: &[&Literal]) -> String {
+    literals.iter().filter(|literal| literal.is_text).map(|literal| literal.value.as_str()).collect()
 }
 
 fn only_in<'a>(ours: &[&'a Literal], theirs: &[&Literal]) -> Vec<&'a Literal> {

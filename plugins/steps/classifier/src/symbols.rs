@@ -162,6 +162,8 @@ fn compare(old: &Symbol, new: &Symbol) -> Option<ChangedSymbol> {
             return Some(described(old, None, SymbolChange::Removed));
         }
         SymbolChange::Added
+    } else if is_value_for_function(old, new) || is_value_for_function(new, old) {
+        SymbolChange::Body
     } else if old.interface_hash != new.interface_hash {
         SymbolChange::Signature
     } else if old.code_hash != new.code_hash {
@@ -170,6 +172,11 @@ fn compare(old: &Symbol, new: &Symbol) -> Option<ChangedSymbol> {
         return None;
     };
     Some(described(new, Some(old), change))
+}
+
+/// A value such as `memoize(total)` can be called as well, and its parameters are not known.
+fn is_value_for_function(value: &Symbol, function: &Symbol) -> bool {
+    matches!(value.kind.as_str(), "constant" | "field") && matches!(function.kind.as_str(), "function" | "method")
 }
 
 /// The keys of a symbol that left, and of one that came with the same code or in the same place.
