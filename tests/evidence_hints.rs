@@ -43,6 +43,24 @@ fn what_a_skipped_case_of_the_commit_may_check_is_only_a_hint() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn what_a_test_file_that_does_not_load_may_check_is_only_a_hint() {
+    let other = |import: &str| {
+        format!(
+            "--- test/totals.test.js\nimport test from 'node:test';\nimport {{ total }} from '../src/cart.js';\n\
+             {import}test('runs', () => {{ total([]); }});\n"
+        )
+    };
+    for (import, priority) in [("", "medium"), ("import '../dist/cart.js';\n", "low")] {
+        let shop = shop();
+        shop.commit("test: totals", &other(import));
+        let loose = "test('counts', () => { assert.ok(total([]) < 1); });\n";
+        shop.commit("feat: count quantity", &format!("{FIX}{}", cart_test(loose)));
+        shop.report("prove").has("WEAK_TEST", &format!("state=open priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_speed_up_needs_no_test_that_fails_without_it() {
     let cached = "--- src/cart.js
 const cache = new WeakMap();

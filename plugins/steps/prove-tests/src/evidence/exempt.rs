@@ -7,7 +7,7 @@ use tidegate_text::words;
 /// A call of any method of these only logs.
 const LOGGERS: &[&str] = &["console", "log", "logger", "logging", "slog", "tracing", "warnings"];
 /// A call of a function of such a name does too.
-const LOGGING_FUNCTIONS: &[&str] = &["trace", "debug", "info", "warn", "deprecate"];
+const LOGGING_FUNCTIONS: &[&str] = &["trace", "debug", "info", "warn", "deprecate", "usedebugvalue"];
 const BRANCHING_WORDS: &[&str] = &["if", "elif", "switch", "match"];
 const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "duration"];
 
@@ -144,6 +144,7 @@ mod tests {
         for (statement, expected) in [
             ("self._logger.info(\n'a')", true),
             ("parser.add_argument('--a')", true),
+            ("useDebugValue(slice)", true),
             ("size = math.log(2)", false),
             ("login(user)", false),
             ("info.update(more)", false),

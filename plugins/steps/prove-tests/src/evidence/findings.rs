@@ -19,17 +19,30 @@ pub enum Certainty {
     Certain,
     /// A case that came with the change did not run here.
     OwnTestSkipped,
+    /// An affected test file did not load, or its run crashed.
+    TestFileUnrun,
 }
 
 impl Certainty {
     pub fn of(change: &Change, results: &Results) -> Self {
-        if own_tests::has_skipped_case(change, results) { Self::OwnTestSkipped } else { Self::Certain }
+        if own_tests::has_skipped_case(change, results) {
+            Self::OwnTestSkipped
+        } else if results.has_trouble() {
+            Self::TestFileUnrun
+        } else {
+            Self::Certain
+        }
     }
 
     pub fn report(self, mut finding: Finding) {
-        if let Self::OwnTestSkipped = self {
+        let doubt = match self {
+            Self::Certain => None,
+            Self::OwnTestSkipped => Some("A case that came with the change was skipped here, and may check this."),
+            Self::TestFileUnrun => Some("An affected test file did not run here, and may check this."),
+        };
+        if let Some(doubt) = doubt {
             finding.priority = Priority::Low;
-            finding.evidence.push("A case that came with the change was skipped here, and may check this.".into());
+            finding.evidence.push(doubt.into());
         }
         finding.report();
     }
