@@ -240,9 +240,7 @@ pub fn edited_text(diff: &ChangedFile) -> [String; 2] {
 }
 
 fn text_of_lines(tree: Tree, path: &str, ranges: impl Iterator<Item = Range<u32>>) -> String {
-    let text = repo::text(tree, path).unwrap_or_default();
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    ranges.flatten().filter_map(|line| lines.get(line as usize - 1).copied()).collect()
+    words::lines_in(&repo::text(tree, path).unwrap_or_default(), ranges)
 }
 
 /// `Class.method`, or a name alone.

@@ -84,7 +84,7 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
 
 /// Whether the new text only fills its blanks another way, or now computes some of the old one's words.
 fn may_read_the_same(old: &str, new: &str) -> bool {
-    let [old_parts, new_parts]: [Vec<&str>; 2] = [old, new].map(|value| fixed_parts(value).collect());
+    let [old_parts, new_parts] = [old, new].map(fixed_parts);
     let new_words: Vec<&str> = new_parts.iter().flat_map(|part| words::words(part)).collect();
     let old_word_count = old_parts.iter().flat_map(|part| words::words(part)).count();
     let computes_more = new_parts.len() > old_parts.len()
@@ -134,19 +134,19 @@ impl Replaced<'_> {
     /// Long enough that the same text elsewhere is this one.
     pub fn is_distinctive(&self) -> bool {
         self.is_text
-            && fixed_parts(&self.old).map(str::len).sum::<usize>() >= DISTINCTIVE_CHARS
+            && fixed_parts(&self.old).into_iter().map(str::len).sum::<usize>() >= DISTINCTIVE_CHARS
             && words::parts(&self.old).len() > 1
     }
 
     /// Whether a text holds the old value, in a way that the new one would not satisfy.
     pub fn is_in(&self, text: &str) -> bool {
-        let has = |value: &str| fixed_parts(value).all(|part| part.is_empty() || words::contains(text, part));
+        let has = |value: &str| fixed_parts(value).iter().all(|part| part.is_empty() || words::contains(text, part));
         if self.is_distinctive() { has(&self.old) && !has(&self.new) } else { text == self.old }
     }
 
     /// The files that hold all of the old value's words.
     pub fn holders(&self, globs: &[String]) -> Vec<String> {
-        let query = words::distinct(fixed_parts(&self.old).flat_map(words::words).map(String::from));
+        let query = words::distinct(fixed_parts(&self.old).into_iter().flat_map(words::words).map(String::from));
         search::files_with_all(&query, globs)
     }
 
@@ -160,7 +160,7 @@ impl Replaced<'_> {
 }
 
 /// An outline writes `{}` for each computed part of a text. One that is filled in later has such as `{name}` or `%s`.
-fn fixed_parts(value: &str) -> impl Iterator<Item = &str> {
+fn fixed_parts(value: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     let (mut start, mut at) = (0, 0);
     while let Some(character) = value[at..].chars().next() {
@@ -173,7 +173,7 @@ fn fixed_parts(value: &str) -> impl Iterator<Item = &str> {
         }
     }
     parts.push(value[start..].trim());
-    parts.into_iter()
+    parts
 }
 
 /// Its length in bytes.

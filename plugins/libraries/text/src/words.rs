@@ -1,5 +1,7 @@
 //! Names and the words that they are made of.
 
+use std::ops::Range;
+
 pub fn is_word_char(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }
@@ -84,6 +86,12 @@ pub fn quote_line(text: &str, line: u32) -> String {
 pub fn lines(text: &str, first: u32, last: u32) -> String {
     let skipped = (first as usize).saturating_sub(1);
     text.split_inclusive('\n').take(last as usize).skip(skipped).collect()
+}
+
+/// The lines of a text that some ranges of line numbers name.
+pub fn lines_in(text: &str, ranges: impl Iterator<Item = Range<u32>>) -> String {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    ranges.flatten().filter_map(|line| lines.get(line as usize - 1).copied()).collect()
 }
 
 /// Drops repeats, and keeps the order.

@@ -121,7 +121,7 @@ impl<'a> Coverage<'a> {
         let is_an_error = starts_with(&code, RAISING_WORDS);
         let lines = self.unrun_site(line).map_or(vec![line], |site| site.lines.clone());
         (is_an_error || (has_only_names(&code) && !self.file.is_stated_fix()))
-            && wording::keeps_older_text(self.file, &self.text, &lines)
+            && wording::keeps_older_text(&self.file.diff.hunks, &self.older.text, &self.text, &lines)
     }
 
     /// Whether unrun lines are a function's only statement, in a fix. Had that been the fix, no test would have failed
@@ -271,7 +271,7 @@ impl<'a> Coverage<'a> {
     }
 }
 
-fn starts_with(code: &str, list: &[&str]) -> bool {
+pub fn starts_with(code: &str, list: &[&str]) -> bool {
     words::words(code).next().is_some_and(|word| list.contains(&word))
 }
 

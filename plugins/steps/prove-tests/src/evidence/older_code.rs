@@ -13,24 +13,26 @@ const CONTEXT_CHARS: usize = 12;
 pub const MIN_COPIED_CHARS: usize = 25;
 
 pub struct OlderCode {
+    /// The whole file before the change.
+    pub text: String,
     /// The lines that the change took out, without their spaces and underscores.
     removed: String,
     removed_lines: Vec<String>,
-    /// Of the whole file before the change, likewise.
+    /// Of the whole file, likewise.
     long_lines: HashSet<String>,
 }
 
 impl OlderCode {
     pub fn of(file: &File) -> Self {
         let [removed, _] = file.edited_text();
-        let before = repo::text(Tree::Base, file.diff.base_path()).unwrap_or_default();
-        let long_lines = before.lines().map(bare).filter(|line| line.len() >= MIN_COPIED_CHARS).collect();
-        Self { long_lines, ..Self::from_removed(&removed) }
+        let text = repo::text(Tree::Base, file.diff.base_path()).unwrap_or_default();
+        let long_lines = text.lines().map(bare).filter(|line| line.len() >= MIN_COPIED_CHARS).collect();
+        Self { text, long_lines, ..Self::from_removed(&removed) }
     }
 
     fn from_removed(removed: &str) -> Self {
         let removed_lines = removed.lines().map(String::from).collect();
-        Self { removed: bare(removed), removed_lines, long_lines: HashSet::new() }
+        Self { text: String::new(), removed: bare(removed), removed_lines, long_lines: HashSet::new() }
     }
 
     /// Whether the file had such a line already, elsewhere.

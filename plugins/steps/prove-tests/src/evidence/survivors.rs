@@ -9,7 +9,7 @@ use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{process, report};
 use tidegate_text::words;
 
-use super::coverage::{Coverage, names_a_cache};
+use super::coverage::{Coverage, names_a_cache, starts_with};
 use super::{Experiments, Limits, Reaction};
 use crate::mutants::{self, Kind, Mutant};
 
@@ -243,5 +243,5 @@ fn sets_a_message(statement: &str) -> bool {
 /// Whether it is a condition, or a part of one.
 fn is_condition(text: &str, mutant: &Mutant) -> bool {
     let line = text.lines().nth(mutant.old.line as usize - 1).unwrap_or_default();
-    matches!(words::words(line).next(), Some("if" | "elif" | "else"))
+    starts_with(line, &["if", "elif", "else"])
 }

@@ -1,7 +1,6 @@
 //! Statements in which a change only reworks a message, as when it mends a typo or marks it for translation.
 
-use tidegate_analysis::change::File;
-use tidegate_sdk::repo::{self, Tree};
+use tidegate_sdk::repo::Hunk;
 use tidegate_text::words;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -43,16 +42,10 @@ impl Quoted {
 }
 
 /// Whether what a statement's changed lines have in quotes is mostly from the lines whose place they took.
-/// `text` is the whole file.
-pub fn keeps_older_text(file: &File, text: &str, lines: &[u32]) -> bool {
-    let before = repo::text(Tree::Base, file.diff.base_path()).unwrap_or_default();
-    let mut removed = String::new();
-    for hunk in &file.diff.hunks {
-        let old = hunk.old_range();
-        if !old.is_empty() && lines.iter().any(|line| hunk.new_range().contains(line)) {
-            removed += &words::lines(&before, old.start, old.end - 1);
-        }
-    }
+/// `before` and `text` are the whole file, on each side of the change.
+pub fn keeps_older_text(hunks: &[Hunk], before: &str, text: &str, lines: &[u32]) -> bool {
+    let own_hunks = hunks.iter().filter(|hunk| lines.iter().any(|line| hunk.new_range().contains(line)));
+    let removed = words::lines_in(before, own_hunks.map(Hunk::old_range));
     let added: String = lines.iter().map(|line| words::lines(text, *line, *line)).collect();
     shares_most_words(&added, &removed)
 }
