@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::evidence::HOLLOW_CASE;
-use crate::support::assert_has;
 use crate::support::shop::*;
+use crate::support::{Report, assert_has};
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
@@ -293,4 +293,49 @@ fn a_check_of_the_machine_may_have_a_name_of_the_projects_own() {
     let test = "--- test_rate.py\nfrom rate import rate\n\n\ndef test_rate():\n    assert rate(3) == 15\n";
     shop.commit("feat: add rates", &format!("{source}{test}"));
     shop.report("prove").none("UNIT_GAP");
+}
+
+/// `tax` is tested only for free goods, before the change and after it.
+fn prove_edit_of_unrun_tax(message: &str, body: &str) -> Report {
+    let source = |free: &str, body: &str| {
+        format!(
+            "--- src/tax.js\nexport function tax(amount, rates) {{\n  if ({free}) {{\n    return 0;\n  }}\n{body}\n}}\n"
+        )
+    };
+    let tests = |case: &str| {
+        format!(
+            "--- test/tax.test.js\nimport assert from 'node:assert';\nimport test from 'node:test';\n\
+             import {{ tax }} from '../src/tax.js';\ntest('free', () => {{ assert.equal(tax('free'), 0); }});\n{case}"
+        )
+    };
+    let shop = shop();
+    let older = source("amount === 'free'", "  return amount * rates.usual / 100;");
+    shop.commit("feat: tax", &format!("{older}{}", tests("")));
+    let gift = tests("test('gift', () => { assert.equal(tax('gift'), 0); });");
+    shop.commit(message, &format!("{}{gift}", source("amount === 'free' || amount === 'gift'", body)));
+    shop.report("prove")
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_unrun_line_that_computes_what_it_did_is_a_hint_outside_a_fix() {
+    let renamed = "  return amount.net * rates.home.usual / 100;";
+    let recomputed = "  return amount * rates.usual / 1000;";
+    for (message, body, priority) in [
+        ("feat: gifts", renamed, "low"),
+        ("feat: gifts", recomputed, "medium"),
+        ("fix: gifts", renamed, "medium"),
+        ("fix(types): gifts", recomputed, "low"),
+    ] {
+        prove_edit_of_unrun_tax(message, body).has("UNIT_GAP", &format!("line=5 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_unrun_path_that_is_deprecated_is_a_hint() {
+    for (warning, priority) in [("A rate is deprecated.", "low"), ("A rate was given.", "medium")] {
+        let body = format!("  console.warn('{warning}');\n  return amount * rates / 10;");
+        prove_edit_of_unrun_tax("feat: gifts", &body).has("UNIT_GAP", &format!("line=6 priority={priority}"));
+    }
 }

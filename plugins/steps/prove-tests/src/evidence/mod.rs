@@ -1,6 +1,6 @@
 //! What the commit's own tests show of its change. It needs no agent.
 //!
-//! The affected tests have run once, with probes. `coverage.rs` reads from that which lines each test ran, `fix.rs`
+//! The affected tests have run once, with probes. `coverage` reads from that which lines each test ran, `fix.rs`
 //! takes a fix back, `survivors.rs` tries mutants, and `findings.rs` reports, and closes the gaps that were false.
 
 mod coverage;
@@ -8,6 +8,7 @@ pub mod delivered;
 mod exempt;
 mod findings;
 mod fix;
+mod formula;
 mod machine_flags;
 mod moved;
 mod older_code;

@@ -7,6 +7,8 @@ use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::syntax::Capture;
 use tidegate_text::words;
 
+use super::formula::Formula;
+
 /// An operator or a value is told from its like by this much of what comes before it on its line.
 const CONTEXT_CHARS: usize = 12;
 /// A shorter line may be the same as another by chance.
@@ -66,6 +68,13 @@ impl OlderCode {
     pub fn has_with_another_name(&self, line: &str) -> bool {
         let new = names_and_signs(line);
         self.removed_lines.iter().any(|old| differs_in_one_value(&names_and_signs(old), &new))
+    }
+
+    /// Whether a line took the place of one with the same operators and values, and with most of the same names. That
+    /// is how a line looks after a rename, a cast, or a value's move into an object.
+    pub fn has_with_other_names(&self, line: &str) -> bool {
+        let new = Formula::of(line);
+        self.removed_lines.iter().any(|old| new.is_much_like(&Formula::of(old)))
     }
 
     /// `text` is the whole file that the piece is from.

@@ -194,10 +194,8 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
         if is_worth_trying && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
             let is_minor = is_often_harmless(file, text, &mutant)
                 || guarded.is_some_and(|next| sets_a_message(&next.text))
-                || coverage.serves_a_cache(mutant.old.line)
-                || coverage.was_moved(mutant.old.line)
-                || (mutant.kind == Kind::Deletion && older.has_line(&words::quote_line(text, mutant.old.line)))
-                || older.has_copy_of(&words::lines(text, mutant.old.line, mutant.old.line));
+                || coverage.is_routine(mutant.old.line)
+                || (mutant.kind == Kind::Deletion && older.has_line(&words::quote_line(text, mutant.old.line)));
             candidates.push(Candidate { coverage, mutant, symbol, tests, is_minor });
         }
     }

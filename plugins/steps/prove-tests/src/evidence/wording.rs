@@ -11,7 +11,7 @@ pub struct Quoted {
     /// What stands outside them.
     pub code: String,
     /// What stands inside them, less what is filled in between braces.
-    text: String,
+    pub text: String,
 }
 
 impl Quoted {

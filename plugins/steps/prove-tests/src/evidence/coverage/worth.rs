@@ -1,88 +1,23 @@
-//! Which changed lines of a file the tests ran, and which tests those were.
+//! Which changed lines a reviewer would want a test for. A gap in any other is only a hint.
 
-use std::collections::BTreeMap;
-
-use tidegate_analysis::change::{File, is_callable};
-use tidegate_analysis::roles;
-use tidegate_runners::Hit;
-use tidegate_runners::baseline::Baseline;
-use tidegate_runners::probes::{ProbedFile, Probes, Site};
-use tidegate_sdk::repo::{self, Tree};
+use tidegate_analysis::change::is_callable;
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
-use tidegate_text::{paths, words};
+use tidegate_text::words;
 
-use super::exempt::Exempt;
-use super::machine_flags;
-use super::moved::Moved;
-use super::older_code::OlderCode;
-use super::wording::{self, Quoted};
+use super::Coverage;
+use crate::evidence::wording::{self, Quoted};
 
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
-
 const EMPTY_VALUES: &[&str] = &["\"\"", "''", "[]", "{}"];
 const WORD_OPERATORS: &[&str] = &["and", "or", "not", "in", "is", "if", "for", "while"];
 const BOOLEANS: &[&str] = &["true", "false", "True", "False"];
 const RAISING_WORDS: &[&str] = &["raise", "throw", "panic", "unreachable"];
 const CATCHING_WORDS: &[&str] = &["except", "catch", "rescue"];
 const CACHE_WORDS: &[&str] = &["cache", "cached", "memo", "memoized"];
-/// What is read from a cache is mostly used within so many lines.
-const CACHE_REACH_LINES: u32 = 6;
+/// A cache is mostly used, and a deprecated path mostly taken, within so many lines of where it is named.
+const NEAR_LINES: u32 = 6;
 
-pub struct Coverage<'a> {
-    pub file: &'a File,
-    pub text: String,
-    pub exempt: Exempt,
-    pub older: OlderCode,
-    moved: &'a Moved,
-    /// For each changed line that is worth a test and was measured, whether one ran it.
-    pub lines: BTreeMap<u32, bool>,
-    /// Those that none ran, less the ones that the change did not itself write.
-    pub untested: Vec<u32>,
-    /// The changed lines that no test was seen to run, though one that could not be measured may.
-    pub doubtful: Vec<u32>,
-    /// None where the lines are known from LCOV.
-    probed: Option<&'a ProbedFile>,
-    baseline: &'a Baseline,
-}
-
-impl<'a> Coverage<'a> {
-    /// None if nothing is known of the file.
-    pub fn of(file: &'a File, probes: &'a Probes, baseline: &'a Baseline, moved: &'a Moved) -> Option<Self> {
-        let text = repo::text(Tree::Head, file.path())?;
-        let exempt = Exempt::new(file.path(), &text, machine_flags::known_to(file.path()));
-        let results = &baseline.results;
-        let probed = probes.of(file.path()).filter(|probed| probed.was_loaded(results));
-        let mut lines = BTreeMap::new();
-        if let Some(probed) = probed {
-            for site in probed.sites.iter().filter(|site| !exempt.statement(&site.text)) {
-                let has_run = site.hits(results).next().is_some();
-                for &line in &site.lines {
-                    *lines.entry(line).or_insert(true) &= has_run;
-                }
-            }
-        } else {
-            for (&line, &count) in results.line_counts.get(file.path())? {
-                if file.diff.adds_line(line) && !exempt.statement(&words::quote_line(&text, line)) {
-                    lines.insert(line, count > 0);
-                }
-            }
-        }
-        // A test that failed may have stopped before it came to a line.
-        let is_complete = !baseline.has_partial_hits && !results.has_trouble();
-        lines.retain(|line, has_run| !exempt.line(*line) && (*has_run || !exempt.depends_on_machine(*line)));
-        let doubtful = lines.extract_if(.., |_, has_run| !*has_run && !is_complete).map(|(line, _)| line).collect();
-        let older = OlderCode::of(file);
-        let mut untested: Vec<u32> = lines.keys().copied().collect();
-        untested.retain(|line| !lines[line] && !older.has_line(&words::lines(&text, *line, *line)));
-        untested.retain(|line| !moved.has_line(&text, *line));
-        Some(Self { file, text, exempt, older, moved, lines, untested, doubtful, probed, baseline })
-    }
-
-    /// Whether a line only came from elsewhere.
-    pub fn was_moved(&self, line: u32) -> bool {
-        self.moved.has_line(&self.text, line)
-    }
-
+impl Coverage<'_> {
     /// Whether a line is in an older function that no test enters. Unless the commit fixes it, the project has long done
     /// without a test there.
     fn is_in_code_never_tested(&self, line: u32) -> bool {
@@ -180,94 +115,48 @@ impl<'a> Coverage<'a> {
         self.does_something(line)
             && !self.is_defensive(line)
             && !self.is_only_reworded(line)
-            && !self.serves_a_cache(line)
-            && !self.older.has_copy_of(&words::lines(&self.text, line, line))
+            && !self.is_routine(line)
             && !self.older.has_with_another_name(&words::lines(&self.text, line, line))
     }
 
-    /// Only a part of the line may be what never ran, or a statement that starts above it.
-    fn unrun_site(&self, line: u32) -> Option<&Site> {
-        let mut sites = self.probed?.sites.iter();
-        sites.find(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_none())
-    }
-
-    fn unrun_code(&self, line: u32) -> String {
-        self.unrun_site(line).map_or_else(|| words::quote_line(&self.text, line), |site| site.text.clone())
-    }
-
-    /// An unrun line for a report. Of `if (late) return`, tests may well have run the condition.
-    pub fn quote(&self, line: u32) -> String {
-        let whole = words::quote_line(&self.text, line);
-        let part = words::quote_line(&self.unrun_code(line), 1);
-        let mut sites = self.probed.iter().flat_map(|probed| &probed.sites);
-        let has_run_some =
-            sites.any(|site| site.lines.contains(&line) && site.hits(&self.baseline.results).next().is_some());
-        if has_run_some && whole.contains(&part) {
-            return format!("{line}: {whole}  (tests get here, and never to `{part}`)");
+    /// Whether a line holds no decision that the change itself made, or none that is meant to last. A gap there is a
+    /// hint, whether no test runs the line or none checks it.
+    pub fn is_routine(&self, line: u32) -> bool {
+        let code = words::lines(&self.text, line, line);
+        if self.moved.has_line(&self.text, line) || self.older.has_copy_of(&code) || self.is_touched_for_types(line) {
+            return true;
         }
-        format!("{line}: {whole}")
+        // In a fix, any of these may be just what was wrong.
+        if self.file.is_stated_fix() {
+            return false;
+        }
+        self.older.has_with_other_names(&code) || self.serves_a_cache(line) || self.is_deprecated(line)
+    }
+
+    /// Whether a line is in an older symbol, and the commit says that it is about types.
+    fn is_touched_for_types(&self, line: u32) -> bool {
+        let is_older = self.file.code_symbol_at(line).is_some_and(|symbol| symbol.change != SymbolChange::Added);
+        let mut messages = self.file.parsed_messages();
+        is_older && !self.file.messages.is_empty() && messages.all(|message| message.starts_with_types())
+    }
+
+    /// Whether a line stands close by a warning or a mark that its code is on its way out.
+    fn is_deprecated(&self, line: u32) -> bool {
+        let Some(symbol) = self.file.code_symbol_at(line) else { return false };
+        // A decorator or a comment may be on the line above the symbol.
+        let first = line.saturating_sub(NEAR_LINES).max(symbol.line.saturating_sub(1)).max(1);
+        let last = (line + NEAR_LINES).min(symbol.end_line);
+        words::lines(&self.text, first, last).lines().any(deprecates)
     }
 
     /// Whether a line keeps a cache, or uses what the change has just read from one. Being wrong there mostly costs
-    /// only time, which tests do not see. That is not so where the commit fixes something.
-    pub fn serves_a_cache(&self, line: u32) -> bool {
+    /// only time, which tests do not see.
+    fn serves_a_cache(&self, line: u32) -> bool {
         let start_of_symbol = self.file.code_symbol_at(line).map_or(1, |symbol| symbol.line);
-        let first = line.saturating_sub(CACHE_REACH_LINES).max(start_of_symbol);
+        let first = line.saturating_sub(NEAR_LINES).max(start_of_symbol);
         let names_one =
             |near: u32| self.file.diff.adds_line(near) && names_a_cache(&words::lines(&self.text, near, near));
-        !self.file.is_stated_fix() && (first..=line).any(names_one)
-    }
-
-    pub fn has_run(&self, line: u32) -> bool {
-        self.lines.get(&line) == Some(&true)
-    }
-
-    /// The test files that run any changed function, those with the most such cases first.
-    pub fn tests(&self) -> Vec<String> {
-        match self.probed {
-            Some(probed) => self.files_of(&probed.hits(&self.baseline.results)),
-            None => self.baseline.files.clone(),
-        }
-    }
-
-    /// A test file that runs the change, where the one that reading it suggested turns out not to. A new file stays,
-    /// and so does one that is named after the source.
-    pub fn test_in_place_of(&self, suggested: &str) -> Option<String> {
-        let running = self.tests();
-        let is_named_after_it = paths::stem(suggested).contains(paths::module_name(self.file.path()));
-        if is_named_after_it || !repo::exists(Tree::Head, suggested) || running.iter().any(|test| test == suggested) {
-            return None;
-        }
-        running.into_iter().find(|test| roles::is_test(test))
-    }
-
-    /// The test files that run the statement around a place in the text.
-    pub fn tests_at(&self, byte: usize) -> Vec<String> {
-        let Some(probed) = self.probed else { return self.tests() };
-        let Some(site) = probed.sites.iter().rfind(|site| site.bytes.contains(&byte)) else { return Vec::new() };
-        self.files_of(&site.hits(&self.baseline.results).collect::<Vec<_>>())
-    }
-
-    /// The first changed statement that starts after a place in the text.
-    pub fn statement_after(&self, byte: usize) -> Option<&Site> {
-        self.probed?.sites.iter().find(|site| site.bytes.start > byte)
-    }
-
-    fn files_of(&self, hits: &[&Hit]) -> Vec<String> {
-        let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
-        for hit in hits {
-            let mut files = hit.files(&self.baseline.results);
-            let weight = usize::from(files.len() == 1);
-            if files.is_empty() || self.baseline.has_partial_hits {
-                files.extend(&self.baseline.files);
-            }
-            for file in files {
-                *counts.entry(file).or_default() += weight;
-            }
-        }
-        let mut files: Vec<String> = counts.keys().map(|file| file.to_string()).collect();
-        files.sort_by_key(|file| std::cmp::Reverse(counts[file]));
-        files
+        (first..=line).any(names_one)
     }
 }
 
@@ -287,4 +176,12 @@ fn has_only_names(code: &str) -> bool {
 
 pub fn names_a_cache(code: &str) -> bool {
     words::parts(code).iter().any(|part| CACHE_WORDS.contains(&part.as_str()))
+}
+
+/// Code that only reads a field called `deprecated` is a feature like any other.
+fn deprecates(line: &str) -> bool {
+    let line = line.trim_start().to_lowercase();
+    ["@deprecated", "#[deprecated", "// deprecated:", "deprecate(", "deprecationwarning", " is deprecated"]
+        .iter()
+        .any(|sign| line.contains(sign))
 }

@@ -1,6 +1,15 @@
 //! What a commit message says about its change.
 
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+
 use tidegate_text::words;
+
+use vocabulary::{
+    ABOUT_USE, AFTER_TEST, BEYOND_TESTS, CUES, FILLERS, FIX_WORDS, LINT_PHRASES, NEVER_BUGS, NO_BUGS_WHEN_FIXED,
+    NO_CHANGE_PHRASES, OUTRIGHT, PLACES_OF_TEXT, TOOLCHAINS, TYPING_PHRASES,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Intent {
@@ -19,146 +28,6 @@ pub struct Message<'a> {
     pub breaking: bool,
     body: &'a str,
 }
-
-/// Words that point to an intent, and how strongly.
-struct Cues {
-    intent: Intent,
-    weight: f32,
-    words: &'static [&'static str],
-}
-
-/// The weight of a word that names its intent outright.
-const OUTRIGHT: f32 = 3.0;
-
-const FIX_WORDS: &[&str] = &[
-    "fix",
-    "fixes",
-    "fixed",
-    "fixing",
-    "bugfix",
-    "hotfix",
-    "bug",
-    "regression",
-    "crash",
-    "crashes",
-    "panic",
-    "segfault",
-    "deadlock",
-    "leak",
-];
-
-/// After these, "test" is no part of a feature's name, as it is in "test mode".
-const AFTER_TEST: &[&str] = &["for", "case", "cases", "file", "files", "coverage"];
-const FILLERS: &[&str] = &["a", "an", "the", "some", "more", "minor", "small", "various", "few"];
-const TYPING_PHRASES: &[&str] =
-    &["type annotation", "type hint", "type coverage", "type warning", "typings", "type definition"];
-const NO_CHANGE_PHRASES: &[&str] = &[
-    "no behaviour change",
-    "no behavior change",
-    "no functional change",
-    "no change in behaviour",
-    "no change in behavior",
-];
-/// Anywhere in a part of a subject.
-const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
-const PLACES_OF_TEXT: &[&str] =
-    &["comments", "names", "docs", "docstrings", "documentation", "readme", "changelog", "examples", "tests"];
-/// In a fix's subject, these say that the fault shows only on a clock, with another toolchain, or not at all.
-const BEYOND_TESTS: &[&str] = &[
-    "redos",
-    "quadratic",
-    "slowness",
-    "performance",
-    "optimize",
-    "optimized",
-    "compat",
-    "compilation",
-    "harmless",
-    "theoretical",
-    "cosmetic",
-];
-const TOOLCHAINS: &[&str] = &["go", "python", "node.js", "nodejs", "node", "typescript", "java", "jdk", "rust", "ie"];
-/// As the first thing that a subject names, or as its scope.
-const NO_BUGS_WHEN_FIXED: &[&str] =
-    &["typing", "annotations", "lint", "lints", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
-/// Beside "deprecated", these speak of what the code uses, and not of what the program tells its own users.
-const ABOUT_USE: &[&str] = &[
-    "replace",
-    "remove",
-    "change",
-    "update",
-    "use",
-    "usage",
-    "usages",
-    "call",
-    "calls",
-    "api",
-    "apis",
-    "method",
-    "methods",
-    "function",
-    "functions",
-    "field",
-    "argument",
-    "import",
-    "imports",
-    "syntax",
-    "warnings",
-];
-/// What linters complain of, wherever in a part of a subject.
-const LINT_PHRASES: &[&str] = &[
-    "unused variable",
-    "unused import",
-    "unused argument",
-    "unused parameter",
-    "unused code",
-    "dead code",
-    "code style",
-    "coding style",
-    "compiler warning",
-    "lint error",
-    "lint warning",
-    "lint issue",
-];
-
-#[rustfmt::skip]
-const CUES: &[Cues] = &[
-    Cues { intent: Intent::Fix, weight: OUTRIGHT, words: FIX_WORDS },
-    Cues { intent: Intent::Fix, weight: 1.5, words: &[
-        "correct", "correctly", "properly", "refuse", "reject", "incorrect", "incorrectly", "wrong", "broken",
-        "prevent", "avoid", "ensure", "handle", "resolve", "repair", "restore", "missing", "invalid", "race", "guard",
-        "preserve", "respect", "honor", "honour", "escape", "workaround", "revert", "fail", "fails", "failing",
-        "don't", "doesn't", "not",
-    ] },
-    Cues { intent: Intent::Fix, weight: 0.6, words: &[
-        "error", "errors", "issue", "when", "empty", "null", "undefined", "nil", "none", "skip", "ignore", "only",
-        "keep", "always", "never", "check", "should",
-    ] },
-    Cues { intent: Intent::Feature, weight: OUTRIGHT, words: &[
-        "feat", "feature", "introduce", "introduces", "implement", "implements",
-    ] },
-    Cues { intent: Intent::Feature, weight: 1.2, words: &[
-        "add", "adds", "added", "adding", "support", "supports", "allow", "allows", "enable", "new", "expose",
-        "provide", "ability", "deprecate",
-    ] },
-    Cues { intent: Intent::Feature, weight: 0.6, words: &[
-        "option", "options", "flag", "command", "custom", "configurable", "accept", "export",
-    ] },
-    Cues { intent: Intent::Tidy, weight: OUTRIGHT, words: &[
-        "refactor", "refactors", "refactored", "refactoring", "cleanup", "tidy", "simplify", "simplified",
-        "restructure", "reorganize", "reorganise", "cleanups", "perf", "lint", "linter", "deduplicate", "dedupe",
-        "readability",
-    ] },
-    Cues { intent: Intent::Tidy, weight: 1.5, words: &[
-        "rename", "renamed", "move", "moved", "extract", "inline", "clean", "unused", "unnecessary", "redundant",
-        "dead", "optimize", "optimise", "performance", "cache", "caching", "lazy", "lazily", "allocation",
-        "allocations", "repeated", "speed", "faster", "reduce", "reuse", "consolidate", "unify", "split", "replace",
-        "migrate", "modernize", "modernizer", "streamline", "style", "typo", "comment", "comments",
-    ] },
-    Cues { intent: Intent::Tidy, weight: 0.7, words: &[
-        "remove", "removed", "drop", "use", "instead", "improve", "internal", "types", "typing",
-    ] },
-];
 
 impl<'a> Message<'a> {
     pub fn parse(message: &'a str) -> Self {
@@ -267,6 +136,16 @@ impl<'a> Message<'a> {
         has_any_phrase(self.subject, TYPING_PHRASES)
     }
 
+    /// Types are its scope, or the first thing that its subject names. "Types of coupon" are another matter.
+    pub fn starts_with_types(&self) -> bool {
+        let is_types = |word: &str| matches!(word, "types" | "typing" | "typings");
+        let mut all = words::parts(self.subject);
+        all.retain(|word| !FIX_WORDS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
+        all.retain(|word| !matches!(word.as_str(), "improve" | "update" | "better"));
+        let is_named_first = all.first().is_some_and(|word| is_types(word));
+        is_types(self.scope) || (is_named_first && all.get(1).is_none_or(|next| next != "of"))
+    }
+
     /// Its body says that the program does just what it did.
     pub fn denies_a_change(&self) -> bool {
         has_any_phrase(self.body, NO_CHANGE_PHRASES)
@@ -368,81 +247,4 @@ fn has_any_phrase(text: &str, phrases: &[&str]) -> bool {
 
 fn has_any_word(text: &str, wanted: &[&str]) -> bool {
     words::parts(text).iter().any(|word| wanted.contains(&word.as_str()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Intent::*;
-    use super::*;
-
-    #[test]
-    fn prefixes_are_read_as_people_type_them() {
-        // Message, declared intent, scope, subject, breaking.
-        for (text, declared, scope, subject, breaking) in [
-            ("fix(cart): count", Some(Fix), "cart", "count", false),
-            ("Feat(api)!: tax", Some(Feature), "api", "tax", true),
-            ("🐛 fix: count", Some(Fix), "", "count", false),
-            ("<fix>: count", Some(Fix), "", "count", false),
-            ("Add a new test for carts", Some(Tidy), "", "Add a new test for carts", false),
-            ("Add a test mode", None, "", "Add a test mode", false),
-            ("[refactor] split", Some(Tidy), "", "split", false),
-            ("cart: take tax\n\nBREAKING CHANGE: yes", None, "", "cart: take tax", true),
-            ("", None, "", "", false),
-        ] {
-            let message = Message::parse(text);
-            let found = (message.declared, message.scope, message.subject, message.breaking);
-            assert_eq!(found, (declared, scope, subject, breaking), "{text}");
-        }
-    }
-
-    #[test]
-    fn a_linters_fixes_name_no_bug() {
-        assert!(Message::parse("Count each item\n\nThis fixes the auto-save.").body_names_a_bug());
-        assert!(!Message::parse("Update the hooks\n\n* auto fixes from the hooks").body_names_a_bug());
-    }
-
-    #[test]
-    fn only_a_plain_claim_states_a_fix() {
-        for (text, wanted) in [
-            ("Fix totals for several of one item", true),
-            ("Stop a crash on empty carts", true),
-            ("security: escape names", true),
-            ("Handle empty carts", false),
-            ("Fix lint warnings", false),
-            ("Fix clippy warnings", false),
-            ("Fix lints.", false),
-            ("Fix deprecated calls", false),
-            ("fix: replace deprecated substr", false),
-            ("Fix deprecated coupons' totals", true),
-            ("Fix two unused imports", false),
-            ("Fix a crash on unused coupons", true),
-            ("docs: fix a typo", false),
-            ("Fix typos in comments and field names", false),
-            ("Fix spelling and unused imports", false),
-            ("Fix a typo and the total", true),
-            ("Fix Typo And Crash On Empty Cart", true),
-            ("Fix a typo in the help and rounding of totals", true),
-            ("Fix typos in comments and docs (#12)", false),
-            ("Fix a typo in the help and rounding in totals", true),
-            ("Fix a typo in the help and handle empty carts", true),
-            ("Revert \"Fix totals\"", false),
-        ] {
-            assert_eq!(Message::parse(text).states_a_fix(), wanted, "{text}");
-        }
-    }
-
-    #[test]
-    fn wording_leans_to_one_intent() {
-        for (text, wanted) in [
-            ("Add an option to skip tax", Feature),
-            ("Don't drop empty carts", Fix),
-            ("Round totals\n\nFixes #12", Fix),
-            ("Remove unused error types", Tidy),
-        ] {
-            let message = Message::parse(text);
-            for other in [Feature, Fix, Tidy].into_iter().filter(|other| *other != wanted) {
-                assert!(message.leaning(wanted) > message.leaning(other), "{text}: {other:?}");
-            }
-        }
-    }
 }
