@@ -43,6 +43,20 @@ fn moving_a_bracket_is_not_formatting() {
 }
 
 #[test]
+fn a_fix_may_be_only_the_order_of_declarations() {
+    let by_id = "@app.get('/users/{id}')\ndef user(id):\n    return id\n";
+    let own = "@app.get('/users/me')\ndef me():\n    return 'me'\n";
+    let app = |first: &str, second: &str| {
+        format!("--- app.py\nfrom fastapi import FastAPI\napp = FastAPI()\n{first}{second}")
+    };
+    for (message, wanted) in [("fix: reach one's own page", "BUGFIX"), ("Sort the routes", "REFACTOR")] {
+        let shop = shop();
+        shop.commit("feat: users", &app(by_id, own));
+        assert_eq!(shop.check(message, &app(own, by_id)).change("app.py")["type"], wanted);
+    }
+}
+
+#[test]
 fn symbols_say_how_they_changed() {
     let shop = shop();
     shop.commit("feat: more", "--- src/a.js\nexport function gone(x) { return [x]; }\nexport function old() { return 1; }\nexport function takes(a) {}\nexport function does() { return 2; }");

@@ -20,8 +20,10 @@ pub enum Depth {
     Release,
     /// Only the tests inside it.
     InlineTests,
-    /// Local names, imports, or the order of things.
+    /// Local names or imports.
     Shape,
+    /// Those, and the order of declarations. That can matter, as when the first route that matches is taken.
+    Order,
     Code,
 }
 
@@ -37,7 +39,7 @@ pub fn between(file: &ChangedFile, before: &FileOutline, after: &FileOutline, sy
             return Depth::InlineTests;
         }
         if symbols.iter().all(keeps_interface) && specifiers(after).is_subset(&specifiers(before)) {
-            return Depth::Shape;
+            return if has_same_order(before, after) { Depth::Shape } else { Depth::Order };
         }
     }
     if let [hunk] = &file.hunks[..]
@@ -51,9 +53,17 @@ pub fn between(file: &ChangedFile, before: &FileOutline, after: &FileOutline, sy
     Depth::Code
 }
 
-fn product_shapes(outline: &FileOutline) -> Vec<u64> {
+fn has_same_order(before: &FileOutline, after: &FileOutline) -> bool {
+    product_shapes_in_order(before) == product_shapes_in_order(after)
+}
+
+fn product_shapes_in_order(outline: &FileOutline) -> Vec<u64> {
     let product = outline.symbols.iter().filter(|symbol| !outline.in_test_section(symbol.line));
-    let mut shapes: Vec<u64> = product.map(|symbol| symbol.shape_hash).collect();
+    product.map(|symbol| symbol.shape_hash).collect()
+}
+
+fn product_shapes(outline: &FileOutline) -> Vec<u64> {
+    let mut shapes = product_shapes_in_order(outline);
     shapes.sort_unstable();
     shapes
 }

@@ -30,10 +30,15 @@ pub fn of(source: &Source, purpose: &Purpose) -> ClassifiedFile {
     let Verdict { change_type, reason } = match (source.depth, &source.file.old_path) {
         (Depth::Generated, _) => verdict(CHORE, "generated"),
         (Depth::Release, _) => verdict(CHORE, "only a version number changed"),
-        (Depth::Formatting | Depth::Shape, Some(old)) => verdict(REFACTOR, format!("moved from {old}")),
+        (Depth::Order, _) if purpose.stated && purpose.intent == Intent::Fix => {
+            verdict(BUGFIX, "reorders its declarations, and the message says it is a fix")
+        }
+        (Depth::Formatting | Depth::Shape | Depth::Order, Some(old)) => verdict(REFACTOR, format!("moved from {old}")),
         (Depth::Formatting, None) => verdict(CHORE, "only its formatting or comments changed"),
         (Depth::InlineTests, _) => verdict(TEST_CHANGE, "only the tests inside it changed"),
-        (Depth::Shape, None) => verdict(REFACTOR, "only local names, imports or the order of its code changed"),
+        (Depth::Shape | Depth::Order, None) => {
+            verdict(REFACTOR, "only local names, imports or the order of its code changed")
+        }
         (Depth::Code, _) => of_changed_code(source, purpose),
     };
     let confidence = match source.depth {
