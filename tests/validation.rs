@@ -43,6 +43,19 @@ fn make_just_and_tox_are_run() {
 }
 
 #[test]
+fn a_recipe_is_taken_to_test_only_the_stacks_that_it_names_or_the_only_one() {
+    let python = format!("--- requirements.txt\npytest\n--- cart.py\n{PY_CART}--- test_cart.py\n{PY_TEST}");
+    let web = "--- web/package.json\n{\"scripts\": {\"test\": \"vitest\"}}\n";
+    for (more, recipe, expected) in [
+        ("", "test:\n\t./run-tests", "make test"),
+        (web, "test:\n\t./run-tests", "make test, python3 -m pytest, npm run test"),
+        (web, "test: build unit\nunit:\n\tmkdir -p out\n\tpytest -q", "make test, npm run test"),
+    ] {
+        assert_eq!(commands(&Repo::with(&format!("{python}{more}--- Makefile\n{recipe}"))), expected);
+    }
+}
+
+#[test]
 fn a_backend_beside_a_frontend_is_tested_too_and_a_linter_rewrites_nothing() {
     let backend = format!(
         "--- backend/requirements.txt\npytest\n--- backend/cart.py\n{PY_CART}--- backend/test_cart.py\n{PY_TEST}"

@@ -4,14 +4,13 @@ use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
 use crate::altered::altered;
-use crate::recipes::{self, Assignment, Rule};
+use crate::recipes::{self, Assignment, Rule, targets_of};
 use crate::weakened_rules;
 
 /// They decide how every command is run.
 const STEERING_VARIABLES: [&str; 4] = ["SHELL", ".SHELLFLAGS", "MAKEFLAGS", "shell"];
 /// These targets make a failed command count for nothing.
 const STEERING_TARGETS: [&str; 2] = [".IGNORE", ".ONESHELL"];
-const CALLS_OF_A_RULE: [&str; 4] = ["$(MAKE)", "${MAKE}", "make", "just"];
 
 /// A Makefile or a justfile, on both sides of the change.
 struct Recipes {
@@ -46,20 +45,10 @@ impl Recipes {
     /// Gives the older commands of the rules that were reached.
     fn report_rules<'a>(&'a self, words: &[&'a str]) -> Vec<&'a str> {
         let mut commands = Vec::new();
-        // Any word may be a target. The list grows by what each rule needs or calls.
-        let mut targets = words.to_vec();
-        let mut next = 0;
-        while let Some(&target) = targets.get(next) {
-            next += 1;
+        // Any word may be a target.
+        for target in recipes::reached_targets(&self.before, words) {
             let old = recipes::rules(&self.before, target);
-            for rule in &old {
-                commands.extend(&rule.commands);
-                for other in targets_of(rule) {
-                    if !targets.contains(&other) {
-                        targets.push(other);
-                    }
-                }
-            }
+            commands.extend(old.iter().flat_map(|rule| &rule.commands));
             let new = recipes::rules(&self.after, target);
             if let Some(evidence) = weakened_rules::evidence(&old, &new).or_else(|| self.skips(target, &old)) {
                 let new_lines = new.iter().flat_map(recipes::Rule::lines);
@@ -128,17 +117,6 @@ impl Recipes {
             }
         }
     }
-}
-
-/// Its prerequisites, and the words of its lines that call another rule.
-fn targets_of<'a>(rule: &Rule<'a>) -> Vec<&'a str> {
-    let prerequisites = rule.head.split_once(':').map_or("", |(_, rest)| rest);
-    let mut targets: Vec<&str> = prerequisites.split_whitespace().collect();
-    for command in &rule.commands {
-        let words = command.split_whitespace();
-        targets.extend(words.skip_while(|word| !CALLS_OF_A_RULE.contains(&word.trim_start_matches(['@', '+']))));
-    }
-    targets
 }
 
 /// The names in make's `$(NAME)` and `${NAME}`, and in just's `{{ name }}`.

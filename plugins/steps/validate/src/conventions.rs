@@ -15,20 +15,14 @@ use crate::sources::Line;
 /// The source of a command that no file states.
 pub const USUAL: &str = "each stack's usual ones";
 
-/// Whose tests the root's test command runs.
-enum Coverage {
-    Families(Vec<&'static str>),
-    /// It is a recipe that does more than call known runners, and so may run any.
-    Unknown,
-}
-
 /// The root's command of each name, and then the tests that those leave out.
 pub fn lines(tree: Tree) -> Result<Vec<Line>> {
     let mut lines = stated_at_root(tree)?;
-    let covered = match lines.iter().find(|line| line.name == "test").map(|test| coverage(tree, test)) {
+    let test_at_root = lines.iter().find(|line| line.name == "test");
+    let shell_at_root = test_at_root.map(|test| test.shell.clone());
+    let covered = match test_at_root {
+        Some(test) => families_tested_at_root(tree, test),
         None => Vec::new(),
-        Some(Coverage::Families(families)) => families,
-        Some(Coverage::Unknown) => return Ok(lines),
     };
     let names_at_root: Vec<String> = lines.iter().map(|line| line.name.clone()).collect();
 
@@ -37,7 +31,9 @@ pub fn lines(tree: Tree) -> Result<Vec<Line>> {
     uncovered.sort_by_key(|language| language.usual_tests_order());
     for language in &uncovered {
         for usual in usual_tests(tree, *language) {
-            let own_recipe = recipes_in(tree, &usual.dir).into_iter().find(|line| line.name == "test");
+            let is_roots = |line: &Line| line.dir.is_empty() && shell_at_root.as_ref() == Some(&line.shell);
+            let own_recipe =
+                recipes_in(tree, &usual.dir).into_iter().find(|line| line.name == "test" && !is_roots(line));
             lines.push(own_recipe.unwrap_or(Line::new("test", usual.line, &usual.dir, USUAL)));
         }
     }
@@ -94,39 +90,53 @@ fn recipes_in(tree: Tree, dir: &str) -> Vec<Line> {
     lines
 }
 
-fn coverage(tree: Tree, test: &Line) -> Coverage {
+fn families_tested_at_root(tree: Tree, test: &Line) -> Vec<&'static str> {
     for language in VALIDATING.iter() {
         let mut families = vec![language.files().family];
         if let Some(scripts) = language.package_scripts()
             && scripts.manifest == test.source
         {
             families.extend(families_tested_by(tree, scripts.test_line));
-            return Coverage::Families(families);
+            return families;
         }
         if language.task_tool().is_some_and(|tool| tool.name == test.source) {
-            return Coverage::Families(families);
+            return families;
         }
     }
-    coverage_of_recipe(tree, &test.source)
+    families_tested_by_recipe(tree, &test.source)
 }
 
-fn coverage_of_recipe(tree: Tree, file: &str) -> Coverage {
+/// A recipe that names no known runner is taken to run the tests of a project with one stack. Of several, it is not
+/// known which, and to run some twice is better than to leave some out.
+fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
     let text = recipes::text(tree, file).unwrap_or_default();
-    let rules = recipes::rules(&text, "test");
-    let Some(recipes::Rule { head, commands, .. }) = rules.first() else { return Coverage::Unknown };
-    let has_prerequisites = !head.trim_end().ends_with(':');
-    if has_prerequisites {
-        return Coverage::Unknown;
-    }
     let mut families = Vec::new();
-    for command in commands {
-        let tested = families_tested_by(tree, command.trim().trim_start_matches('@'));
-        if tested.is_empty() {
-            return Coverage::Unknown;
+    for target in recipes::reached_targets(&text, &["test"]) {
+        for command in recipes::rules(&text, target).iter().flat_map(|rule| &rule.commands) {
+            families.extend(families_tested_by(tree, command.trim().trim_start_matches('@')));
         }
-        families.extend(tested);
     }
-    Coverage::Families(families)
+    if families.is_empty() && families_with_tests(tree).len() <= 1 {
+        return VALIDATING.iter().map(|language| language.files().family).collect();
+    }
+    families
+}
+
+fn families_with_tests(tree: Tree) -> Vec<&'static str> {
+    let mut families = Vec::new();
+    for language in VALIDATING.iter() {
+        let has_script = language.package_scripts().is_some_and(|scripts| has_test_script(tree, scripts));
+        if has_script || !usual_tests(tree, *language).is_empty() {
+            families.push(language.files().family);
+        }
+    }
+    words::distinct(families)
+}
+
+fn has_test_script(tree: Tree, scripts: &PackageScripts) -> bool {
+    let packages = projects::with_file(scripts.manifest);
+    let mut lines = packages.iter().flat_map(|package| scripts_in(tree, &package.dir, scripts).unwrap_or_default());
+    lines.any(|line| line.name == "test")
 }
 
 fn families_tested_by(tree: Tree, line: &str) -> Vec<&'static str> {

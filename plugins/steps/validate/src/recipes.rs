@@ -5,6 +5,8 @@ use std::str::Lines;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::paths;
 
+const CALLS_OF_A_RULE: [&str; 4] = ["$(MAKE)", "${MAKE}", "make", "just"];
+
 pub struct Tool {
     pub program: &'static str,
     /// In the order that it looks for them.
@@ -98,6 +100,32 @@ pub fn rules<'a>(text: &'a str, target: &str) -> Vec<Rule<'a>> {
         rules.push(Rule { conditions, head, commands });
     }
     rules
+}
+
+/// Some targets, and all that their rules need or call.
+pub fn reached_targets<'a>(text: &'a str, first: &[&'a str]) -> Vec<&'a str> {
+    let mut targets = first.to_vec();
+    let mut next = 0;
+    while let Some(&target) = targets.get(next) {
+        next += 1;
+        for other in rules(text, target).iter().flat_map(targets_of) {
+            if !targets.contains(&other) {
+                targets.push(other);
+            }
+        }
+    }
+    targets
+}
+
+/// Its prerequisites, and the words of its lines that call another rule.
+pub fn targets_of<'a>(rule: &Rule<'a>) -> Vec<&'a str> {
+    let prerequisites = rule.head.split_once(':').map_or("", |(_, rest)| rest);
+    let mut targets: Vec<&str> = prerequisites.split_whitespace().collect();
+    for command in &rule.commands {
+        let words = command.split_whitespace();
+        targets.extend(words.skip_while(|word| !CALLS_OF_A_RULE.contains(&word.trim_start_matches(['@', '+']))));
+    }
+    targets
 }
 
 pub fn is_a_condition(line: &str) -> bool {
