@@ -164,6 +164,24 @@ fn a_case_that_often_fails_by_chance_is_not_blamed_on_the_commit() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_case_that_only_the_commit_makes_flaky_is_broken() {
+    // The rate is wrong in every other run that reads it so.
+    let unsteady = "--- src/rate.js\nimport fs from 'node:fs';\nconst runs = process.env.HOME + '/runs';\n\
+                    fs.appendFileSync(runs, 'x');\nexport const RATE = 1 + (fs.statSync(runs).size % 2);\n";
+    let steady = "--- src/rate.js\nexport const RATE = 1;\n";
+    let case = cart_test("import { RATE } from '../src/rate.js';\ntest('rate', () => assert.equal(RATE, 1));");
+    for (on_parent, status) in [(steady, "NEEDS_ATTENTION"), (unsteady, "CLEAN")] {
+        let shop = shop();
+        shop.unconfined().commit("feat: rate", &format!("{on_parent}{case}"));
+        let report = shop.gate("refactor: tidy", &format!("{unsteady}const unused = 1;\n"));
+        if report.is(status).text("status") != "CLEAN" {
+            assert_has(&report.one("BROKEN_TEST")["message"].to_string(), &["`rate` fails in 6 of", "none of as many"]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn nor_is_one_that_fails_by_chance_where_the_tests_need_a_build() {
     // Its first two runs fail, and the parent's is the third.
     let repo = Repo::with(
@@ -206,7 +224,11 @@ fn a_failure_is_not_called_new_where_the_parent_does_not_load() {
     assert_has(&broken.one("BROKEN_TEST")["message"].to_string(), &["did not on its parent"]);
     shop.commit("refactor: split", &format!("--- cart.py\nimport absent\n{PY_BROKEN}"));
     let loading = shop.gate("refactor: join", &format!("--- cart.py\n{PY_BROKEN}"));
-    assert_has(&loading.one("BROKEN_TEST")["message"].to_string(), &["may be older"]);
+    loading.is("INCOMPLETE").none("BROKEN_TEST").ended("PC04", "unchecked", "compared with the parent's");
+
+    shop.commit("refactor: split", &format!("--- cart.py\nimport absent\n{PY_CART}"));
+    let new_case = format!("--- test_cart.py\n{PY_TEST}\ndef test_none():\n    assert total(2, 0) == 1\n");
+    shop.gate("refactor: join", &format!("--- cart.py\n{PY_CART}{new_case}")).has("BROKEN_TEST", "state=open");
 }
 
 #[test]

@@ -72,10 +72,15 @@ impl Baseline {
         self.results.any_passed() && !self.loads_other_code && !has_unexplained_crash
     }
 
-    /// Tells the report what went unchecked, and how the tests ended. `last` has the results of the final tree.
+    /// Tells the report what went unchecked or became flaky, and how the tests ended. `last` has the results of the final tree.
     pub fn report(&self, last: &Results, flaky_since: &[Case]) -> tidegate_sdk::Result<()> {
         for reason in &self.unchecked {
             report::unchecked(reason);
+        }
+        for failing in &self.failing {
+            if let Some(how_often) = &failing.newly_flaky {
+                newly_flaky_test(failing, how_often).report();
+            }
         }
         let mut last = last.clone();
         for flaky in self.failing_with(Blame::Flaky) {
@@ -100,12 +105,11 @@ pub fn broken_test(failures: &[&Failing]) -> Finding {
     let first = failures[0];
     let path = &first.case.file;
     let names = listed_subjects(failures.iter().map(|failing| failing.short_name()));
+    let ending = if failures.len() == 1 { "s" } else { "" };
     let message = if failures.iter().all(|failing| failing.has_vanished) {
-        format!("{names} passed on the parent, and no longer runs.")
-    } else if first.cannot_run_on_parent {
-        format!("{names} fails on this commit. The file does not run on its parent, so the fault may be older.")
+        format!("{names} passed on the parent, and no longer run{ending}.")
     } else {
-        format!("{names} fails on this commit, and did not on its parent.")
+        format!("{names} fail{ending} on this commit, and did not on its parent.")
     };
     let cases = declared::cases(Tree::Head, path);
     let line = declared::declaration_of(&cases, first.short_name()).map(|case| case.line);
@@ -114,6 +118,14 @@ pub fn broken_test(failures: &[&Failing]) -> Finding {
         .suggest(path)
         .advice("Mend the code, or the test if the change was meant.");
     Finding { line, ..finding }
+}
+
+/// No agent is asked to repair it, since a few passing runs would not show that it has.
+fn newly_flaky_test(failing: &Failing, how_often: &str) -> Finding {
+    let name = listed_subjects([failing.short_name()].into_iter());
+    let message = format!("{name} fails in {how_often} on this commit, and in none of as many on its parent.");
+    let finding = broken_test(&[failing]).symbol(&failing.case.name);
+    Finding { message, ..finding.advice("Look for a race, or for a use of time or chance, in the change.") }
 }
 
 /// A command comes with backticks of its own.

@@ -1,5 +1,6 @@
 //! Learns whose doing each failure is, by running it again and on the parent. `verdict.rs` weighs the results.
 
+mod unsteady;
 mod verdict;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report;
 use tidegate_text::words;
 
-use crate::{Case, Results, Revision, Tester, may_change_dependencies};
+use crate::{Case, Results, Revision, Tester, declared, may_change_dependencies};
 pub use verdict::Blame;
 use verdict::Runs;
 
@@ -26,14 +27,14 @@ pub struct Failing {
     pub blame: Blame,
     /// It did not fail: it no longer runs.
     pub has_vanished: bool,
-    /// Its file did not build, load or finish there.
+    /// It is flaky on the commit and steady on the parent. This says how often it failed, as in "6 of 11 runs".
     #[serde(default)]
-    pub cannot_run_on_parent: bool,
+    pub newly_flaky: Option<String>,
 }
 
 impl Failing {
     pub fn new(case: Case, said: &str, blame: Blame) -> Self {
-        Self { subject: case.label(), case, said: said.into(), blame, has_vanished: false, cannot_run_on_parent: false }
+        Self { subject: case.label(), case, said: said.into(), blame, has_vanished: false, newly_flaky: None }
     }
 
     /// Whether other results still have it.
@@ -80,7 +81,11 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
     let blames = verdict::blame_all(&cases, &runs);
     for (failing, blame) in failures.iter_mut().zip(blames) {
         failing.blame = blame;
-        failing.cannot_run_on_parent = parent.trouble(&failing.case.file).is_some();
+        // It may have been failing for long, behind whatever kept its file from running.
+        let is_unrun_on_parent = parent.trouble(&failing.case.file).is_some() && !parent.passed(&failing.case);
+        if blame == Blame::Commit && is_unrun_on_parent && !is_new(&failing.case) {
+            failing.blame = Blame::Unknown;
+        }
         // The first run may have had probes, which the runner would quote.
         if let Some(said) = again.failure(&failing.case).or(again.trouble(&failing.case.file)) {
             failing.said = said.into();
@@ -88,7 +93,15 @@ pub fn judge(tester: &mut Tester, all_files: &[String], head: &Results, repeated
     }
     watch_older_failures(tester, &failures);
     excuse_those_that_pass(tester, &files, &runs, &mut failures);
+    unsteady::mark_those_new_to_the_commit(tester, &parent, &mut failures);
     failures
+}
+
+/// Whether the commit wrote a case, or its file.
+fn is_new(case: &Case) -> bool {
+    let old_file = old_name(&repo::changed_files(), &case.file);
+    let is_declared = |tree, file| declared::declaration_of(&declared::cases(tree, file), &case.name).is_some();
+    !repo::exists(Tree::Base, &old_file) || (is_declared(Tree::Head, &case.file) && !is_declared(Tree::Base, &old_file))
 }
 
 /// A test that confinement cuts off fails on the parent too, and need not say why. The host sees what it tries to

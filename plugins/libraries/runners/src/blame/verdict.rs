@@ -81,7 +81,8 @@ fn blame_for_case(case: &Case, runs: &Runs) -> Blame {
         return Blame::Flaky;
     }
     if runs.parent.failure(case).is_some() {
-        return Blame::Older;
+        // An exit status stands for many cases, and an older failure among them would hide any new one.
+        return if case.is_whole_run() { Blame::Unknown } else { Blame::Older };
     }
     if never_started(runs.parent, &case.file) {
         return Blame::Unknown;
@@ -139,6 +140,15 @@ mod tests {
         ] {
             assert_eq!(blames(&[Case::new("t", "a")], runs), [expected], "{runs:?}");
         }
+    }
+
+    #[test]
+    fn an_exit_status_alone_is_never_an_older_failure() {
+        let whole_run = Case::new("t", tidegate_language::runners::WHOLE_RUN);
+        let mut failed = Results::from_notation("+u:a");
+        failed.add("t", &whole_run.name, crate::Verdict::Failed(String::new()));
+        let runs = Runs { head: &failed, again: &failed, parent: &failed };
+        assert_eq!(blame_all(&[whole_run], &runs), [Blame::Unknown]);
     }
 
     #[test]
