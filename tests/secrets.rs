@@ -77,6 +77,16 @@ fn a_password_is_masked_when_it_is_printed_without_its_address() {
 }
 
 #[test]
+fn a_short_password_is_masked_unless_it_is_a_word_of_the_project() {
+    let shop = shop();
+    shop.write_at(".env", "DB_PASSWORD=dragon\nCACHE=redis://:x7K@cache.invalid\nADMIN_PASSWORD=total");
+    shop.set_env("CARD_PIN_SECRET", "4821")
+        .write_at("../text", "got dragon and x7K, not dragons\n4821\ntotal at a.js:4821");
+    let [_, logged] = printed_and_logged(&shop, "cat $HOME/text");
+    assert_has(&logged, &["got *** and ***, not dragons\n***\ntotal at a.js:4821"]);
+}
+
+#[test]
 fn only_local_and_test_env_files_are_lent_unless_others_are_named() {
     let shop = shop();
     for name in [".env", ".env.test", ".dev.vars", ".env.staging", ".env.prd", "app.env"] {
@@ -175,5 +185,26 @@ fn a_secret_is_neither_pushed_nor_prompted_unless_the_default_branch_has_it() {
         assert_eq!(origin.git("branch --list topic").is_empty(), !is_on_main);
         let longest_line = text.lines().max_by_key(|line| line.len()).unwrap();
         assert_eq!(shop.prompt("review", 1).contains(longest_line), is_on_main, "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_waiver_lets_a_key_for_tests_be_pushed_and_never_the_users_own_secret() {
+    let waiver = "[[waive]]\nkind = 'SECRET_COMMITTED'\npath = 'test/keys'\nreason = 'made for tests'";
+    for (file, text, is_pushed) in [
+        ("test/keys/server.pem", private_key(), true),
+        ("deploy.pem", private_key(), false),
+        ("test/keys/token.txt", DECOY.into(), false),
+        ("test/keys/login.txt", "password: dragon".into(), false),
+        ("notes.txt", "Here be a dragon.".into(), true),
+    ] {
+        let shop = shop();
+        shop.agent(&review(""), waiver);
+        shop.write_at(".env", format!("PAY_TOKEN={DECOY}\nDB_PASSWORD=dragon"));
+        let origin = shop.start_topic();
+        shop.commit("docs: settings", &format!("--- {file}\n{text}"));
+        let report = shop.report("push --intent x");
+        assert_eq!(!origin.git("branch --list topic").is_empty(), is_pushed, "{file}\n{:#}", report.0);
     }
 }

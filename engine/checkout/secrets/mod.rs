@@ -2,6 +2,7 @@
 
 pub mod env_files;
 mod shapes;
+mod short;
 mod values;
 pub mod variables;
 
@@ -28,6 +29,9 @@ pub struct Secrets {
     /// The globs of `env.files`.
     chosen_files: Option<Globs>,
     values: AhoCorasick,
+    short_passwords: Vec<String>,
+    /// Those of them that are no words of the project's own files.
+    masked_words: Vec<String>,
 }
 
 impl Secrets {
@@ -56,7 +60,12 @@ impl Secrets {
             values.retain(|value| !public_values.contains(value));
         }
         let patterns = values.iter().flat_map(|value| spellings(value));
+        let short_passwords = short_passwords(&found.untracked, supplied);
+        let mut masked_words = short_passwords.clone();
+        masked_words.retain(|word| !is_a_word_of(repo, public.or_else(|| repo.commit_id("HEAD").ok()), word));
         Ok(Self {
+            short_passwords,
+            masked_words,
             files: found.untracked,
             chosen_files: config.files.as_ref().map(Globs::new).transpose()?,
             values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns)?,
@@ -73,7 +82,7 @@ impl Secrets {
     }
 
     pub fn knows_values(&self) -> bool {
-        self.values.patterns_len() > 0
+        self.values.patterns_len() > 0 || !self.masked_words.is_empty()
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -81,26 +90,61 @@ impl Secrets {
         for found in shapes::find(&masked).into_iter().rev() {
             masked.replace_range(found.range, MASK);
         }
+        for password in &self.masked_words {
+            for place in short::places_to_mask(password, &masked).into_iter().rev() {
+                masked.replace_range(place, MASK);
+            }
+        }
         masked
     }
 
     /// Whether `new` holds a secret that `old` does not. One that `base` has shared already does not count.
     pub fn leaked(&self, repo: &Repo, base: Option<Oid>, old: &str, new: &str) -> bool {
-        let mut found: Vec<&str> = self.values.find_iter(new).map(|value| &new[value.range()]).collect();
-        for shape in shapes::find(new) {
-            if !shape.may_be_an_example {
-                found.push(&new[shape.range]);
-            }
-        }
-        let is_shared = |value: &str| {
-            let Some(base) = base else { return false };
-            // git takes each line as a pattern, and an empty one would match anything.
-            let longest_line = value.lines().max_by_key(|line| line.len()).unwrap_or(value);
-            let search = repo.git().args(["grep", "--quiet", "-F", "-f", "-", &base.to_string(), "--"]);
-            search.stdin(longest_line.trim()).run().is_ok()
-        };
-        found.into_iter().any(|value| !old.contains(value) && !is_shared(value))
+        let mut by_look = shapes::find(new);
+        by_look.retain(|shape| !shape.may_be_an_example);
+        self.leaked_own_value(repo, base, old, new)
+            || by_look.into_iter().any(|shape| is_new(&new[shape.range], repo, base, old))
     }
+
+    /// The same, for only those that are known to be the user's.
+    pub fn leaked_own_value(&self, repo: &Repo, base: Option<Oid>, old: &str, new: &str) -> bool {
+        let is_newly_given = |password: &String| {
+            short::is_given_in(password, new)
+                && !short::is_given_in(password, old)
+                && !is_a_word_of(repo, base, password)
+        };
+        self.short_passwords.iter().any(is_newly_given)
+            || self.values.find_iter(new).any(|value| is_new(&new[value.range()], repo, base, old))
+    }
+}
+
+fn is_new(value: &str, repo: &Repo, base: Option<Oid>, old: &str) -> bool {
+    !old.contains(value) && !base.is_some_and(|base| is_in_commit(repo, base, value, &[]))
+}
+
+fn is_a_word_of(repo: &Repo, commit: Option<Oid>, word: &str) -> bool {
+    commit.is_some_and(|commit| is_in_commit(repo, commit, word, &["--word-regexp", "-I"]))
+}
+
+/// `flags` are for `git grep`.
+fn is_in_commit(repo: &Repo, commit: Oid, value: &str, flags: &[&str]) -> bool {
+    // git takes each line as a pattern, and an empty one would match anything.
+    let longest_line = value.lines().max_by_key(|line| line.len()).unwrap_or(value);
+    let search = repo.git().args(["grep", "--quiet", "-F", "-f", "-"]).args(flags).args([&commit.to_string(), "--"]);
+    search.stdin(longest_line.trim()).run().is_ok()
+}
+
+fn short_passwords(files: &[EnvFile], supplied: &BTreeMap<String, String>) -> Vec<String> {
+    let mut passwords = variables::short_passwords();
+    for file in files {
+        passwords.extend(values::of_each_setting(&file.content, short::of_setting));
+    }
+    for (name, value) in supplied {
+        passwords.extend(short::of_setting(name, value));
+    }
+    passwords.sort();
+    passwords.dedup();
+    passwords
 }
 
 /// The default branch as others have it. With no remote, the part of it that is older than `base`, inclusive.

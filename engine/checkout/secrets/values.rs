@@ -6,8 +6,8 @@ use regex::Regex;
 
 use super::{env_files, shapes, variables};
 
-/// A shorter value, such as `true` or a port, is everywhere and gives nothing away.
-const MIN_SECRET_CHARS: usize = 8;
+/// A shorter value, such as `true` or a port, is everywhere. `short.rs` has the passwords among those.
+pub const MIN_SECRET_CHARS: usize = 8;
 /// The same for a value that has both letters and digits, which makes it rare in other text.
 const MIN_MIXED_SECRET_CHARS: usize = 6;
 /// Tests and examples make their passwords of such words, as in `test123`, `mypassword` or `YOUR_SECRET`. A real
@@ -60,10 +60,15 @@ struct Setting {
 }
 
 pub fn in_env_file(content: &[u8]) -> Vec<String> {
+    of_each_setting(content, of_setting)
+}
+
+/// What `secrets_of` finds in the names and values of an env file.
+pub fn of_each_setting(content: &[u8], secrets_of: fn(&str, &str) -> Vec<String>) -> Vec<String> {
     let mut secrets = Vec::new();
     for Setting { name, values } in settings(&env_files::text_of(content)) {
         for value in values {
-            secrets.extend(of_setting(&name, &value));
+            secrets.extend(secrets_of(&name, &value));
         }
     }
     secrets
@@ -95,8 +100,15 @@ pub fn of_private_setting(name: &str, value: &str) -> Vec<String> {
     secrets
 }
 
-/// Those of an address, a connection string, a query or JSON, each as it is written and as a program reads it.
+/// Those that are rare enough to be looked for anywhere.
 pub fn passwords_inside(value: &str) -> Vec<String> {
+    let mut passwords = all_passwords_inside(value);
+    passwords.retain(|password| is_long_secret(password) || is_mixed(password));
+    passwords
+}
+
+/// Those of an address, a connection string, a query or JSON, each as it is written and as a program reads it.
+pub fn all_passwords_inside(value: &str) -> Vec<String> {
     let mut written = shapes::passwords_in_urls(value);
     written.extend(password_of_address(value));
     if value.trim_end_matches('=').contains(['=', '{']) {
@@ -110,7 +122,6 @@ pub fn passwords_inside(value: &str) -> Vec<String> {
         passwords.push(password.to_string());
         passwords.push(percent_encoding::percent_decode_str(password).decode_utf8_lossy().into());
     }
-    passwords.retain(|password| is_long_secret(password) || is_mixed(password));
     passwords
 }
 

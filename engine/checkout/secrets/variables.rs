@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{shapes, values};
+use super::{shapes, short, values};
 
 /// One of a name's words ends in one of these, as in `PGPASSWORD`.
 const CREDENTIAL_ENDINGS: [&str; 8] =
@@ -63,6 +63,11 @@ pub(super) fn secret_values() -> Vec<String> {
         }
     }
     secrets
+}
+
+pub(super) fn short_passwords() -> Vec<String> {
+    let secret_looking = all().filter(|(name, value)| looks_secret(name, value));
+    secret_looking.flat_map(|(name, value)| short::of_setting(&name, &value)).collect()
 }
 
 /// The names of the secret-looking variables, less those in `kept`. A name there may end in `*`.

@@ -43,6 +43,11 @@ impl TryFrom<Written> for Waiver {
 }
 
 impl Waiver {
+    /// Whether it covers every finding of a kind in a file.
+    pub fn covers_all(&self, kind: &str, path: &str) -> bool {
+        self.id.is_none() && self.kind.eq_ignore_ascii_case(kind) && self.compiled.matches(path)
+    }
+
     pub fn covers(&self, finding: &Finding) -> bool {
         self.kind.eq_ignore_ascii_case(&finding.kind)
             && self.compiled.matches(&finding.path)

@@ -9,10 +9,23 @@ use crate::git::Repo;
 use crate::git::replay::commits;
 use crate::git::snapshot::{Difference, Snapshot};
 use crate::model::error::Result;
+use crate::pipeline::config::Waiver;
 use crate::util::paths;
 
+/// The kind of finding that a step makes of a leak.
+const SECRET_COMMITTED: &str = "SECRET_COMMITTED";
+
 /// Each file that brings one in, with its commit. A later commit that takes it out again is no help.
-pub fn leaks(repo: &Arc<Repo>, secrets: &Secrets, base: Oid, head: Oid, on_remote: Option<Oid>) -> Result<Vec<String>> {
+///
+/// A waiver lets a file hold what only looks like a secret, such as a key for tests, and never one of the user's own.
+pub fn leaks(
+    repo: &Arc<Repo>,
+    secrets: &Secrets,
+    waivers: &[Waiver],
+    base: Oid,
+    head: Oid,
+    on_remote: Option<Oid>,
+) -> Result<Vec<String>> {
     let shared: Vec<Oid> = [base].into_iter().chain(on_remote).collect();
     let mut found = Vec::new();
     for commit in commits(repo, &[head], &shared)? {
@@ -25,7 +38,13 @@ pub fn leaks(repo: &Arc<Repo>, secrets: &Secrets, base: Oid, head: Oid, on_remot
             let text = text_of(&after, &path)?;
             let is_new_env_file = old.is_none() && paths::is_env_file(&path) && !paths::is_env_template(&path);
             let is_private_env_file = is_new_env_file && (path.ends_with(".local") || sets_a_credential(&text));
-            if is_private_env_file || secrets.leaked(repo, Some(base), &text_of(&before, &path)?, &text) {
+            let old_text = text_of(&before, &path)?;
+            let has_leak = if waivers.iter().any(|waiver| waiver.covers_all(SECRET_COMMITTED, &path)) {
+                secrets.leaked_own_value(repo, Some(base), &old_text, &text)
+            } else {
+                is_private_env_file || secrets.leaked(repo, Some(base), &old_text, &text)
+            };
+            if has_leak {
                 found.push(format!("{path}, in {commit:.7}"));
             }
         }

@@ -32,7 +32,8 @@ pub fn push(run: &Run, _: Cleared) -> Result<BranchOutcome> {
         }
         lease = Some(format!("--force-with-lease={name}:{theirs}"));
     }
-    let leaks = outgoing::leaks(repo, &*run.environment.secrets()?, repo.oid(&position.base)?, head, on_remote)?;
+    let secrets = run.environment.secrets()?;
+    let leaks = outgoing::leaks(repo, &secrets, &run.plan.config.waivers, repo.oid(&position.base)?, head, on_remote)?;
     if !leaks.is_empty() {
         return Ok(BranchOutcome::Obstructed(Obstacle::Secret(leaks)));
     }

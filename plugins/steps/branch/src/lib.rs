@@ -78,7 +78,7 @@ fn explain(obstacle: Obstacle) -> String {
         Obstacle::Secret(places) => {
             Finding::new("SECRET_COMMITTED", Priority::Critical, "", "A commit holds one of your local secrets.")
                 .evidence(places)
-                .advice("Take it out of the history. If it is no secret, put the value in a committed .env.example, or push with git.")
+                .advice("Take it out of the history. If it is no secret, put the value in a committed .env.example, or waive this kind for its folder, on the default branch.")
                 .report();
             "an outgoing commit holds a secret".into()
         }

@@ -1,0 +1,143 @@
+//! Passwords that are so short or so plain that other text may have them by chance, such as `dragon`.
+//!
+//! One counts only as a whole word, and only if the project's own files lack that word.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::values;
+
+const MIN_CHARS: usize = 3;
+/// A name that ends in one of these holds the secret itself, as `TOKEN_TTL` does not.
+const NAME_ENDINGS: [&str; 9] = ["PASSWORD", "PASSWD", "PASSPHRASE", "PASS", "_PWD", "_PIN", "SECRET", "TOKEN", "KEY"];
+/// People write these where they have no secret to give.
+const NO_VALUES: [&str; 12] =
+    ["true", "false", "yes", "off", "none", "null", "skip", "todo", "fake", "dummy", "local", "xxx"];
+/// Only so much of what comes before a word is looked at.
+const CONTEXT_BYTES: usize = 80;
+
+/// As in `password = "`, `"apiKey": "` or `--password `.
+static AFTER_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r"(?:pass(?:word|wd|phrase)?|pwd|pin|secret|token|key)";
+    Regex::new(&format!(r#"(?i-u)(?:{name}\\?["']? *(?::=|=>|[=:])|--{name}) *\\?["'`]?$"#)).expect("valid")
+});
+/// These end in a letter, and yet a word starts after them.
+static AFTER_AN_ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:\\[nrt]|(?:\x1b|\\u001b)\[[0-9;]*m)$").expect("valid"));
+
+/// Those that a setting may hold.
+pub fn of_setting(name: &str, value: &str) -> Vec<String> {
+    let mut passwords = values::all_passwords_inside(value);
+    let name = name.to_uppercase();
+    if NAME_ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.contains("PUBLIC") {
+        passwords.push(value.into());
+    }
+    passwords.retain(|password| is_short_secret(password));
+    passwords
+}
+
+fn is_short_secret(value: &str) -> bool {
+    let word = value.trim_end_matches(|character: char| !character.is_alphabetic());
+    (MIN_CHARS..values::MIN_SECRET_CHARS).contains(&value.chars().count())
+        && !value.starts_with(['$', '{', '<', '*', '/', '.'])
+        && !values::is_mixed(value)
+        && !values::is_example(word)
+        && !NO_VALUES.contains(&value.to_lowercase().as_str())
+}
+
+/// Where to mask one. A number may well be a line's or a time, and a word may be in a path. Tools' reports need those.
+pub fn places_to_mask(secret: &str, text: &str) -> Vec<Range<usize>> {
+    let mut places = whole_words(secret, text);
+    let is_a_number = secret.chars().all(|character| character.is_ascii_digit());
+    places.retain(|place| {
+        let may_be_it = if is_a_number { stands_alone(text, place) } else { !is_in_a_path(text, place) };
+        may_be_it || is_given_as_a_secret(text, place)
+    });
+    places
+}
+
+fn is_in_a_path(text: &str, place: &Range<usize>) -> bool {
+    let is_in_a_name = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.');
+    let before = just_before(text, place.start).trim_end_matches(is_in_a_name);
+    before.ends_with('/') || text[place.end..].trim_start_matches(is_in_a_name).starts_with('/')
+}
+
+/// Whether a text gives it as a password. Anywhere else the same word is likely chance, and must not stop a push.
+pub fn is_given_in(secret: &str, text: &str) -> bool {
+    whole_words(secret, text).iter().any(|place| is_given_as_a_secret(text, place))
+}
+
+fn whole_words(secret: &str, text: &str) -> Vec<Range<usize>> {
+    let is_in_a_word = |character: char| character.is_alphanumeric() || character == '_';
+    let mut places = Vec::new();
+    for (start, _) in text.match_indices(secret) {
+        let before = just_before(text, start);
+        let end = start + secret.len();
+        let starts_a_word = !before.ends_with(is_in_a_word) || AFTER_AN_ESCAPE.is_match(before);
+        if starts_a_word && !text[end..].starts_with(is_in_a_word) {
+            places.push(start..end);
+        }
+    }
+    places
+}
+
+fn just_before(text: &str, byte: usize) -> &str {
+    &text[text.ceil_char_boundary(byte.saturating_sub(CONTEXT_BYTES))..byte]
+}
+
+fn is_given_as_a_secret(text: &str, place: &Range<usize>) -> bool {
+    let before = just_before(text, place.start);
+    let is_in_a_login = before.ends_with(':') && text[place.end..].starts_with('@');
+    is_in_a_login || AFTER_A_NAME.is_match(before)
+}
+
+/// On a line of its own, or in single quotes, as a failed assertion shows a text.
+fn stands_alone(text: &str, place: &Range<usize>) -> bool {
+    let before = text[..place.start].chars().next_back().unwrap_or('\n');
+    let after = text[place.end..].chars().next().unwrap_or('\n');
+    matches!((before, after), ('\n', '\n' | '\r') | ('\'', '\''))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_value_counts_under_a_passwords_name_or_inside_an_address() {
+        for (name, value, expected) in [
+            ("DB_PASSWORD", "dragon", Some("dragon")),
+            ("PGPASSWORD", "x7K", Some("x7K")),
+            ("CARD_PIN", "4821", Some("4821")),
+            ("DATABASE_URL", "postgres://shop:otter@db/shop", Some("otter")),
+            ("DATABASE_URL", "postgres://shop:${PW}@db/shop", None),
+            ("TOKEN_TTL", "3600", None),
+            ("API_KEY", "none", None),
+            ("DB_PASSWORD", "test123", None),
+            ("REGION", "dragon", None),
+        ] {
+            assert_eq!(of_setting(name, value).first().map(String::as_str), expected, "{name}={value}");
+        }
+    }
+
+    #[test]
+    fn it_is_masked_as_a_word_and_leaked_only_as_a_password() {
+        for (secret, text, is_masked, is_leaked) in [
+            ("dragon", "expected 'dragon' to be empty", true, false),
+            ("dragon", "\x1b[31mdragon\x1b[0m", true, false),
+            ("dragon", r"got:\ndragon", true, false),
+            ("dragon", "at /home/dragon/a.js, in my-dragon/b.js", false, false),
+            ("dragon", "snapdragon and dragons", false, false),
+            ("dragon", "const dbPassword = \"dragon\";", true, true),
+            ("dragon", "psql postgres://shop:dragon@db", true, true),
+            ("dragon", "login --password dragon", true, true),
+            ("4821", "CARD_PIN=4821", true, true),
+            ("4821", "4821\n", true, false),
+            ("4821", "cart.js:4821:3 {\"duration\":4821}", false, false),
+        ] {
+            assert_eq!(!places_to_mask(secret, text).is_empty(), is_masked, "{text}");
+            assert_eq!(is_given_in(secret, text), is_leaked, "{text}");
+        }
+    }
+}
