@@ -66,6 +66,31 @@ fn a_test_that_is_cut_off_is_unchecked_whatever_it_prints() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn so_is_one_that_is_kept_from_a_socket_of_the_host() {
+    let folder = tempfile::tempdir().unwrap();
+    let socket = folder.path().canonicalize().unwrap().join("database.sock");
+    let _server = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let lines = format!(
+        "const net = await import('node:net');\n\
+         await new Promise((done, fail) => net.connect({socket:?}, done).on('error', fail).unref());"
+    );
+    for method in ["namespaces", "bubblewrap", "landlock"] {
+        let hint = format!("write = [{socket:?}]");
+        gate_with_older_failure(method, &lines).is("INCOMPLETE").ended("PC04", "unchecked", &hint);
+    }
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.personal_config(&format!("[sandbox]\nwrite = [{socket:?}]"));
+        shop.commit("test: connect", &cart_test(&format!("test('connects', async () => {{ {lines} }});")));
+        assert_eq!(
+            shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n")).is("CLEAN").0["tests"]["passed"],
+            2
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failing_test_that_reaches_only_its_own_server_is_an_older_failure() {
     let lines = "const own = http.createServer((_, response) => response.end()).listen(0).unref();\n\
                  await fetch(`http://localhost:${own.address().port}`); own.closeAllConnections();";
@@ -255,6 +280,41 @@ fn an_agent_has_the_network_and_its_own_state_and_cannot_write_elsewhere_or_conf
         assert_eq!(shop.report("task x --commit").is("CLEAN").text("outcome"), "merged");
         assert_eq!((shop.read("../.my-agent/seen"), server.seen().len()), (String::new(), 1));
         assert!(shop.read("README.md").starts_with("# Shop") && !shop.has("filtered"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_or_other_projects() {
+    let private = ["Documents/tax.txt", "code/other/.env", "passwords.txt"];
+    let needed =
+        ["conda/lib/python", "code/tool/lib.js", "dotfiles/editor", "certs/company.pem", "jdk/release", ".cache/a"];
+    for method in METHODS {
+        let shop = shop_under(method);
+        for path in private.iter().chain(&needed) {
+            shop.write_at(&format!("../{path}"), format!("{path}\n"));
+        }
+        shop.write(
+            "--- ../conda/bin/python\nx\n--- ../code/tool/.git/HEAD\nx\n--- ../code/tool/src/cli.js\nx\n--- ../.local/bin/other\nx\n\
+             --- ../.npmrc\ncafile = ~/certs/company.pem",
+        );
+        std::os::unix::fs::symlink(shop.home.join("code/tool/src/cli.js"), shop.home.join(".local/bin/tool")).unwrap();
+        std::os::unix::fs::symlink("dotfiles/editor", shop.home.join(".editorrc")).unwrap();
+        shop.put_on_path(&shop.home.join(".local/bin")).set_env("JAVA_HOME", format!("{}/jdk", shop.home.display()));
+        shop.set_env("OLDPWD", format!("{}/code/other", shop.home.display()));
+        shop.personal_config("[agent]\nstate = ['~/.seen']\n[sandbox]\nwrite = ['~/.seen']");
+
+        let read_all = |who: &str| format!("(cd; cat {} {} > .seen/{who}; true)", private.join(" "), needed.join(" "));
+        let agent = format!(
+            "{}\necho '{{\"type\": \"module\", \"dependencies\": {{\"a\": \"1\"}}}}' > package.json",
+            read_all("agent")
+        );
+        shop.confined_agent(&agent, &format!("[commands]\ninstall = '{}'\ntest = 'node --test'", read_all("install")));
+        let report = shop.report("task x --validate --commit");
+        for who in ["agent", "install"] {
+            assert!(shop.has(&format!("../.seen/{who}")), "{who} under {method}: {:#}", report.0);
+            assert_eq!(shop.read(&format!("../.seen/{who}")), needed.join("\n") + "\n", "{who} under {method}");
+        }
     }
 }
 

@@ -14,9 +14,9 @@ use super::{helper, listeners};
 use crate::model::error::Result;
 
 pub struct Attempts {
-    /// It gets one address a line, at once, since the helper may be killed.
+    /// It gets one address or socket's path a line, at once, since the helper may be killed.
     file: File,
-    seen: HashSet<SocketAddr>,
+    seen: HashSet<String>,
     own_sockets: OwnSockets,
 }
 
@@ -28,11 +28,19 @@ impl Attempts {
     /// The call is one of [`connections::CALLS`].
     pub fn note(&mut self, call: &Call) {
         for destination in self.own_sockets.follow(call).unwrap_or_default() {
-            if let Destination::Internet(address) = destination
-                && self.seen.insert(address)
-                && !self.is_own_server(address)
-            {
-                let _ = writeln!(self.file, "{address}");
+            match destination {
+                Destination::Internet(address) => {
+                    if self.seen.insert(address.to_string()) && !self.is_own_server(address) {
+                        let _ = writeln!(self.file, "{address}");
+                    }
+                }
+                Destination::SocketFile(path) => {
+                    let line = path.display().to_string();
+                    if self.seen.insert(line.clone()) {
+                        let _ = writeln!(self.file, "{line}");
+                    }
+                }
+                Destination::AbstractSocket(_) | Destination::Other => {}
             }
         }
     }

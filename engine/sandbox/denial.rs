@@ -28,6 +28,9 @@ const NETWORK_ERRORS: [&str; 8] = [
     "dial tcp: lookup",
     "java.net.unknownhostexception:",
 ];
+/// The C library and browsers try these unasked, and do without them.
+const SYSTEM_SOCKETS: [&str; 6] =
+    ["/run/nscd", "/run/systemd", "/run/avahi-daemon", "/run/dbus", "/var/lib/sss", "/dev/log"];
 const DNS_PORT: u16 = 53;
 const MAX_DENIALS: usize = 3;
 const MAX_LINE_BYTES: usize = 1000;
@@ -71,8 +74,11 @@ pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>) -> Vec<
     let host_ports = listeners::tcp().unwrap_or_default().iter().map(|listener| listener.port).collect();
     let mut denials = BTreeSet::new();
     if let Some(file) = &policy.attempts_file {
-        for address in std::fs::read_to_string(file).unwrap_or_default().lines().flat_map(str::parse) {
-            denials.extend(of_attempt(policy, &host_ports, address));
+        for line in std::fs::read_to_string(file).unwrap_or_default().lines() {
+            match line.parse() {
+                Ok(address) => denials.extend(of_attempt(policy, &host_ports, address)),
+                Err(_) => denials.extend(of_socket(policy, line)),
+            }
         }
     }
     // In a JSON report, a message's lines end in an escape.
@@ -89,6 +95,16 @@ fn of_attempt(policy: &Policy, host_ports: &BTreeSet<u16>, address: SocketAddr) 
         return Some(Denial::Network);
     }
     of_port(policy, host_ports, address.port())
+}
+
+fn of_socket(policy: &Policy, path: &str) -> Option<Denial> {
+    let real = Path::new(path).canonicalize().ok()?;
+    let is_only_looked_for = SYSTEM_SOCKETS.iter().any(|start| real.starts_with(start));
+    // Landlock takes a connection for a write.
+    if policy.access(&real) == Access::Hidden && !is_only_looked_for {
+        return Some(Denial::Write(real.display().to_string()));
+    }
+    None
 }
 
 fn of_port(policy: &Policy, host_ports: &BTreeSet<u16>, port: u16) -> Option<Denial> {

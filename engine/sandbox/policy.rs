@@ -1,6 +1,6 @@
 //! What a confined process may read, write and connect to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,9 @@ pub enum Access {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Policy {
     entries: BTreeMap<PathBuf, Access>,
+    /// The hidden entries that [`Self::reveal`] may undo.
+    #[serde(skip)]
+    revealable: BTreeSet<PathBuf>,
     /// It has the host's network. Otherwise it has its own loopback, and `ports`.
     pub network: bool,
     /// Of the host's loopback.
@@ -64,14 +67,33 @@ impl Policy {
     /// It applies to what a link leads to. A path that does not exist is passed over.
     pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
         if let Ok(real) = path.as_ref().canonicalize() {
+            self.revealable.remove(&real);
             self.entries.insert(real, access);
         }
     }
 
-    /// Lets a path inside a hidden folder be read. It never undoes the hiding of that very path.
+    /// Hides a path that is no secret in itself, and that a program may turn out to need.
+    pub fn hide_unless_revealed(&mut self, path: PathBuf) {
+        if self.access(&path) == Access::Read && !self.entries.contains_key(&path) {
+            self.entries.insert(path.clone(), Access::Hidden);
+            self.revealable.insert(path);
+        }
+    }
+
+    /// Whether it is hidden by [`Self::hide_unless_revealed`], and for no other reason.
+    pub fn is_hidden_unless_revealed(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        let nearest = real.ancestors().find(|above| self.entries.contains_key(*above));
+        nearest.is_some_and(|entry| self.revealable.contains(entry))
+    }
+
+    /// Lets a path inside a hidden folder be read. It never undoes what [`Self::set`] hid at that very path.
     pub fn reveal(&mut self, path: impl AsRef<Path>) {
         let path = path.as_ref();
         let Ok(real) = path.canonicalize() else { return };
+        if self.revealable.remove(&real) {
+            self.entries.remove(&real);
+        }
         if self.entries.get(&real) == Some(&Access::Hidden) {
             return;
         }
@@ -103,7 +125,7 @@ impl Policy {
     /// The same policy, without the entries that change nothing.
     pub(super) fn shortened(&self) -> Self {
         let entries = self.rules().iter().map(|rule| (rule.path.into(), rule.access)).collect();
-        Self { entries, network: self.network, ports: self.ports.clone(), attempts_file: self.attempts_file.clone() }
+        Self { entries, ..self.clone() }
     }
 
     #[cfg(test)]

@@ -131,17 +131,16 @@ pub fn all() -> Vec<PathBuf> {
     paths
 }
 
+/// With or without a login.
+pub fn registry_settings() -> Vec<PathBuf> {
+    languages::ALL.iter().flat_map(|language| language.registry_settings).flat_map(files_of).collect()
+}
+
 /// Settings with no login are left readable, since some tools do not start without reading them.
 pub fn registry_logins() -> Vec<Login> {
     let mut logins = Vec::new();
     for settings in languages::ALL.iter().flat_map(|language| language.registry_settings).chain([&NETRC]) {
-        let mut files = places_of(Path::new(settings.path));
-        if let Some(variable) = settings.variable {
-            files.extend(
-                [variable.into(), variable.to_uppercase()].into_iter().filter_map(std::env::var_os).map(PathBuf::from),
-            );
-        }
-        for file in files {
+        for file in files_of(settings) {
             let content = read_limited(&file, toml_file::MAX_BYTES).unwrap_or_default();
             if secrets::may_hold_a_login(&String::from_utf8_lossy(&content)) {
                 logins.push(Login { file, variable: settings.variable });
@@ -149,6 +148,16 @@ pub fn registry_logins() -> Vec<Login> {
         }
     }
     logins
+}
+
+fn files_of(settings: &RegistrySettings) -> Vec<PathBuf> {
+    let mut files = places_of(Path::new(settings.path));
+    if let Some(variable) = settings.variable {
+        for name in [variable.into(), variable.to_uppercase()] {
+            files.extend(std::env::var_os(name).map(PathBuf::from));
+        }
+    }
+    files
 }
 
 /// Where a path from the home folder usually is, and where the user's variables have moved it.

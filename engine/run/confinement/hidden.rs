@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::credentials;
+use super::{Needs, credentials, home};
 use crate::agent::profile;
 use crate::checkout::copies;
 use crate::checkout::secrets::env_files;
@@ -19,10 +19,21 @@ const MAX_UNTRACKED_PATHS: usize = 200;
 const BORROWED_FROM_GIT: [&str; 3] = ["objects", "lfs", "modules"];
 
 /// `withheld` are the variables that the program does not get.
-pub fn policy(plan: &Plan, environment: &Environment, launch: &Launch, withheld: &[String]) -> Result<Policy> {
+pub fn policy(
+    plan: &Plan,
+    environment: &Environment,
+    launch: &Launch,
+    needs: &Needs,
+    withheld: &[String],
+) -> Result<Policy> {
     let mut policy = Policy::strict();
-    // Either may lie in a temporary folder.
+    // It may lie in a temporary folder, and so may the checkout.
     policy.reveal(std::env::home_dir().unwrap_or_default());
+    if needs.network {
+        let search_path = plan.config.env.search_path(Some(plan.repo.home()));
+        let with_links: Vec<PathBuf> = std::env::split_paths(&search_path).chain(needs.write.clone()).collect();
+        home::hide_personal_files(&mut policy, plan.repo.home(), &with_links);
+    }
     policy.reveal(plan.repo.home());
     hide_the_checkout(&mut policy, plan, environment)?;
     reveal_programs(&mut policy, plan, launch);

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod hidden;
+mod home;
 mod needs;
 
 use std::ffi::OsString;
@@ -95,7 +96,7 @@ impl Confinement {
 
     fn policy(&self, launch: &Launch, setting: &Setting, withheld: &[String]) -> Result<Policy> {
         let needs = &setting.needs;
-        let mut policy = hidden::policy(&self.plan, &self.environment, launch, withheld)?;
+        let mut policy = hidden::policy(&self.plan, &self.environment, launch, needs, withheld)?;
         for path in &needs.read {
             policy.set(path, Access::Read);
         }

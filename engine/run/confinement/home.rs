@@ -1,0 +1,110 @@
+//! The user's documents and other projects, which a program that has the network does not get to read.
+//!
+//! Those are what the home folder holds under names with no leading dot. Toolchains lie there too, and so do settings
+//! that links lead to.
+
+use std::path::{Path, PathBuf};
+
+use super::credentials;
+use crate::files::read_limited;
+use crate::pipeline::toml_file;
+use crate::sandbox::Policy;
+
+/// Go, snap and macOS keep programs and their data in these.
+const FOR_PROGRAMS: [&str; 4] = ["go", "sdk", "snap", "Library"];
+/// They say only where the user has been.
+const PLACES_OF_THE_SHELL: [&str; 2] = ["PWD", "OLDPWD"];
+
+/// `with_links` are further folders whose links must go on leading somewhere, such as those of `PATH`.
+pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[PathBuf]) {
+    let Some(Ok(home)) = std::env::home_dir().map(|home| home.canonicalize()) else { return };
+    // In a container it may be the root folder, or the project.
+    if home.parent().is_none() || home.starts_with(checkout) {
+        return;
+    }
+    for entry in entries_of(&home) {
+        if is_personal(&entry) {
+            policy.hide_unless_revealed(entry);
+        }
+    }
+
+    let mut needed = named_by_variables();
+    needed.extend(named_by_settings(&home));
+    let mut folders = vec![home.clone(), home.join(".config")];
+    folders.extend(with_links.iter().filter(|folder| folder.starts_with(&home)).cloned());
+    for link in folders.iter().flat_map(|folder| entries_of(folder)) {
+        // A link such as `~/work` is for the user's own convenience.
+        let is_a_shortcut = link.parent() == Some(&home) && !has_leading_dot(&link);
+        if link.is_symlink()
+            && !is_a_shortcut
+            && let Ok(target) = link.canonicalize()
+        {
+            needed.push(with_its_project(&target, &home).into());
+            needed.push(target);
+        }
+    }
+    for path in needed {
+        // One that is hidden for another reason stays so.
+        if policy.is_hidden_unless_revealed(&path) {
+            policy.reveal(path);
+        }
+    }
+}
+
+fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+fn has_leading_dot(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// What a link leads to has the access of its own place.
+fn is_personal(entry: &Path) -> bool {
+    let is_a_toolchain = entry.join("bin").is_dir() && !entry.join(".git").exists();
+    let is_for_programs = FOR_PROGRAMS.iter().any(|name| entry.ends_with(name));
+    !has_leading_dot(entry) && !entry.is_symlink() && !is_a_toolchain && !is_for_programs
+}
+
+/// Such as `JAVA_HOME` and `PYTHONPATH`.
+fn named_by_variables() -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        if PLACES_OF_THE_SHELL.iter().all(|place| name != *place) {
+            paths.extend(std::env::split_paths(&value).filter(|path| path.is_absolute()));
+        }
+    }
+    paths
+}
+
+/// Such as a company's certificate, or a file that git's settings include.
+fn named_by_settings(home: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for file in credentials::registry_settings().into_iter().chain([home.join(".gitconfig")]) {
+        let content = read_limited(&file, toml_file::MAX_BYTES).unwrap_or_default();
+        for line in String::from_utf8_lossy(&content).lines() {
+            let Some((_name, value)) = line.split_once(['=', ':']) else { continue };
+            let value = value.trim().trim_matches(['"', '\'']).trim_start_matches("file://");
+            if let Some(in_home) = value.strip_prefix("~/") {
+                paths.push(home.join(in_home));
+            } else if value.starts_with('/') {
+                paths.push(value.into());
+            }
+        }
+    }
+    paths
+}
+
+/// A linked program or setting needs the files beside it: its git checkout, or else its folder.
+fn with_its_project<'a>(target: &'a Path, home: &Path) -> &'a Path {
+    let mut below_home = target.ancestors().take_while(|above| *above != home);
+    if let Some(checkout) = below_home.find(|above| above.join(".git").exists()) {
+        return checkout;
+    }
+    match target.parent() {
+        Some(folder) if folder.ends_with("bin") => folder.parent().unwrap_or(folder),
+        Some(folder) if target.is_file() => folder,
+        _ => target,
+    }
+}
