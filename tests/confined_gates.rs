@@ -286,11 +286,35 @@ fn an_agent_has_the_network_and_its_own_state_and_cannot_write_elsewhere_or_conf
 #[test]
 #[ignore = "needs tools: run scripts/test"]
 fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_or_other_projects() {
-    let private = ["Documents/tax.txt", "code/other/.env", "passwords.txt"];
-    let needed =
-        ["conda/lib/python", "code/tool/lib.js", "dotfiles/editor", "certs/company.pem", "jdk/release", ".cache/a"];
+    let private = ["Documents/tax.txt", "code/other/.env", "passwords.txt", "keys/id"];
+    let needed = [
+        "conda/lib/python",
+        "code/tool/lib.js",
+        "dotfiles/editor",
+        "certs/company.pem",
+        "jdk/release",
+        "tools/current/bin/node",
+        ".config/pip/pip.conf",
+        "notes/style.md",
+        ".cache/a",
+    ];
     for method in METHODS {
         let shop = shop_under(method);
+        shop.write(
+            "--- ../tools/v20/a\nx\n--- ../conf/pip.conf\nx\n--- ../Documents/backup.sh\nx\n--- ../code/bin/a\nx",
+        );
+        for (link, target) in [
+            ("tools/current", "tools/v20"),
+            (".config/pip/pip.conf", "conf/pip.conf"),
+            (".local/bin/backup", "Documents/backup.sh"),
+            (".local/bin/tool", "code/tool/src/cli.js"),
+            (".editorrc", "dotfiles/editor"),
+            (".ssh/id", "keys/id"),
+        ] {
+            let link = shop.home.join(link);
+            std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+            std::os::unix::fs::symlink(shop.home.join(target), link).unwrap();
+        }
         for path in private.iter().chain(&needed) {
             shop.write_at(&format!("../{path}"), format!("{path}\n"));
         }
@@ -298,11 +322,12 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_
             "--- ../conda/bin/python\nx\n--- ../code/tool/.git/HEAD\nx\n--- ../code/tool/src/cli.js\nx\n--- ../.local/bin/other\nx\n\
              --- ../.npmrc\ncafile = ~/certs/company.pem",
         );
-        std::os::unix::fs::symlink(shop.home.join("code/tool/src/cli.js"), shop.home.join(".local/bin/tool")).unwrap();
-        std::os::unix::fs::symlink("dotfiles/editor", shop.home.join(".editorrc")).unwrap();
+        shop.put_on_path(&shop.home.join("tools/current/bin"));
         shop.put_on_path(&shop.home.join(".local/bin")).set_env("JAVA_HOME", format!("{}/jdk", shop.home.display()));
         shop.set_env("OLDPWD", format!("{}/code/other", shop.home.display()));
-        shop.personal_config("[agent]\nstate = ['~/.seen']\n[sandbox]\nwrite = ['~/.seen']");
+        shop.personal_config(
+            "[agent]\nstate = ['~/.seen']\nread = ['~/notes']\n[sandbox]\nread = ['~/notes']\nwrite = ['~/.seen']",
+        );
 
         let read_all = |who: &str| format!("(cd; cat {} {} > .seen/{who}; true)", private.join(" "), needed.join(" "));
         let agent = format!(

@@ -196,6 +196,7 @@ fn a_waiver_lets_a_key_for_tests_be_pushed_and_never_the_users_own_secret() {
         ("test/keys/server.pem", private_key(), true),
         ("deploy.pem", private_key(), false),
         ("test/keys/token.txt", DECOY.into(), false),
+        ("test/keys/.env.local", "MAIL_TOKEN=decoy-of-this-file-alone".into(), false),
         ("test/keys/login.txt", "password: dragon".into(), false),
         ("notes.txt", "Here be a dragon.".into(), true),
     ] {

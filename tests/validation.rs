@@ -43,13 +43,15 @@ fn make_just_and_tox_are_run() {
 }
 
 #[test]
-fn a_recipe_is_taken_to_test_only_the_stacks_that_it_names_or_the_only_one() {
+fn a_recipe_of_known_runners_is_taken_to_test_only_their_stacks() {
     let python = format!("--- requirements.txt\npytest\n--- cart.py\n{PY_CART}--- test_cart.py\n{PY_TEST}");
     let web = "--- web/package.json\n{\"scripts\": {\"test\": \"vitest\"}}\n";
     for (more, recipe, expected) in [
         ("", "test:\n\t./run-tests", "make test"),
-        (web, "test:\n\t./run-tests", "make test, python3 -m pytest, npm run test"),
+        (web, "test:\n\tdocker compose run api pytest", "make test"),
         (web, "test: build unit\nunit:\n\tmkdir -p out\n\tpytest -q", "make test, npm run test"),
+        (web, "test: tools\n\tpytest -q\ntools:\n\tnpm install -g jest", "make test, npm run test"),
+        (web, "test: ## the unit tests\n\tvitest run\nunit:\n\tpytest -q", "make test, python3 -m pytest"),
     ] {
         assert_eq!(commands(&Repo::with(&format!("{python}{more}--- Makefile\n{recipe}"))), expected);
     }

@@ -54,7 +54,7 @@ pub fn widening(rules: &Rules) -> Result<Vec<String>> {
     if let Some(sandbox) = config.get("sandbox") {
         lines.push(format!("sandbox = {sandbox}"));
     }
-    for key in ["env", "state"] {
+    for key in ["env", "state", "read"] {
         if let Some(value) = config.get("agent").and_then(|agent| agent.get(key)) {
             lines.push(format!("agent.{key} = {value}"));
         }

@@ -10,8 +10,9 @@ use regex::Regex;
 use super::values;
 
 const MIN_CHARS: usize = 3;
-/// A name that ends in one of these holds the secret itself, as `TOKEN_TTL` does not.
-const NAME_ENDINGS: [&str; 9] = ["PASSWORD", "PASSWD", "PASSPHRASE", "PASS", "_PWD", "_PIN", "SECRET", "TOKEN", "KEY"];
+/// A name that ends in one of these holds the secret itself, as `TOKEN_TTL` and `SORT_KEY` do not.
+const NAME_ENDINGS: [&str; 10] =
+    ["PASSWORD", "PASSWD", "PASSPHRASE", "_PASS", "_PWD", "_PIN", "SECRET", "TOKEN", "API_KEY", "SECRET_KEY"];
 /// People write these where they have no secret to give.
 const NO_VALUES: [&str; 12] =
     ["true", "false", "yes", "off", "none", "null", "skip", "todo", "fake", "dummy", "local", "xxx"];
@@ -47,21 +48,29 @@ fn is_short_secret(value: &str) -> bool {
         && !NO_VALUES.contains(&value.to_lowercase().as_str())
 }
 
-/// Where to mask one. A number may well be a line's or a time, and a word may be in a path. Tools' reports need those.
+/// Where to mask one. Steps read tools' reports after this, and need their paths, lines and times.
 pub fn places_to_mask(secret: &str, text: &str) -> Vec<Range<usize>> {
-    let mut places = whole_words(secret, text);
     let is_a_number = secret.chars().all(|character| character.is_ascii_digit());
+    let mut places = whole_words(secret, text);
     places.retain(|place| {
-        let may_be_it = if is_a_number { stands_alone(text, place) } else { !is_in_a_path(text, place) };
-        may_be_it || is_given_as_a_secret(text, place)
+        let is_something_else = names_a_file(text, place) || (is_a_number && is_a_figure(text, place));
+        !is_something_else || is_given_as_a_secret(text, place)
     });
     places
 }
 
-fn is_in_a_path(text: &str, place: &Range<usize>) -> bool {
+/// Whether it is in the name of a path's folder, or of a file that has an extension.
+fn names_a_file(text: &str, place: &Range<usize>) -> bool {
     let is_in_a_name = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.');
-    let before = just_before(text, place.start).trim_end_matches(is_in_a_name);
-    before.ends_with('/') || text[place.end..].trim_start_matches(is_in_a_name).starts_with('/')
+    let after = &text[place.end..];
+    let has_extension = after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    has_extension || after.trim_start_matches(is_in_a_name).starts_with('/')
+}
+
+/// As in `cart.js:120`, `0.125` or `"ms": 125`.
+fn is_a_figure(text: &str, place: &Range<usize>) -> bool {
+    let before = &text[..place.start];
+    before.ends_with(['.', ':', ',', '[', '(']) || before.ends_with("\": ")
 }
 
 /// Whether a text gives it as a password. Anywhere else the same word is likely chance, and must not stop a push.
@@ -93,13 +102,6 @@ fn is_given_as_a_secret(text: &str, place: &Range<usize>) -> bool {
     is_in_a_login || AFTER_A_NAME.is_match(before)
 }
 
-/// On a line of its own, or in single quotes, as a failed assertion shows a text.
-fn stands_alone(text: &str, place: &Range<usize>) -> bool {
-    let before = text[..place.start].chars().next_back().unwrap_or('\n');
-    let after = text[place.end..].chars().next().unwrap_or('\n');
-    matches!((before, after), ('\n', '\n' | '\r') | ('\'', '\''))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -112,6 +114,7 @@ mod tests {
             ("CARD_PIN", "4821", Some("4821")),
             ("DATABASE_URL", "postgres://shop:otter@db/shop", Some("otter")),
             ("DATABASE_URL", "postgres://shop:${PW}@db/shop", None),
+            ("SORT_KEY", "name", None),
             ("TOKEN_TTL", "3600", None),
             ("API_KEY", "none", None),
             ("DB_PASSWORD", "test123", None),
@@ -133,6 +136,9 @@ mod tests {
             ("dragon", "psql postgres://shop:dragon@db", true, true),
             ("dragon", "login --password dragon", true, true),
             ("4821", "CARD_PIN=4821", true, true),
+            ("dragon", "sqlplus shop/dragon@db", true, false),
+            ("4821", "login failed with 4821", true, false),
+            ("4821", "expected \"4821\"", true, false),
             ("4821", "4821\n", true, false),
             ("4821", "cart.js:4821:3 {\"duration\":4821}", false, false),
         ] {

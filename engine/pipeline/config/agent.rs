@@ -21,6 +21,8 @@ pub struct AgentConfig {
     pub env: Vec<String>,
     /// Paths that agents may read and write besides their own, such as a `command` agent's login.
     pub state: Vec<HostPath>,
+    /// Hidden paths that agents may read.
+    pub read: Vec<HostPath>,
     /// Each agent's model, by the agent's name.
     pub models: Models,
     #[serde(with = "humantime_serde")]
@@ -117,6 +119,7 @@ impl Default for AgentConfig {
             acp: Vec::new(),
             env: Vec::new(),
             state: Vec::new(),
+            read: Vec::new(),
             models: Models::default(),
             timeout: Duration::from_mins(30),
             idle_timeout: Duration::from_mins(10),

@@ -143,6 +143,7 @@ impl Config {
         self.sandbox = personal.sandbox;
         self.agent.env = personal.agent.env;
         self.agent.state = personal.agent.state;
+        self.agent.read = personal.agent.read;
         Ok(())
     }
 

@@ -43,6 +43,10 @@ impl TryFrom<Written> for Waiver {
 }
 
 impl Waiver {
+    pub fn names_just(&self, path: &str) -> bool {
+        self.path == path
+    }
+
     /// Whether it covers every finding of a kind in a file.
     pub fn covers_all(&self, kind: &str, path: &str) -> bool {
         self.id.is_none() && self.kind.eq_ignore_ascii_case(kind) && self.compiled.matches(path)

@@ -39,10 +39,15 @@ pub fn leaks(
             let is_new_env_file = old.is_none() && paths::is_env_file(&path) && !paths::is_env_template(&path);
             let is_private_env_file = is_new_env_file && (path.ends_with(".local") || sets_a_credential(&text));
             let old_text = text_of(&before, &path)?;
-            let has_leak = if waivers.iter().any(|waiver| waiver.covers_all(SECRET_COMMITTED, &path)) {
-                secrets.leaked_own_value(repo, Some(base), &old_text, &text)
+            let mut own_waivers: Vec<&Waiver> = waivers.iter().collect();
+            own_waivers.retain(|waiver| waiver.covers_all(SECRET_COMMITTED, &path));
+            // Once it is committed, an env file's values are no longer known as the user's own.
+            let has_leak = if is_private_env_file && !own_waivers.iter().any(|waiver| waiver.names_just(&path)) {
+                true
+            } else if own_waivers.is_empty() {
+                secrets.leaked(repo, Some(base), &old_text, &text)
             } else {
-                is_private_env_file || secrets.leaked(repo, Some(base), &old_text, &text)
+                secrets.leaked_own_value(repo, Some(base), &old_text, &text)
             };
             if has_leak {
                 found.push(format!("{path}, in {commit:.7}"));

@@ -31,7 +31,11 @@ pub fn policy(
     policy.reveal(std::env::home_dir().unwrap_or_default());
     if needs.network {
         let search_path = plan.config.env.search_path(Some(plan.repo.home()));
-        let with_links: Vec<PathBuf> = std::env::split_paths(&search_path).chain(needs.write.clone()).collect();
+        let mut with_links: Vec<PathBuf> = std::env::split_paths(&search_path).chain(needs.write.clone()).collect();
+        // A virtual environment links to its interpreter.
+        for installed in &environment.untracked()?.dependencies {
+            with_links.push(plan.repo.home().join(installed).join("bin"));
+        }
         home::hide_personal_files(&mut policy, plan.repo.home(), &with_links);
     }
     policy.reveal(plan.repo.home());

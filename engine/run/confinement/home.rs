@@ -12,6 +12,9 @@ use crate::sandbox::Policy;
 
 /// Go, snap and macOS keep programs and their data in these.
 const FOR_PROGRAMS: [&str; 4] = ["go", "sdk", "snap", "Library"];
+/// They are large, and only the system puts links in them.
+const OF_THE_SYSTEM: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
+const MAX_LINKS_IN_A_ROW: usize = 4;
 /// They say only where the user has been.
 const PLACES_OF_THE_SHELL: [&str; 2] = ["PWD", "OLDPWD"];
 
@@ -30,18 +33,19 @@ pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[P
 
     let mut needed = named_by_variables();
     needed.extend(named_by_settings(&home));
-    let mut folders = vec![home.clone(), home.join(".config")];
-    folders.extend(with_links.iter().filter(|folder| folder.starts_with(&home)).cloned());
-    for link in folders.iter().flat_map(|folder| entries_of(folder)) {
-        // A link such as `~/work` is for the user's own convenience.
-        let is_a_shortcut = link.parent() == Some(&home) && !has_leading_dot(&link);
-        if link.is_symlink()
-            && !is_a_shortcut
-            && let Ok(target) = link.canonicalize()
-        {
-            needed.push(with_its_project(&target, &home).into());
-            needed.push(target);
-        }
+    needed.extend(credentials::registry_settings());
+    let mut links: Vec<PathBuf> = folders_of_settings(&home).iter().flat_map(|folder| entries_of(folder)).collect();
+    links.extend(entries_of(&home).into_iter().filter(|entry| has_leading_dot(entry)));
+    for folder in with_links.iter().filter(|folder| OF_THE_SYSTEM.iter().all(|system| *folder != Path::new(system))) {
+        links.extend(entries_of(folder));
+    }
+    links.retain(|link| link.is_symlink());
+    for target in links.iter().filter_map(|link| link.canonicalize().ok()) {
+        needed.push(with_its_project(&target, &home).into());
+        needed.push(target);
+    }
+    for path in with_links.iter().chain(&links) {
+        add_folders_of_links(path, MAX_LINKS_IN_A_ROW, &mut needed);
     }
     for path in needed {
         // One that is hidden for another reason stays so.
@@ -60,9 +64,32 @@ fn has_leading_dot(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
+/// The dot-folders, and those in `~/.config`. A link among credentials leads to a credential.
+fn folders_of_settings(home: &Path) -> Vec<PathBuf> {
+    let mut folders = entries_of(home);
+    folders.retain(|folder| has_leading_dot(folder));
+    folders.extend(entries_of(&home.join(".config")));
+    let of_credentials = credentials::all();
+    folders.retain(|folder| !of_credentials.contains(folder));
+    folders
+}
+
+/// A path leads nowhere unless each link on its way can be seen, as in `~/tools/current/bin`.
+fn add_folders_of_links(path: &Path, links_left: usize, folders: &mut Vec<PathBuf>) {
+    for above in path.ancestors() {
+        if links_left > 0
+            && let Ok(target) = above.read_link()
+            && let Some(folder) = above.parent()
+        {
+            folders.push(folder.into());
+            add_folders_of_links(&folder.join(target), links_left - 1, folders);
+        }
+    }
+}
+
 /// What a link leads to has the access of its own place.
 fn is_personal(entry: &Path) -> bool {
-    let is_a_toolchain = entry.join("bin").is_dir() && !entry.join(".git").exists();
+    let is_a_toolchain = entry.join("bin").is_dir() && entry.join("lib").is_dir() && !entry.join(".git").exists();
     let is_for_programs = FOR_PROGRAMS.iter().any(|name| entry.ends_with(name));
     !has_leading_dot(entry) && !entry.is_symlink() && !is_a_toolchain && !is_for_programs
 }
@@ -96,7 +123,7 @@ fn named_by_settings(home: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// A linked program or setting needs the files beside it: its git checkout, or else its folder.
+/// A linked program or setting needs the files beside it: its git checkout, or the libraries beside `bin`.
 fn with_its_project<'a>(target: &'a Path, home: &Path) -> &'a Path {
     let mut below_home = target.ancestors().take_while(|above| *above != home);
     if let Some(checkout) = below_home.find(|above| above.join(".git").exists()) {
@@ -104,7 +131,6 @@ fn with_its_project<'a>(target: &'a Path, home: &Path) -> &'a Path {
     }
     match target.parent() {
         Some(folder) if folder.ends_with("bin") => folder.parent().unwrap_or(folder),
-        Some(folder) if target.is_file() => folder,
         _ => target,
     }
 }

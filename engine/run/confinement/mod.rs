@@ -25,7 +25,7 @@ pub use needs::Needs;
 const CACHES_VARIABLE: &str = "TIDEGATE_CACHES";
 /// Chromium does not start without a folder for crash reports, and Claude Code does not look at `TMPDIR`.
 const TEMPORARY_VARIABLES: [&str; 5] = ["TMPDIR", "TMP", "TEMP", "CHROME_CONFIG_HOME", "CLAUDE_CODE_TMPDIR"];
-const UNTRUSTED: &str = "The repository's [sandbox], agent.env and agent.state were not followed.\n\
+const UNTRUSTED: &str = "The repository's [sandbox], agent.env, agent.read and agent.state were not followed.\n\
                          hint: review them, then run `tidegate trust`";
 
 pub struct Confinement {

@@ -65,6 +65,7 @@ impl Needs {
 
     pub fn of_agent(config: &Config, profile: Profile) -> Self {
         let mut needs = Self {
+            read: absolute(&config.agent.read),
             write: [profile.state, absolute(&config.agent.state)].concat(),
             variables: [profile.variables, config.agent.env.clone()].concat(),
             has_own_sandbox: profile.has_own_sandbox,

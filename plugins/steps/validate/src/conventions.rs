@@ -15,6 +15,9 @@ use crate::sources::Line;
 /// The source of a command that no file states.
 pub const USUAL: &str = "each stack's usual ones";
 
+/// No test is run by one of these.
+const FILE_TOOLS: [&str; 7] = ["#", "echo", "mkdir", "rm", "cp", "mv", "touch"];
+
 /// The root's command of each name, and then the tests that those leave out.
 pub fn lines(tree: Tree) -> Result<Vec<Line>> {
     let mut lines = stated_at_root(tree)?;
@@ -106,37 +109,31 @@ fn families_tested_at_root(tree: Tree, test: &Line) -> Vec<&'static str> {
     families_tested_by_recipe(tree, &test.source)
 }
 
-/// A recipe that names no known runner is taken to run the tests of a project with one stack. Of several, it is not
-/// known which, and to run some twice is better than to leave some out.
+/// A recipe that starts a script, a container or the like is the project's own word on how all of it is tested.
 fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
     let text = recipes::text(tree, file).unwrap_or_default();
+    let targets = recipes::reached_targets(&text, &["test"]);
     let mut families = Vec::new();
-    for target in recipes::reached_targets(&text, &["test"]) {
-        for command in recipes::rules(&text, target).iter().flat_map(|rule| &rule.commands) {
-            families.extend(families_tested_by(tree, command.trim().trim_start_matches('@')));
+    for rule in targets.iter().flat_map(|target| recipes::rules(&text, target)) {
+        for command in rule.commands.iter().map(|command| command.trim().trim_start_matches('@')) {
+            if only_prepares(command) {
+                continue;
+            }
+            let tested = families_tested_by(tree, command);
+            if tested.is_empty() {
+                return VALIDATING.iter().map(|language| language.files().family).collect();
+            }
+            families.extend(tested);
         }
-    }
-    if families.is_empty() && families_with_tests(tree).len() <= 1 {
-        return VALIDATING.iter().map(|language| language.files().family).collect();
     }
     families
 }
 
-fn families_with_tests(tree: Tree) -> Vec<&'static str> {
-    let mut families = Vec::new();
-    for language in VALIDATING.iter() {
-        let has_script = language.package_scripts().is_some_and(|scripts| has_test_script(tree, scripts));
-        if has_script || !usual_tests(tree, *language).is_empty() {
-            families.push(language.files().family);
-        }
-    }
-    words::distinct(families)
-}
-
-fn has_test_script(tree: Tree, scripts: &PackageScripts) -> bool {
-    let packages = projects::with_file(scripts.manifest);
-    let mut lines = packages.iter().flat_map(|package| scripts_in(tree, &package.dir, scripts).unwrap_or_default());
-    lines.any(|line| line.name == "test")
+fn only_prepares(command: &str) -> bool {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let is_one_command = !command.contains([';', '&', '|']);
+    let handles_files = words.first().is_none_or(|program| FILE_TOOLS.contains(program));
+    is_one_command && (handles_files || words.contains(&"install"))
 }
 
 fn families_tested_by(tree: Tree, line: &str) -> Vec<&'static str> {

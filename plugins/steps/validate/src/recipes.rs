@@ -119,7 +119,8 @@ pub fn reached_targets<'a>(text: &'a str, first: &[&'a str]) -> Vec<&'a str> {
 
 /// Its prerequisites, and the words of its lines that call another rule.
 pub fn targets_of<'a>(rule: &Rule<'a>) -> Vec<&'a str> {
-    let prerequisites = rule.head.split_once(':').map_or("", |(_, rest)| rest);
+    let after_target = rule.head.split_once(':').map_or("", |(_, rest)| rest);
+    let prerequisites = after_target.split('#').next().unwrap_or_default();
     let mut targets: Vec<&str> = prerequisites.split_whitespace().collect();
     for command in &rule.commands {
         let words = command.split_whitespace();
