@@ -339,3 +339,22 @@ fn an_unrun_path_that_is_deprecated_is_a_hint() {
         prove_edit_of_unrun_tax("feat: gifts", &body).has("UNIT_GAP", &format!("line=6 priority={priority}"));
     }
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_new_objects_first_values_and_a_calls_options_are_minor_mutants() {
+    let test = "--- test/box.test.js\nimport assert from 'node:assert';\nimport test from 'node:test';\n\
+                import { Box } from '../src/box.js';\ntest('box', () => { assert.ok(new Box(2)); });";
+    for (statement, priority) in [
+        ("this.isOpen = false;", "low"),
+        ("this.size = size;", "low"),
+        ("const label = String({ isShort: true });", "low"),
+        ("this.volume = size * size;", "medium"),
+    ] {
+        let shop = shop();
+        let source =
+            format!("--- src/box.js\nexport class Box {{\n  constructor(size) {{\n    {statement}\n  }}\n}}\n");
+        shop.commit("feat: boxes", &format!("{source}{test}"));
+        shop.report("prove").has("WEAK_TEST", &format!("line=3 priority={priority}"));
+    }
+}

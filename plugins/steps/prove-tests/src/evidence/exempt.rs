@@ -75,6 +75,11 @@ impl Exempt {
         self.checks_machine(line) && is_a_branch(line)
     }
 
+    /// A line, and each that opens a block around it.
+    pub fn lines_that_open(&self, number: u32) -> Vec<&str> {
+        self.with_openers(number as usize - 1).into_iter().map(|at| self.lines[at].as_str()).collect()
+    }
+
     /// The indexes of a line, and of each that opens a block around it.
     fn with_openers(&self, index: usize) -> Vec<usize> {
         let mut found = Vec::new();

@@ -10,6 +10,7 @@ mod findings;
 mod fix;
 mod formula;
 mod machine_flags;
+mod minor_mutants;
 mod moved;
 mod older_code;
 mod own_tests;

@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use tidegate_analysis::change::{File, full_name};
+use tidegate_analysis::change::full_name;
 use tidegate_runners::{Case, Results};
 use tidegate_sdk::repo::Tree;
 use tidegate_sdk::workspace::Edit;
 use tidegate_sdk::{process, report};
 use tidegate_text::words;
 
-use super::coverage::{Coverage, names_a_cache, starts_with};
+use super::coverage::Coverage;
+use super::minor_mutants::{is_condition, is_often_harmless, sets_a_message};
 use super::{Experiments, Limits, Reaction};
 use crate::mutants::{self, Kind, Mutant};
-
-const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "initialize"];
 
 /// A mutant that built, and on which the tests ran to their end.
 pub struct Tried {
@@ -192,7 +191,7 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
         let guards_only_a_log = guarded.is_some_and(|next| exempt.statement(&next.text));
         let is_worth_trying = !guards_only_a_log && !older.has_piece(text, &mutant.old);
         if is_worth_trying && !tests.is_empty() && !with_unrun_lines.contains(&symbol) {
-            let is_minor = is_often_harmless(file, text, &mutant)
+            let is_minor = is_often_harmless(coverage, &mutant)
                 || guarded.is_some_and(|next| sets_a_message(&next.text))
                 || coverage.is_routine(mutant.old.line)
                 || (mutant.kind == Kind::Deletion && older.has_line(&words::quote_line(text, mutant.old.line)));
@@ -200,46 +199,4 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
         }
     }
     candidates
-}
-
-/// Reviewers seldom want a test for such a survivor: wording, a clause that only narrows a guard, a number that is out
-/// by one, a small offset in a bound, a local flag's, a new object's flag's or an option's value, a counter or a cache
-/// that is not reset, or a statement that no fix or feature asked for.
-fn is_often_harmless(file: &File, text: &str, mutant: &Mutant) -> bool {
-    let is_asked_for = file.messages.is_empty() || file.is_stated_fix() || file.is_stated_feature();
-    let old = mutant.old.text.as_str();
-    let rest = &text[mutant.old.start as usize + old.len()..];
-    let operand = words::words(rest).next().unwrap_or_default();
-    let is_in_a_bound = is_condition(text, mutant) && operand.parse::<u8>().is_ok();
-    let is_offset = matches!(old, "+" | "-") && (operand == "1" || is_in_a_bound);
-    match mutant.kind {
-        Kind::Operator => is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or"),
-        Kind::Deletion => !is_asked_for || old.trim_end_matches(';').ends_with(" = 0") || names_a_cache(old),
-        Kind::Number | Kind::Text => true,
-        Kind::Boolean => {
-            let line = words::quote_line(text, mutant.old.line);
-            let assignment = line.trim_end_matches(';').split_once("= ");
-            let is_local = assignment.is_some_and(|(target, value)| value == old && !target.contains(['.', '[', '@']));
-            let before = &text[..mutant.old.start as usize];
-            let is_an_argument = before.ends_with('=') || before.trim_end().ends_with(['(', ',']);
-            let is_an_option = is_an_argument && rest.starts_with([',', ')']) && !line.starts_with("return");
-            let symbol = file.code_symbol_at(mutant.old.line);
-            let is_in_a_constructor = symbol.is_some_and(|symbol| CONSTRUCTORS.contains(&symbol.name.as_str()));
-            let is_a_first_value = is_in_a_constructor && assignment.is_some_and(|(_, value)| value == old);
-            is_local || is_an_option || is_a_first_value
-        }
-        Kind::Condition | Kind::Result => false,
-    }
-}
-
-/// A condition before such a statement only chooses between wordings.
-fn sets_a_message(statement: &str) -> bool {
-    let Some((target, _)) = statement.split_once(" = ") else { return false };
-    words::parts(target).last().is_some_and(|name| matches!(name.as_str(), "message" | "msg"))
-}
-
-/// Whether it is a condition, or a part of one.
-fn is_condition(text: &str, mutant: &Mutant) -> bool {
-    let line = text.lines().nth(mutant.old.line as usize - 1).unwrap_or_default();
-    starts_with(line, &["if", "elif", "else"])
 }
