@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::evidence::HOLLOW_CASE;
 use crate::support::shop::*;
-use crate::support::{Report, assert_has};
+use crate::support::{Repo, Report, assert_has};
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
@@ -356,5 +356,26 @@ fn a_new_objects_first_values_and_a_calls_options_are_minor_mutants() {
             format!("--- src/box.js\nexport class Box {{\n  constructor(size) {{\n    {statement}\n  }}\n}}\n");
         shop.commit("feat: boxes", &format!("{source}{test}"));
         shop.report("prove").has("WEAK_TEST", &format!("line=3 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_value_in_a_type_gets_no_mutant() {
+    let python = python_shop("");
+    let source = "--- ship.py\nfrom typing import Literal\n\n\ndef ship(is_fast):\n    \
+                  kept: Literal[True] = is_fast\n    return kept\n";
+    let test = "--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(True)\n";
+    python.commit("feat: ship", &format!("{source}{test}"));
+
+    let typescript = Repo::with("--- package.json\n{\"type\": \"module\", \"scripts\": {\"test\": \"vitest run\"}}");
+    typescript.install_node_tools("npm", &["vitest"]);
+    let source = "--- ship.ts\nexport function ship(isFast: unknown) {\n  const kept = isFast as true | string;\n  return kept;\n}\n";
+    let test = "--- ship.test.ts\nimport { expect, test } from 'vitest';\nimport { ship } from './ship';\n\
+                test('ship', () => expect(ship(true)).toBe(true));";
+    typescript.commit("feat: ship", &format!("{source}{test}"));
+
+    for (repo, path, line) in [(python, "ship.py", "6"), (typescript, "ship.ts", "3")] {
+        assert_eq!(repo.report("prove").none("WEAK_TEST").0["changed_lines"]["marks"][path][line], "proven");
     }
 }

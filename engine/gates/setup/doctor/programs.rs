@@ -25,14 +25,21 @@ pub fn commands(repo: &Arc<Repo>, config: &Config, host: &Arc<Host>) -> Result<D
     if project.commands.is_empty() {
         return Ok(Diagnosis::off("none was found").hint("set `test` under [commands] in tidegate.toml"));
     }
+    let mut problems = Vec::new();
     for command in &project.commands {
         if let Some(program) = program_name(&command.shell)
             && !is_the_projects_own(repo, command, &program)
             && is_unknown_to_the_shell(repo, config, &program)
         {
-            let error = failure!("`{}` needs {program}, which is not on PATH", command.shell);
-            return Err(error.hint(HOW_TO_GET_A_PROGRAM));
+            problems.push(format!("`{}` needs {program}, which is not on PATH", command.shell));
         }
+    }
+    if !problems.is_empty() {
+        let hint = format!(
+            "{HOW_TO_GET_A_PROGRAM}, or set other commands under [commands] in tidegate.toml. \
+             Validation, tasks and pushes need them"
+        );
+        return Err(failure!("{}", problems.join("; ")).hint(hint));
     }
     Ok(Diagnosis::ok(format!("{} (from {})", project.shell_lines().join("; "), project.source)))
 }

@@ -87,6 +87,11 @@ static TEST_WORDS: TestWords = TestWords {
 };
 
 impl Proving for JavaScript {
+    fn types_query(&self, path: &str) -> Option<&'static str> {
+        let is_typescript = [".ts", ".tsx", ".mts", ".cts"].iter().any(|ending| path.ends_with(ending));
+        if is_typescript { Some("(literal_type) @type") } else { None }
+    }
+
     fn mutation(&self) -> &'static Mutation {
         &MUTATION
     }

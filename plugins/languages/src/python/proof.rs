@@ -55,6 +55,11 @@ static TEST_WORDS: TestWords = TestWords {
 };
 
 impl Proving for Python {
+    fn types_query(&self, _path: &str) -> Option<&'static str> {
+        // Other annotations may hold what runs, such as a field's limits.
+        Some(r#"((type) @type (#match? @type "^([a-z]+[.])?Literal[^A-Za-z]"))"#)
+    }
+
     fn mutation(&self) -> &'static Mutation {
         &MUTATION
     }

@@ -26,8 +26,22 @@ pub trait Proving: Language {
     /// All of a file's, in the order of its text.
     fn mutants(&self, tree: Tree, path: &str) -> Vec<Mutant> {
         let mutation = self.mutation();
-        let captures = syntax::query(tree, &[path.into()], mutation.query).into_iter().flatten().flatten();
-        captures.filter_map(|old| Some(Mutant { new: mutation.wrong_version(&old)?, old })).collect()
+        let captured_by = |query: &str| -> Vec<Capture> {
+            syntax::query(tree, &[path.into()], query).into_iter().flatten().flatten().collect()
+        };
+        let mut captures = captured_by(mutation.query);
+        if let Some(query) = self.types_query(path) {
+            for a_type in captured_by(query) {
+                let bytes = a_type.start..a_type.start + a_type.text.len() as u32;
+                captures.retain(|capture| !bytes.contains(&capture.start));
+            }
+        }
+        captures.into_iter().filter_map(|old| Some(Mutant { new: mutation.wrong_version(&old)?, old })).collect()
+    }
+
+    /// A tree-sitter query for the types that may hold a value, such as `true`. No test would notice a mutant of that.
+    fn types_query(&self, _path: &str) -> Option<&'static str> {
+        None
     }
 
     /// What [`Probing::query`] captures. None if that cannot be known.

@@ -69,7 +69,7 @@ pub fn why_a_fix_does_not_block(facts: Facts) -> Option<&'static str> {
     } else if facts.effect != Effect::Logic {
         Some("only types changed")
     } else if facts.tested != Tested::Itself {
-        Some("no test was found that uses this code")
+        Some("no test was found that uses this code directly")
     } else if !facts.habit.may_block() {
         Some("changes here have often come without a test")
     } else {

@@ -57,11 +57,13 @@ impl OlderCode {
         !own.is_empty() && removed.windows(own.len()).any(|stretch| stretch == own)
     }
 
-    /// Whether a line is an older one, or an older call that now passes on one more name.
+    /// Whether a line is older code, with or without its braces, or an older call that now passes on one more name.
     pub fn has_line(&self, line: &str) -> bool {
         let before_a_comment = line.split_once(" # ").or(line.split_once(" // ")).map_or(line, |(code, _)| code);
         let only_gains_a_comment = self.removed_lines.iter().any(|old| bare(old) == bare(before_a_comment));
-        self.has(line) || only_gains_a_comment || self.removed_lines.iter().any(|old| only_passes_more(old, line))
+        let without_braces = |code: &str| code.replace(['{', '}'], "");
+        let is_joined = without_braces(&self.removed).contains(&without_braces(&bare(line)));
+        is_joined || only_gains_a_comment || self.removed_lines.iter().any(|old| only_passes_more(old, line))
     }
 
     /// Whether a line took the place of one that differs only in the name of a value.
@@ -148,6 +150,13 @@ mod tests {
         ] {
             assert_eq!(older.has_line(line), is_old, "{line}");
         }
+    }
+
+    #[test]
+    fn a_branch_that_only_loses_its_braces_is_not_new() {
+        let older = OlderCode::from_removed("if (isLate(order)) {\n  return fee(order)\n}\n");
+        assert!(older.has_line("if (isLate(order)) return fee(order)"));
+        assert!(!older.has_line("if (isLate(order)) return fee(order) * 2"));
     }
 
     #[test]
