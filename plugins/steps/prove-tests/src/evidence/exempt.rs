@@ -86,7 +86,8 @@ impl Exempt {
         let mut depth = usize::MAX;
         for (at, line) in self.lines.iter().enumerate().take(index + 1).rev() {
             if indent(line) < depth && !line.trim().is_empty() {
-                depth = indent(line);
+                // After a list over several lines, the line that began it opens the block too.
+                depth = if line.trim_start().starts_with(')') { indent(line) + 1 } else { indent(line) };
                 found.push(at);
             }
         }
@@ -132,6 +133,13 @@ mod tests {
         let text = "def f():\n    a()\n    if NEW:\n        return 1\n    b()\ndef g():\n    c()\n";
         let exempt = Exempt::new("a.py", text, vec!["NEW".into()]);
         assert_eq!([2, 4, 5].map(|line| exempt.depends_on_machine(line)), [false, true, false]);
+    }
+
+    #[test]
+    fn a_block_is_opened_by_the_first_line_of_its_signature() {
+        let text = "class A:\n    def f(self):\n        a()\n    def g(\n        self,\n    ):\n        b()\n";
+        let exempt = Exempt::new("a.py", text, Vec::new());
+        assert_eq!(exempt.lines_that_open(7), ["        b()", "    ):", "    def g(", "class A:"]);
     }
 
     #[test]
