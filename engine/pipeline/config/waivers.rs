@@ -49,12 +49,14 @@ impl Waiver {
 
     /// Whether it covers every finding of a kind in a file.
     pub fn covers_all(&self, kind: &str, path: &str) -> bool {
-        self.id.is_none() && self.kind.eq_ignore_ascii_case(kind) && self.compiled.matches(path)
+        self.id.is_none() && self.is_about(kind, path)
     }
 
     pub fn covers(&self, finding: &Finding) -> bool {
-        self.kind.eq_ignore_ascii_case(&finding.kind)
-            && self.compiled.matches(&finding.path)
-            && self.id.as_ref().is_none_or(|id| *id == finding.identity())
+        self.is_about(&finding.kind, &finding.path) && self.id.as_ref().is_none_or(|id| *id == finding.identity())
+    }
+
+    fn is_about(&self, kind: &str, path: &str) -> bool {
+        self.kind.eq_ignore_ascii_case(kind) && self.compiled.matches(path)
     }
 }

@@ -25,17 +25,21 @@ pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[P
     if home.parent().is_none() || home.starts_with(checkout) {
         return;
     }
-    for entry in entries_of(&home) {
+    let (dot_entries, other_entries): (Vec<PathBuf>, Vec<PathBuf>) =
+        entries_of(&home).into_iter().partition(|entry| has_leading_dot(entry));
+    for entry in other_entries {
         if is_personal(&entry) {
             policy.hide_unless_revealed(entry);
         }
     }
 
     let mut needed = named_by_variables();
-    needed.extend(named_by_settings(&home));
-    needed.extend(credentials::registry_settings());
-    let mut links: Vec<PathBuf> = folders_of_settings(&home).iter().flat_map(|folder| entries_of(folder)).collect();
-    links.extend(entries_of(&home).into_iter().filter(|entry| has_leading_dot(entry)));
+    let registry_settings = credentials::registry_settings();
+    needed.extend(named_by_settings(&home, &registry_settings));
+    needed.extend(registry_settings);
+    let mut links: Vec<PathBuf> =
+        folders_of_settings(&home, &dot_entries).iter().flat_map(|folder| entries_of(folder)).collect();
+    links.extend(dot_entries);
     for folder in with_links.iter().filter(|folder| OF_THE_SYSTEM.iter().all(|system| *folder != Path::new(system))) {
         links.extend(entries_of(folder));
     }
@@ -65,9 +69,8 @@ fn has_leading_dot(path: &Path) -> bool {
 }
 
 /// The dot-folders, and those in `~/.config`. A link among credentials leads to a credential.
-fn folders_of_settings(home: &Path) -> Vec<PathBuf> {
-    let mut folders = entries_of(home);
-    folders.retain(|folder| has_leading_dot(folder));
+fn folders_of_settings(home: &Path, dot_entries: &[PathBuf]) -> Vec<PathBuf> {
+    let mut folders = dot_entries.to_vec();
     folders.extend(entries_of(&home.join(".config")));
     let of_credentials = credentials::all();
     folders.retain(|folder| !of_credentials.contains(folder));
@@ -91,7 +94,7 @@ fn add_folders_of_links(path: &Path, links_left: usize, folders: &mut Vec<PathBu
 fn is_personal(entry: &Path) -> bool {
     let is_a_toolchain = entry.join("bin").is_dir() && entry.join("lib").is_dir() && !entry.join(".git").exists();
     let is_for_programs = FOR_PROGRAMS.iter().any(|name| entry.ends_with(name));
-    !has_leading_dot(entry) && !entry.is_symlink() && !is_a_toolchain && !is_for_programs
+    !entry.is_symlink() && !is_a_toolchain && !is_for_programs
 }
 
 /// Such as `JAVA_HOME` and `PYTHONPATH`.
@@ -106,10 +109,10 @@ fn named_by_variables() -> Vec<PathBuf> {
 }
 
 /// Such as a company's certificate, or a file that git's settings include.
-fn named_by_settings(home: &Path) -> Vec<PathBuf> {
+fn named_by_settings(home: &Path, registry_settings: &[PathBuf]) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for file in credentials::registry_settings().into_iter().chain([home.join(".gitconfig")]) {
-        let content = read_limited(&file, toml_file::MAX_BYTES).unwrap_or_default();
+    for file in registry_settings.iter().chain([&home.join(".gitconfig")]) {
+        let content = read_limited(file, toml_file::MAX_BYTES).unwrap_or_default();
         for line in String::from_utf8_lossy(&content).lines() {
             let Some((_name, value)) = line.split_once(['=', ':']) else { continue };
             let value = value.trim().trim_matches(['"', '\'']).trim_start_matches("file://");
