@@ -285,8 +285,19 @@ fn an_agent_has_the_network_and_its_own_state_and_cannot_write_elsewhere_or_conf
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
-fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_or_other_projects() {
-    let private = ["Documents/tax.txt", "code/other/.env", "passwords.txt", "keys/id"];
+fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_in_the_home_folder() {
+    let private = [
+        "Documents/tax.txt",
+        "code/other/.env",
+        "passwords.txt",
+        "keys/id",
+        ".bank/token",
+        ".bankrc",
+        ".config/bank/token",
+        ".local/share/bank/token",
+        ".local/state/bank/token",
+        "snap/bank/token",
+    ];
     let needed = [
         "conda/lib/python",
         "code/tool/lib.js",
@@ -297,6 +308,10 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_
         ".config/pip/pip.conf",
         "notes/style.md",
         ".cache/a",
+        ".pyenv/versions/a",
+        ".config/git/ignore",
+        ".local/share/mise/a",
+        ".versions/installs/a",
     ];
     for method in METHODS {
         let shop = shop_under(method);
@@ -308,7 +323,7 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_
             (".config/pip/pip.conf", "conf/pip.conf"),
             (".local/bin/backup", "Documents/backup.sh"),
             (".local/bin/tool", "code/tool/src/cli.js"),
-            (".editorrc", "dotfiles/editor"),
+            (".tool-versions", "dotfiles/editor"),
             (".ssh/id", "keys/id"),
         ] {
             let link = shop.home.join(link);
@@ -322,7 +337,8 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_no_documents_
             "--- ../conda/bin/python\nx\n--- ../code/tool/.git/HEAD\nx\n--- ../code/tool/src/cli.js\nx\n--- ../.local/bin/other\nx\n\
              --- ../.npmrc\ncafile = ~/certs/company.pem",
         );
-        shop.put_on_path(&shop.home.join("tools/current/bin"));
+        shop.write("--- ../.versions/shims/a\nx");
+        shop.put_on_path(&shop.home.join("tools/current/bin")).put_on_path(&shop.home.join(".versions/shims"));
         shop.put_on_path(&shop.home.join(".local/bin")).set_env("JAVA_HOME", format!("{}/jdk", shop.home.display()));
         shop.set_env("OLDPWD", format!("{}/code/other", shop.home.display()));
         shop.personal_config(
@@ -377,5 +393,17 @@ fn mutants_run_side_by_side_unless_tests_share_something_and_the_findings_are_th
         shop.report("prove").has("WEAK_TEST", "line=3");
         let used_second_copy = shop.logs().iter().any(|log| log.contains("commands-1;"));
         assert_eq!(used_second_copy, is_side_by_side, "{method} {setting}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_agent_reads_the_settings_that_are_named_after_its_command() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.write("--- ../.agent.conf.yml\nmine\n--- ../.config/agent/a\nalso mine\n--- ../.agency\nnot mine");
+        shop.confined_agent("cat ~/.agent.conf.yml ~/.config/agent/a ~/.agency > seen.txt; true", "");
+        shop.report("task x --commit").is("CLEAN");
+        assert_eq!(shop.read("seen.txt"), "mine\nalso mine\n", "{method}");
     }
 }

@@ -161,7 +161,7 @@ fn files_of(settings: &RegistrySettings) -> Vec<PathBuf> {
 }
 
 /// Where a path from the home folder usually is, and where the user's variables have moved it.
-fn places_of(path: &Path) -> Vec<PathBuf> {
+pub fn places_of(path: &Path) -> Vec<PathBuf> {
     let mut places = vec![std::env::home_dir().unwrap_or_default().join(path)];
     for moved in languages::ALL.iter().flat_map(|language| language.moved_folders).chain(&MOVED_FOLDERS) {
         if let Ok(rest) = path.strip_prefix(moved.usual)

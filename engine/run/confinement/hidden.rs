@@ -36,7 +36,7 @@ pub fn policy(
         for installed in &environment.untracked()?.dependencies {
             with_links.push(plan.repo.home().join(installed).join("bin"));
         }
-        home::hide_personal_files(&mut policy, plan.repo.home(), &with_links);
+        home::hide_personal_files(&mut policy, plan.repo.home(), &with_links, &needs.command);
     }
     policy.reveal(plan.repo.home());
     hide_the_checkout(&mut policy, plan, environment)?;

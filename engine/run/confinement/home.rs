@@ -1,11 +1,9 @@
-//! The user's documents and other projects, which a program that has the network does not get to read.
-//!
-//! Those are what the home folder holds under names with no leading dot. Toolchains lie there too, and so do settings
-//! that links lead to.
+//! The user's documents, other projects and other programs' settings, which a program that has the network does not get
+//! to read. Toolchains lie among them, and so does what links lead to.
 
 use std::path::{Path, PathBuf};
 
-use super::credentials;
+use super::{credentials, other_programs};
 use crate::files::read_limited;
 use crate::pipeline::toml_file;
 use crate::sandbox::Policy;
@@ -18,16 +16,21 @@ const MAX_LINKS_IN_A_ROW: usize = 4;
 /// They say only where the user has been.
 const PLACES_OF_THE_SHELL: [&str; 2] = ["PWD", "OLDPWD"];
 
-/// `with_links` are further folders whose links must go on leading somewhere, such as those of `PATH`.
-pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[PathBuf]) {
+/// `with_links` are further folders whose links must go on leading somewhere, such as those of `PATH`. `command` starts
+/// the program.
+pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[PathBuf], command: &[String]) {
     let Some(Ok(home)) = std::env::home_dir().map(|home| home.canonicalize()) else { return };
     // In a container it may be the root folder, or the project.
     if home.parent().is_none() || home.starts_with(checkout) {
         return;
     }
-    let (dot_entries, other_entries): (Vec<PathBuf>, Vec<PathBuf>) =
+    let (mut settings, other_entries): (Vec<PathBuf>, Vec<PathBuf>) =
         entries_of(&home).into_iter().partition(|entry| has_leading_dot(entry));
-    for entry in other_entries {
+    for folder in other_programs::shared_folders() {
+        settings.extend(entries_of(&folder));
+    }
+    let (own_settings, other_settings) = other_programs::part_from_own(settings, with_links, command);
+    for entry in other_settings.into_iter().chain(other_entries) {
         if is_personal(&entry) {
             policy.hide_unless_revealed(entry);
         }
@@ -37,9 +40,8 @@ pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[P
     let registry_settings = credentials::registry_settings();
     needed.extend(named_by_settings(&home, &registry_settings));
     needed.extend(registry_settings);
-    let mut links: Vec<PathBuf> =
-        folders_of_settings(&home, &dot_entries).iter().flat_map(|folder| entries_of(folder)).collect();
-    links.extend(dot_entries);
+    let mut links = entries_in_settings(&own_settings);
+    links.extend(own_settings);
     for folder in with_links.iter().filter(|folder| OF_THE_SYSTEM.iter().all(|system| *folder != Path::new(system))) {
         links.extend(entries_of(folder));
     }
@@ -68,13 +70,11 @@ fn has_leading_dot(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// The dot-folders, and those in `~/.config`. A link among credentials leads to a credential.
-fn folders_of_settings(home: &Path, dot_entries: &[PathBuf]) -> Vec<PathBuf> {
-    let mut folders = dot_entries.to_vec();
-    folders.extend(entries_of(&home.join(".config")));
+/// A link among credentials leads to a credential.
+fn entries_in_settings(own_settings: &[PathBuf]) -> Vec<PathBuf> {
     let of_credentials = credentials::all();
-    folders.retain(|folder| !of_credentials.contains(folder));
-    folders
+    let folders = own_settings.iter().filter(|folder| !of_credentials.contains(folder));
+    folders.flat_map(|folder| entries_of(folder)).collect()
 }
 
 /// A path leads nowhere unless each link on its way can be seen, as in `~/tools/current/bin`.

@@ -4,6 +4,7 @@ mod credentials;
 mod hidden;
 mod home;
 mod needs;
+mod other_programs;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -21,6 +21,8 @@ pub struct Needs {
     pub write: Vec<PathBuf>,
     /// Secret-looking variables that it still gets. A name may end in `*`.
     pub variables: Vec<String>,
+    /// The words of the command that starts it. It may read the settings that are named after one of them.
+    pub command: Vec<String>,
     pub installs_packages: bool,
     pub network: bool,
     pub ports: Vec<u16>,
@@ -68,6 +70,7 @@ impl Needs {
             read: absolute(&config.agent.read),
             write: [profile.state, absolute(&config.agent.state)].concat(),
             variables: [profile.variables, config.agent.env.clone()].concat(),
+            command: [&config.agent.command[..], &config.agent.acp[..]].concat(),
             has_own_sandbox: profile.has_own_sandbox,
             ..Self::default()
         };

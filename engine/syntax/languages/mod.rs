@@ -39,6 +39,8 @@ pub struct Language {
     pub caches: &'static [Cache],
     /// More, of which only installs are told.
     pub install_caches: &'static [Cache],
+    /// Its programs and version managers, by the first word of what they keep in the home folder.
+    pub tools_in_home: &'static [&'static str],
     pub moved_folders: &'static [MovedFolder],
     /// The files that may hold a registry's login. Only installs can read one that does.
     pub registry_settings: &'static [RegistrySettings],
@@ -88,6 +90,7 @@ impl Language {
         search_path_variables: &[],
         caches: &[],
         install_caches: &[],
+        tools_in_home: &[],
         moved_folders: &[],
         registry_settings: &[],
         registry_variables: &[],

@@ -17,6 +17,7 @@ pub static LANGUAGE: Language = Language {
         Cache { folder: "staticcheck", variable: "STATICCHECK_CACHE" },
     ],
     registry_variables: &["GOPROXY", "GOAUTH"],
+    tools_in_home: &["go", "goenv", "gvm"],
     ..Language::NOTHING
 };
 

@@ -19,6 +19,7 @@ pub static LANGUAGE: Language = Language {
         RegistrySettings::at(".gradle/gradle.properties"),
     ],
     registry_variables: &["ORG_GRADLE_PROJECT_*"],
+    tools_in_home: &["java", "jdks", "jenv", "sdkman", "m2", "maven", "gradle"],
     ..Language::NOTHING
 };
 

@@ -48,6 +48,9 @@ pub static LANGUAGE: Language = Language {
     ],
     registry_variables: &["NPM_*", "PNPM_*", "YARN_*", "BUN_*", "COREPACK_*", "NODE_AUTH_TOKEN"],
     settings_with_variables: &[".npmrc", ".yarnrc.yml"],
+    tools_in_home: &[
+        "node", "nodenv", "nvm", "fnm", "volta", "npm", "pnpm", "yarn", "corepack", "bun", "bunfig", "deno",
+    ],
     ..Language::NOTHING
 };
 

@@ -39,6 +39,25 @@ pub static LANGUAGE: Language = Language {
         RegistrySettings { path: ".config/pdm/config.toml", variable: Some("PDM_CONFIG_FILE") },
     ],
     registry_variables: &["PIP_*", "UV_*", "POETRY_*", "PDM_*", "PIPENV_*"],
+    tools_in_home: &[
+        "python",
+        "pip",
+        "pipx",
+        "uv",
+        "pypoetry",
+        "poetry",
+        "pdm",
+        "hatch",
+        "rye",
+        "pyenv",
+        "venv",
+        "virtualenv",
+        "virtualenvs",
+        "conda",
+        "mamba",
+        "micromamba",
+        "pixi",
+    ],
     ..Language::NOTHING
 };
 

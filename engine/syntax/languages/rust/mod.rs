@@ -16,6 +16,7 @@ pub static LANGUAGE: Language = Language {
     moved_folders: &[MovedFolder { usual: ".cargo", variable: "CARGO_HOME" }],
     registry_settings: &[RegistrySettings::at(".cargo/credentials.toml"), RegistrySettings::at(".cargo/credentials")],
     registry_variables: &["CARGO_REGISTRIES_*"],
+    tools_in_home: &["cargo", "rustup"],
     ..Language::NOTHING
 };
 
