@@ -46,8 +46,11 @@ fn make_just_and_tox_are_run() {
 fn a_recipe_of_known_runners_is_taken_to_test_only_their_stacks() {
     let python = format!("--- requirements.txt\npytest\n--- cart.py\n{PY_CART}--- test_cart.py\n{PY_TEST}");
     let web = "--- web/package.json\n{\"scripts\": {\"test\": \"vitest\"}}\n";
+    let with_script = format!("{web}--- scripts/test\n#!/bin/sh\nset -e\nexec pytest \"$@\"\n");
     for (more, recipe, expected) in [
         ("", "test:\n\t./run-tests", "make test"),
+        (&with_script, "test:\n\t./scripts/test -q", "make test, npm run test"),
+        (&with_script, "test:\n\tbash -e scripts/test", "make test, npm run test"),
         (web, "test:\n\tdocker compose run api pytest", "make test"),
         (web, "test: build unit\nunit:\n\tmkdir -p out\n\tpytest -q", "make test, npm run test"),
         (web, "test: tools\n\tpytest -q\ntools:\n\tnpm install -g jest", "make test, npm run test"),

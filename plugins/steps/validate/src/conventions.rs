@@ -6,7 +6,7 @@ use tidegate_language::validating::{COMMAND_NAMES, NamedCommand, PackageScripts,
 use tidegate_languages::VALIDATING;
 use tidegate_runners::{Suite, Suites, suites_in_line, test_files};
 use tidegate_sdk::Result;
-use tidegate_sdk::repo::Tree;
+use tidegate_sdk::repo::{self, Tree};
 use tidegate_text::{paths, words};
 
 use crate::recipes;
@@ -17,6 +17,7 @@ pub const USUAL: &str = "each stack's usual ones";
 
 /// No test is run by one of these.
 const FILE_TOOLS: [&str; 7] = ["#", "echo", "mkdir", "rm", "cp", "mv", "touch"];
+const SHELLS: [&str; 2] = ["sh", "bash"];
 
 /// The root's command of each name, and then the tests that those leave out.
 pub fn lines(tree: Tree) -> Result<Vec<Line>> {
@@ -109,7 +110,8 @@ fn families_tested_at_root(tree: Tree, test: &Line) -> Vec<&'static str> {
     families_tested_by_recipe(tree, &test.source)
 }
 
-/// A recipe that starts a script, a container or the like is the project's own word on how all of it is tested.
+/// A recipe that starts a container, or anything else whose tests cannot be read, is the project's own word on how all
+/// of it is tested.
 fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
     let text = recipes::text(tree, file).unwrap_or_default();
     let targets = recipes::reached_targets(&text, &["test"]);
@@ -119,7 +121,8 @@ fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
             if only_prepares(command) {
                 continue;
             }
-            let tested = families_tested_by(tree, command);
+            let mut tested = families_tested_by(tree, command);
+            tested.extend(families_tested_by_script(tree, command));
             if tested.is_empty() {
                 return VALIDATING.iter().map(|language| language.files().family).collect();
             }
@@ -127,6 +130,14 @@ fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
         }
     }
     families
+}
+
+/// For a command that starts a shell script of the repository.
+fn families_tested_by_script(tree: Tree, command: &str) -> Vec<&'static str> {
+    let program = command.split_whitespace().find(|word| !SHELLS.contains(word) && !word.starts_with('-'));
+    let Some(script) = program.and_then(|path| repo::text(tree, &paths::resolve("", path)?)) else { return Vec::new() };
+    let lines = script.lines().map(|line| line.trim().trim_start_matches("exec "));
+    lines.filter(|line| !only_prepares(line)).flat_map(|line| families_tested_by(tree, line)).collect()
 }
 
 fn only_prepares(command: &str) -> bool {
