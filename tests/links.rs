@@ -78,3 +78,35 @@ fn two_short_files_that_share_only_braces_are_no_rename() {
     let report = shop.check("chore: change tools", "--- web/tool.json\n{\n  \"name\": \"shop\",\n  \"needs\": {}\n}");
     assert_eq!(report.one("BROKEN_LINK")["fixes"], serde_json::json!([]));
 }
+
+#[test]
+fn a_page_that_the_sites_build_writes_is_not_surely_missing() {
+    let site =
+        "--- mkdocs.yml\nsite_name: x\n--- docs/guide.md\n[cli](reference/cli.md)\n--- docs/reference/cli.md\n# CLI";
+    let script = |verb: &str| format!("--- tasks/pages.py\n(ROOT / 'reference' / 'cli.md').{verb}(text)\n");
+    let (writer, deletion) = (script("write_text"), "--- docs/reference/cli.md");
+
+    let repo = Repo::with(site);
+    repo.check("docs: generate", &format!("{writer}{deletion}")).has("BROKEN_LINK", "priority=low");
+    repo.check("docs: link", "--- docs/more.md\n[cli](reference/cli.md)").has("BROKEN_LINK", "priority=low");
+
+    let only_reads = Repo::with(site).check("docs: drop", &format!("{}{deletion}", script("read_text")));
+    only_reads.has("BROKEN_LINK", "priority=critical");
+    let named_it_before = Repo::with(&format!("{writer}{site}")).check("docs: drop", deletion);
+    named_it_before.has("BROKEN_LINK", "priority=critical");
+}
+
+#[test]
+fn a_route_that_the_site_redirects_is_not_surely_broken() {
+    for (redirects, priority) in [
+        ("--- docs/public/_redirects\n/setup /start 301", "low"),
+        ("--- vercel.json\n{\"redirects\": [\n{\"source\": \"/setup\", \"destination\": \"/start\"}]}", "low"),
+        ("--- docs/public/_redirects\n/install /setup 301", "critical"),
+    ] {
+        let repo = Repo::with(
+            "--- docs/.vitepress/config.ts\nexport default {}\n--- docs/setup.md\n# Setup\n--- docs/guide.md\n[a](/setup)",
+        );
+        let report = repo.check("docs: drop", &format!("--- docs/setup.md\n{redirects}"));
+        report.has("BROKEN_LINK", &format!("priority={priority}"));
+    }
+}

@@ -62,6 +62,7 @@ mod scheduler;
 mod secrets;
 mod setup;
 mod shared_policy;
+mod slight_changes;
 mod step_limits;
 mod stop_hook;
 #[cfg(target_os = "linux")]

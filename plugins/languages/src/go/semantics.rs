@@ -18,6 +18,7 @@ static VOCABULARY: Vocabulary = Vocabulary {
     black_box_names: &["exec", "Command", "httptest"],
     request_senders: &["NewRequest", "NewRequestWithContext"],
     formatters: &["Sprintf"],
+    failure_checks: &["err != nil {"],
     ..Vocabulary::NONE
 };
 

@@ -59,6 +59,8 @@ static VOCABULARY: Vocabulary = Vocabulary {
     programs: &["npm", "npx", "pnpm", "yarn", "node"],
     tidying_tools: &["prettier", "eslint", "biome", "oxlint"],
     type_assertions: &["expectTypeOf", "expectType", "assertType", "ts-expect-error", "Expect<"],
+    presence_checks: &["typeof "],
+    platform_globals: &["window", "document", "navigator", "self", "globalThis", "process", "fetch"],
     entry_stems: &["index"],
     constructors: &["constructor"],
     flag_makers: &["option", "flag", "addOption", "requiredOption"],

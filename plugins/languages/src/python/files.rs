@@ -9,7 +9,7 @@ static FILES: Files = Files {
     family: "py",
     extensions: &["py", "pyi"],
     indented_extensions: &["py"],
-    config_files: &["Pipfile", "setup.py", "MANIFEST.in"],
+    config_files: &["Pipfile", "setup.py", "hatch_build.py", "MANIFEST.in"],
     config_prefixes: &["requirements"],
     build_stems: &["noxfile"],
     generated_marks: &["_pb2"],

@@ -97,7 +97,12 @@ impl File {
 
     /// Each of its commits only takes an earlier one back.
     pub fn is_reverted(&self) -> bool {
-        !self.messages.is_empty() && self.parsed_messages().all(|message| message.reverts())
+        self.all_messages(|message| message.reverts())
+    }
+
+    /// It has commits, and this holds for the message of each.
+    pub fn all_messages(&self, holds: impl Fn(Message) -> bool) -> bool {
+        !self.messages.is_empty() && self.parsed_messages().all(holds)
     }
 
     /// One of its commits says that it is a fix.
@@ -114,8 +119,7 @@ impl File {
     pub fn effect(&self) -> Effect {
         let behaviour = |tree, path: &str| syntax::behaviours(tree, &[path.into()]).pop().flatten();
         // Satisfying a type checker often takes small edits to the code as well.
-        let is_said_of_types =
-            !self.messages.is_empty() && self.parsed_messages().all(|message| message.is_about_types());
+        let is_said_of_types = self.all_messages(|message| message.is_about_types());
         if is_said_of_types || roles::is_declaration_file(self.path()) {
             return Effect::Types;
         }

@@ -67,8 +67,9 @@ fn replaced_in<'a>(file: &'a File, hunk: &Hunk, before: &FileOutline, after: &Fi
             && after.literals.iter().any(|kept| kept.value == old.value && !after.in_test_section(kept.line));
         let is_still_part =
             old.is_text && !old.value.contains(' ') && new.value.split(' ').any(|part| part == old.value);
-        // Such a name, as of a header, is mostly looked up whatever its case.
-        let is_same_name = old.value.contains('-') && old.value.eq_ignore_ascii_case(&new.value);
+        // Such a name, as of a header, is mostly looked up whatever its case. A route has findings of its own.
+        let is_same_name =
+            (old.value.contains('-') || old.value.starts_with('/')) && old.value.eq_ignore_ascii_case(&new.value);
         let is_joined_or_split = old.is_text
             && old_text.contains(&new.value)
             && new_text.contains(&old.value)

@@ -70,6 +70,12 @@ pub struct Vocabulary {
     pub dynamic_exporters: &'static [&'static str],
     /// Text in a test that checks types.
     pub type_assertions: &'static [&'static str],
+    /// Text in the line that opens the handling of a call's failure, where each call needs one.
+    pub failure_checks: &'static [&'static str],
+    /// Text that comes just before a name which the platform may lack.
+    pub presence_checks: &'static [&'static str],
+    /// Such names, where they start with a small letter.
+    pub platform_globals: &'static [&'static str],
     /// Methods that run when their class is called.
     pub constructors: &'static [&'static str],
 
@@ -102,6 +108,9 @@ impl Vocabulary {
         entry_stems: &[],
         dynamic_exporters: &[],
         type_assertions: &[],
+        failure_checks: &[],
+        presence_checks: &[],
+        platform_globals: &[],
         constructors: &[],
         flag_makers: &[],
         environment_readers: &[],

@@ -103,7 +103,9 @@ impl Code {
             let is_imported = self.text.contains("import ") && !before.contains(['"', '\'']);
             let is_whole_span =
                 !self.in_block && after.is_empty() && (before.is_empty() || before.ends_with(['.', ':']));
-            is_called || is_imported || is_whole_span
+            let is_a_table_of_settings =
+                before.trim_start().starts_with('[') && before.ends_with(['[', '.']) && after == "]";
+            is_called || is_imported || is_whole_span || is_a_table_of_settings
         })
     }
 }
@@ -156,6 +158,8 @@ mod tests {
             ("total", "# total(items)", true),
             ("total", "    import { total } from 'cart'", true),
             ("total", "    import cart from './total'", false),
+            ("total", "Set it under `[tool.cart.total]`.", true),
+            ("total", "See `prices[total]`.", false),
             ("orderTotal", "The orderTotal is shown.", true),
             ("--dry", "Pass --dry to it.", true),
             ("--dry", "Pass --dry-run to it.", false),

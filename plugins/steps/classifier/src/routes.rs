@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tidegate_analysis::kinds::ROUTE;
 use tidegate_analysis::routes::{Endpoint, Route, Routes};
-use tidegate_sdk::repo::{ChangedFile, Tree};
+use tidegate_sdk::repo::{self, ChangedFile, Tree};
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_text::words;
 
@@ -23,6 +23,8 @@ pub fn add(sources: &mut [Source]) {
     let unmounted = unchanged_files_only_in(&old, &new, sources);
     old.extend(also_among(base.routes.under(&newly_mounted), &new));
     new.extend(also_among(head.routes.under(&unmounted), &old));
+
+    respell_where_case_is_ignored(&mut old, &new);
 
     let [was_served, is_served] = [&old, &new].map(|routes| endpoints(routes));
     let mut gone: Vec<&Route> = old.iter().filter(|route| !is_served.contains(&route.endpoint)).collect();
@@ -113,6 +115,27 @@ fn unchanged_files_only_in(ours: &[Route], theirs: &[Route], sources: &[Source])
     others.extend(sources.iter().flat_map(|source| [&source.file.path, source.file.base_path()]));
     let paths = ours.iter().map(|route| &route.path).filter(|path| !others.contains(path.as_str()));
     words::distinct(paths.cloned())
+}
+
+/// Gives an older route the letters of the one that took its place, if both answer the same requests.
+fn respell_where_case_is_ignored(old: &mut [Route], new: &[Route]) {
+    let in_lower_case = |route: &Route| route.endpoint.to_string().to_lowercase();
+    let by_letters: HashMap<String, &Route> = new.iter().map(|route| (in_lower_case(route), route)).collect();
+    let mut ignoring: HashMap<&str, bool> = HashMap::new();
+    for route in old {
+        if let Some(same) = by_letters.get(&in_lower_case(route))
+            && same.endpoint != route.endpoint
+            && *ignoring.entry(&same.path).or_insert_with(|| ignores_case(&same.path))
+        {
+            route.endpoint = same.endpoint.clone();
+        }
+    }
+}
+
+/// Express does unless it is told not to. Other routers take a setting or a middleware, whose name says so.
+fn ignores_case(path: &str) -> bool {
+    let text = words::parts(&repo::text(Tree::Head, path).unwrap_or_default()).join(" ");
+    text.contains("case insensitive") || (words::contains(&text, "express") && !text.contains("case sensitive"))
 }
 
 fn endpoints(routes: &[Route]) -> BTreeSet<&Endpoint> {

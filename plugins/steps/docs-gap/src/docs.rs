@@ -6,13 +6,19 @@ use std::collections::HashMap;
 
 use tidegate_analysis::roles;
 use tidegate_analysis::routes::Endpoint;
-use tidegate_markdown::{Document, Library};
+use tidegate_markdown::{Document, Heading, Library};
 use tidegate_sdk::repo::{self, Matching, Tree};
 use tidegate_text::{paths, words};
 
 /// What a folder of pages may be called.
 const PAGE_FOLDERS: &[&str] =
     &["docs", "doc", "documentation", "website", "site", "book", "guide", "guides", "manual", "wiki"];
+
+/// A section that sends its readers elsewhere is no longer than this.
+const MAX_POINTER_LINES: usize = 16;
+/// The text of a link or a heading with which a README sends its readers to the manual.
+const TITLES_OF_A_MANUAL: &[&str] =
+    &["documentation", "full documentation", "docs", "read the docs", "guide", "user guide", "api reference"];
 
 /// Markup other than Markdown is searched as text, so that what it documents is not called missing.
 pub struct Docs {
@@ -81,6 +87,21 @@ impl Docs {
             by_folder
         });
         paths::ancestors(source).find_map(|folder| readmes.get(folder))
+    }
+
+    /// Whether a README links to a manual that is kept on another site.
+    pub fn has_manual_elsewhere(&mut self, readme: &str) -> bool {
+        let document = self.library.document(readme).unwrap_or_default();
+        let text = document.text.to_lowercase();
+        let only_links = |heading: &Heading| {
+            let (first, last) = document.section_around(heading.line);
+            let section = words::lines(&text, first, last);
+            section.lines().count() <= MAX_POINTER_LINES && section.contains("http")
+        };
+        TITLES_OF_A_MANUAL.iter().any(|title| {
+            let mut headings = document.headings.iter().filter(|heading| heading.text.eq_ignore_ascii_case(title));
+            text.contains(&format!("[{title}](http")) || headings.any(only_links)
+        })
     }
 
     /// For each name, the docs that use it as a name, not as an ordinary word.

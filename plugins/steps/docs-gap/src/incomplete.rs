@@ -3,7 +3,7 @@
 use tidegate_analysis::change::{Change, File, full_name, is_callable};
 use tidegate_analysis::kinds::INCOMPLETE_DOC;
 use tidegate_analysis::roles;
-use tidegate_markdown::{Document, Heading};
+use tidegate_markdown::{Code, Document, Heading};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
 use tidegate_text::{paths, words};
 
@@ -40,13 +40,18 @@ fn incomplete(path: &str, line: u32, message: String) -> Finding {
 fn empty_sections(file: &File, document: &Document) -> Vec<Finding> {
     let mut findings = Vec::new();
     for heading in &document.headings {
-        if file.diff.adds_line(heading.line) && is_empty(heading, document) {
+        if file.diff.adds_line(heading.line) && is_empty(heading, document) && !is_reworded(file, heading) {
             let message = format!("The new section \"{}\" has no content.", heading.text);
             let finding = incomplete(file.path(), heading.line, message);
             findings.push(finding.key(&heading.text).advice("Write it, or take it out."));
         }
     }
     findings
+}
+
+/// Its line took the place of one other, so the section is as full as it was.
+fn is_reworded(file: &File, heading: &Heading) -> bool {
+    file.diff.hunks.iter().any(|hunk| hunk.new_start == heading.line && hunk.new_lines == 1 && hunk.old_lines == 1)
 }
 
 fn is_empty(heading: &Heading, document: &Document) -> bool {
@@ -120,7 +125,9 @@ fn unexplained_parameters<'a>(symbol: &'a ChangedSymbol, mentions: &[Mention], d
     let mut missing: Vec<&str> = required.flat_map(|parameter| words::words(&parameter.name)).collect();
     for mention in mentions {
         let Some(document) = docs.library.document(&mention.path) else { continue };
-        if document.code.iter().any(|code| code.in_block && words::contains(&code.text, &symbol.name)) {
+        // Among other words in a span, as in `shop repair cart`, it is a command of the same name.
+        let is_an_example = |code: &Code| code.in_block || code.text.contains(&format!(" {} ", symbol.name));
+        if document.code.iter().any(|code| is_an_example(code) && words::contains(&code.text, &symbol.name)) {
             return Vec::new();
         }
         let text = document.text.to_lowercase();

@@ -11,6 +11,7 @@ mod openapi;
 mod peers;
 mod placement;
 mod public;
+mod served_anyway;
 mod stale;
 mod vanished;
 
@@ -45,7 +46,12 @@ impl Step for DocsGap {
         let linked: HashSet<_> = findings.iter().map(|link| (link.path.clone(), link.line)).collect();
         gone.retain(|name| !name.fixes.is_empty() || !linked.contains(&(name.path.clone(), name.line)));
         findings.extend(gone);
-        findings.extend(stale::find(&change, &mut docs));
+        // One edit mends a line, however many of the change's values it has.
+        let mut reported: HashSet<_> = findings.iter().map(|other| (other.path.clone(), other.line)).collect();
+        let mut stale = stale::find(&change, &mut docs);
+        stale.sort_by_key(|finding| finding.priority as u8);
+        stale.retain(|finding| reported.insert((finding.path.clone(), finding.line)) || !finding.fixes.is_empty());
+        findings.extend(stale);
         let for_openapi = openapi::find(&change);
         let mut missing = missing::find(&change, &mut docs);
         missing.retain(|finding| for_openapi.iter().all(|other| other.symbol != finding.symbol));

@@ -10,6 +10,7 @@ use tidegate_text::{paths, words};
 
 use crate::docs::{self, longest_word};
 use crate::link_repair::{self, Breakage};
+use crate::served_anyway;
 
 pub fn find(change: &Change, head: &mut Library) -> Vec<Finding> {
     let mut checker = Checker { change, base: Library::new(Tree::Base), head };
@@ -65,12 +66,31 @@ impl Checker<'_> {
             match findings.iter_mut().find(|finding| finding.key == link.target) {
                 Some(known) => {
                     known.evidence.push(format!("Also on line {}.", link.line));
-                    known.fixes.extend(fix(page, link, &breakage));
+                    if known.priority != Priority::Low {
+                        known.fixes.extend(fix(page, link, &breakage));
+                    }
                 }
-                None => findings.push(finding(page, &document, link, &breakage)),
+                None => {
+                    let mut finding = finding(page, &document, link, &breakage);
+                    if let Some(why) = self.why_it_may_work(page, old_page, link) {
+                        finding.priority = Priority::Low;
+                        finding.evidence.push(why);
+                        finding.fixes.clear();
+                    }
+                    findings.push(finding);
+                }
             }
         }
         findings
+    }
+
+    /// For a link whose file is missing.
+    fn why_it_may_work(&mut self, page: &str, old_page: &str, link: &Link) -> Option<String> {
+        let missing = match (self.head.resolve(page, link), self.base.resolve(old_page, link)) {
+            (Resolution::Broken(Broken::NoFile(path)), _) | (Resolution::Unverified, Resolution::Found(path)) => path,
+            _ => return None,
+        };
+        served_anyway::why(link, &missing)
     }
 
     /// None for a link that works, or that was broken before the change.

@@ -72,7 +72,10 @@ pub fn find(change: &Change, docs: &mut Docs) -> Vec<Finding> {
         items.sort_by_key(|item| item.for_users as u8);
         let gap = FileGap { file, items, came_with_docs: commits_with_docs.contains(&&file.messages), is_weighed };
         let folder = docs.folder_for(file.path()).map(String::from);
-        let for_readme = readme.and_then(|readme| gap.readme_finding(&readme, folder.is_some()));
+        let for_readme = readme.and_then(|readme| {
+            let has_other_manual = folder.is_some() || docs.has_manual_elsewhere(&readme);
+            gap.readme_finding(&readme, has_other_manual)
+        });
         findings.extend(for_readme.or_else(|| gap.page_finding(&folder?, docs)));
     }
     findings
@@ -140,13 +143,13 @@ impl FileGap<'_> {
         placement::pages_for(&[self.file], &item.peers.mentions, docs).into_iter().find(|page| page.is_tied)
     }
 
-    fn readme_finding(&self, readme: &str, has_docs_folder: bool) -> Option<Finding> {
-        let wanted: Vec<&Item> = self.items.iter().filter(|item| has_docs_folder || !item.is_in_other_docs).collect();
+    fn readme_finding(&self, readme: &str, has_other_manual: bool) -> Option<Finding> {
+        let wanted: Vec<&Item> = self.items.iter().filter(|item| has_other_manual || !item.is_in_other_docs).collect();
         let first = *wanted.first()?;
         let peers = &first.peers.mentions;
         let listed = names_of(peers.iter().filter(|mention| mention.path == readme));
-        // With a docs folder, the README is the place only if it lists most things of this sort.
-        if has_docs_folder && (listed.len() < 2 || listed.len() * 2 < names_of(peers).len()) {
+        // Beside another manual, the README is the place only if it lists most things of this sort.
+        if has_other_manual && (listed.len() < 2 || listed.len() * 2 < names_of(peers).len()) {
             return None;
         }
         let names = self.names(&wanted);

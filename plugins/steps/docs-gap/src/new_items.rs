@@ -59,7 +59,7 @@ pub fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut In
     }
     let owners: Vec<Target> = all.iter().map(|added| added.owner.clone()).collect();
     for (added, uses) in all.iter_mut().zip(usage::direct_uses(&mut interface.modules, &owners)) {
-        added.is_used_inside = uses.iter().any(|found| roles::is_source(&found.path));
+        added.is_used_inside = uses.iter().any(|found| roles::is_source(&found.path)) || added.only_serves_its_file();
     }
     let names: Vec<String> = all.iter().map(|added| added.symbol.name.clone()).collect();
     for (added, mentions) in all.iter_mut().zip(docs.mentioning(&names)) {
@@ -89,7 +89,9 @@ impl Added<'_> {
         let is_public =
             if is_outside_code { self.file.changes_behaviour() } else { is_feature && self.is_offered(interface) };
         // Error codes are listed, however internal their file.
-        let joins_a_list = self.mentions.is_empty() && peers.are_listed() && self.file.changes_behaviour();
+        let may_be_listed = is_outside_code || self.is_a_code_or_an_error() || (is_feature && kind != "type");
+        let joins_a_list =
+            may_be_listed && self.mentions.is_empty() && peers.are_listed() && self.file.changes_behaviour();
         if !is_public && !joins_a_list {
             return ForUsers::No;
         }
@@ -104,6 +106,21 @@ impl Added<'_> {
             return if is_first_of_its_kind && is_feature { ForUsers::Likely } else { ForUsers::Perhaps };
         }
         if is_feature && kind != settings::OPTION { ForUsers::Surely } else { ForUsers::Likely }
+    }
+
+    /// A class that other code of its file now uses holds that code's data.
+    fn only_serves_its_file(&self) -> bool {
+        if self.symbol.kind != "class" || self.file.is_added() {
+            return false;
+        }
+        let text = repo::text(Tree::Head, self.file.path()).unwrap_or_default();
+        let mut others = self.file.present_symbols().filter(|other| other.name != self.symbol.name);
+        others.any(|other| words::contains(&words::lines(&text, other.line, other.end_line), &self.symbol.name))
+    }
+
+    fn is_a_code_or_an_error(&self) -> bool {
+        let name = &self.symbol.name;
+        self.symbol.kind == "constant" || !name.contains(char::is_lowercase) || name.ends_with("Error")
     }
 
     /// Users can call it. Where the project declares no interface, a function that it never calls must be for them.

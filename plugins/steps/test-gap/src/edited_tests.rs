@@ -105,7 +105,8 @@ impl EditedTests {
             let Some(names) = edited_names(file, &outline) else { continue };
             let direct = files_used_by(file.path(), &outline, modules);
             may_check_anything |= drives_from_outside(&names, &direct);
-            let acts_as_a_user = vocabulary(|words| words.black_box_names).any(|name| names.contains(name));
+            let acts_as_a_user = roles::is_end_to_end(file.path())
+                || vocabulary(|words| words.black_box_names).any(|name| names.contains(name));
             tests.push(EditedTest { path: file.path().into(), names, direct, acts_as_a_user, reached: None });
         }
         Self { tests, ties: None, may_check_anything }

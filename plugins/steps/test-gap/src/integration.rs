@@ -1,16 +1,19 @@
 //! INTEGRATION_GAP: a new route that no test requests.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::kinds::INTEGRATION_GAP;
-
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_analysis::routes::Routes;
 use tidegate_analysis::routes::requests::{self, Request};
 use tidegate_analysis::usage::Use;
+use tidegate_analysis::{roles, search};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{Finding, Priority, SymbolChange};
+use tidegate_text::words;
 
 use crate::habits::Habits;
 use crate::placement::Placer;
@@ -21,10 +24,19 @@ const MAX_PEERS: usize = 30;
 pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<Finding> {
     let added: Vec<_> = change.routes().filter(|(_, route)| route.change == SymbolChange::Added).collect();
     let endpoints: Vec<Endpoint> = added.iter().map(|(_, route)| Endpoint::parse(&route.name)).collect();
-    let requests = requests::near(&endpoints);
+    if added.is_empty() {
+        return Vec::new();
+    }
+    let mut requests = requests::near(&endpoints);
+    // The search goes by the path's own letters, and the change's tests may have others.
+    let mut edited: Vec<String> = change.files.iter().map(|file| file.path().into()).collect();
+    edited.retain(|path| roles::is_test(path) && requests.iter().all(|request| request.path != *path));
+    requests.extend(requests::in_files(edited));
     let mut findings = Vec::new();
     let mut priorities = BTreeMap::new();
     let mut texts = BTreeMap::new();
+    let has_browser_tests =
+        LazyCell::new(|| repo::files(Tree::Head, &[]).iter().any(|path| roles::is_end_to_end(path)));
     for ((file, route), endpoint) in added.into_iter().zip(&endpoints) {
         let text = texts.entry(file.path()).or_insert_with(|| repo::text(Tree::Head, file.path()));
         if is_requested(endpoint, file, text.as_deref(), &requests, modules) {
@@ -32,18 +44,41 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         }
         let place = placer.place(file, &[route], &similar_requests(endpoint, &requests), modules);
         let message = format!("The route `{}` is new, and no test requests it.", route.name);
-        let priority = *priorities.entry(file.path()).or_insert_with(|| priority_in(file, modules));
+        let mut priority = *priorities.entry(file.path()).or_insert_with(|| priority_in(file, modules));
+        let mut evidence = place.evidence;
+        if *has_browser_tests && let Some(page) = other_code_naming(endpoint, file) {
+            if change.files.iter().any(|other| roles::is_end_to_end(other.path())) {
+                priority = Priority::Low;
+            } else if priority == Priority::High {
+                priority = Priority::Medium;
+            }
+            evidence.push(format!("{page} names it, so a browser test may request it through a page."));
+        }
         findings.push(
             Finding::new(INTEGRATION_GAP, priority, file.path(), message)
                 .line(route.line)
                 .symbol(&route.name)
                 .confidence(90)
                 .advice(format!("Request it in {}, and check the status and body.", place.path))
-                .evidence(place.evidence)
+                .evidence(evidence)
                 .suggest(place.path),
         );
     }
     findings
+}
+
+/// A file of the product, other than the route's own, that has its whole path.
+fn other_code_naming(endpoint: &Endpoint, file: &File) -> Option<String> {
+    let path = endpoint.path();
+    let fixed = path.split('{').next()?.trim_matches('/');
+    // One word alone may be anything.
+    if !fixed.contains('/') {
+        return None;
+    }
+    let clues: Vec<String> = words::distinct(words::words(fixed)).into_iter().map(String::from).collect();
+    let mut holders = search::files_with_all(&clues, &roles::code_globs());
+    holders.retain(|other| other != file.path() && !roles::is_test_side(other));
+    holders.into_iter().find(|other| repo::text(Tree::Head, other).is_some_and(|text| words::contains(&text, fixed)))
 }
 
 fn priority_in(file: &File, modules: &mut Modules) -> Priority {
@@ -73,7 +108,9 @@ fn is_requested(
     requests: &[Request],
     modules: &mut Modules,
 ) -> bool {
-    if requests.iter().any(|request| endpoint.serves(&request.endpoint)) {
+    // A test that writes the path in other letters would fail, unless the router ignores their case.
+    let wanted = in_lower_case(endpoint);
+    if requests.iter().any(|request| wanted.serves(&in_lower_case(&request.endpoint))) {
         return true;
     }
     // Where the prefix comes from another file, a test may mount the router alone and request only the rest.
@@ -85,6 +122,11 @@ fn is_requested(
     });
     let first_segment = format!("/{}", endpoint.fixed_segments().next().unwrap_or_default());
     is_rest_requested && text.is_some_and(|text| !text.contains(&first_segment))
+}
+
+fn in_lower_case(endpoint: &Endpoint) -> Endpoint {
+    let segments = endpoint.segments.iter().map(|segment| segment.to_lowercase()).collect();
+    Endpoint { method: endpoint.method.clone(), segments }
 }
 
 /// The requests that have the route's last fixed segment. Their files are likely homes for its test.

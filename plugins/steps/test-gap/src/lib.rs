@@ -8,6 +8,7 @@ mod naming;
 mod new_file;
 mod one_per_cause;
 mod placement;
+mod slight_fixes;
 mod stale;
 mod suite;
 mod untested;

@@ -14,12 +14,14 @@ use tidegate_analysis::{roles, settings};
 use tidegate_languages::TEST_LAYOUTS;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
+use tidegate_sdk::syntax::{self, Part, Symbol};
 use tidegate_text::words;
 
 use crate::edited_tests::EditedTests;
 use crate::habits::Habits;
 use crate::one_per_cause::{self, Candidate};
 use crate::placement::{Place, Placer};
+use crate::slight_fixes;
 use crate::weighing::{self, Facts, Need, Tested};
 
 const MAX_NEW_SYMBOLS_PER_FILE: usize = 10;
@@ -129,8 +131,7 @@ fn gaps_of(file: &File) -> Vec<Gap<'_>> {
     let adds_a_route = file.symbols(SymbolChange::Added).any(|symbol| symbol.kind == ROUTE);
 
     let mut gaps = Vec::new();
-    let added = symbols.iter().filter(|symbol| symbol.change == SymbolChange::Added);
-    for symbol in added.filter(|symbol| symbol.exported && is_callable(symbol)).take(MAX_NEW_SYMBOLS_PER_FILE) {
+    for symbol in new_code_for_others(file, &symbols).into_iter().take(MAX_NEW_SYMBOLS_PER_FILE) {
         gaps.push(Gap { need: Need::Added, file, symbols: vec![symbol] });
     }
     symbols.retain(|symbol| symbol.change != SymbolChange::Added);
@@ -144,6 +145,19 @@ fn gaps_of(file: &File) -> Vec<Gap<'_>> {
         gaps.push(Gap { need: Need::Changed, file, symbols });
     }
     gaps
+}
+
+/// The new functions and classes that other files can use, but for those that were there already and are only exported.
+fn new_code_for_others<'a>(file: &File, symbols: &[&'a ChangedSymbol]) -> Vec<&'a ChangedSymbol> {
+    let mut new = symbols.to_vec();
+    new.retain(|symbol| symbol.change == SymbolChange::Added && symbol.exported && is_callable(symbol));
+    if !new.is_empty()
+        && let Some(before) = syntax::outline_of(Tree::Base, file.diff.base_path(), &[Part::Symbols])
+    {
+        let is_same = |old: &Symbol, symbol: &ChangedSymbol| old.name == symbol.name && old.parent == symbol.parent;
+        new.retain(|symbol| !before.symbols.iter().any(|old| !old.exported && is_same(old, symbol)));
+    }
+    new
 }
 
 /// Code that runs comes first, then code that was there before, then what was edited most.
@@ -260,17 +274,16 @@ impl Gap<'_> {
             file.effect()
         };
         let is_fix = self.need == Need::Fixed;
+        let is_upkeep = !is_fix && file.all_messages(|message| message.reads_as_upkeep());
         Facts {
             need: self.need,
             effect,
             tested: self.how_tested(uses, place, habits, placer),
             habit: habits.nearby,
             has_type_tests: effect == Effect::Types && checks_types(&place.path),
-            is_stated: if is_fix { file.is_stated_fix() } else { file.is_stated_feature() },
-            is_likely: if is_fix { self.is_likely_a_fix() } else { self.is_likely_a_feature() },
-            is_beyond_tests: is_fix
-                && !file.messages.is_empty()
-                && file.parsed_messages().all(|message| message.is_beyond_tests()),
+            is_stated: if is_fix { file.is_stated_fix() } else { file.is_stated_feature() && !is_upkeep },
+            is_likely: if is_fix { self.is_likely_a_fix() } else { self.is_likely_a_feature() && !is_upkeep },
+            is_beyond_tests: is_fix && slight_fixes::is_slight(file),
             is_in_doubt: file.class.not_analysed.is_some()
                 || file.parsed_messages().all(|message| message.reads_as_no_fix()),
         }

@@ -38,7 +38,7 @@ pub struct Facts {
     pub is_stated: bool,
     /// The subject does not, and yet the rest of the message and the edit leave little doubt.
     pub is_likely: bool,
-    /// The message says that the fault is one which an ordinary test would not see.
+    /// The message or the edit says that the fault is one which an ordinary test would not see.
     pub is_beyond_tests: bool,
     /// Its file could not be parsed, or its message is that of a fix only by its prefix.
     pub is_in_doubt: bool,

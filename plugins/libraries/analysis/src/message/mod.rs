@@ -7,8 +7,8 @@ mod vocabulary;
 use tidegate_text::words;
 
 use vocabulary::{
-    ABOUT_USE, AFTER_TEST, BEYOND_TESTS, CUES, FILLERS, FIX_WORDS, LINT_PHRASES, NEVER_BUGS, NO_BUGS_WHEN_FIXED,
-    NO_CHANGE_PHRASES, OUTRIGHT, PLACES_OF_TEXT, TOOLCHAINS, TYPING_PHRASES,
+    ABOUT_USE, AFTER_TEST, BEYOND_TESTS, BEYOND_TESTS_PHRASES, CUES, FILLERS, FIX_WORDS, LINT_PHRASES, NEVER_BUGS,
+    NO_BUGS_WHEN_FIXED, NO_CHANGE_PHRASES, OUTRIGHT, PLACES_OF_TEXT, SILENCING_VERBS, TOOLCHAINS, TYPING_PHRASES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,7 +62,10 @@ impl<'a> Message<'a> {
         all.retain(|word| !FIX_WORDS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
         let is_tool = |word: &str| crate::languages::in_vocabulary(word, |words| words.tidying_tools);
         let first_two = &all[..all.len().min(2)];
+        let silences = all.first().is_some_and(|verb| SILENCING_VERBS.contains(&verb.as_str()));
         self.names_only_slips()
+            || (silences && all.iter().any(|word| is_tool(word) || word.starts_with("lint")))
+            || matches!(first_two, [state, what] if matches!(state.as_str(), "failing" | "broken") && what == "tests")
             || first_two.iter().any(|word| is_tool(word))
             || (first_two.iter().any(|word| word == "deprecated") && has_any_word(self.subject, ABOUT_USE))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
@@ -126,6 +129,15 @@ impl<'a> Message<'a> {
         }
     }
 
+    /// Whatever its prefix, its scope or its subject names a tidy-up, or a newer version of a dependency.
+    pub fn reads_as_upkeep(&self) -> bool {
+        let subject = self.subject.to_lowercase();
+        let tidy = self.leaning(Intent::Tidy);
+        (tidy >= OUTRIGHT && self.leaning(Intent::Feature) == 0.0)
+            || matches!(self.scope, "refactor" | "deps")
+            || ["bump ", "update to ", "upgrade to "].iter().any(|start| subject.starts_with(start))
+    }
+
     /// Some projects call every small commit a fix, and the rest of the subject then shows what it is.
     pub fn reads_as_no_fix(&self) -> bool {
         self.leaning(Intent::Feature).max(self.leaning(Intent::Tidy)) > self.leaning(Intent::Fix)
@@ -176,8 +188,11 @@ impl<'a> Message<'a> {
     }
 
     pub fn is_beyond_tests(&self) -> bool {
-        // "ReDoS" is one word.
-        has_any_word(&self.subject.to_lowercase(), BEYOND_TESTS)
+        // "ReDoS" is one word, and so is "ios11" but for its number.
+        let subject = self.subject.to_lowercase().replace(char::is_numeric, " ");
+        has_any_word(&subject, BEYOND_TESTS)
+            || has_any_phrase(self.subject, BEYOND_TESTS_PHRASES)
+            || self.names_a_toolchains_version()
     }
 
     pub fn deprecates(&self) -> bool {

@@ -43,8 +43,19 @@ pub const NO_CHANGE_PHRASES: &[&str] = &[
 ];
 /// Anywhere in a part of a subject.
 pub const NEVER_BUGS: &[&str] = &["typo", "typos", "spelling", "misspelling", "misspelled", "grammar"];
-pub const PLACES_OF_TEXT: &[&str] =
-    &["comments", "names", "docs", "docstrings", "documentation", "readme", "changelog", "examples", "tests"];
+pub const PLACES_OF_TEXT: &[&str] = &[
+    "comment",
+    "comments",
+    "name",
+    "names",
+    "docs",
+    "docstrings",
+    "documentation",
+    "readme",
+    "changelog",
+    "examples",
+    "tests",
+];
 /// In a fix's subject, these say that the fault shows only on a clock, with another toolchain, or not at all.
 pub const BEYOND_TESTS: &[&str] = &[
     "redos",
@@ -58,7 +69,16 @@ pub const BEYOND_TESTS: &[&str] = &[
     "harmless",
     "theoretical",
     "cosmetic",
+    "timing",
+    "safari",
+    "ios",
+    "firefox",
 ];
+/// The same, in several words.
+pub const BEYOND_TESTS_PHRASES: &[&str] =
+    &["compatibility with", "compatible with", "reference error", "vulnerability warning"];
+/// As the first word of a subject that names a linter or its warning.
+pub const SILENCING_VERBS: &[&str] = &["suppress", "silence", "satisfy", "appease"];
 pub const TOOLCHAINS: &[&str] =
     &["go", "python", "node.js", "nodejs", "node", "typescript", "java", "jdk", "rust", "ie"];
 /// As the first thing that a subject names, or as its scope.

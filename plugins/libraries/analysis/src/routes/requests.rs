@@ -29,7 +29,11 @@ pub fn near(endpoints: &[Endpoint]) -> Vec<Request> {
             None => query.extend(REQUEST_WORDS.iter().map(|word| word.to_string())),
         }
     }
-    let mut paths = search::files_with_any(&words::distinct(query), &roles::code_globs());
+    in_files(search::files_with_any(&words::distinct(query), &roles::code_globs()))
+}
+
+/// Those of the tests among some files.
+pub fn in_files(mut paths: Vec<String>) -> Vec<Request> {
     paths.retain(|path| roles::is_test_side(path) || roles::has_inline_tests(path));
 
     let mut requests = Vec::new();

@@ -66,7 +66,13 @@ fn old_call(change: &Change, function: &Function, test: &str, name: &str) -> Opt
             && fits(call, &symbol.old_parameters, keywords)
             && !overloads.iter().chain([&symbol.parameters]).any(|parameters| fits(call, parameters, keywords))
     })?;
-    let is_error = languages::semantics(file.path()).checks_argument_count(file.path()) || file.is_stated_breaking();
+    let is_checked = languages::semantics(file.path()).checks_argument_count(file.path());
+    // Whoever wrote a call of the new kind beside the old ones has kept those on purpose.
+    let is_new = |call: &Call| call.name == name && edit.is_some_and(|edit| edit.diff.adds_line(call.line));
+    if !is_checked && outline.calls.iter().any(is_new) {
+        return None;
+    }
+    let is_error = is_checked || file.is_stated_breaking();
     // Types are not known, so a method with a common name may be another class's.
     let is_surely_it = target.owner.is_none() || words::is_compound(name);
     let priority = if is_error && is_surely_it { Priority::Critical } else { Priority::Medium };

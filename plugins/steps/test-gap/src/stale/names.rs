@@ -8,7 +8,7 @@ use tidegate_analysis::usage::{self, Target};
 use tidegate_analysis::{languages, roles, search};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, Replacement};
-use tidegate_sdk::syntax::{self, Part};
+use tidegate_sdk::syntax::{self, Part, Symbol};
 use tidegate_text::words;
 
 use super::{is_reported, stale};
@@ -85,7 +85,7 @@ fn without_declarations(name: &str, test: &str, mut lines: Vec<u32>) -> Vec<u32>
     lines
 }
 
-/// Leaves out the lines on which a top-level name is a local variable, or the method that the function became.
+/// Leaves out the lines on which a top-level name is a local variable or a parameter, or the method that the function became.
 fn lines_meaning(gone: &Gone, test: &str, mut lines: Vec<u32>, change: &Change) -> Vec<u32> {
     let text = repo::text(Tree::Head, test).unwrap_or_default();
     let Some(outline) = syntax::outline_of(Tree::Head, test, &[Part::Symbols, Part::Tests]) else { return lines };
@@ -96,8 +96,10 @@ fn lines_meaning(gone: &Gone, test: &str, mut lines: Vec<u32>, change: &Change) 
     let shadowing: Vec<u32> = declaring.filter_map(|line| scope_of(*line)).collect();
     let is_now_a_method =
         change.source_symbols().any(|(_, symbol)| symbol.name == gone.name && symbol.kind == "method");
+    let takes_it = |symbol: &Symbol| symbol.parameters.iter().any(|parameter| parameter.name == gone.name);
     lines.retain(|&line| {
-        let is_shadowed = scope_of(line).is_some_and(|scope| shadowing.contains(&scope));
+        let is_shadowed = scope_of(line).is_some_and(|scope| shadowing.contains(&scope))
+            || outline.symbols.iter().any(|symbol| symbol.holds(line) && takes_it(symbol));
         let calls_the_method = is_now_a_method && words::lines(&text, line, line).contains(&format!(".{}", gone.name));
         !is_shadowed && !calls_the_method
     });

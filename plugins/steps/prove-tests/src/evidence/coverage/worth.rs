@@ -136,8 +136,7 @@ impl Coverage<'_> {
     /// Whether a line is in an older symbol, and the commit says that it is about types.
     fn is_touched_for_types(&self, line: u32) -> bool {
         let is_older = self.file.code_symbol_at(line).is_some_and(|symbol| symbol.change != SymbolChange::Added);
-        let mut messages = self.file.parsed_messages();
-        is_older && !self.file.messages.is_empty() && messages.all(|message| message.starts_with_types())
+        is_older && self.file.all_messages(|message| message.starts_with_types())
     }
 
     /// Whether a line stands close by a warning or a mark that its code is on its way out.
