@@ -131,7 +131,7 @@ fn a_fix_for_one_version_of_a_toolchain_is_not_called_hollow() {
 #[ignore = "needs tools: run scripts/test"]
 fn an_unrun_message_that_is_only_reworked_is_a_hint() {
     let source = |line: &str, last: u32| {
-        format!("--- ship.py\ndef ship(weight):\n    if weight > 9:\n        {line}\n    return {last}\n")
+        format!("--- ship.py\ndef ship(weight):\n    if weight > {last}:\n        {line}\n    return {last}\n")
     };
     let test = |cost: u32| {
         format!("--- test_ship.py\nfrom ship import ship\n\n\ndef test_ship():\n    assert ship(3) == {cost}\n")
@@ -282,6 +282,29 @@ fn code_that_was_untested_before_is_no_new_gap() {
     let gaps = report.list("findings").iter().filter(|found| found["kind"] == "UNIT_GAP" && found["state"] == "open");
     let gaps: Vec<_> = gaps.map(|found| json!([found["symbol"], found["priority"]])).collect();
     assert_eq!(gaps, [json!(["label", "low"])], "{:#}", report.0);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_line_or_two_in_a_branch_that_was_untested_before_is_a_hint() {
+    let source = |limit: u32, heavy: &str, usual: u32| {
+        format!(
+            "--- ship.py\ndef rate(weight):\n    if weight > {limit}:\n        {heavy}\n    return weight * {usual}\n"
+        )
+    };
+    let test = |cost: u32| {
+        format!("--- test_ship.py\nfrom ship import rate\n\n\ndef test_rate():\n    assert rate(3) == {cost}\n")
+    };
+    let three = "tons = weight / 1000\n        fee = max(tons * 70, 90)\n        return fee + 5";
+    for (limit, heavy, priority) in [
+        (900, "return max(weight, 950) + 5", "low"),
+        (900, three, "medium"),
+        (800, "return max(weight, 950) + 5", "medium"),
+    ] {
+        let shop = python_shop(&format!("{}{}", source(900, "return weight * 2", 4), test(12)));
+        shop.commit("feat: raise the rates", &format!("{}{}", source(limit, heavy, 5), test(15)));
+        shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ const LOGGERS: &[&str] = &["console", "log", "logger", "logging", "slog", "traci
 /// A call of a function of such a name does too.
 const LOGGING_FUNCTIONS: &[&str] = &["trace", "debug", "info", "warn", "deprecate", "usedebugvalue"];
 const BRANCHING_WORDS: &[&str] = &["if", "elif", "switch", "match"];
+const ARM_WORDS: &[&str] = &["else", "case", "default", "except", "catch"];
 const TIMING_WORDS: &[&str] = &["sleep", "timeout", "deadline", "elapsed", "duration"];
 
 pub struct Exempt {
@@ -80,6 +81,12 @@ impl Exempt {
         self.with_openers(number as usize - 1).into_iter().map(|at| self.lines[at].as_str()).collect()
     }
 
+    /// The number of the line that opens the block around a line, if that is a branch.
+    pub fn branch_around(&self, number: u32) -> Option<u32> {
+        let opener = *self.with_openers(number as usize - 1).get(1)?;
+        if opens_a_branch(&self.lines[opener]) { Some(opener as u32 + 1) } else { None }
+    }
+
     /// The indexes of a line, and of each that opens a block around it.
     fn with_openers(&self, index: usize) -> Vec<usize> {
         let mut found = Vec::new();
@@ -106,6 +113,11 @@ impl Exempt {
     fn is_marking_comment(&self, line: &str) -> bool {
         line.trim_start().starts_with(['/', '#']) && self.has_mark(line)
     }
+}
+
+/// An arm that has no condition of its own counts too.
+pub fn opens_a_branch(code: &str) -> bool {
+    is_a_branch(code) || words::words(code).next().is_some_and(|first| ARM_WORDS.contains(&first))
 }
 
 fn is_a_branch(line: &str) -> bool {

@@ -5,6 +5,7 @@ use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_text::words;
 
 use super::Coverage;
+use crate::evidence::exempt::opens_a_branch;
 use crate::evidence::wording::{self, Quoted};
 
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
@@ -16,6 +17,7 @@ const CATCHING_WORDS: &[&str] = &["except", "catch", "rescue"];
 const CACHE_WORDS: &[&str] = &["cache", "cached", "memo", "memoized"];
 /// A cache is mostly used, and a deprecated path mostly taken, within so many lines of where it is named.
 const NEAR_LINES: u32 = 6;
+const MAX_FEW_STATEMENTS: usize = 2;
 
 impl Coverage<'_> {
     /// Whether a line is in an older function that no test enters. Unless the commit fixes it, the project has long done
@@ -70,11 +72,34 @@ impl Coverage<'_> {
         self.file.is_stated_fix() && is_callable(symbol) && is_whole_body
     }
 
-    /// Whether unrun lines are all of one statement, which only calls, assigns or returns what has a name. There is
-    /// little in that to get wrong.
+    /// Whether unrun lines are all of one statement or its copies, which only calls, assigns or returns what has a
+    /// name. There is little in that to get wrong.
     fn only_hands_on(&self, lines: &[u32]) -> bool {
-        let start_of = |line: &u32| self.unrun_site(*line).map_or(*line as usize, |site| site.bytes.start);
-        words::distinct(lines.iter().map(start_of)).len() == 1 && has_only_names(&self.unrun_code(lines[0]))
+        self.count_statements(lines) == 1 && has_only_names(&self.unrun_code(lines[0]))
+    }
+
+    fn count_statements(&self, lines: &[u32]) -> usize {
+        words::distinct(lines.iter().map(|line| self.unrun_code(*line))).len()
+    }
+
+    /// Whether unrun lines are a statement or two in branches that were there before. The project has long done without
+    /// a test there, and the change has only kept them in step.
+    fn are_few_in_older_branches(&self, lines: &[u32]) -> bool {
+        self.count_statements(lines) <= MAX_FEW_STATEMENTS && lines.iter().all(|line| self.is_in_an_older_branch(*line))
+    }
+
+    fn is_in_an_older_branch(&self, line: u32) -> bool {
+        if self.file.code_symbol_at(line).is_none_or(|symbol| symbol.change == SymbolChange::Added) {
+            return false;
+        }
+        let Some(site) = self.unrun_site(line) else { return false };
+        let before = &self.text[..site.bytes.start];
+        let on_its_line = before.rsplit('\n').next().unwrap_or_default();
+        if opens_a_branch(on_its_line) {
+            return self.older.has(on_its_line);
+        }
+        let first_line = before.matches('\n').count() as u32 + 1;
+        self.exempt.branch_around(first_line).is_some_and(|opener| !self.file.diff.adds_line(opener))
     }
 
     /// Whether unrun lines are all that changed in a method, and only pass on what another holds or does. A loop that
@@ -107,6 +132,7 @@ impl Coverage<'_> {
     pub fn is_slight(&self, lines: &[u32]) -> bool {
         self.only_hands_on(lines)
             || self.is_in_code_never_tested(lines[0])
+            || self.are_few_in_older_branches(lines)
             || self.is_a_short_function_beside_a_fix(lines)
     }
 
