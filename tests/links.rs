@@ -80,6 +80,12 @@ fn two_short_files_that_share_only_braces_are_no_rename() {
 }
 
 #[test]
+fn docusaurus_pages_whose_site_is_elsewhere() {
+    let repo = Repo::with("--- docs/api/_category_.json\n{}\n--- docs/api/cart.md\n# Cart");
+    assert_eq!(broken_lines(&repo.check("docs: guide", "--- docs/guide.md\n[a](./api/cart)\n[b](./api/gone.md)")), [2]);
+}
+
+#[test]
 fn a_page_that_the_sites_build_writes_is_not_surely_missing() {
     let site =
         "--- mkdocs.yml\nsite_name: x\n--- docs/guide.md\n[cli](reference/cli.md)\n--- docs/reference/cli.md\n# CLI";

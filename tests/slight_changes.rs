@@ -126,6 +126,52 @@ fn a_parameter_is_not_the_removed_function_of_its_name() {
 }
 
 #[test]
+fn a_function_that_moved_into_its_packages_tests_is_not_gone() {
+    let source = "--- cart.go\npackage cart\n\nfunc Total() int { return 1 }\n";
+    let helper = "\nfunc cartID() string { return \"a\" }\n";
+    let test = "--- cart_test.go\npackage cart\n\nfunc TestID(t *testing.T) { cartID() }\n";
+    let repo = Repo::with(&format!("--- go.mod\nmodule cart\n{test}{source}{helper}"));
+    repo.check("refactor: drop ids", &format!("{source}--- ids_test.go\npackage cart\n{helper}")).none("STALE_TEST");
+}
+
+#[test]
+fn a_doc_that_names_another_modules_class_does_not_name_the_removed_one() {
+    let kept = "--- shop/tls.py\nimport ssl\n\n\ndef make():\n    return ssl.SSLContext()\n";
+    for (module, findings) in [("ssl", 0), ("shop", 1)] {
+        let repo = Repo::with(&format!(
+            "--- README.md\nIt is a `{module}.SSLContext`.\n{kept}\n\nclass SSLContext:\n    pass\n"
+        ));
+        assert_eq!(repo.check("feat!: use the standard one", kept).all("BROKEN_LINK").len(), findings, "{module}");
+    }
+}
+
+#[test]
+fn a_constructor_in_a_doc_is_that_of_its_sections_class() {
+    let source = "--- shop/cart.py\nclass Cart:\n    def __init__(self, items, tax):\n        self.items = items\n";
+    for (class, findings) in [("Order", 0), ("Cart", 1)] {
+        let repo = Repo::with(&format!("--- docs/api.md\n# API\n\n## {class}\n\n`__init__(a, b)`\n{source}"));
+        let report = repo.check("feat: drop tax", &source.replace(", tax", ""));
+        assert_eq!(report.0["findings"].to_string().matches("the old way").count(), findings, "{class}");
+    }
+}
+
+#[test]
+fn what_is_marked_internal_needs_no_doc() {
+    for (comment, findings) in [("Takes a share off.", 1), ("@internal", 0)] {
+        let source = DISCOUNT.replace("export", &format!("/** {comment} */\nexport"));
+        assert_eq!(shop().check("feat: discounts", &source).all("NEW_DOC_NEEDED").len(), findings, "{comment}");
+    }
+}
+
+#[test]
+fn a_fix_to_a_translation_is_a_hint() {
+    let source = "--- src/locales/fr.js\nexport const label = () => 'non-optionnel';\n";
+    let test = "--- test/fr.test.js\nimport { label } from '../src/locales/fr.js';\ntest('says', () => label());\n";
+    let report = Repo::with(&format!("{source}{test}")).check("fix: no hyphen", &source.replace("non-", "non "));
+    report.has("REGRESSION_GAP", "priority=low");
+}
+
+#[test]
 fn a_fix_may_come_with_an_end_to_end_test_alone() {
     let test = "--- test/e2e/totals.test.js\ntest('counts', () => assert.equal(ask('/total'), 6));\n";
     shop().check("fix: count quantity", &format!("{FIX}{test}")).none("REGRESSION_GAP");

@@ -64,6 +64,10 @@ impl Site {
         if paths::is_under(page, &paths::join(folder, "docs")) && has_docusaurus(tree, folder) {
             return Some(Self { renderer: Renderer::Docusaurus, root: folder.into() });
         }
+        // The pages of a Docusaurus site that is set up in another repository.
+        if paths::name(folder) == "docs" && has_categories(tree, folder) {
+            return Some(Self { renderer: Renderer::Docusaurus, root: paths::folder(folder).into() });
+        }
         // At the root, a generator's file says nothing about the README beside it.
         if paths::folder(page).is_empty() {
             return None;
@@ -102,6 +106,10 @@ fn vitepress_site(tree: Tree, folder: &str) -> Option<Site> {
 /// Its configuration is beside `docs`, or in `website` beside that.
 fn has_docusaurus(tree: Tree, folder: &str) -> bool {
     has_any(tree, folder, &DOCUSAURUS) || has_any(tree, &paths::join(folder, "website"), &DOCUSAURUS)
+}
+
+fn has_categories(tree: Tree, folder: &str) -> bool {
+    !repo::files(tree, &[paths::join(&paths::as_glob(folder), "*/_category_.{json,yml}")]).is_empty()
 }
 
 fn has_own_anchors(config: &str) -> bool {

@@ -89,10 +89,10 @@ impl Added<'_> {
         let is_public =
             if is_outside_code { self.file.changes_behaviour() } else { is_feature && self.is_offered(interface) };
         // Error codes are listed, however internal their file.
-        let may_be_listed = is_outside_code || self.is_a_code_or_an_error() || (is_feature && kind != "type");
+        let may_be_listed = is_outside_code || self.is_a_code_or_an_error() || (is_feature && !self.is_a_helper());
         let joins_a_list =
             may_be_listed && self.mentions.is_empty() && peers.are_listed() && self.file.changes_behaviour();
-        if !is_public && !joins_a_list {
+        if (!is_public && !joins_a_list) || self.is_marked_internal() {
             return ForUsers::No;
         }
         if !is_outside_code && self.is_published_from_its_comment(docs) {
@@ -116,6 +116,18 @@ impl Added<'_> {
         let text = repo::text(Tree::Head, self.file.path()).unwrap_or_default();
         let mut others = self.file.present_symbols().filter(|other| other.name != self.symbol.name);
         others.any(|other| words::contains(&words::lines(&text, other.line, other.end_line), &self.symbol.name))
+    }
+
+    /// A type, or a function or a class that the project's own code uses.
+    fn is_a_helper(&self) -> bool {
+        self.symbol.kind == "type" || (self.symbol.parent.is_none() && is_callable(self.symbol) && self.is_used_inside)
+    }
+
+    fn is_marked_internal(&self) -> bool {
+        let Some(outline) = syntax::outline_of(Tree::Head, self.file.path(), &[Part::Symbols]) else { return false };
+        let mut own =
+            outline.symbols.iter().filter(|any| any.name == self.symbol.name && any.parent == self.symbol.parent);
+        own.any(|any| any.doc.contains("@internal"))
     }
 
     fn is_a_code_or_an_error(&self) -> bool {

@@ -6,7 +6,7 @@ use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::routes::Endpoint;
 use tidegate_analysis::{roles, search};
 use tidegate_markdown::Document;
-use tidegate_sdk::repo::Tree;
+use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, Replacement};
 use tidegate_sdk::syntax::{self, FileOutline, Part};
 use tidegate_text::{paths, words};
@@ -155,7 +155,8 @@ fn finding(change: &Change, docs: &mut Docs, gone: &Gone, mention: &Mention) -> 
     let document = docs.library.document(path)?;
     let mut lines = mention.lines.clone();
     lines.retain(|&line| {
-        !change.adds_line(path, line) && !acknowledges(&words::lines(&document.text, line, line), gone)
+        let text = words::lines(&document.text, line, line);
+        !change.adds_line(path, line) && !acknowledges(&text, gone) && !names_only_a_namesake(&text, gone)
     });
     let (&first, others) = lines.split_first()?;
 
@@ -200,6 +201,16 @@ fn acknowledges(text: &str, gone: &Gone) -> bool {
     }
     // A route is named by its path, without the method.
     gone.successor.is_some_and(|new| words::contains(text, new.rsplit(' ').next().unwrap_or(new)))
+}
+
+/// As in `ssl.Context`, where the file that had a `Context` of its own still uses that of `ssl`.
+fn names_only_a_namesake(text: &str, gone: &Gone) -> bool {
+    let source = repo::text(Tree::Head, gone.file.path()).unwrap_or_default();
+    let is_of_another_module = |start: usize| {
+        let module = text[..start].strip_suffix('.').and_then(|before| words::words(before).last());
+        module.is_some_and(|module| words::contains(&source, &format!("{module}.{}", gone.name)))
+    };
+    words::contains(text, gone.name) && words::positions(text, gone.name).all(is_of_another_module)
 }
 
 /// Each old and new text on a line, such that an ordinary word in the prose around it is left alone.

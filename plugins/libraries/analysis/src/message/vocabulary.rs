@@ -75,8 +75,14 @@ pub const BEYOND_TESTS: &[&str] = &[
     "firefox",
 ];
 /// The same, in several words.
-pub const BEYOND_TESTS_PHRASES: &[&str] =
-    &["compatibility with", "compatible with", "reference error", "vulnerability warning"];
+pub const BEYOND_TESTS_PHRASES: &[&str] = &[
+    "data race",
+    "race condition",
+    "compatibility with",
+    "compatible with",
+    "reference error",
+    "vulnerability warning",
+];
 /// As the first word of a subject that names a linter or its warning.
 pub const SILENCING_VERBS: &[&str] = &["suppress", "silence", "satisfy", "appease"];
 pub const TOOLCHAINS: &[&str] =

@@ -2,6 +2,7 @@
 
 use tidegate_analysis::change::{Change, File, accepts, full_name};
 use tidegate_analysis::kinds::{INCOMPLETE_DOC, STALE_DOC};
+use tidegate_analysis::languages::in_vocabulary;
 use tidegate_analysis::roles;
 use tidegate_markdown::{Code, Document};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, SymbolChange};
@@ -50,6 +51,15 @@ fn check_doc(
     let document = docs.library.document(path)?;
     let mut calls = shown_calls(&document, mention);
     calls.retain(|call| !change.adds_line(path, call.line));
+    // Every class has a constructor of that name.
+    if let Some(class) = &symbol.parent
+        && in_vocabulary(&symbol.name, |words| words.constructors)
+    {
+        calls.retain(|call| {
+            let (first, last) = document.section_around(call.line);
+            words::contains(&words::lines(&document.text, first, last), class)
+        });
+    }
     let finding = wrong_call(path, symbol, &calls).or_else(|| old_signature(path, &document, symbol, &calls))?;
     let old_signature = symbol.old_signature.as_deref().unwrap_or_default();
     let evidence =

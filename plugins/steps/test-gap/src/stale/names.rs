@@ -8,8 +8,8 @@ use tidegate_analysis::usage::{self, Target};
 use tidegate_analysis::{languages, roles, search};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report::{ChangedSymbol, Finding, Priority, Replacement};
-use tidegate_sdk::syntax::{self, Part, Symbol};
-use tidegate_text::words;
+use tidegate_sdk::syntax::{self, FileOutline, Part};
+use tidegate_text::{paths, words};
 
 use super::{is_reported, stale};
 
@@ -51,7 +51,8 @@ pub fn find(change: &Change, head: &mut Modules, lost_files: &[Finding]) -> Vec<
             if let Some(mention) = mentions.pop()
                 && !is_reported(lost_files, test, gone.file.diff.base_path())
                 && !(is_member && is_reported(&findings, test, gone.name))
-                && (is_member || is_dangling(test, gone.name, head))
+                && (is_member
+                    || (is_dangling(test, gone.name, head) && !has_moved_beside(test, gone.name, change, head)))
             {
                 let lines = if is_member {
                     without_declarations(gone.name, test, mention.lines)
@@ -74,7 +75,22 @@ fn is_still_a_namespace(gone: &Gone) -> bool {
         && !syntax::find_mentions(Tree::Head, &[gone.file.path().into()], &[gone.name.into()]).concat().is_empty()
 }
 
-/// A case that is a method is often named after the method that it tests.
+/// Whether a test that does not import the name now has it from another test of its package.
+fn has_moved_beside(test: &str, name: &str, change: &Change, head: &mut Modules) -> bool {
+    if head.get(test).imports.iter().any(|import| import.binds(name)) {
+        return false;
+    }
+    let is_beside = |path: &&str| paths::folder(path) == paths::folder(test) && roles::is_test_side(path);
+    let mut beside = change.files.iter().filter(|file| !file.is_deleted()).map(File::path).filter(is_beside);
+    beside.any(|path| head.get(path).symbols.iter().any(|symbol| symbol.name == name && symbol.parent.is_none()))
+}
+
+fn is_a_parameter(name: &str, line: u32, outline: &FileOutline) -> bool {
+    let around = outline.symbols.iter().filter(|symbol| symbol.holds(line));
+    around.flat_map(|symbol| &symbol.parameters).any(|parameter| parameter.name == name)
+}
+
+/// A case that is a method is often named after the method that it tests, and a parameter after a field.
 fn without_declarations(name: &str, test: &str, mut lines: Vec<u32>) -> Vec<u32> {
     let Some(outline) = syntax::outline_of(Tree::Head, test, &[Part::Symbols]) else { return lines };
     for namesake in outline.symbols.iter().filter(|symbol| symbol.name == name) {
@@ -82,6 +98,7 @@ fn without_declarations(name: &str, test: &str, mut lines: Vec<u32>) -> Vec<u32>
             lines.remove(first);
         }
     }
+    lines.retain(|line| !is_a_parameter(name, *line, &outline));
     lines
 }
 
@@ -96,10 +113,9 @@ fn lines_meaning(gone: &Gone, test: &str, mut lines: Vec<u32>, change: &Change) 
     let shadowing: Vec<u32> = declaring.filter_map(|line| scope_of(*line)).collect();
     let is_now_a_method =
         change.source_symbols().any(|(_, symbol)| symbol.name == gone.name && symbol.kind == "method");
-    let takes_it = |symbol: &Symbol| symbol.parameters.iter().any(|parameter| parameter.name == gone.name);
     lines.retain(|&line| {
-        let is_shadowed = scope_of(line).is_some_and(|scope| shadowing.contains(&scope))
-            || outline.symbols.iter().any(|symbol| symbol.holds(line) && takes_it(symbol));
+        let is_shadowed =
+            scope_of(line).is_some_and(|scope| shadowing.contains(&scope)) || is_a_parameter(gone.name, line, &outline);
         let calls_the_method = is_now_a_method && words::lines(&text, line, line).contains(&format!(".{}", gone.name));
         !is_shadowed && !calls_the_method
     });
