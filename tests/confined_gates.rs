@@ -297,6 +297,7 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_
         ".local/share/bank/token",
         ".local/state/bank/token",
         "snap/bank/token",
+        ".node-red/token",
     ];
     let needed = [
         "conda/lib/python",
@@ -310,6 +311,7 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_
         ".cache/a",
         ".pyenv/versions/a",
         ".config/git/ignore",
+        ".work/ignore",
         ".local/share/mise/a",
         ".versions/installs/a",
     ];
@@ -337,7 +339,8 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_
             "--- ../conda/bin/python\nx\n--- ../code/tool/.git/HEAD\nx\n--- ../code/tool/src/cli.js\nx\n--- ../.local/bin/other\nx\n\
              --- ../.npmrc\ncafile = ~/certs/company.pem",
         );
-        shop.write("--- ../.versions/shims/a\nx");
+        shop.write("--- ../.versions/shims/a\nx\n--- ../.config/git/config\n[include]\npath = ../../.work/git");
+        shop.write("--- ../.work/git\n[core]\nexcludesFile = ~/.work/ignore");
         shop.put_on_path(&shop.home.join("tools/current/bin")).put_on_path(&shop.home.join(".versions/shims"));
         shop.put_on_path(&shop.home.join(".local/bin")).set_env("JAVA_HOME", format!("{}/jdk", shop.home.display()));
         shop.set_env("OLDPWD", format!("{}/code/other", shop.home.display()));
@@ -405,5 +408,22 @@ fn an_agent_reads_the_settings_that_are_named_after_its_command() {
         shop.confined_agent("cat ~/.agent.conf.yml ~/.config/agent/a ~/.agency > seen.txt; true", "");
         shop.report("task x --commit").is("CLEAN");
         assert_eq!(shop.read("seen.txt"), "mine\nalso mine\n", "{method}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_agent_reads_gits_settings_in_a_linked_folder_and_no_other_registrys_login() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.write("--- ../dotfiles/share/git/a\nkept\n--- ../dotfiles/share/bank/a\nhidden\n--- ../.local/a\nx");
+        shop.write("--- ../.composer/auth.json\n{\"token\": \"decoy\"}");
+        std::os::unix::fs::symlink(shop.home.join("dotfiles/share"), shop.home.join(".local/share")).unwrap();
+        shop.confined_agent(
+            "cat ~/.local/share/git/a ~/.local/share/bank/a ~/.composer/auth.json > seen.txt; true",
+            "",
+        );
+        shop.report("task x --commit").is("CLEAN");
+        assert_eq!(shop.read("seen.txt"), "kept\n", "{method}");
     }
 }

@@ -302,8 +302,7 @@ impl Repo {
 
     /// Commits files on one of origin's branches, from another clone.
     pub fn someone_pushes(&self, branch: &str, files: &str) -> String {
-        // By its name, a confined agent may read it.
-        let folder = tempfile::TempDir::with_prefix_in(".agent-", &self.home).unwrap().keep();
+        let folder = tempfile::tempdir_in(&self.home).unwrap().keep();
         self.git(&format!("clone --quiet --branch {branch} ../origin.git {}", folder.display()));
         let commit = self.at(&folder).commit("docs: theirs", files);
         self.at(&folder).git("push --quiet");
@@ -337,7 +336,7 @@ impl Repo {
     /// A line for `agent` that writes these files when it is asked for one of the roles.
     pub fn writes(&self, roles: &str, files: &str) -> String {
         // By its name, a confined agent may read it.
-        let folder = tempfile::TempDir::with_prefix_in(".agent-", &self.home).unwrap().keep();
+        let folder = tempfile::TempDir::with_prefix_in(".agent.", &self.home).unwrap().keep();
         self.at(&folder).write(files);
         format!("case $TIDEGATE_ROLE in {roles}) cp -R {}/. . ;; esac\n", folder.display())
     }

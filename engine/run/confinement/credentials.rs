@@ -110,8 +110,17 @@ const MOVED_FOLDERS: [MovedFolder; 8] = [
     MovedFolder { usual: ".cache/huggingface", variable: "HF_HOME" },
 ];
 
-/// For any language's package manager, and for git.
-const NETRC: RegistrySettings = RegistrySettings { path: ".netrc", variable: Some("NETRC") };
+/// For git, and for the package managers of languages that teams add.
+const OTHER_REGISTRIES: [RegistrySettings; 8] = [
+    RegistrySettings { path: ".netrc", variable: Some("NETRC") },
+    RegistrySettings::at(".bundle/config"),
+    RegistrySettings::at(".composer/auth.json"),
+    RegistrySettings::at(".config/composer/auth.json"),
+    RegistrySettings::at(".hex/hex.config"),
+    RegistrySettings::at(".ivy2/.credentials"),
+    RegistrySettings::at(".nuget/NuGet/NuGet.Config"),
+    RegistrySettings::at(".sbt/.credentials"),
+];
 
 /// A registry's settings that hold a login.
 pub struct Login {
@@ -139,7 +148,7 @@ pub fn registry_settings() -> Vec<PathBuf> {
 /// Settings with no login are left readable, since some tools do not start without reading them.
 pub fn registry_logins() -> Vec<Login> {
     let mut logins = Vec::new();
-    for settings in languages::ALL.iter().flat_map(|language| language.registry_settings).chain([&NETRC]) {
+    for settings in languages::ALL.iter().flat_map(|language| language.registry_settings).chain(&OTHER_REGISTRIES) {
         for file in files_of(settings) {
             let content = read_limited(&file, toml_file::MAX_BYTES).unwrap_or_default();
             if secrets::may_hold_a_login(&String::from_utf8_lossy(&content)) {

@@ -12,6 +12,9 @@ use crate::sandbox::Policy;
 const FOR_PROGRAMS: [&str; 4] = ["go", "sdk", "snap", "Library"];
 /// They are large, and only the system puts links in them.
 const OF_THE_SYSTEM: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
+const GIT_SETTINGS: [&str; 2] = [".gitconfig", ".config/git/config"];
+/// Files may include each other under ever longer paths.
+const MAX_NAMED_PATHS: usize = 100;
 const MAX_LINKS_IN_A_ROW: usize = 4;
 /// They say only where the user has been.
 const PLACES_OF_THE_SHELL: [&str; 2] = ["PWD", "OLDPWD"];
@@ -41,7 +44,9 @@ pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[P
     needed.extend(named_by_settings(&home, &registry_settings));
     needed.extend(registry_settings);
     let mut links = entries_in_settings(&own_settings);
-    links.extend(own_settings);
+    links.extend(own_settings.iter().cloned());
+    // A linked `~/.config` has them in a folder that is hidden.
+    needed.extend(own_settings.into_iter().filter(|entry| !entry.is_symlink()));
     for folder in with_links.iter().filter(|folder| OF_THE_SYSTEM.iter().all(|system| *folder != Path::new(system))) {
         links.extend(entries_of(folder));
     }
@@ -110,17 +115,24 @@ fn named_by_variables() -> Vec<PathBuf> {
 
 /// Such as a company's certificate, or a file that git's settings include.
 fn named_by_settings(home: &Path, registry_settings: &[PathBuf]) -> Vec<PathBuf> {
+    let mut files = registry_settings.to_vec();
+    files.extend(GIT_SETTINGS.iter().flat_map(|file| credentials::places_of(Path::new(file))));
     let mut paths = Vec::new();
-    for file in registry_settings.iter().chain([&home.join(".gitconfig")]) {
-        let content = read_limited(file, toml_file::MAX_BYTES).unwrap_or_default();
+    while let Some(file) = files.pop() {
+        let content = read_limited(&file, toml_file::MAX_BYTES).unwrap_or_default();
         for line in String::from_utf8_lossy(&content).lines() {
-            let Some((_name, value)) = line.split_once(['=', ':']) else { continue };
+            let Some((name, value)) = line.split_once(['=', ':']) else { continue };
             let value = value.trim().trim_matches(['"', '\'']).trim_start_matches("file://");
-            if let Some(in_home) = value.strip_prefix("~/") {
-                paths.push(home.join(in_home));
-            } else if value.starts_with('/') {
-                paths.push(value.into());
+            let is_included = name.trim() == "path";
+            let path = match value.strip_prefix("~/") {
+                Some(in_home) => home.join(in_home),
+                None if is_included || value.starts_with('/') => file.with_file_name(value),
+                None => continue,
+            };
+            if is_included && path.is_file() && !paths.contains(&path) && paths.len() < MAX_NAMED_PATHS {
+                files.push(path.clone());
             }
+            paths.push(path);
         }
     }
     paths

@@ -21,7 +21,7 @@ pub struct Needs {
     pub write: Vec<PathBuf>,
     /// Secret-looking variables that it still gets. A name may end in `*`.
     pub variables: Vec<String>,
-    /// The words of the command that starts it. It may read the settings that are named after one of them.
+    /// The words of the command that starts it. It may read the settings that are named after its program.
     pub command: Vec<String>,
     pub installs_packages: bool,
     pub network: bool,

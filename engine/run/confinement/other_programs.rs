@@ -14,12 +14,16 @@ const SHARED: [&str; 5] = [".config", ".local", ".local/share", ".local/state", 
 #[rustfmt::skip]
 const NEEDED: &[&str] = &[
     "agents", "bin", "cache", "curl", "git", "gitattributes", "gitconfig", "gitignore", "lib", "tidegate", "wget",
+    "gitignore_global",
     // Managers of any language's tools
-    "asdf", "guix", "linuxbrew", "mise", "nix", "proto", "tool",
+    "asdf", "guix-profile", "linuxbrew", "mise", "nix", "nix-profile", "proto", "tool-versions",
     // The tools of languages that teams add
-    "bundle", "cabal", "composer", "dotnet", "gem", "ghcup", "hex", "ivy2", "mix", "nuget", "opam", "pub", "rbenv",
+    "bundle", "cabal", "composer", "dotnet", "gem", "ghcup", "hex", "ivy2", "mix", "nuget", "opam", "pub-cache", "rbenv",
     "rvm", "sbt", "stack", "swiftly",
 ];
+
+/// The program that one of these starts comes next in the command.
+const LAUNCHERS: [&str; 9] = ["env", "sh", "bash", "node", "npx", "bunx", "python", "python3", "uvx"];
 
 /// By their real paths.
 pub fn shared_folders() -> Vec<PathBuf> {
@@ -29,15 +33,16 @@ pub fn shared_folders() -> Vec<PathBuf> {
 
 /// The entries that the program may need, and then the rest. It uses the folders `in_use`, and `command` starts it.
 pub fn part_from_own(entries: Vec<PathBuf>, in_use: &[PathBuf], command: &[String]) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let mut needed: Vec<String> = command.iter().map(|word| first_word(Path::new(word))).collect();
+    let mut programs = command.iter().filter(|word| !word.starts_with('-')).map(|word| name_of(Path::new(word)));
+    let mut needed = Vec::from_iter(programs.find(|name| !LAUNCHERS.contains(&name.as_str())));
     needed.extend(languages::all_of(|language| language.tools_in_home).chain(NEEDED.iter().copied()).map(String::from));
     let in_use: Vec<PathBuf> = in_use.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
     let shared = shared_folders();
 
     let (mut own, mut others) = (Vec::new(), Vec::new());
     for entry in entries {
-        let word = first_word(&entry);
-        let is_named = needed.iter().any(|name| word == *name || word.strip_suffix("rc") == Some(name));
+        let own_name = name_of(&entry);
+        let is_named = needed.iter().any(|name| own_name == *name || own_name.strip_suffix("rc") == Some(name));
         // What a shared folder holds is judged entry by entry.
         if shared.contains(&entry) {
             continue;
@@ -50,9 +55,8 @@ pub fn part_from_own(entries: Vec<PathBuf>, in_use: &[PathBuf], command: &[Strin
     (own, others)
 }
 
-/// `~/.npm-global` gives `npm`.
-fn first_word(path: &Path) -> String {
+/// `~/.yarnrc.yml` gives `yarnrc`.
+fn name_of(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut words = name.split(|character: char| !character.is_alphanumeric());
-    words.find(|word| !word.is_empty()).unwrap_or_default().into()
+    name.split('.').find(|part| !part.is_empty()).unwrap_or_default().into()
 }

@@ -39,7 +39,7 @@ pub struct Language {
     pub caches: &'static [Cache],
     /// More, of which only installs are told.
     pub install_caches: &'static [Cache],
-    /// Its programs and version managers, by the first word of what they keep in the home folder.
+    /// Its programs and version managers, as they name what they keep in the home folder.
     pub tools_in_home: &'static [&'static str],
     pub moved_folders: &'static [MovedFolder],
     /// The files that may hold a registry's login. Only installs can read one that does.
@@ -64,7 +64,7 @@ pub struct RegistrySettings {
 }
 
 impl RegistrySettings {
-    const fn at(path: &'static str) -> Self {
+    pub const fn at(path: &'static str) -> Self {
         Self { path, variable: None }
     }
 }

@@ -19,8 +19,6 @@ pub const OPTION: &str = "option";
 const HOLDERS: &[&str] = &["option", "opt", "config", "configuration", "conf", "cfg", "setting", "props", "arg"];
 /// Only the lines with one of these are searched for holders, which is slow.
 const HOLDER_HINTS: &[&[u8; 3]] = &[b"opt", b"Opt", b"onf", b"cfg", b"ett"];
-/// A flag's declaration has its help text within so many lines.
-const MAX_LINES_TO_HELP: u32 = 12;
 const SYSTEM_VARIABLES: &[&str] = &["PATH", "HOME", "SHELL", "TERM", "USER", "PWD"];
 
 /// Each setting that came to a file, or left it.
@@ -103,13 +101,11 @@ impl Finder<'_> {
     fn find_flags(&mut self, path: &str) {
         let outline = self.outline;
         // A program that runs another passes flags too, but gives them no help text.
-        let help = outline.literals.iter().filter(|literal| matches!(literal.value.as_str(), "help" | "description"));
-        let lines_of_help: Vec<u32> = help.map(|literal| literal.line).collect();
-        for literal in &outline.literals {
-            if literal.value.strip_prefix("--").is_some_and(is_flag_name)
-                && lines_of_help.iter().any(|line| line.abs_diff(literal.line) <= MAX_LINES_TO_HELP)
-            {
-                self.note(FLAG, &literal.value, literal.line);
+        if outline.literals.iter().any(|literal| matches!(literal.value.as_str(), "help" | "description")) {
+            for literal in &outline.literals {
+                if literal.value.strip_prefix("--").is_some_and(is_flag_name) {
+                    self.note(FLAG, &literal.value, literal.line);
+                }
             }
         }
         let language = languages::semantics(path);
