@@ -305,6 +305,11 @@ fn a_line_or_two_in_a_branch_that_was_untested_before_is_a_hint() {
         shop.commit("feat: raise the rates", &format!("{}{}", source(limit, heavy, 5), test(15)));
         shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
     }
+    for (heavy, priority) in [("return max(weight, 950) + 5", "medium"), ("return quote(weight, 'freight')", "low")] {
+        let shop = python_shop(&format!("{}{}", source(900, "return weight * 2", 4), test(12)));
+        shop.commit("fix: wrong rates", &format!("{}{}", source(900, heavy, 5), test(15)));
+        shop.report("prove").has("UNIT_GAP", &format!("line=3 priority={priority}"));
+    }
 }
 
 #[test]

@@ -106,7 +106,8 @@ fn a_page_that_the_sites_build_writes_is_not_surely_missing() {
 fn a_route_that_the_site_redirects_is_not_surely_broken() {
     for (redirects, priority) in [
         ("--- docs/public/_redirects\n/setup /start 301", "low"),
-        ("--- vercel.json\n{\"redirects\": [\n{\"source\": \"/setup\", \"destination\": \"/start\"}]}", "low"),
+        ("--- vercel.json\n{\"redirects\": [\n  {\"source\": \"/setup\", \"destination\": \"/start\"}]}", "low"),
+        ("--- site.yml\nredirects: []\nmenu:\n  - /setup", "critical"),
         ("--- docs/public/_redirects\n/install /setup 301", "critical"),
     ] {
         let repo = Repo::with(

@@ -5,13 +5,15 @@ use crate::support::shop::*;
 
 #[test]
 fn a_fix_for_another_platform_is_only_a_hint() {
-    for message in [
-        "fix: count quantity on iOS17",
-        "Fix compatibility with money 3",
-        "fix: totals on Node 22",
-        "fix: totals on FreeBSD",
+    for (message, priority) in [
+        ("fix: totals on Node 22", "low"),
+        ("fix: totals on FreeBSD", "low"),
+        ("Fix failing tests", "low"),
+        ("fix: count quantity on iOS17", "medium"),
+        ("Fix compatibility with money 3", "medium"),
+        ("fix: wrong timing of an order's reference", "high"),
     ] {
-        shop().check(message, FIX).has("REGRESSION_GAP", "priority=low");
+        shop().check(message, FIX).has("REGRESSION_GAP", &format!("priority={priority}"));
     }
     for (asked, priority) in [("BigInt", "low"), ("window", "low"), ("items", "high")] {
         let fix = CART.replace("  return", &format!("  if (typeof {asked} === 'undefined') return 0;\n  return"));
@@ -42,7 +44,7 @@ fn a_fix_that_only_adds_a_short_function_is_a_hint() {
 
 #[test]
 fn another_answer_to_a_failed_call_is_a_hint() {
-    let source = "--- cart.go\npackage cart\n\nfunc Status() int {\n\tif err := load(); err != nil {\n\t\treturn 404\n\t}\n\treturn 200\n}\n";
+    let source = "--- cart.go\npackage cart\n\nfunc Status() int {\n\tif err := load(); err != nil {\n\t\treply(404)\n\t\treturn 0\n\t}\n\treturn 200\n}\n";
     let test = "--- cart_test.go\npackage cart\n\nfunc TestStatus(t *testing.T) { Status() }\n";
     for (old, priority) in [("404", "low"), ("200", "high")] {
         let repo = Repo::with(&format!("--- go.mod\nmodule cart\n{source}{test}"));
@@ -56,7 +58,8 @@ fn upkeep_that_is_called_a_feature_is_a_hint() {
     for (message, priority) in [
         ("feat: update to money 3", "low"),
         ("feat(refactor): sum anew", "low"),
-        ("feat: split the sum", "low"),
+        ("feat: split the sum", "medium"),
+        ("feat: upgrade to the gold plan", "medium"),
         ("feat: count quantity", "medium"),
     ] {
         shop().check(message, FIX).has("UNIT_GAP", &format!("priority={priority}"));
@@ -78,6 +81,10 @@ fn an_old_call_that_the_author_kept_beside_a_new_one_is_not_stale() {
     shop().check("feat!: start higher", &source).has("STALE_TEST", "priority=critical");
     let case = "test('starts', () => assert.equal(total([], 2), 2));\n";
     shop().check("feat!: start higher", &format!("{source}{}", cart_test(case))).none("STALE_TEST");
+
+    let shop = shop();
+    shop.commit("test: empty", &cart_test(&case.replace("[], 2", "[]")));
+    shop.check("feat!: start higher", &format!("{source}{}", cart_test(case))).has("STALE_TEST", "priority=critical");
 }
 
 #[test]
@@ -149,7 +156,9 @@ fn a_doc_that_names_another_modules_class_does_not_name_the_removed_one() {
 fn a_constructor_in_a_doc_is_that_of_its_sections_class() {
     let source = "--- shop/cart.py\nclass Cart:\n    def __init__(self, items, tax):\n        self.items = items\n";
     for (class, findings) in [("Order", 0), ("Cart", 1)] {
-        let repo = Repo::with(&format!("--- docs/api.md\n# API\n\n## {class}\n\n`__init__(a, b)`\n{source}"));
+        let repo = Repo::with(&format!(
+            "--- docs/api.md\n# API\n\n## {class}\n\n### Making one\n\n`__init__(a, b)`\n{source}"
+        ));
         let report = repo.check("feat: drop tax", &source.replace(", tax", ""));
         assert_eq!(report.0["findings"].to_string().matches("the old way").count(), findings, "{class}");
     }
@@ -175,6 +184,7 @@ fn a_fix_to_a_translation_is_a_hint() {
 fn a_fix_may_come_with_an_end_to_end_test_alone() {
     let test = "--- test/e2e/totals.test.js\ntest('counts', () => assert.equal(ask('/total'), 6));\n";
     shop().check("fix: count quantity", &format!("{FIX}{test}")).none("REGRESSION_GAP");
+    shop().check("fix: count quantity", &format!("{FIX}{}", test.replace("'/total'", "1"))).one("REGRESSION_GAP");
 }
 
 #[test]
@@ -195,7 +205,8 @@ fn an_empty_section_that_is_only_renamed_is_not_new() {
 fn a_readme_that_links_to_a_manual_is_not_the_manual() {
     for (link, findings) in [
         ("", 1),
-        ("[Documentation](https://shop.invalid)", 0),
+        ("See its [docs](https://other.invalid).", 1),
+        ("\n\n[Documentation](https://shop.invalid)", 0),
         ("\n\n## Documentation\n\nIt is [here](https://shop.invalid).", 0),
     ] {
         let repo = Repo::with(&format!("--- README.md\n# Shop\n\nCall `total(items)`. {link}\n{CART}"));
@@ -204,9 +215,15 @@ fn a_readme_that_links_to_a_manual_is_not_the_manual() {
 }
 
 #[test]
-fn a_flag_that_is_passed_to_another_program_is_not_new() {
-    let parser = format!("--- cli.py\nFLAGS = [{{'name': '--fast', 'help': 'Be quick'}}]\n{}", "\n".repeat(20));
-    let repo = Repo::with(&format!("--- README.md\nPass `--fast`.\n{parser}def main():\n    run(['tar'])\n"));
-    let report = repo.check("feat: pack", &format!("{parser}def main():\n    run(['tar', '--create'])\n"));
-    assert!(!report.0["findings"].to_string().contains("--create"), "{:#}", report.0);
+fn a_python_test_that_imports_a_renamed_function_is_stale() {
+    let elsewhere = "--- test_other.py\ndef total():\n    pass\n";
+    for test in [
+        "from cart import total\n\n\ndef test_a():\n    assert total(1, 2)",
+        "import cart\n\n\ndef test_a(total):\n    assert cart.total(1, 2)",
+    ] {
+        let repo = Repo::with(&format!("--- test_cart.py\n{test}\n--- cart.py\n{PY_CART}"));
+        let report =
+            repo.check("refactor: rename", &format!("{elsewhere}--- cart.py\n{}", PY_CART.replace("total", "amount")));
+        report.has("STALE_TEST", "path=test_cart.py priority=critical");
+    }
 }

@@ -27,6 +27,10 @@ impl Semantics for Go {
         &VOCABULARY
     }
 
+    fn shares_names_in_a_folder(&self) -> bool {
+        true
+    }
+
     /// `flag.Bool("verbose", false, "help")`, and the like in pflag and Cobra.
     fn declared_flag(&self, call: &Call, outline: &FileOutline) -> Option<String> {
         let is_on_flag_set = call.receiver.to_lowercase().ends_with("flag")

@@ -23,6 +23,11 @@ pub trait Semantics: Language {
         false
     }
 
+    /// Whether a file has the top-level names of the others in its folder, with no import.
+    fn shares_names_in_a_folder(&self) -> bool {
+        false
+    }
+
     /// Whether an argument's key must be the name of a parameter.
     fn has_keyword_arguments(&self) -> bool {
         false

@@ -1,6 +1,6 @@
 //! The routes that a change added, removed, moved or rewrote.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use tidegate_analysis::kinds::ROUTE;
 use tidegate_analysis::routes::{Endpoint, Route, Routes};
@@ -119,11 +119,11 @@ fn unchanged_files_only_in(ours: &[Route], theirs: &[Route], sources: &[Source])
 
 /// Gives an older route the letters of the one that took its place, if both answer the same requests.
 fn respell_where_case_is_ignored(old: &mut [Route], new: &[Route]) {
-    let in_lower_case = |route: &Route| route.endpoint.to_string().to_lowercase();
-    let by_letters: HashMap<String, &Route> = new.iter().map(|route| (in_lower_case(route), route)).collect();
+    let by_letters: BTreeMap<Endpoint, &Route> =
+        new.iter().map(|route| (route.endpoint.in_lower_case(), route)).collect();
     let mut ignoring: HashMap<&str, bool> = HashMap::new();
     for route in old {
-        if let Some(same) = by_letters.get(&in_lower_case(route))
+        if let Some(same) = by_letters.get(&route.endpoint.in_lower_case())
             && same.endpoint != route.endpoint
             && *ignoring.entry(&same.path).or_insert_with(|| ignores_case(&same.path))
         {
@@ -134,8 +134,11 @@ fn respell_where_case_is_ignored(old: &mut [Route], new: &[Route]) {
 
 /// Express does unless it is told not to. Other routers take a setting or a middleware, whose name says so.
 fn ignores_case(path: &str) -> bool {
-    let text = words::parts(&repo::text(Tree::Head, path).unwrap_or_default()).join(" ");
-    text.contains("case insensitive") || (words::contains(&text, "express") && !text.contains("case sensitive"))
+    let text = repo::text(Tree::Head, path).unwrap_or_default();
+    let imports_express =
+        ["from 'express'", "require('express')"].iter().any(|line| text.replace('"', "'").contains(line));
+    let wording = words::parts(&text).join(" ");
+    wording.contains("case insensitive") || (imports_express && !wording.contains("case sensitive"))
 }
 
 fn endpoints(routes: &[Route]) -> BTreeSet<&Endpoint> {

@@ -98,9 +98,14 @@ impl Docs {
             let section = words::lines(&text, first, last);
             section.lines().count() <= MAX_POINTER_LINES && section.contains("http")
         };
+        // In the midst of a sentence, it is as likely another project's.
+        let has_line_of_link = |title: &str| {
+            let link = format!("[{title}](http");
+            text.lines().any(|line| line.trim_start_matches(['#', '-', '*', ' ']).starts_with(&link))
+        };
         TITLES_OF_A_MANUAL.iter().any(|title| {
             let mut headings = document.headings.iter().filter(|heading| heading.text.eq_ignore_ascii_case(title));
-            text.contains(&format!("[{title}](http")) || headings.any(only_links)
+            has_line_of_link(title) || headings.any(only_links)
         })
     }
 

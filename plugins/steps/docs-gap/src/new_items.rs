@@ -1,6 +1,7 @@
 //! Which of a change's new symbols users would look for in the docs.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 
 use tidegate_analysis::change::{Change, File, is_callable};
 use tidegate_analysis::kinds::{NEW_FEATURE, ROUTE};
@@ -47,10 +48,16 @@ pub fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut In
     let moved: BTreeSet<&String> = removed.map(|symbol| &symbol.name).collect();
     let mut all = Vec::new();
     for file in change.sources().filter(|file| !file.is_reverted()) {
+        let own_use = LazyCell::new(|| OwnUse::of(file));
         for symbol in file.symbols(SymbolChange::Added) {
-            if symbol.exported && !moved.contains(&symbol.name) && is_really_new(file, symbol) {
+            if symbol.exported
+                && !moved.contains(&symbol.name)
+                && is_really_new(file, symbol)
+                && !own_use.internal.contains(&symbol.line)
+            {
+                let is_used_inside = symbol.kind == "class" && !file.is_added() && own_use.is_named_outside(symbol);
                 let owner = Target::top_level(file.path(), symbol.parent.as_ref().unwrap_or(&symbol.name));
-                all.push(Added { file, symbol, mentions: Vec::new(), owner, is_used_inside: false });
+                all.push(Added { file, symbol, mentions: Vec::new(), owner, is_used_inside });
             }
         }
     }
@@ -59,13 +66,41 @@ pub fn added_symbols<'a>(change: &'a Change, docs: &mut Docs, interface: &mut In
     }
     let owners: Vec<Target> = all.iter().map(|added| added.owner.clone()).collect();
     for (added, uses) in all.iter_mut().zip(usage::direct_uses(&mut interface.modules, &owners)) {
-        added.is_used_inside = uses.iter().any(|found| roles::is_source(&found.path)) || added.only_serves_its_file();
+        added.is_used_inside |= uses.iter().any(|found| roles::is_source(&found.path));
     }
     let names: Vec<String> = all.iter().map(|added| added.symbol.name.clone()).collect();
     for (added, mentions) in all.iter_mut().zip(docs.mentioning(&names)) {
         added.mentions = mentions;
     }
     all
+}
+
+/// What a file shows of whether its symbols are for itself.
+#[derive(Default)]
+struct OwnUse {
+    /// The lines of the symbols whose comment calls them internal.
+    internal: BTreeSet<u32>,
+    /// The lines that have each name.
+    mentions: HashMap<String, Vec<u32>>,
+}
+
+impl OwnUse {
+    fn of(file: &File) -> Self {
+        let Some(outline) = syntax::outline_of(Tree::Head, file.path(), &[Part::Symbols, Part::Mentions]) else {
+            return Self::default();
+        };
+        let internal = outline.symbols.iter().filter(|symbol| symbol.doc.contains("@internal"));
+        Self {
+            internal: internal.map(|symbol| symbol.line).collect(),
+            mentions: outline.mentions.into_iter().map(|mention| (mention.name, mention.lines)).collect(),
+        }
+    }
+
+    /// A class that other code of its file uses mostly holds that code's data.
+    fn is_named_outside(&self, symbol: &ChangedSymbol) -> bool {
+        let mut lines = self.mentions.get(&symbol.name).into_iter().flatten();
+        lines.any(|line| !(symbol.line..=symbol.end_line).contains(line))
+    }
 }
 
 /// A field may only have gained a declaration, and other files may have read a variable all along.
@@ -92,7 +127,7 @@ impl Added<'_> {
         let may_be_listed = is_outside_code || self.is_a_code_or_an_error() || (is_feature && !self.is_a_helper());
         let joins_a_list =
             may_be_listed && self.mentions.is_empty() && peers.are_listed() && self.file.changes_behaviour();
-        if (!is_public && !joins_a_list) || self.is_marked_internal() {
+        if !is_public && !joins_a_list {
             return ForUsers::No;
         }
         if !is_outside_code && self.is_published_from_its_comment(docs) {
@@ -108,26 +143,9 @@ impl Added<'_> {
         if is_feature && kind != settings::OPTION { ForUsers::Surely } else { ForUsers::Likely }
     }
 
-    /// A class that other code of its file now uses holds that code's data.
-    fn only_serves_its_file(&self) -> bool {
-        if self.symbol.kind != "class" || self.file.is_added() {
-            return false;
-        }
-        let text = repo::text(Tree::Head, self.file.path()).unwrap_or_default();
-        let mut others = self.file.present_symbols().filter(|other| other.name != self.symbol.name);
-        others.any(|other| words::contains(&words::lines(&text, other.line, other.end_line), &self.symbol.name))
-    }
-
     /// A type, or a function or a class that the project's own code uses.
     fn is_a_helper(&self) -> bool {
         self.symbol.kind == "type" || (self.symbol.parent.is_none() && is_callable(self.symbol) && self.is_used_inside)
-    }
-
-    fn is_marked_internal(&self) -> bool {
-        let Some(outline) = syntax::outline_of(Tree::Head, self.file.path(), &[Part::Symbols]) else { return false };
-        let mut own =
-            outline.symbols.iter().filter(|any| any.name == self.symbol.name && any.parent == self.symbol.parent);
-        own.any(|any| any.doc.contains("@internal"))
     }
 
     fn is_a_code_or_an_error(&self) -> bool {

@@ -203,12 +203,12 @@ fn acknowledges(text: &str, gone: &Gone) -> bool {
     gone.successor.is_some_and(|new| words::contains(text, new.rsplit(' ').next().unwrap_or(new)))
 }
 
-/// As in `ssl.Context`, where the file that had a `Context` of its own still uses that of `ssl`.
+/// As in `ssl.Context`, where the file that had a `Context` of its own imports `ssl`.
 fn names_only_a_namesake(text: &str, gone: &Gone) -> bool {
     let source = repo::text(Tree::Head, gone.file.path()).unwrap_or_default();
     let is_of_another_module = |start: usize| {
         let module = text[..start].strip_suffix('.').and_then(|before| words::words(before).last());
-        module.is_some_and(|module| words::contains(&source, &format!("{module}.{}", gone.name)))
+        module.is_some_and(|module| source.lines().any(|line| line.trim() == format!("import {module}")))
     };
     words::contains(text, gone.name) && words::positions(text, gone.name).all(is_of_another_module)
 }

@@ -10,7 +10,7 @@ use tidegate_analysis::modules::Modules;
 use tidegate_analysis::roles::{self, Role};
 use tidegate_analysis::usage::{self, Target};
 use tidegate_sdk::repo::{Status, Tree};
-use tidegate_sdk::syntax::{self, FileOutline, Part};
+use tidegate_sdk::syntax::{self, FileOutline, Literal, Part};
 use tidegate_text::words;
 
 use crate::naming::subject;
@@ -105,7 +105,8 @@ impl EditedTests {
             let Some(names) = edited_names(file, &outline) else { continue };
             let direct = files_used_by(file.path(), &outline, modules);
             may_check_anything |= drives_from_outside(&names, &direct);
-            let acts_as_a_user = roles::is_end_to_end(file.path())
+            let writes_a_url = |literal: &Literal| literal.value.starts_with('/') && file.diff.adds_line(literal.line);
+            let acts_as_a_user = (roles::is_end_to_end(file.path()) && outline.literals.iter().any(writes_a_url))
                 || vocabulary(|words| words.black_box_names).any(|name| names.contains(name));
             tests.push(EditedTest { path: file.path().into(), names, direct, acts_as_a_user, reached: None });
         }

@@ -109,8 +109,8 @@ fn is_requested(
     modules: &mut Modules,
 ) -> bool {
     // A test that writes the path in other letters would fail, unless the router ignores their case.
-    let wanted = in_lower_case(endpoint);
-    if requests.iter().any(|request| wanted.serves(&in_lower_case(&request.endpoint))) {
+    let wanted = endpoint.in_lower_case();
+    if requests.iter().any(|request| wanted.serves(&request.endpoint.in_lower_case())) {
         return true;
     }
     // Where the prefix comes from another file, a test may mount the router alone and request only the rest.
@@ -122,11 +122,6 @@ fn is_requested(
     });
     let first_segment = format!("/{}", endpoint.fixed_segments().next().unwrap_or_default());
     is_rest_requested && text.is_some_and(|text| !text.contains(&first_segment))
-}
-
-fn in_lower_case(endpoint: &Endpoint) -> Endpoint {
-    let segments = endpoint.segments.iter().map(|segment| segment.to_lowercase()).collect();
-    Endpoint { method: endpoint.method.clone(), segments }
 }
 
 /// The requests that have the route's last fixed segment. Their files are likely homes for its test.

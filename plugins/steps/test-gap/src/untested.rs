@@ -285,7 +285,9 @@ impl Gap<'_> {
             is_likely: if is_fix { self.is_likely_a_fix() } else { self.is_likely_a_feature() && !is_upkeep },
             is_beyond_tests: is_fix && slight_fixes::is_slight(file),
             is_in_doubt: file.class.not_analysed.is_some()
-                || file.parsed_messages().all(|message| message.reads_as_no_fix()),
+                || file
+                    .parsed_messages()
+                    .all(|message| message.reads_as_no_fix() || message.may_be_for_another_platform()),
         }
     }
 

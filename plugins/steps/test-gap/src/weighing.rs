@@ -40,7 +40,7 @@ pub struct Facts {
     pub is_likely: bool,
     /// The message or the edit says that the fault is one which an ordinary test would not see.
     pub is_beyond_tests: bool,
-    /// Its file could not be parsed, or its message is that of a fix only by its prefix.
+    /// Its file could not be parsed, or its message is that of a fix only by its prefix, or may be about another platform.
     pub is_in_doubt: bool,
 }
 
@@ -65,7 +65,7 @@ pub fn why_a_fix_does_not_block(facts: Facts) -> Option<&'static str> {
     } else if !facts.is_stated {
         Some("the commit's subject does not call it a fix")
     } else if facts.is_in_doubt {
-        Some("the message or the code leaves it in doubt whether this is a fix")
+        Some("the message or the code leaves it in doubt whether this is a fix that a test would see")
     } else if facts.effect != Effect::Logic {
         Some("only types changed")
     } else if facts.tested != Tested::Itself {

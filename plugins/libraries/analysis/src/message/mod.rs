@@ -8,7 +8,7 @@ use tidegate_text::words;
 
 use vocabulary::{
     ABOUT_USE, AFTER_TEST, BEYOND_TESTS, BEYOND_TESTS_PHRASES, CUES, FILLERS, FIX_WORDS, LINT_PHRASES, NEVER_BUGS,
-    NO_BUGS_WHEN_FIXED, NO_CHANGE_PHRASES, OUTRIGHT, PLACES_OF_TEXT, SILENCING_VERBS, TOOLCHAINS, TYPING_PHRASES,
+    NO_BUGS_WHEN_FIXED, NO_CHANGE_PHRASES, OF_OTHER_PLATFORMS, OUTRIGHT, PLACES_OF_TEXT, TOOLCHAINS, TYPING_PHRASES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,10 +62,7 @@ impl<'a> Message<'a> {
         all.retain(|word| !FIX_WORDS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
         let is_tool = |word: &str| crate::languages::in_vocabulary(word, |words| words.tidying_tools);
         let first_two = &all[..all.len().min(2)];
-        let silences = all.first().is_some_and(|verb| SILENCING_VERBS.contains(&verb.as_str()));
         self.names_only_slips()
-            || (silences && all.iter().any(|word| is_tool(word) || word.starts_with("lint")))
-            || matches!(first_two, [state, what] if matches!(state.as_str(), "failing" | "broken") && what == "tests")
             || first_two.iter().any(|word| is_tool(word))
             || (first_two.iter().any(|word| word == "deprecated") && has_any_word(self.subject, ABOUT_USE))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
@@ -129,13 +126,12 @@ impl<'a> Message<'a> {
         }
     }
 
-    /// Whatever its prefix, its scope or its subject names a tidy-up, or a newer version of a dependency.
+    /// Whatever its prefix, it calls itself a refactoring, or names a newer version of a dependency.
     pub fn reads_as_upkeep(&self) -> bool {
         let subject = self.subject.to_lowercase();
-        let tidy = self.leaning(Intent::Tidy);
-        (tidy >= OUTRIGHT && self.leaning(Intent::Feature) == 0.0)
-            || matches!(self.scope, "refactor" | "deps")
-            || ["bump ", "update to ", "upgrade to "].iter().any(|start| subject.starts_with(start))
+        let upgrades = ["bump ", "update to ", "upgrade to "].iter().any(|start| subject.starts_with(start));
+        let has_a_version = subject.split(' ').any(|word| word.trim_start_matches('v').starts_with(char::is_numeric));
+        matches!(self.scope, "refactor" | "deps") || subject.starts_with("refactor ") || (upgrades && has_a_version)
     }
 
     /// Some projects call every small commit a fix, and the rest of the subject then shows what it is.
@@ -164,13 +160,13 @@ impl<'a> Message<'a> {
     }
 
     /// Its subject names operating systems, on which alone the fault may show, and `this_system` is not among them.
-    pub fn is_for_other_systems(&self, this_system: &str) -> bool {
+    fn is_for_other_systems(&self, this_system: &str) -> bool {
         let named: Vec<&str> = words::words(self.subject).filter_map(system_named).collect();
         !named.is_empty() && !named.contains(&this_system)
     }
 
     /// As in "on Go 1.14" or "for node18". The fault may show with that one alone.
-    pub fn names_a_toolchains_version(&self) -> bool {
+    fn names_a_toolchains_version(&self) -> bool {
         let subject = self.subject.to_lowercase();
         for name in TOOLCHAINS {
             for (at, _) in subject.match_indices(name) {
@@ -187,12 +183,19 @@ impl<'a> Message<'a> {
         false
     }
 
+    /// The fault may not show on `this_system`, or with the toolchain that it has.
+    pub fn is_for_elsewhere(&self, this_system: &str) -> bool {
+        self.is_for_other_systems(this_system) || self.names_a_toolchains_version()
+    }
+
     pub fn is_beyond_tests(&self) -> bool {
-        // "ReDoS" is one word, and so is "ios11" but for its number.
-        let subject = self.subject.to_lowercase().replace(char::is_numeric, " ");
-        has_any_word(&subject, BEYOND_TESTS)
-            || has_any_phrase(self.subject, BEYOND_TESTS_PHRASES)
-            || self.names_a_toolchains_version()
+        // "ReDoS" is one word.
+        has_any_word(&self.subject.to_lowercase(), BEYOND_TESTS) || has_any_phrase(self.subject, BEYOND_TESTS_PHRASES)
+    }
+
+    /// Such words can also name a part of the product, so they say less than a system's name does.
+    pub fn may_be_for_another_platform(&self) -> bool {
+        has_any_word(&self.subject.to_lowercase().replace(char::is_numeric, " "), OF_OTHER_PLATFORMS)
     }
 
     pub fn deprecates(&self) -> bool {

@@ -52,10 +52,6 @@ fn only_a_plain_claim_states_a_fix() {
         ("Fix a typo in the help and rounding in totals", true),
         ("Fix a typo in the help and handle empty carts", true),
         ("fix: correct spelling in comments and a field name", false),
-        ("Fix failing tests under Windows", false),
-        ("Fix failing refunds", true),
-        ("fix: suppress a lint for the walk", false),
-        ("fix: suppress the receipt for a free order", true),
         ("Revert \"Fix totals\"", false),
     ] {
         assert_eq!(Message::parse(text).states_a_fix(), wanted, "{text}");

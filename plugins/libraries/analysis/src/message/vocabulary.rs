@@ -69,22 +69,12 @@ pub const BEYOND_TESTS: &[&str] = &[
     "harmless",
     "theoretical",
     "cosmetic",
-    "timing",
-    "safari",
-    "ios",
-    "firefox",
 ];
-/// The same, in several words.
-pub const BEYOND_TESTS_PHRASES: &[&str] = &[
-    "data race",
-    "race condition",
-    "compatibility with",
-    "compatible with",
-    "reference error",
-    "vulnerability warning",
-];
-/// As the first word of a subject that names a linter or its warning.
-pub const SILENCING_VERBS: &[&str] = &["suppress", "silence", "satisfy", "appease"];
+/// The same in several words, or that a test has shown it already.
+pub const BEYOND_TESTS_PHRASES: &[&str] =
+    &["data race", "race condition", "vulnerability warning", "fix failing tests", "fix broken tests"];
+/// The fault may show only in a browser that no test runs in, or with another version of a library.
+pub const OF_OTHER_PLATFORMS: &[&str] = &["safari", "ios", "firefox", "referenceerror", "compatibility"];
 pub const TOOLCHAINS: &[&str] =
     &["go", "python", "node.js", "nodejs", "node", "typescript", "java", "jdk", "rust", "ie"];
 /// As the first thing that a subject names, or as its scope.

@@ -83,6 +83,11 @@ impl Endpoint {
         same_method && length_fits && pairs.all(|(ours, theirs)| ours == theirs || ours.contains('{'))
     }
 
+    pub fn in_lower_case(&self) -> Self {
+        let segments = self.segments.iter().map(|segment| segment.to_lowercase()).collect();
+        Self { method: self.method.clone(), segments }
+    }
+
     /// The route as seen from a base URL that already holds its first segments.
     pub fn without_prefix(&self, prefix: &[String]) -> Option<Self> {
         Some(Self { method: self.method.clone(), segments: self.segments.strip_prefix(prefix)?.to_vec() })

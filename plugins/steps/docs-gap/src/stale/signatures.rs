@@ -55,10 +55,7 @@ fn check_doc(
     if let Some(class) = &symbol.parent
         && in_vocabulary(&symbol.name, |words| words.constructors)
     {
-        calls.retain(|call| {
-            let (first, last) = document.section_around(call.line);
-            words::contains(&words::lines(&document.text, first, last), class)
-        });
+        calls.retain(|call| is_part_of(&document, call.line, class));
     }
     let finding = wrong_call(path, symbol, &calls).or_else(|| old_signature(path, &document, symbol, &calls))?;
     let old_signature = symbol.old_signature.as_deref().unwrap_or_default();
@@ -72,6 +69,14 @@ fn check_doc(
             .evidence(evidence)
             .advice("Show and explain the new parameters."),
     )
+}
+
+/// Whether a line's section names a class, or a heading above it does.
+fn is_part_of(document: &Document, line: u32, class: &str) -> bool {
+    let (first, last) = document.section_around(line);
+    let mut naming = document.headings.iter().filter(|heading| words::contains(&heading.text, class));
+    words::contains(&words::lines(&document.text, first, last), class)
+        || naming.any(|heading| heading.line <= line && line <= document.section_around(heading.line).1)
 }
 
 fn shown_calls(document: &Document, mention: &Mention) -> Vec<ShownCall> {

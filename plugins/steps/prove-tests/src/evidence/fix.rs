@@ -163,9 +163,7 @@ impl<'a> Fix<'a> {
             return Verdict::Unknown;
         }
         let system = report::param("os").unwrap_or_default();
-        let is_for_elsewhere =
-            |message: Message| message.is_for_other_systems(&system) || message.names_a_toolchains_version();
-        if self.files.iter().any(|file| file.parsed_messages().any(is_for_elsewhere)) {
+        if self.files.iter().any(|file| file.parsed_messages().any(|message| message.is_for_elsewhere(&system))) {
             return Verdict::ForAnotherSystem;
         }
         if !self.is_wholly_taken_back() || has_unrun_test(experiments.change, &experiments.baseline.results) {

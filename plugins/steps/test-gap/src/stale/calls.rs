@@ -67,9 +67,12 @@ fn old_call(change: &Change, function: &Function, test: &str, name: &str) -> Opt
             && !overloads.iter().chain([&symbol.parameters]).any(|parameters| fits(call, parameters, keywords))
     })?;
     let is_checked = languages::semantics(file.path()).checks_argument_count(file.path());
-    // Whoever wrote a call of the new kind beside the old ones has kept those on purpose.
-    let is_new = |call: &Call| call.name == name && edit.is_some_and(|edit| edit.diff.adds_line(call.line));
-    if !is_checked && outline.calls.iter().any(is_new) {
+    // Whoever added a call of the new kind, and mended none of the old ones, has kept those on purpose.
+    if !is_checked
+        && let Some([removed, added]) = edit.map(File::edited_text)
+        && added.contains(&format!("{name}("))
+        && !removed.contains(&format!("{name}("))
+    {
         return None;
     }
     let is_error = is_checked || file.is_stated_breaking();

@@ -75,9 +75,9 @@ fn is_still_a_namespace(gone: &Gone) -> bool {
         && !syntax::find_mentions(Tree::Head, &[gone.file.path().into()], &[gone.name.into()]).concat().is_empty()
 }
 
-/// Whether a test that does not import the name now has it from another test of its package.
+/// Whether a test now has the name from another test of its package.
 fn has_moved_beside(test: &str, name: &str, change: &Change, head: &mut Modules) -> bool {
-    if head.get(test).imports.iter().any(|import| import.binds(name)) {
+    if !languages::semantics(test).shares_names_in_a_folder() {
         return false;
     }
     let is_beside = |path: &&str| paths::folder(path) == paths::folder(test) && roles::is_test_side(path);
@@ -85,7 +85,11 @@ fn has_moved_beside(test: &str, name: &str, change: &Change, head: &mut Modules)
     beside.any(|path| head.get(path).symbols.iter().any(|symbol| symbol.name == name && symbol.parent.is_none()))
 }
 
-fn is_a_parameter(name: &str, line: u32, outline: &FileOutline) -> bool {
+/// After a dot it is another's name, whatever the function takes.
+fn is_a_parameter(name: &str, line: u32, text: &str, outline: &FileOutline) -> bool {
+    if words::lines(text, line, line).contains(&format!(".{name}")) {
+        return false;
+    }
     let around = outline.symbols.iter().filter(|symbol| symbol.holds(line));
     around.flat_map(|symbol| &symbol.parameters).any(|parameter| parameter.name == name)
 }
@@ -98,7 +102,8 @@ fn without_declarations(name: &str, test: &str, mut lines: Vec<u32>) -> Vec<u32>
             lines.remove(first);
         }
     }
-    lines.retain(|line| !is_a_parameter(name, *line, &outline));
+    let text = repo::text(Tree::Head, test).unwrap_or_default();
+    lines.retain(|line| !is_a_parameter(name, *line, &text, &outline));
     lines
 }
 
@@ -114,8 +119,8 @@ fn lines_meaning(gone: &Gone, test: &str, mut lines: Vec<u32>, change: &Change) 
     let is_now_a_method =
         change.source_symbols().any(|(_, symbol)| symbol.name == gone.name && symbol.kind == "method");
     lines.retain(|&line| {
-        let is_shadowed =
-            scope_of(line).is_some_and(|scope| shadowing.contains(&scope)) || is_a_parameter(gone.name, line, &outline);
+        let is_shadowed = scope_of(line).is_some_and(|scope| shadowing.contains(&scope))
+            || is_a_parameter(gone.name, line, &text, &outline);
         let calls_the_method = is_now_a_method && words::lines(&text, line, line).contains(&format!(".{}", gone.name));
         !is_shadowed && !calls_the_method
     });
@@ -161,16 +166,18 @@ fn is_dangling(test: &str, name: &str, head: &mut Modules) -> bool {
     if module.symbols.iter().any(|symbol| symbol.name == name) {
         return false;
     }
+    let takes_name = |import: &&Import| import.dependency.bindings.iter().any(|binding| binding.name == name);
+    let mut imports: Vec<&Import> = module.imports.iter().filter(takes_name).collect();
     // In `import { sum as total }`, `total` is the test's own name for something else.
     for import in &module.imports {
-        let mut bindings = import.dependency.bindings.iter();
+        // Python's `from cart import total` is also recorded as a whole module of that name, in case it is one.
+        let mut bindings =
+            import.dependency.bindings.iter().filter(|binding| imports.is_empty() || binding.name != ALL);
         if let Some(binding) = bindings.find(|binding| binding.alias == name && binding.name != name) {
             let is_lacking = |file: &String| !may_provide(file, &binding.name, test, head);
             return binding.name != ALL && !import.targets.is_empty() && import.targets.iter().all(is_lacking);
         }
     }
-    let takes_name = |import: &&Import| import.dependency.bindings.iter().any(|binding| binding.name == name);
-    let mut imports: Vec<&Import> = module.imports.iter().filter(takes_name).collect();
     if imports.is_empty() {
         imports = module.imports.iter().collect();
     }

@@ -11,6 +11,7 @@ use crate::evidence::wording::{self, Quoted};
 const WAYS_OUT: &[&str] = &["return", "continue", "break", "pass", "None", "null", "nil", "undefined"];
 const EMPTY_VALUES: &[&str] = &["\"\"", "''", "[]", "{}"];
 const WORD_OPERATORS: &[&str] = &["and", "or", "not", "in", "is", "if", "for", "while"];
+const OPERATOR_SIGNS: [char; 11] = ['+', '-', '*', '/', '%', '<', '>', '!', '&', '|', '?'];
 const BOOLEANS: &[&str] = &["true", "false", "True", "False"];
 const RAISING_WORDS: &[&str] = &["raise", "throw", "panic", "unreachable"];
 const CATCHING_WORDS: &[&str] = &["except", "catch", "rescue"];
@@ -83,8 +84,15 @@ impl Coverage<'_> {
     }
 
     /// Whether unrun lines are a statement or two in branches that were there before. The project has long done without
-    /// a test there, and the change has only kept them in step.
+    /// a test there, and the change has only kept them in step. In a fix, one that computes may be just what was wrong.
     fn are_few_in_older_branches(&self, lines: &[u32]) -> bool {
+        let computes = |line: &u32| {
+            let code = Quoted::of(&self.unrun_code(*line)).code;
+            code.contains(OPERATOR_SIGNS) || words::words(&code).any(is_an_operator_or_a_number)
+        };
+        if self.file.is_stated_fix() && lines.iter().any(computes) {
+            return false;
+        }
         self.count_statements(lines) <= MAX_FEW_STATEMENTS && lines.iter().all(|line| self.is_in_an_older_branch(*line))
     }
 
@@ -192,11 +200,13 @@ pub fn starts_with(code: &str, list: &[&str]) -> bool {
 /// Whether a statement has no operator and no value that is written out, and raises no error.
 fn has_only_names(code: &str) -> bool {
     let is_plain = |character: char| words::is_word_char(character) || " \t\r\n.,;()[]=".contains(character);
-    let is_a_name = |word: &str| {
-        !word.starts_with(char::is_numeric)
-            && ![WORD_OPERATORS, BOOLEANS, RAISING_WORDS].iter().any(|list| list.contains(&word))
-    };
+    let is_a_name =
+        |word: &str| !is_an_operator_or_a_number(word) && !BOOLEANS.contains(&word) && !RAISING_WORDS.contains(&word);
     code.chars().all(is_plain) && !code.contains("==") && words::words(code).all(is_a_name)
+}
+
+fn is_an_operator_or_a_number(word: &str) -> bool {
+    word.starts_with(char::is_numeric) || WORD_OPERATORS.contains(&word)
 }
 
 pub fn names_a_cache(code: &str) -> bool {
