@@ -223,6 +223,8 @@ impl<'a> Message<'a> {
 
 /// Splits `[prefix] subject` or `prefix: subject`, and drops any emoji before the prefix.
 fn split_prefix(line: &str) -> Option<(&str, &str)> {
+    // An emoji may be written by its name, as in `:tada: feat: refunds`.
+    let line = line.strip_prefix(':').and_then(|rest| rest.split_once(':')).map_or(line, |(_, after)| after);
     let bracketed = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
     let (prefix, subject) = bracketed.or(line.split_once(':'))?;
     Some((prefix.trim_start_matches(|character: char| !character.is_ascii_alphabetic()), subject))

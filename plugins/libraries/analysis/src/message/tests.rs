@@ -8,6 +8,7 @@ fn prefixes_are_read_as_people_type_them() {
         ("fix(cart): count", Some(Fix), "cart", "count", false),
         ("Feat(api)!: tax", Some(Feature), "api", "tax", true),
         ("🐛 fix: count", Some(Fix), "", "count", false),
+        (":tada: feat(cart): count", Some(Feature), "cart", "count", false),
         ("<fix>: count", Some(Fix), "", "count", false),
         ("Add a new test for carts", Some(Tidy), "", "Add a new test for carts", false),
         ("Add a test mode", None, "", "Add a test mode", false),
