@@ -21,6 +21,12 @@ pub fn find(change: &Change, head: &mut Library) -> Vec<Finding> {
     words::distinct(pages).iter().flat_map(|page| checker.check_page(page, &clues)).collect()
 }
 
+struct BrokenLink {
+    breakage: Breakage,
+    /// None if only its anchor is missing.
+    missing_file: Option<String>,
+}
+
 struct Checker<'a> {
     change: &'a Change,
     base: Library,
@@ -57,7 +63,9 @@ impl Checker<'_> {
         let edit = self.change.file(page);
         let old_page = edit.map_or(page, |file| file.diff.base_path());
         for link in document.links.iter().filter(|link| may_have_broken(link, edit, clues)) {
-            let Some(mut breakage) = self.breakage(page, old_page, link) else { continue };
+            let Some(BrokenLink { mut breakage, missing_file }) = self.broken_link(page, old_page, link) else {
+                continue;
+            };
             if let Some(target) = &breakage.new_target
                 && !matches!(self.head.resolve(page, &Link { target: target.clone(), ..*link }), Resolution::Found(_))
             {
@@ -72,7 +80,7 @@ impl Checker<'_> {
                 }
                 None => {
                     let mut finding = finding(page, &document, link, &breakage);
-                    if let Some(why) = self.why_it_may_work(page, old_page, link) {
+                    if let Some(why) = missing_file.and_then(|path| served_anyway::why(link, &path)) {
                         finding.priority = Priority::Low;
                         finding.evidence.push(why);
                         finding.fixes.clear();
@@ -84,17 +92,8 @@ impl Checker<'_> {
         findings
     }
 
-    /// For a link whose file is missing.
-    fn why_it_may_work(&mut self, page: &str, old_page: &str, link: &Link) -> Option<String> {
-        let missing = match (self.head.resolve(page, link), self.base.resolve(old_page, link)) {
-            (Resolution::Broken(Broken::NoFile(path)), _) | (Resolution::Unverified, Resolution::Found(path)) => path,
-            _ => return None,
-        };
-        served_anyway::why(link, &missing)
-    }
-
     /// None for a link that works, or that was broken before the change.
-    fn breakage(&mut self, page: &str, old_page: &str, link: &Link) -> Option<Breakage> {
+    fn broken_link(&mut self, page: &str, old_page: &str, link: &Link) -> Option<BrokenLink> {
         let now = self.head.resolve(page, link);
         if matches!(now, Resolution::Found(_) | Resolution::External) {
             return None;
@@ -111,11 +110,15 @@ impl Checker<'_> {
             _ => return None,
         };
         Some(match broken {
-            Broken::NoFile(path) => link_repair::no_file(self.change, page, link, &path, old_target.as_deref()),
+            Broken::NoFile(path) => {
+                let breakage = link_repair::no_file(self.change, page, link, &path, old_target.as_deref());
+                BrokenLink { breakage, missing_file: Some(path) }
+            }
             Broken::NoAnchor { page: target, anchor } => {
                 let old_anchors = self.base.heading_anchors(&target);
                 let new_anchors = self.head.heading_anchors(&target);
-                link_repair::no_anchor(link, &target, &anchor, &old_anchors, &new_anchors)
+                let breakage = link_repair::no_anchor(link, &target, &anchor, &old_anchors, &new_anchors);
+                BrokenLink { breakage, missing_file: None }
             }
         })
     }

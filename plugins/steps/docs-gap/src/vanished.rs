@@ -153,10 +153,11 @@ fn has_unlinked_path(document: &Document, line: u32, path: &str) -> bool {
 fn finding(change: &Change, docs: &mut Docs, gone: &Gone, mention: &Mention) -> Option<Finding> {
     let path = &mention.path;
     let document = docs.library.document(path)?;
+    let source = repo::text(Tree::Head, gone.file.path()).unwrap_or_default();
     let mut lines = mention.lines.clone();
     lines.retain(|&line| {
         let text = words::lines(&document.text, line, line);
-        !change.adds_line(path, line) && !acknowledges(&text, gone) && !names_only_a_namesake(&text, gone)
+        !change.adds_line(path, line) && !acknowledges(&text, gone) && !names_only_a_namesake(&text, gone.name, &source)
     });
     let (&first, others) = lines.split_first()?;
 
@@ -204,13 +205,12 @@ fn acknowledges(text: &str, gone: &Gone) -> bool {
 }
 
 /// As in `ssl.Context`, where the file that had a `Context` of its own imports `ssl`.
-fn names_only_a_namesake(text: &str, gone: &Gone) -> bool {
-    let source = repo::text(Tree::Head, gone.file.path()).unwrap_or_default();
+fn names_only_a_namesake(text: &str, name: &str, source: &str) -> bool {
     let is_of_another_module = |start: usize| {
         let module = text[..start].strip_suffix('.').and_then(|before| words::words(before).last());
         module.is_some_and(|module| source.lines().any(|line| line.trim() == format!("import {module}")))
     };
-    words::contains(text, gone.name) && words::positions(text, gone.name).all(is_of_another_module)
+    words::contains(text, name) && words::positions(text, name).all(is_of_another_module)
 }
 
 /// Each old and new text on a line, such that an ordinary word in the prose around it is left alone.
