@@ -40,7 +40,8 @@ fn gate_with_older_failure(method: &str, lines: &str) -> Report {
         std::fs::copy(tools().join("bubblewrap/usr/bin/bwrap"), shop.home.join("bin/bwrap")).unwrap();
         shop.set_env("PATH", format!("{}/bin:{}", shop.home.display(), std::env::var("PATH").unwrap()));
     }
-    let imports = "import dns from 'node:dns/promises';\nimport http from 'node:http';";
+    shop.write("--- ../.aws/config\ndecoy\n--- ../.npmrc\n_authToken=decoy\n--- ../.bashrc\ntrue\n--- ../data/a\nx");
+    let imports = "import dns from 'node:dns/promises';\nimport fs from 'node:fs';\nimport http from 'node:http';";
     let case =
         format!("test('rates', async () => {{\n  try {{ {lines} }} catch {{}}\n  assert.fail('no rates');\n}});");
     shop.commit("test: ask for the rates", &cart_test(&format!("{imports}\n{case}")));
@@ -86,6 +87,31 @@ fn so_is_one_that_is_kept_from_a_socket_of_the_host() {
             shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n")).is("CLEAN").0["tests"]["passed"],
             2
         );
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn so_is_one_that_is_kept_from_a_file() {
+    for method in ["namespaces", "bubblewrap", "landlock", "landlock:1"] {
+        for (lines, hint) in [
+            ("fs.existsSync(process.env.HOME + '/.aws/config');", "/.aws/config\"]"),
+            ("process.chdir(process.env.HOME); fs.readFileSync('.aws/config');", "/.aws/config\"]"),
+            ("fs.writeFileSync(process.env.HOME + '/data/b', 'x');", "/data\"]"),
+            ("fs.mkdirSync(process.env.HOME + '/data/c');", "/data\"]"),
+        ] {
+            gate_with_older_failure(method, lines).is("INCOMPLETE").ended("PC04", "unchecked", hint);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_failing_test_that_is_refused_only_what_tools_try_unasked_is_an_older_failure() {
+    let lines = "for (const name of ['.npmrc', '.bashrc', '.aws/absent']) fs.existsSync(process.env.HOME + '/' + name);\n\
+                 fs.mkdirSync(process.env.HOME + '/data/__pycache__');";
+    for method in METHODS {
+        assert_eq!(gate_with_older_failure(method, lines).is("CLEAN").0["tests"]["failed"], 1);
     }
 }
 
@@ -297,6 +323,9 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_
         ".local/share/bank/token",
         ".local/state/bank/token",
         "snap/bank/token",
+        ".cache/bank/token",
+        "Library/Mail/inbox",
+        "Library/Application Support/Bank/token",
         ".node-red/token",
     ];
     let needed = [
@@ -308,7 +337,8 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_
         "tools/current/bin/node",
         ".config/pip/pip.conf",
         "notes/style.md",
-        ".cache/a",
+        ".cache/pip/a",
+        "Library/Caches/pypoetry/a",
         ".pyenv/versions/a",
         ".config/git/ignore",
         ".work/ignore",
@@ -348,7 +378,8 @@ fn an_agent_and_an_install_read_toolchains_and_linked_settings_but_nothing_else_
             "[agent]\nstate = ['~/.seen']\nread = ['~/notes']\n[sandbox]\nread = ['~/notes']\nwrite = ['~/.seen']",
         );
 
-        let read_all = |who: &str| format!("(cd; cat {} {} > .seen/{who}; true)", private.join(" "), needed.join(" "));
+        let paths: Vec<String> = private.iter().chain(&needed).map(|path| format!("\"{path}\"")).collect();
+        let read_all = |who: &str| format!("(cd; cat {} > .seen/{who}; true)", paths.join(" "));
         let agent = format!(
             "{}\necho '{{\"type\": \"module\", \"dependencies\": {{\"a\": \"1\"}}}}' > package.json",
             read_all("agent")

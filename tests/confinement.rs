@@ -35,7 +35,8 @@ fn run_lines(repo: &Repo, lines: &[&str]) -> Report {
     }
     let binary = repo.home.join("bin/tidegate");
     if !binary.exists() {
-        std::fs::copy(BINARY, &binary).unwrap();
+        // A file that this process had open for writing could be inherited by another test's child, and not start.
+        repo.call("cp", &[BINARY, binary.to_str().unwrap()]).ok();
         std::fs::remove_file(repo.home.join(".cache/tidegate/compiled")).unwrap();
     }
     repo.call("chown", &["-R", &format!("{NOBODY}:{NOBODY}"), repo.home.to_str().unwrap()]).ok();

@@ -117,7 +117,7 @@ impl Caller for RunAsCaller<'_> {
     }
 
     fn confine(&self, agent: AgentName, launch: Launch) -> Result<Launch, String> {
-        let mut needs = Needs::of_agent(&self.run.plan.config, profile::of(agent));
+        let mut needs = Needs::of_agent(&self.run.plan.config, agent);
         needs.read.extend(self.run.environment.rules_folder().map(Path::to_path_buf));
         let setting = Setting { copy: self.copy, temporary: self.temporary, needs, is_wrapped: false };
         let prepared = self.run.confinement.prepare(launch, &setting).map_err(|error| error.to_string())??;

@@ -1,4 +1,4 @@
-//! Listing the addresses that a command tries to reach, so that a denial is known without the command's own words.
+//! Listing the addresses and files that a command tries, so that a denial is known without the command's own words.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -7,26 +7,62 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
 
+use nix::libc::c_long;
+use nix::unistd::{AccessFlags, access};
+
 use super::call::Call;
 use super::connections::{self, Destination, OwnSockets};
+use super::denial::{READ_MARK, WRITE_MARK};
+use super::file_uses::{self, FileUse};
 use super::seccomp::Supervisor;
 use super::{helper, listeners};
 use crate::model::error::Result;
 
 pub struct Attempts {
-    /// It gets one address or socket's path a line, at once, since the helper may be killed.
+    /// It gets one address or path a line, at once, since the helper may be killed.
     file: File,
     seen: HashSet<String>,
     own_sockets: OwnSockets,
+    /// This thread has the command's own view of the files, as it does in namespaces.
+    is_confined_alike: bool,
 }
 
 impl Attempts {
     pub fn listed_in(file: &Path) -> Result<Self> {
-        Ok(Self { file: File::create(file)?, seen: HashSet::new(), own_sockets: OwnSockets::default() })
+        Ok(Self {
+            file: File::create(file)?,
+            seen: HashSet::new(),
+            own_sockets: OwnSockets::default(),
+            is_confined_alike: false,
+        })
     }
 
-    /// The call is one of [`connections::CALLS`].
+    pub fn calls() -> Vec<c_long> {
+        [&connections::CALLS[..], &file_uses::calls()].concat()
+    }
+
     pub fn note(&mut self, call: &Call) {
+        if connections::CALLS.contains(&call.number) {
+            self.note_destinations(call);
+        } else if let Some(used) = FileUse::of(call) {
+            self.note_file(&used);
+        }
+    }
+
+    fn note_file(&mut self, FileUse { path, writes }: &FileUse) {
+        let line = format!("{}{}", if *writes { WRITE_MARK } else { READ_MARK }, path.display());
+        if line.contains('\n') || !self.seen.insert(line.clone()) {
+            return;
+        }
+        // In namespaces a hidden folder is an empty one that can be written.
+        let existing = path.ancestors().find(|above| above.exists()).unwrap_or(path);
+        let will_be_written = *writes && self.is_confined_alike && access(existing, AccessFlags::W_OK).is_ok();
+        if !will_be_written {
+            let _ = writeln!(self.file, "{line}");
+        }
+    }
+
+    fn note_destinations(&mut self, call: &Call) {
         for destination in self.own_sockets.follow(call).unwrap_or_default() {
             match destination {
                 Destination::Internet(address) => {
@@ -53,8 +89,8 @@ impl Attempts {
 
 /// Runs a command that is already confined, and refuses it nothing.
 pub fn watch(file: &Path, command: Command) -> Result<u8> {
-    let mut attempts = Attempts::listed_in(file)?;
-    let supervisor = Supervisor::start(connections::CALLS.into(), move |call| {
+    let mut attempts = Attempts { is_confined_alike: true, ..Attempts::listed_in(file)? };
+    let supervisor = Supervisor::start(Attempts::calls(), move |call| {
         attempts.note(call);
         Ok(())
     });

@@ -1,7 +1,7 @@
 //! Telling what confinement refused a failed command, and which setting would allow that.
 //!
 //! The kernel tells only the program. So its words suggest a denial, and the policy and the host confirm it. A command
-//! that was watched has also left a list of the addresses that it tried.
+//! that was watched has also left a list of the addresses and files that it tried.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -31,6 +31,9 @@ const NETWORK_ERRORS: [&str; 8] = [
 /// The C library and browsers try these unasked, and do without them.
 const SYSTEM_SOCKETS: [&str; 6] =
     ["/run/nscd", "/run/systemd", "/run/avahi-daemon", "/run/dbus", "/var/lib/sss", "/dev/log"];
+/// In a list of attempts, these come before a file's path.
+pub(super) const READ_MARK: &str = "read ";
+pub(super) const WRITE_MARK: &str = "write ";
 const DNS_PORT: u16 = 53;
 const MAX_DENIALS: usize = 3;
 const MAX_LINE_BYTES: usize = 1000;
@@ -70,14 +73,30 @@ impl Denial {
     }
 }
 
-pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>) -> Vec<Denial> {
+/// `is_tried_unasked` tells the files that programs try of their own accord, and do without.
+pub fn find<'a>(
+    policy: &Policy,
+    outputs: impl Iterator<Item = &'a str>,
+    is_tried_unasked: impl Fn(&Path) -> bool,
+) -> Vec<Denial> {
     let host_ports = listeners::tcp().unwrap_or_default().iter().map(|listener| listener.port).collect();
     let mut denials = BTreeSet::new();
     if let Some(file) = &policy.attempts_file {
         for line in std::fs::read_to_string(file).unwrap_or_default().lines() {
-            match line.parse() {
-                Ok(address) => denials.extend(of_attempt(policy, &host_ports, address)),
-                Err(_) => denials.extend(of_socket(policy, line)),
+            if let Ok(address) = line.parse() {
+                denials.extend(of_attempt(policy, &host_ports, address));
+            } else if let Some(path) = line.strip_prefix(READ_MARK).map(Path::new) {
+                if path.is_file() && is_hidden_from_reading(policy, path) && !is_tried_unasked(path) {
+                    denials.insert(Denial::Read(path.display().to_string()));
+                }
+            } else if let Some(path) = line.strip_prefix(WRITE_MARK).map(Path::new) {
+                if let Some(denial) = of_write(policy, path)
+                    && !is_tried_unasked(path)
+                {
+                    denials.insert(denial);
+                }
+            } else {
+                denials.extend(of_socket(policy, line));
             }
         }
     }
@@ -132,25 +151,42 @@ fn in_line(policy: &Policy, host_ports: &BTreeSet<u16>, line: &str) -> Option<De
     // The program may name itself first.
     let found = PATH.captures_iter(line).last()?;
     let path = Path::new(&found[1]);
-    let existing = path.ancestors().find(|above| above.exists())?;
-    let user_may = |flags| access(existing, flags).is_ok();
-    let real = existing.canonicalize().ok()?;
-    match policy.access(&real) {
-        Access::Hidden if existing == path && user_may(AccessFlags::R_OK) => Some(Denial::Read(found[1].into())),
-        // Landlock cannot let a file be made beside one that it hides.
-        Access::Write if was_refused => {
-            let rules = policy.rules();
-            let hidden = rules.iter().find(|rule| rule.access == Access::Hidden && rule.path.starts_with(&real))?;
-            Some(Denial::Read(hidden.path.display().to_string()))
-        }
-        Access::Hidden | Access::Read if was_refused && user_may(AccessFlags::W_OK) => {
-            // Only its first missing folder need be named.
-            let named = path.ancestors().take_while(|above| *above != existing).last().unwrap_or(path);
-            let named = if named == path && !path.exists() { existing } else { named };
-            Some(Denial::Write(named.display().to_string()))
-        }
-        _ => None,
+    if is_hidden_from_reading(policy, path) {
+        return Some(Denial::Read(found[1].into()));
     }
+    if !was_refused {
+        return None;
+    }
+    let real = nearest_existing(path)?.canonicalize().ok()?;
+    if policy.access(&real) != Access::Write {
+        return of_write(policy, path);
+    }
+    // Landlock cannot let a file be made beside one that it hides.
+    let rules = policy.rules();
+    let hidden = rules.iter().find(|rule| rule.access == Access::Hidden && rule.path.starts_with(&real))?;
+    Some(Denial::Read(hidden.path.display().to_string()))
+}
+
+/// Whether the user could read it, and the command could not.
+fn is_hidden_from_reading(policy: &Policy, path: &Path) -> bool {
+    let is_hidden = path.canonicalize().is_ok_and(|real| policy.access(&real) == Access::Hidden);
+    is_hidden && access(path, AccessFlags::R_OK).is_ok()
+}
+
+/// None unless the user could write it, and the command could not.
+fn of_write(policy: &Policy, path: &Path) -> Option<Denial> {
+    let existing = nearest_existing(path)?;
+    if policy.access(&existing.canonicalize().ok()?) == Access::Write || access(existing, AccessFlags::W_OK).is_err() {
+        return None;
+    }
+    // Only its first missing folder need be named.
+    let named = path.ancestors().take_while(|above| *above != existing).last().unwrap_or(path);
+    let named = if named == path && !path.exists() { existing } else { named };
+    Some(Denial::Write(named.display().to_string()))
+}
+
+fn nearest_existing(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|above| above.exists())
 }
 
 #[cfg(test)]

@@ -63,14 +63,16 @@ fn start_supervisor(policy: &Policy) -> Result<Supervisor> {
     let mut connections = Connections::new(policy);
     let files = FileChanges::new(policy);
     let mut attempts = policy.attempts_file.as_deref().map(Attempts::listed_in).transpose()?;
-    Supervisor::start([&connections::CALLS[..], &files.calls()].concat(), move |call| {
-        if !connections::CALLS.contains(&call.number) {
+    let changing_calls = files.calls();
+    let other_calls = if attempts.is_some() { Attempts::calls() } else { connections::CALLS.into() };
+    Supervisor::start([&other_calls[..], &changing_calls].concat(), move |call| {
+        if changing_calls.contains(&call.number) {
             return files.judge(call);
         }
         if let Some(attempts) = &mut attempts {
             attempts.note(call);
         }
-        connections.judge(call)
+        if connections::CALLS.contains(&call.number) { connections.judge(call) } else { Ok(()) }
     })
 }
 

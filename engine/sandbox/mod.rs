@@ -10,6 +10,8 @@ mod connections;
 pub mod denial;
 #[cfg(target_os = "linux")]
 mod file_changes;
+#[cfg(target_os = "linux")]
+mod file_uses;
 pub mod helper;
 #[cfg(target_os = "linux")]
 mod landlock;

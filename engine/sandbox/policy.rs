@@ -31,7 +31,7 @@ pub struct Policy {
     pub network: bool,
     /// Of the host's loopback.
     pub ports: Vec<u16>,
-    /// Where to list the addresses that it tries to reach, other than those of its own servers. Only Linux can.
+    /// Where to list the files that it tries, and the addresses other than those of its own servers. Only Linux can.
     pub attempts_file: Option<PathBuf>,
 }
 

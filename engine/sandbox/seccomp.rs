@@ -82,10 +82,6 @@ fn filter(architecture: u32, stopped_calls: &[libc::c_long], landlock_judges_emp
     filter.push(load(offset_of!(seccomp_data, nr)));
     // A ring connects and sends without these calls. Programs that can use one also work without.
     filter.extend([skip_one_unless(libc::SYS_io_uring_setup as u32), no_such_call]);
-    for &call in stopped_calls {
-        filter.extend([skip_one_unless(call as u32), answer(libc::SECCOMP_RET_USER_NOTIF)]);
-    }
-    let allow = answer(libc::SECCOMP_RET_ALLOW);
     // An older Landlock sees only a read where a file is opened for reading and emptied, which no program needs.
     if !landlock_judges_emptying {
         // Its flags are out of a filter's reach. Programs that can use it also work without.
@@ -96,12 +92,16 @@ fn filter(architecture: u32, stopped_calls: &[libc::c_long], landlock_judges_emp
                 instruction(libc::BPF_ALU | libc::BPF_AND | libc::BPF_K, (libc::O_ACCMODE | libc::O_TRUNC) as u32),
                 skip_one_unless((libc::O_RDONLY | libc::O_TRUNC) as u32),
                 answer(libc::SECCOMP_RET_ERRNO | libc::EACCES as u32),
-                allow,
+                load(offset_of!(seccomp_data, nr)),
             ];
             filter.push(sock_filter { jf: check.len() as u8, ..compare(call as u32) });
             filter.extend(check);
         }
     }
+    for &call in stopped_calls {
+        filter.extend([skip_one_unless(call as u32), answer(libc::SECCOMP_RET_USER_NOTIF)]);
+    }
+    let allow = answer(libc::SECCOMP_RET_ALLOW);
     // A program that hid its memory could not be judged, so asking for that succeeds and does nothing.
     filter.extend([skip_one_if(libc::SYS_prctl as u32), allow, load(offset_of!(seccomp_data, args))]);
     filter.extend([skip_one_unless(libc::PR_SET_DUMPABLE as u32), answer(libc::SECCOMP_RET_ERRNO), allow]);

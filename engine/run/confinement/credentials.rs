@@ -48,13 +48,7 @@ const IN_HOME: &[&str] = &[
     ".gem/credentials",
     ".sentryclirc",
     ".env",
-    // Shells, whose files export tokens and whose histories hold them
-    ".bashrc",
-    ".bash_profile",
-    ".profile",
-    ".zshrc",
-    ".zshenv",
-    ".zprofile",
+    // Histories, which hold tokens
     ".bash_history",
     ".zsh_history",
     ".python_history",
@@ -71,6 +65,9 @@ const IN_HOME: &[&str] = &[
     "Library/Application Support/Google",
     "Library/Application Support/Firefox",
 ];
+
+/// From the home folder. They export tokens.
+pub const OF_SHELLS: [&str; 6] = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"];
 
 /// From `~/.config`.
 const IN_SETTINGS: &[&str] = &[
@@ -99,9 +96,10 @@ const IN_SETTINGS: &[&str] = &[
     "tidegate/config.toml",
 ];
 
-const MOVED_FOLDERS: [MovedFolder; 8] = [
+const MOVED_FOLDERS: [MovedFolder; 9] = [
     MovedFolder { usual: ".config", variable: "XDG_CONFIG_HOME" },
     MovedFolder { usual: ".local/share", variable: "XDG_DATA_HOME" },
+    MovedFolder { usual: ".cache", variable: "XDG_CACHE_HOME" },
     MovedFolder { usual: ".config/gh", variable: "GH_CONFIG_DIR" },
     MovedFolder { usual: ".config/gcloud", variable: "CLOUDSDK_CONFIG" },
     MovedFolder { usual: ".docker", variable: "DOCKER_CONFIG" },
@@ -131,7 +129,7 @@ pub struct Login {
 
 pub fn all() -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for path in IN_HOME {
+    for path in IN_HOME.iter().chain(&OF_SHELLS) {
         paths.extend(places_of(Path::new(path)));
     }
     for path in IN_SETTINGS {

@@ -27,11 +27,8 @@ pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[P
     if home.parent().is_none() || home.starts_with(checkout) {
         return;
     }
-    let (mut settings, other_entries): (Vec<PathBuf>, Vec<PathBuf>) =
+    let (settings, other_entries): (Vec<PathBuf>, Vec<PathBuf>) =
         entries_of(&home).into_iter().partition(|entry| has_leading_dot(entry));
-    for folder in other_programs::shared_folders() {
-        settings.extend(entries_of(&folder));
-    }
     let (own_settings, other_settings) = other_programs::part_from_own(settings, with_links, command);
     for entry in other_settings.into_iter().chain(other_entries) {
         if is_personal(&entry) {
@@ -66,7 +63,7 @@ pub fn hide_personal_files(policy: &mut Policy, checkout: &Path, with_links: &[P
     }
 }
 
-fn entries_of(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn entries_of(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.path()).collect()
 }

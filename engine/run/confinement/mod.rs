@@ -5,6 +5,7 @@ mod hidden;
 mod home;
 mod needs;
 mod other_programs;
+mod unasked;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -22,6 +23,7 @@ use crate::process::{self, Launch};
 use crate::sandbox::{self, Access, Confined, Method, Policy};
 use crate::syntax::languages;
 pub use needs::Needs;
+pub use unasked::is_tried_unasked;
 
 const CACHES_VARIABLE: &str = "TIDEGATE_CACHES";
 /// Chromium does not start without a folder for crash reports, and Claude Code does not look at `TMPDIR`.

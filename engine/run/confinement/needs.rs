@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use reqwest::Url;
 
 use super::credentials;
-use crate::agent::profile::Profile;
+use crate::agent::profile;
 use crate::files::read_limited;
+use crate::model::agent::AgentName;
 use crate::pipeline::config::{Config, HostPath};
 use crate::pipeline::toml_file;
 use crate::run::plan::Plan;
@@ -26,7 +27,7 @@ pub struct Needs {
     pub installs_packages: bool,
     pub network: bool,
     pub ports: Vec<u16>,
-    /// Where to list the addresses that it tries to reach.
+    /// Where to list the addresses and files that it tries.
     pub attempts_file: Option<PathBuf>,
     /// It confines itself, in a way that would fail inside ours.
     pub has_own_sandbox: bool,
@@ -65,12 +66,18 @@ impl Needs {
         needs
     }
 
-    pub fn of_agent(config: &Config, profile: Profile) -> Self {
+    pub fn of_agent(config: &Config, agent: AgentName) -> Self {
+        let profile = profile::of(agent);
+        let command = match agent {
+            AgentName::Command => config.agent.command.to_vec(),
+            AgentName::Acp => config.agent.acp.to_vec(),
+            _ => Vec::new(),
+        };
         let mut needs = Self {
             read: absolute(&config.agent.read),
             write: [profile.state, absolute(&config.agent.state)].concat(),
             variables: [profile.variables, config.agent.env.clone()].concat(),
-            command: [&config.agent.command[..], &config.agent.acp[..]].concat(),
+            command,
             has_own_sandbox: profile.has_own_sandbox,
             ..Self::default()
         };

@@ -5,16 +5,25 @@
 use std::path::{Path, PathBuf};
 
 use super::credentials;
+use super::home::entries_of;
 use crate::syntax::languages;
 
 /// Each holds an entry for each program. They are from the home folder.
-const SHARED: [&str; 5] = [".config", ".local", ".local/share", ".local/state", "snap"];
+#[rustfmt::skip]
+const SHARED: &[&str] = &[
+    ".cache", ".config", ".local", ".local/share", ".local/state", "snap",
+    "Library", "Library/Application Support", "Library/Caches", "Library/Preferences",
+];
 
 /// Besides the tools of the built-in languages.
 #[rustfmt::skip]
 const NEEDED: &[&str] = &[
-    "agents", "bin", "cache", "curl", "git", "gitattributes", "gitconfig", "gitignore", "lib", "tidegate", "wget",
+    "agents", "bin", "curl", "git", "gitattributes", "gitconfig", "gitignore", "lib", "tidegate", "wget",
     "gitignore_global",
+    // What tests and checkers download for themselves
+    "cypress", "ms-playwright", "pre-commit", "prisma", "puppeteer", "pyright-python", "selenium",
+    // The compilers of macOS
+    "developer",
     // Managers of any language's tools
     "asdf", "guix-profile", "linuxbrew", "mise", "nix", "nix-profile", "proto", "tool-versions",
     // The tools of languages that teams add
@@ -26,33 +35,49 @@ const NEEDED: &[&str] = &[
 const LAUNCHERS: [&str; 9] = ["env", "sh", "bash", "node", "npx", "bunx", "python", "python3", "uvx"];
 
 /// By their real paths.
-pub fn shared_folders() -> Vec<PathBuf> {
+fn shared_folders() -> Vec<PathBuf> {
     let places = SHARED.iter().flat_map(|folder| credentials::places_of(Path::new(folder)));
     places.filter_map(|folder| folder.canonicalize().ok()).collect()
 }
 
-/// The entries that the program may need, and then the rest. It uses the folders `in_use`, and `command` starts it.
-pub fn part_from_own(entries: Vec<PathBuf>, in_use: &[PathBuf], command: &[String]) -> (Vec<PathBuf>, Vec<PathBuf>) {
+/// Of `in_home` and what the shared folders hold: the entries that the program may need, and then the rest. It uses the
+/// folders `in_use`, and `command` starts it.
+pub fn part_from_own(in_home: Vec<PathBuf>, in_use: &[PathBuf], command: &[String]) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let mut programs = command.iter().filter(|word| !word.starts_with('-')).map(|word| name_of(Path::new(word)));
-    let mut needed = Vec::from_iter(programs.find(|name| !LAUNCHERS.contains(&name.as_str())));
-    needed.extend(languages::all_of(|language| language.tools_in_home).chain(NEEDED.iter().copied()).map(String::from));
+    let program = programs.find(|name| !LAUNCHERS.contains(&name.as_str()));
+    let needed: Vec<&str> = toolchains().into_iter().chain(program.as_deref()).collect();
     let in_use: Vec<PathBuf> = in_use.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
     let shared = shared_folders();
 
     let (mut own, mut others) = (Vec::new(), Vec::new());
-    for entry in entries {
-        let own_name = name_of(&entry);
-        let is_named = needed.iter().any(|name| own_name == *name || own_name.strip_suffix("rc") == Some(name));
+    for entry in in_home.into_iter().chain(shared.iter().flat_map(|folder| entries_of(folder))) {
         // What a shared folder holds is judged entry by entry.
         if shared.contains(&entry) {
             continue;
-        } else if is_named || in_use.iter().any(|folder| folder.starts_with(&entry)) {
+        } else if is_named_after(&entry, &needed) || in_use.iter().any(|folder| folder.starts_with(&entry)) {
             own.push(entry);
         } else {
             others.push(entry);
         }
     }
     (own, others)
+}
+
+/// Whether a path is among the settings or data that a toolchain keeps in the home folder.
+pub fn belongs_to_a_toolchain(path: &Path, home: &Path) -> bool {
+    let shared = shared_folders();
+    let holds_entries = |folder: &Path| folder == home || shared.iter().any(|other| other == folder);
+    let entry = path.ancestors().find(|above| above.parent().is_some_and(holds_entries));
+    entry.is_some_and(|entry| is_named_after(entry, &toolchains()))
+}
+
+fn toolchains() -> Vec<&'static str> {
+    languages::all_of(|language| language.tools_in_home).chain(NEEDED.iter().copied()).collect()
+}
+
+fn is_named_after(entry: &Path, programs: &[&str]) -> bool {
+    let own_name = name_of(entry);
+    programs.iter().any(|name| own_name == *name || own_name.strip_suffix("rc") == Some(name))
 }
 
 /// `~/.yarnrc.yml` gives `yarnrc`.

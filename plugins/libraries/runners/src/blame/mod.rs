@@ -105,7 +105,7 @@ fn is_new(case: &Case) -> bool {
 }
 
 /// A test that confinement cuts off fails on the parent too, and need not say why. The host sees what it tries to
-/// reach, and then calls the step unchecked.
+/// reach or open, and then calls the step unchecked.
 fn watch_older_failures(tester: &mut Tester, failures: &[Failing]) {
     let changed = repo::changed_files();
     let older = failures.iter().filter(|failing| failing.blame == Blame::Older);
