@@ -77,13 +77,13 @@ fn a_password_is_masked_when_it_is_printed_without_its_address() {
 }
 
 #[test]
-fn a_short_password_is_masked_unless_it_is_a_word_of_the_project() {
+fn a_short_password_that_is_a_word_of_the_project_is_masked_only_as_a_password() {
     let shop = shop();
     shop.write_at(".env", "DB_PASSWORD=dragon\nCACHE=redis://:x7K@cache.invalid\nADMIN_PASSWORD=total");
     shop.set_env("CARD_PIN_SECRET", "4821")
-        .write_at("../text", "got dragon and x7K, not dragons\n4821\ntotal at a.js:4821");
+        .write_at("../text", "got dragon and x7K, not dragons\n4821\ntotal at a.js:4821, password=total");
     let [_, logged] = printed_and_logged(&shop, "cat $HOME/text");
-    assert_has(&logged, &["got *** and ***, not dragons\n***\ntotal at a.js:4821"]);
+    assert_has(&logged, &["got *** and ***, not dragons\n***\ntotal at a.js:4821, password=***"]);
 }
 
 #[test]

@@ -19,6 +19,7 @@ use crate::pipeline::config::EnvConfig;
 use crate::util::globs::Globs;
 use env_files::EnvFile;
 pub use shapes::ends_inside_a_key;
+use short::InProject;
 pub use values::{may_hold_a_login, sets_a_credential};
 
 const MASK: &str = "***";
@@ -29,9 +30,12 @@ pub struct Secrets {
     /// The globs of `env.files`.
     chosen_files: Option<Globs>,
     values: AhoCorasick,
-    short_passwords: Vec<String>,
-    /// Those of them that are no words of the project's own files.
-    masked_words: Vec<String>,
+    short_passwords: Vec<ShortPassword>,
+}
+
+struct ShortPassword {
+    word: String,
+    in_project: InProject,
 }
 
 impl Secrets {
@@ -60,12 +64,13 @@ impl Secrets {
             values.retain(|value| !public_values.contains(value));
         }
         let patterns = values.iter().flat_map(|value| spellings(value));
-        let short_passwords = short_passwords(&found.untracked, supplied);
-        let mut masked_words = short_passwords.clone();
-        masked_words.retain(|word| !is_a_word_of(repo, public.or_else(|| repo.commit_id("HEAD").ok()), word));
+        let mut short_passwords = Vec::new();
+        for word in short_words(&found.untracked, supplied) {
+            let in_project = use_in(repo, public.or_else(|| repo.commit_id("HEAD").ok()), &word);
+            short_passwords.push(ShortPassword { word, in_project });
+        }
         Ok(Self {
             short_passwords,
-            masked_words,
             files: found.untracked,
             chosen_files: config.files.as_ref().map(Globs::new).transpose()?,
             values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns)?,
@@ -82,7 +87,8 @@ impl Secrets {
     }
 
     pub fn knows_values(&self) -> bool {
-        self.values.patterns_len() > 0 || !self.masked_words.is_empty()
+        self.values.patterns_len() > 0
+            || self.short_passwords.iter().any(|password| password.in_project != InProject::AsAPassword)
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -90,8 +96,8 @@ impl Secrets {
         for found in shapes::find(&masked).into_iter().rev() {
             masked.replace_range(found.range, MASK);
         }
-        for password in &self.masked_words {
-            for place in short::places_to_mask(password, &masked).into_iter().rev() {
+        for ShortPassword { word, in_project } in &self.short_passwords {
+            for place in short::places_to_mask(word, &masked, *in_project).into_iter().rev() {
                 masked.replace_range(place, MASK);
             }
         }
@@ -108,10 +114,12 @@ impl Secrets {
 
     /// The same, for only those that are known to be the user's.
     pub fn leaked_own_value(&self, repo: &Repo, base: Option<Oid>, old: &str, new: &str) -> bool {
-        let is_newly_given = |password: &String| {
-            short::is_given_in(password, new)
-                && !short::is_given_in(password, old)
-                && !is_a_word_of(repo, base, password)
+        let is_newly_given = |ShortPassword { word, .. }: &ShortPassword| {
+            if !new.contains(word) {
+                return false;
+            }
+            let in_base = use_in(repo, base, word);
+            short::is_given_in(word, new, in_base) && !short::is_given_in(word, old, in_base)
         };
         self.short_passwords.iter().any(is_newly_given)
             || self.values.find_iter(new).any(|value| is_new(&new[value.range()], repo, base, old))
@@ -119,22 +127,28 @@ impl Secrets {
 }
 
 fn is_new(value: &str, repo: &Repo, base: Option<Oid>, old: &str) -> bool {
-    !old.contains(value) && !base.is_some_and(|base| is_in_commit(repo, base, value, &[]))
+    !old.contains(value) && !base.is_some_and(|base| is_in_commit(repo, base, value))
 }
 
-fn is_a_word_of(repo: &Repo, commit: Option<Oid>, word: &str) -> bool {
-    commit.is_some_and(|commit| is_in_commit(repo, commit, word, &["--word-regexp", "-I"]))
+fn use_in(repo: &Repo, commit: Option<Oid>, word: &str) -> InProject {
+    let Some(commit) = commit else { return InProject::Absent };
+    let lines = grep(repo, commit, word, &["--word-regexp", "-I", "-h", "--no-color"]).unwrap_or_default();
+    InProject::of(word, &String::from_utf8_lossy(&lines))
 }
 
-/// `flags` are for `git grep`.
-fn is_in_commit(repo: &Repo, commit: Oid, value: &str, flags: &[&str]) -> bool {
+fn is_in_commit(repo: &Repo, commit: Oid, value: &str) -> bool {
+    grep(repo, commit, value, &["--quiet"]).is_ok()
+}
+
+/// It fails if no line has the value.
+fn grep(repo: &Repo, commit: Oid, value: &str, flags: &[&str]) -> Result<Vec<u8>> {
     // git takes each line as a pattern, and an empty one would match anything.
     let longest_line = value.lines().max_by_key(|line| line.len()).unwrap_or(value);
-    let search = repo.git().args(["grep", "--quiet", "-F", "-f", "-"]).args(flags).args([&commit.to_string(), "--"]);
-    search.stdin(longest_line.trim()).run().is_ok()
+    let search = repo.git().args(["grep", "-F", "-f", "-"]).args(flags).args([&commit.to_string(), "--"]);
+    search.stdin(longest_line.trim()).bytes()
 }
 
-fn short_passwords(files: &[EnvFile], supplied: &BTreeMap<String, String>) -> Vec<String> {
+fn short_words(files: &[EnvFile], supplied: &BTreeMap<String, String>) -> Vec<String> {
     let mut passwords = variables::short_passwords();
     for file in files {
         passwords.extend(values::of_each_setting(&file.content, short::of_setting));

@@ -1,6 +1,6 @@
 //! Passwords that are so short or so plain that other text may have them by chance, such as `dragon`.
 //!
-//! One counts only as a whole word, and only if the project's own files lack that word.
+//! One counts only as a whole word. If the project's own files have that word, it counts only as a password's value.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -20,13 +20,40 @@ const NO_VALUES: [&str; 12] =
 const CONTEXT_BYTES: usize = 80;
 
 /// As in `password = "`, `"apiKey": "` or `--password `.
-static AFTER_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let name = r"(?:pass(?:word|wd|phrase)?|pwd|pin|secret|token|key)";
-    Regex::new(&format!(r#"(?i-u)(?:{name}\\?["']? *(?::=|=>|[=:])|--{name}) *\\?["'`]?$"#)).expect("valid")
-});
+static AFTER_A_NAME: LazyLock<Regex> =
+    LazyLock::new(|| after_one_of("pass(?:word|wd|phrase)?|pwd|pin|secret|token|key"));
+/// Code often gives a word of its own as a key or a token.
+static AFTER_A_PASSWORDS_NAME: LazyLock<Regex> =
+    LazyLock::new(|| after_one_of("pass(?:word|wd|phrase)|pwd|secret|api_?key"));
 /// These end in a letter, and yet a word starts after them.
 static AFTER_AN_ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:\\[nrt]|(?:\x1b|\\u001b)\[[0-9;]*m)$").expect("valid"));
+
+/// What the files that others can read do with a password's word.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InProject {
+    Absent,
+    AsAWord,
+    /// So it is no secret.
+    AsAPassword,
+}
+
+impl InProject {
+    /// `lines` are those of the project that have the word.
+    pub fn of(secret: &str, lines: &str) -> Self {
+        if lines.is_empty() {
+            Self::Absent
+        } else if is_given_in(secret, lines, Self::AsAWord) {
+            Self::AsAPassword
+        } else {
+            Self::AsAWord
+        }
+    }
+}
+
+fn after_one_of(names: &str) -> Regex {
+    Regex::new(&format!(r#"(?i-u)(?:(?:{names})\\?["']? *(?::=|=>|[=:])|--(?:{names})) *\\?["'`]?$"#)).expect("valid")
+}
 
 /// Those that a setting may hold.
 pub fn of_setting(name: &str, value: &str) -> Vec<String> {
@@ -49,12 +76,13 @@ fn is_short_secret(value: &str) -> bool {
 }
 
 /// Where to mask one. Steps read tools' reports after this, and need their paths, lines and times.
-pub fn places_to_mask(secret: &str, text: &str) -> Vec<Range<usize>> {
+pub fn places_to_mask(secret: &str, text: &str, in_project: InProject) -> Vec<Range<usize>> {
     let is_a_number = secret.chars().all(|character| character.is_ascii_digit());
     let mut places = whole_words(secret, text);
     places.retain(|place| {
-        let is_something_else = names_a_file(text, place) || (is_a_number && is_a_figure(text, place));
-        !is_something_else || is_given_as_a_secret(text, place)
+        let may_be_something_else =
+            in_project != InProject::Absent || names_a_file(text, place) || (is_a_number && is_a_figure(text, place));
+        !may_be_something_else || is_given_as_a_secret(text, place, in_project)
     });
     places
 }
@@ -74,8 +102,8 @@ fn is_a_figure(text: &str, place: &Range<usize>) -> bool {
 }
 
 /// Whether a text gives it as a password. Anywhere else the same word is likely chance, and must not stop a push.
-pub fn is_given_in(secret: &str, text: &str) -> bool {
-    whole_words(secret, text).iter().any(|place| is_given_as_a_secret(text, place))
+pub fn is_given_in(secret: &str, text: &str, in_project: InProject) -> bool {
+    whole_words(secret, text).iter().any(|place| is_given_as_a_secret(text, place, in_project))
 }
 
 fn whole_words(secret: &str, text: &str) -> Vec<Range<usize>> {
@@ -96,10 +124,14 @@ fn just_before(text: &str, byte: usize) -> &str {
     &text[text.ceil_char_boundary(byte.saturating_sub(CONTEXT_BYTES))..byte]
 }
 
-fn is_given_as_a_secret(text: &str, place: &Range<usize>) -> bool {
+fn is_given_as_a_secret(text: &str, place: &Range<usize>, in_project: InProject) -> bool {
     let before = just_before(text, place.start);
     let is_in_a_login = before.ends_with(':') && text[place.end..].starts_with('@');
-    is_in_a_login || AFTER_A_NAME.is_match(before)
+    match in_project {
+        InProject::Absent => is_in_a_login || AFTER_A_NAME.is_match(before),
+        InProject::AsAWord => is_in_a_login || AFTER_A_PASSWORDS_NAME.is_match(before),
+        InProject::AsAPassword => false,
+    }
 }
 
 #[cfg(test)]
@@ -142,8 +174,23 @@ mod tests {
             ("4821", "4821\n", true, false),
             ("4821", "cart.js:4821:3 {\"duration\":4821}", false, false),
         ] {
-            assert_eq!(!places_to_mask(secret, text).is_empty(), is_masked, "{text}");
-            assert_eq!(is_given_in(secret, text), is_leaked, "{text}");
+            assert_eq!(!places_to_mask(secret, text, InProject::Absent).is_empty(), is_masked, "{text}");
+            assert_eq!(is_given_in(secret, text, InProject::Absent), is_leaked, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_word_of_the_project_counts_only_as_a_password_that_the_project_does_not_give() {
+        for (project, text, counts) in [
+            ("total(items)", "DB_PASSWORD=total", true),
+            ("total(items)", "postgres://shop:total@db", true),
+            ("total(items)", "sorted(carts, key=total)", false),
+            ("total(items)", "the total is wrong", false),
+            ("login(password='total')", "DB_PASSWORD=total", false),
+        ] {
+            let in_project = InProject::of("total", project);
+            assert_eq!(!places_to_mask("total", text, in_project).is_empty(), counts, "{text}");
+            assert_eq!(is_given_in("total", text, in_project), counts, "{text}");
         }
     }
 }
