@@ -109,8 +109,7 @@ fn is_requested(
     modules: &mut Modules,
 ) -> bool {
     // A test that writes the path in other letters would fail, unless the router ignores their case.
-    let wanted = endpoint.in_lower_case();
-    if requests.iter().any(|request| wanted.serves(&request.endpoint.in_lower_case())) {
+    if requests.iter().any(|request| endpoint.serves_in_any_case(&request.endpoint)) {
         return true;
     }
     // Where the prefix comes from another file, a test may mount the router alone and request only the rest.

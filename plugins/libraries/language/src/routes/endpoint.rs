@@ -74,13 +74,21 @@ impl Endpoint {
     }
 
     pub fn serves(&self, request: &Self) -> bool {
+        self.serves_if(request, str::eq)
+    }
+
+    pub fn serves_in_any_case(&self, request: &Self) -> bool {
+        self.serves_if(request, str::eq_ignore_ascii_case)
+    }
+
+    fn serves_if(&self, request: &Self, is_same: fn(&str, &str) -> bool) -> bool {
         let same_method = self.method == request.method || self.method == ANY || request.method == ANY;
         let length_fits = match self.segments.iter().position(|segment| segment.starts_with("{*")) {
             Some(rest) => request.segments.len() >= rest,
             None => request.segments.len() == self.segments.len(),
         };
         let mut pairs = self.segments.iter().zip(&request.segments);
-        same_method && length_fits && pairs.all(|(ours, theirs)| ours == theirs || ours.contains('{'))
+        same_method && length_fits && pairs.all(|(ours, theirs)| is_same(ours, theirs) || ours.contains('{'))
     }
 
     pub fn in_lower_case(&self) -> Self {
