@@ -17,6 +17,7 @@ pub const USUAL: &str = "each stack's usual ones";
 
 /// No test is run by one of these.
 const FILE_TOOLS: [&str; 7] = ["#", "echo", "mkdir", "rm", "cp", "mv", "touch"];
+const TESTING_WORDS: [&str; 5] = ["test", "spec", "check", "e2e", "ci"];
 const SHELLS: [&str; 2] = ["sh", "bash"];
 
 /// The root's command of each name, and then the tests that those leave out.
@@ -110,24 +111,45 @@ fn families_tested_at_root(tree: Tree, test: &Line) -> Vec<&'static str> {
     families_tested_by_recipe(tree, &test.source)
 }
 
-/// A recipe that starts a container, or anything else whose tests cannot be read, is the project's own word on how all
-/// of it is tested.
+/// A recipe that may run tests which cannot be read is the project's own word on how all of it is tested.
 fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
     let text = recipes::text(tree, file).unwrap_or_default();
     let targets = recipes::reached_targets(&text, &["test"]);
     let mut families = Vec::new();
+    let mut unread = Vec::new();
     for rule in targets.iter().flat_map(|target| recipes::rules(&text, target)) {
         for command in rule.commands.iter().map(|command| command.trim().trim_start_matches('@')) {
-            if only_prepares(command) {
+            if only_prepares(command) || recipes::only_calls_rules(&text, command) {
                 continue;
             }
             let mut tested = families_tested_by(tree, command);
             tested.extend(families_tested_by_script(tree, command));
             if tested.is_empty() {
-                return VALIDATING.iter().map(|language| language.files().family).collect();
+                tested = families_tested_inside(tree, command);
+            }
+            if tested.is_empty() {
+                unread.push(command);
             }
             families.extend(tested);
         }
+    }
+    // Beside a known runner, such a command mostly starts a database or waits for one.
+    let may_test = |command: &&str| words::terms(command).iter().any(|term| TESTING_WORDS.contains(&term.as_str()));
+    if !unread.is_empty() && (families.is_empty() || unread.iter().any(may_test)) {
+        return VALIDATING.iter().map(|language| language.files().family).collect();
+    }
+    families
+}
+
+/// For a command that starts another, as `docker compose run api pytest` does.
+fn families_tested_inside(tree: Tree, command: &str) -> Vec<&'static str> {
+    let without_quotes = command.replace(['"', '\''], "");
+    let words: Vec<&str> = without_quotes.split_whitespace().collect();
+    let mut families = Vec::new();
+    for start in 1..words.len() {
+        let inner = words[start..].join(" ");
+        families.extend(families_tested_by(tree, &inner));
+        families.extend(families_tested_by_script(tree, &inner));
     }
     families
 }

@@ -129,6 +129,13 @@ pub fn targets_of<'a>(rule: &Rule<'a>) -> Vec<&'a str> {
     targets
 }
 
+/// Whether a command does nothing but call other rules of the same text.
+pub fn only_calls_rules(text: &str, command: &str) -> bool {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let [program, targets @ ..] = &words[..] else { return false };
+    CALLS_OF_A_RULE.contains(program) && targets.iter().all(|target| !rules(text, target).is_empty())
+}
+
 pub fn is_a_condition(line: &str) -> bool {
     !line.starts_with('\t') && CONDITION_WORDS.contains(&first_word(line))
 }
