@@ -100,6 +100,22 @@ fn a_page_may_be_restructuredtext() {
 }
 
 #[test]
+fn a_written_cross_reference_must_lead_somewhere() {
+    for (reference, delivered) in [
+        (":ref:`the setup <Setup>`, :doc:`start`, :doc:`/start`, :func:`total` and :ref:`python:venv`", 1),
+        (":ref:`coupons`", 0),
+        (":doc:`coupons`", 0),
+        (":class:`Coupon`", 0),
+    ] {
+        let shop = shop();
+        shop.commit("docs: start", "--- docs/start.rst\n.. _setup:\n\nStart\n=====\n\nMake a :ref:`python:venv`.");
+        let page = format!("--- docs/discount.rst\nDiscounts\n=========\n\nFor ``applyDiscount``, see {reference}.");
+        shop.agent(&shop.writes("docs", &page), "");
+        assert_eq!(shop.gate("feat: discounts", DISCOUNT).list("delivered").len(), delivered, "{reference}");
+    }
+}
+
+#[test]
 fn a_doc_comment_closes_the_gap_where_the_site_publishes_those() {
     let source = |body: &str| {
         format!(

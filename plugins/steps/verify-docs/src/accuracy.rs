@@ -12,7 +12,7 @@ use tidegate_sdk::report;
 use tidegate_sdk::syntax::{self, Parameter, Part};
 use tidegate_text::{paths, words};
 
-use crate::claims;
+use crate::{claims, sphinx};
 
 const MAX_FILES_READ: usize = 20;
 const BUILD_FOLDERS: [&str; 2] = ["dist", "build"];
@@ -31,6 +31,7 @@ pub fn faults(change: &Change, file: &ChangedFile, document: &Document) -> Vec<F
         edit.missing_modules(),
         edit.unserved_requests(),
         edit.wrong_calls(change),
+        sphinx::broken_references(&file.path, &edit.lines),
     ];
     let details = words::distinct(details.concat());
     details.into_iter().map(|detail| Failure::new(Fault::DocInvents, &file.path, detail)).collect()
@@ -177,7 +178,7 @@ fn module_exists(page: &str, module: &str) -> bool {
 }
 
 /// A comment or a test that has the word does not make it real.
-fn is_in_source(name: &str) -> bool {
+pub fn is_in_source(name: &str) -> bool {
     let name_words: Vec<String> = words::words(name).map(String::from).collect();
     // Code may spell `--dry-run` as `dry_run`.
     let identifier = name_words.join("_");

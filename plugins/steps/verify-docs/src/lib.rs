@@ -5,6 +5,7 @@ mod claims;
 mod closure;
 mod comments;
 mod form;
+mod sphinx;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
