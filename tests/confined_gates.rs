@@ -98,7 +98,9 @@ fn so_is_one_that_is_kept_from_a_file() {
             ("fs.existsSync(process.env.HOME + '/.aws/config');", "/.aws/config\"]"),
             ("process.chdir(process.env.HOME); fs.readFileSync('.aws/config');", "/.aws/config\"]"),
             ("fs.writeFileSync(process.env.HOME + '/data/b', 'x');", "/data\"]"),
-            ("fs.mkdirSync(process.env.HOME + '/data/c');", "/data\"]"),
+            ("fs.mkdirSync(process.env.HOME + '/data/cache_report');", "/data\"]"),
+            ("fs.unlinkSync(process.env.HOME + '/data/a');", "/data/a\"]"),
+            ("fs.readdirSync(process.env.HOME + '/.aws');", "/.aws\"]"),
         ] {
             gate_with_older_failure(method, lines).is("INCOMPLETE").ended("PC04", "unchecked", hint);
         }
@@ -107,9 +109,23 @@ fn so_is_one_that_is_kept_from_a_file() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn so_is_one_that_has_the_network_and_is_kept_from_another_programs_cache() {
+    for method in METHODS {
+        let shop = shop_under(method);
+        shop.personal_config("[sandbox]\nnetwork = true").write_at("../.cache/rates/today", "1");
+        let case = "import fs from 'node:fs';\ntest('rates', () => {\n  \
+                    try { fs.readFileSync(process.env.HOME + '/.cache/rates/today'); } catch { assert.fail('none'); }\n});";
+        shop.commit("test: read the rates", &cart_test(case));
+        let report = shop.gate("refactor: tidy", &format!("{CART}const unused = 1;\n"));
+        report.is("INCOMPLETE").ended("PC04", "unchecked", "/.cache/rates/today\"]");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failing_test_that_is_refused_only_what_tools_try_unasked_is_an_older_failure() {
     let lines = "for (const name of ['.npmrc', '.bashrc', '.aws/absent']) fs.existsSync(process.env.HOME + '/' + name);\n\
-                 fs.mkdirSync(process.env.HOME + '/data/__pycache__');";
+                 for (const name of ['data/__pycache__', '.local', '.cache/a']) fs.mkdir(process.env.HOME + '/' + name, () => {});";
     for method in METHODS {
         assert_eq!(gate_with_older_failure(method, lines).is("CLEAN").0["tests"]["failed"], 1);
     }

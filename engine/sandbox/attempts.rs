@@ -23,8 +23,8 @@ pub struct Attempts {
     file: File,
     seen: HashSet<String>,
     own_sockets: OwnSockets,
-    /// This thread has the command's own view of the files, as it does in namespaces.
-    is_confined_alike: bool,
+    /// This thread is in the command's namespaces, and so may write just what the command may.
+    is_in_namespaces: bool,
 }
 
 impl Attempts {
@@ -33,7 +33,7 @@ impl Attempts {
             file: File::create(file)?,
             seen: HashSet::new(),
             own_sockets: OwnSockets::default(),
-            is_confined_alike: false,
+            is_in_namespaces: false,
         })
     }
 
@@ -54,10 +54,10 @@ impl Attempts {
         if line.contains('\n') || !self.seen.insert(line.clone()) {
             return;
         }
-        // In namespaces a hidden folder is an empty one that can be written.
+        // Namespaces put an empty folder in place of a hidden one, so a write there succeeds and is no denial.
         let existing = path.ancestors().find(|above| above.exists()).unwrap_or(path);
-        let will_be_written = *writes && self.is_confined_alike && access(existing, AccessFlags::W_OK).is_ok();
-        if !will_be_written {
+        let succeeds = *writes && self.is_in_namespaces && access(existing, AccessFlags::W_OK).is_ok();
+        if !succeeds {
             let _ = writeln!(self.file, "{line}");
         }
     }
@@ -89,7 +89,7 @@ impl Attempts {
 
 /// Runs a command that is already confined, and refuses it nothing.
 pub fn watch(file: &Path, command: Command) -> Result<u8> {
-    let mut attempts = Attempts { is_confined_alike: true, ..Attempts::listed_in(file)? };
+    let mut attempts = Attempts { is_in_namespaces: true, ..Attempts::listed_in(file)? };
     let supervisor = Supervisor::start(Attempts::calls(), move |call| {
         attempts.note(call);
         Ok(())

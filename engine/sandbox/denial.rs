@@ -53,6 +53,12 @@ pub enum Denial {
     Network,
 }
 
+/// Tells the paths that programs try of their own accord, and do without.
+pub trait Unasked {
+    fn reads(&self, path: &Path) -> bool;
+    fn writes(&self, path: &Path) -> bool;
+}
+
 impl Denial {
     pub fn describe(&self) -> String {
         let (what, line) = match self {
@@ -73,12 +79,7 @@ impl Denial {
     }
 }
 
-/// `is_tried_unasked` tells the files that programs try of their own accord, and do without.
-pub fn find<'a>(
-    policy: &Policy,
-    outputs: impl Iterator<Item = &'a str>,
-    is_tried_unasked: impl Fn(&Path) -> bool,
-) -> Vec<Denial> {
+pub fn find<'a>(policy: &Policy, outputs: impl Iterator<Item = &'a str>, unasked: &dyn Unasked) -> Vec<Denial> {
     let host_ports = listeners::tcp().unwrap_or_default().iter().map(|listener| listener.port).collect();
     let mut denials = BTreeSet::new();
     if let Some(file) = &policy.attempts_file {
@@ -86,12 +87,12 @@ pub fn find<'a>(
             if let Ok(address) = line.parse() {
                 denials.extend(of_attempt(policy, &host_ports, address));
             } else if let Some(path) = line.strip_prefix(READ_MARK).map(Path::new) {
-                if path.is_file() && is_hidden_from_reading(policy, path) && !is_tried_unasked(path) {
+                if is_wholly_hidden(policy, path) && !unasked.reads(path) {
                     denials.insert(Denial::Read(path.display().to_string()));
                 }
             } else if let Some(path) = line.strip_prefix(WRITE_MARK).map(Path::new) {
                 if let Some(denial) = of_write(policy, path)
-                    && !is_tried_unasked(path)
+                    && !unasked.writes(path)
                 {
                     denials.insert(denial);
                 }
@@ -109,6 +110,9 @@ pub fn find<'a>(
 }
 
 fn of_attempt(policy: &Policy, host_ports: &BTreeSet<u16>, address: SocketAddr) -> Option<Denial> {
+    if policy.network {
+        return None;
+    }
     // Many systems have their name server on the loopback.
     if !listeners::is_on_this_machine(address) || address.port() == DNS_PORT {
         return Some(Denial::Network);
@@ -171,6 +175,16 @@ fn in_line(policy: &Policy, host_ports: &BTreeSet<u16>, line: &str) -> Option<De
 fn is_hidden_from_reading(policy: &Policy, path: &Path) -> bool {
     let is_hidden = path.canonicalize().is_ok_and(|real| policy.access(&real) == Access::Hidden);
     is_hidden && access(path, AccessFlags::R_OK).is_ok()
+}
+
+/// Programs look at each folder on the way to what they may use. A socket is judged when it is connected to.
+fn is_wholly_hidden(policy: &Policy, path: &Path) -> bool {
+    if !is_hidden_from_reading(policy, path) {
+        return false;
+    }
+    let Ok(real) = path.canonicalize() else { return false };
+    let leads_to_more = policy.rules().iter().any(|rule| rule.access != Access::Hidden && rule.path.starts_with(&real));
+    real.is_file() || (real.is_dir() && !leads_to_more)
 }
 
 /// None unless the user could write it, and the command could not.

@@ -66,11 +66,11 @@ fn start_supervisor(policy: &Policy) -> Result<Supervisor> {
     let changing_calls = files.calls();
     let other_calls = if attempts.is_some() { Attempts::calls() } else { connections::CALLS.into() };
     Supervisor::start([&other_calls[..], &changing_calls].concat(), move |call| {
-        if changing_calls.contains(&call.number) {
-            return files.judge(call);
-        }
         if let Some(attempts) = &mut attempts {
             attempts.note(call);
+        }
+        if changing_calls.contains(&call.number) {
+            return files.judge(call);
         }
         if connections::CALLS.contains(&call.number) { connections.judge(call) } else { Ok(()) }
     })

@@ -11,7 +11,7 @@ use crate::host::services::{Code, GrantedCommand, Place};
 use crate::model::command::{Finished, Started};
 use crate::model::error::Result;
 use crate::process::Launch;
-use crate::run::confinement::{Needs, Prepared, Setting, is_tried_unasked};
+use crate::run::confinement::{Needs, Prepared, Setting, ToolsOwnFiles};
 use crate::sandbox::denial::{self, Denial};
 use crate::sandbox::{Method, Policy};
 use crate::syntax::languages;
@@ -121,7 +121,7 @@ impl StepCommands {
 
 fn denials_of(policy: &Policy, finished: &Finished) -> Vec<Denial> {
     let reports = finished.scratch_files.iter().map(|(_name, text)| text.as_str());
-    denial::find(policy, [finished.stdout.as_str(), &finished.stderr].into_iter().chain(reports), is_tried_unasked)
+    denial::find(policy, [finished.stdout.as_str(), &finished.stderr].into_iter().chain(reports), &ToolsOwnFiles)
 }
 
 /// A list of folders, in which each of the checkout's is replaced by the copy's, if the copy has it.

@@ -102,8 +102,8 @@ impl StepCommands {
         if self.run.plan.only_records_session_start && !matches!(command.place, Place::OlderTree(_)) {
             return Ok(Err("only the session's start is being checked".into()));
         }
-        if command.is_watched && !self.is_cut_off(command)? {
-            return Ok(Err("it is not cut off from the network".into()));
+        if command.is_watched && !self.is_confined(command)? {
+            return Ok(Err("it is not confined".into()));
         }
         if let Some(finished) = self.result_from_ahead(command) {
             return Ok(Ok(finished));
@@ -127,10 +127,9 @@ impl StepCommands {
         }
     }
 
-    fn is_cut_off(&self, command: &GrantedCommand) -> Result<bool> {
-        let has_network = command.setup.is_some() || self.run.plan.config.sandbox.network;
+    fn is_confined(&self, command: &GrantedCommand) -> Result<bool> {
         let is_in_copy = matches!(command.place, Place::PrivateCopy(_));
-        Ok(is_in_copy && !has_network && self.run.confinement.method()?.confines())
+        Ok(is_in_copy && self.run.confinement.method()?.confines())
     }
 
     fn run_unconfined(&mut self, root: &Path, command: &GrantedCommand) -> Result<Started> {

@@ -167,10 +167,19 @@ fn files_of(settings: &RegistrySettings) -> Vec<PathBuf> {
     files
 }
 
+/// Those that a variable can move, from the home folder.
+pub fn moved_folders() -> Vec<&'static str> {
+    all_moved_folders().map(|moved| moved.usual).collect()
+}
+
+fn all_moved_folders() -> impl Iterator<Item = &'static MovedFolder> {
+    languages::ALL.iter().flat_map(|language| language.moved_folders).chain(&MOVED_FOLDERS)
+}
+
 /// Where a path from the home folder usually is, and where the user's variables have moved it.
 pub fn places_of(path: &Path) -> Vec<PathBuf> {
     let mut places = vec![std::env::home_dir().unwrap_or_default().join(path)];
-    for moved in languages::ALL.iter().flat_map(|language| language.moved_folders).chain(&MOVED_FOLDERS) {
+    for moved in all_moved_folders() {
         if let Ok(rest) = path.strip_prefix(moved.usual)
             && let Some(folder) = std::env::var_os(moved.variable)
         {

@@ -23,7 +23,7 @@ use crate::process::{self, Launch};
 use crate::sandbox::{self, Access, Confined, Method, Policy};
 use crate::syntax::languages;
 pub use needs::Needs;
-pub use unasked::is_tried_unasked;
+pub use unasked::ToolsOwnFiles;
 
 const CACHES_VARIABLE: &str = "TIDEGATE_CACHES";
 /// Chromium does not start without a folder for crash reports, and Claude Code does not look at `TMPDIR`.

@@ -63,12 +63,12 @@ pub fn part_from_own(in_home: Vec<PathBuf>, in_use: &[PathBuf], command: &[Strin
     (own, others)
 }
 
-/// Whether a path is among the settings or data that a toolchain keeps in the home folder.
-pub fn belongs_to_a_toolchain(path: &Path, home: &Path) -> bool {
-    let shared = shared_folders();
-    let holds_entries = |folder: &Path| folder == home || shared.iter().any(|other| other == folder);
+/// Whether a path from the home folder is among a toolchain's settings or data, or is a folder that would hold those.
+pub fn belongs_to_a_toolchain(path: &Path) -> bool {
+    let holds_entries =
+        |folder: &Path| folder == Path::new("") || SHARED.iter().any(|shared| folder == Path::new(shared));
     let entry = path.ancestors().find(|above| above.parent().is_some_and(holds_entries));
-    entry.is_some_and(|entry| is_named_after(entry, &toolchains()))
+    holds_entries(path) || entry.is_some_and(|entry| is_named_after(entry, &toolchains()))
 }
 
 fn toolchains() -> Vec<&'static str> {
