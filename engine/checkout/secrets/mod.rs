@@ -115,7 +115,8 @@ impl Secrets {
     /// The same, for only those that are known to be the user's.
     pub fn leaked_own_value(&self, repo: &Repo, base: Option<Oid>, old: &str, new: &str) -> bool {
         let is_newly_given = |ShortPassword { word, .. }: &ShortPassword| {
-            if !new.contains(word) {
+            // This spares most texts the search of the project.
+            if !short::is_given_in(word, new, InProject::Absent) {
                 return false;
             }
             let in_base = use_in(repo, base, word);

@@ -22,9 +22,10 @@ const CONTEXT_BYTES: usize = 80;
 /// As in `password = "`, `"apiKey": "` or `--password `.
 static AFTER_A_NAME: LazyLock<Regex> =
     LazyLock::new(|| after_one_of("pass(?:word|wd|phrase)?|pwd|pin|secret|token|key"));
-/// Code often gives a word of its own as a key or a token.
-static AFTER_A_PASSWORDS_NAME: LazyLock<Regex> =
-    LazyLock::new(|| after_one_of("pass(?:word|wd|phrase)|pwd|secret|api_?key"));
+/// Code often gives a word of its own as a `key` or a `token`, so those count only in a variable's capitals.
+static AFTER_A_PASSWORDS_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    after_one_of(&format!("pass(?:word|wd|phrase)|pwd|secret|api_?key|(?-i:{})", NAME_ENDINGS.join("|")))
+});
 /// These end in a letter, and yet a word starts after them.
 static AFTER_AN_ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:\\[nrt]|(?:\x1b|\\u001b)\[[0-9;]*m)$").expect("valid"));
@@ -34,7 +35,7 @@ static AFTER_AN_ESCAPE: LazyLock<Regex> =
 pub enum InProject {
     Absent,
     AsAWord,
-    /// So it is no secret.
+    /// Anyone who reads the project knows this password, so it is no secret.
     AsAPassword,
 }
 
@@ -43,7 +44,7 @@ impl InProject {
     pub fn of(secret: &str, lines: &str) -> Self {
         if lines.is_empty() {
             Self::Absent
-        } else if is_given_in(secret, lines, Self::AsAWord) {
+        } else if whole_words(secret, lines).iter().any(|place| is_surely_a_password(lines, place)) {
             Self::AsAPassword
         } else {
             Self::AsAWord
@@ -125,13 +126,22 @@ fn just_before(text: &str, byte: usize) -> &str {
 }
 
 fn is_given_as_a_secret(text: &str, place: &Range<usize>, in_project: InProject) -> bool {
-    let before = just_before(text, place.start);
-    let is_in_a_login = before.ends_with(':') && text[place.end..].starts_with('@');
     match in_project {
-        InProject::Absent => is_in_a_login || AFTER_A_NAME.is_match(before),
-        InProject::AsAWord => is_in_a_login || AFTER_A_PASSWORDS_NAME.is_match(before),
+        InProject::Absent => is_in_a_login(text, place) || AFTER_A_NAME.is_match(just_before(text, place.start)),
+        InProject::AsAWord => is_surely_a_password(text, place),
         InProject::AsAPassword => false,
     }
+}
+
+/// In `secret = app.key` and `login(password=app)`, the word is a variable.
+fn is_surely_a_password(text: &str, place: &Range<usize>) -> bool {
+    let is_in_an_expression = text[place.end..].starts_with(['.', '(', '[', ')', ',']);
+    is_in_a_login(text, place)
+        || (AFTER_A_PASSWORDS_NAME.is_match(just_before(text, place.start)) && !is_in_an_expression)
+}
+
+fn is_in_a_login(text: &str, place: &Range<usize>) -> bool {
+    text[..place.start].ends_with(':') && text[place.end..].starts_with('@')
 }
 
 #[cfg(test)]
@@ -184,6 +194,10 @@ mod tests {
         for (project, text, counts) in [
             ("total(items)", "DB_PASSWORD=total", true),
             ("total(items)", "postgres://shop:total@db", true),
+            ("total(items)", "API_TOKEN=total", true),
+            ("total(items)", "DB_PASS=total", true),
+            ("total(items)", "secret = total.config['JWT']", false),
+            ("total(items)", "login(password=total)", false),
             ("total(items)", "sorted(carts, key=total)", false),
             ("total(items)", "the total is wrong", false),
             ("login(password='total')", "DB_PASSWORD=total", false),
