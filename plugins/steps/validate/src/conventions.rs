@@ -17,7 +17,8 @@ pub const USUAL: &str = "each stack's usual ones";
 
 /// No test is run by one of these.
 const FILE_TOOLS: [&str; 7] = ["#", "echo", "mkdir", "rm", "cp", "mv", "touch"];
-const TESTING_WORDS: [&str; 5] = ["test", "spec", "check", "e2e", "ci"];
+/// `make` and `just` may run the tests of another folder.
+const TESTING_WORDS: [&str; 7] = ["test", "spec", "check", "e2e", "ci", "make", "just"];
 const SHELLS: [&str; 2] = ["sh", "bash"];
 
 /// The root's command of each name, and then the tests that those leave out.
@@ -125,20 +126,28 @@ fn families_tested_by_recipe(tree: Tree, file: &str) -> Vec<&'static str> {
             let mut tested = families_tested_by(tree, command);
             tested.extend(families_tested_by_script(tree, command));
             if tested.is_empty() {
-                tested = families_tested_inside(tree, command);
-            }
-            if tested.is_empty() {
-                unread.push(command);
+                for part in command.split("&&") {
+                    let inside = families_tested_inside(tree, part);
+                    if inside.is_empty() {
+                        unread.push(part);
+                    }
+                    tested.extend(inside);
+                }
             }
             families.extend(tested);
         }
     }
-    // Beside a known runner, such a command mostly starts a database or waits for one.
-    let may_test = |command: &&str| words::terms(command).iter().any(|term| TESTING_WORDS.contains(&term.as_str()));
-    if !unread.is_empty() && (families.is_empty() || unread.iter().any(may_test)) {
+    if !unread.is_empty() && (families.is_empty() || unread.into_iter().any(speaks_of_testing)) {
         return VALIDATING.iter().map(|language| language.files().family).collect();
     }
     families
+}
+
+/// Beside a known runner, a command that does not speak of testing mostly starts a database or waits for one.
+fn speaks_of_testing(command: &str) -> bool {
+    let is_a_settings_file = |word: &&str| matches!(paths::extension(word), "yml" | "yaml" | "env");
+    let mut terms = command.split_whitespace().filter(|word| !is_a_settings_file(word)).flat_map(words::terms);
+    terms.any(|term| TESTING_WORDS.contains(&term.as_str()))
 }
 
 /// For a command that starts another, as `docker compose run api pytest` does.
@@ -146,7 +155,7 @@ fn families_tested_inside(tree: Tree, command: &str) -> Vec<&'static str> {
     let without_quotes = command.replace(['"', '\''], "");
     let words: Vec<&str> = without_quotes.split_whitespace().collect();
     let mut families = Vec::new();
-    for start in 1..words.len() {
+    for start in 0..words.len() {
         let inner = words[start..].join(" ");
         families.extend(families_tested_by(tree, &inner));
         families.extend(families_tested_by_script(tree, &inner));
