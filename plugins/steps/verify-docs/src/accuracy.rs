@@ -31,7 +31,7 @@ pub fn faults(change: &Change, file: &ChangedFile, document: &Document) -> Vec<F
         edit.missing_modules(),
         edit.unserved_requests(),
         edit.wrong_calls(change),
-        sphinx::broken_references(&file.path, &edit.lines),
+        sphinx::broken_references(file, &document.text),
     ];
     let details = words::distinct(details.concat());
     details.into_iter().map(|detail| Failure::new(Fault::DocInvents, &file.path, detail)).collect()
