@@ -311,3 +311,23 @@ fn cargo_test_with_cases_that_a_macro_makes_in_a_target_of_another_name() {
         report.is("NEEDS_ATTENTION").has("BROKEN_TEST", &format!("state={state}"));
     }
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn tests_are_not_told_to_do_without_colour_and_their_messages_have_none() {
+    let shop = shop::python_shop("");
+    let case = "import os\n\n\ndef test_colour():\n    assert 'NO_COLOR' not in os.environ\n\n\n\
+                def test_red():\n    raise ValueError('\\x1b[31mtoo\\x1b[0m red')\n";
+    let report = shop.gate("test: colours", &format!("--- test_colour.py\n{case}"));
+    assert_eq!(report.0["tests"]["failed"], 1);
+    assert_has(&report.one("BROKEN_TEST")["evidence"].to_string(), &["too red"]);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_sample_in_another_language_among_the_tests_needs_no_runner() {
+    for (path, status) in [("tests/files/orders.sql", "CLEAN"), ("tests/orders_test.sql", "INCOMPLETE")] {
+        let shop = shop::python_shop("--- pyproject.toml\n[tool.pytest.ini_options]\n");
+        shop.gate("test: orders", &format!("--- {path}\nSELECT 1;")).is(status);
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use tidegate_analysis::change::Change;
+use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::roles;
 use tidegate_language::runners::WHOLE_RUN;
-use tidegate_languages::FINDING_RUNNERS;
+use tidegate_languages::{FINDING_RUNNERS, for_path};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report;
 use tidegate_text::words;
@@ -38,6 +38,7 @@ impl Plan {
                 Some(runner) if runner.drives_browser => {}
                 Some(_) => files.push(test.clone()),
                 None if roles::is_end_to_end(test) || roles::is_type_test(test) => {}
+                None if is_a_sample(test, change) => {}
                 None => unowned.push(test.clone()),
             }
         }
@@ -217,6 +218,14 @@ impl Plan {
         }
         reasons
     }
+}
+
+/// Whether a file among the tests is likely data for them, as the SQL files of a parser in Python are.
+fn is_a_sample(path: &str, change: &Change) -> bool {
+    let is_in_its_language = |source: &File| roles::family(source.path()) == roles::family(path);
+    for_path(FINDING_RUNNERS, path).is_none()
+        && !roles::is_named_as_a_test(path)
+        && !change.sources().any(is_in_its_language)
 }
 
 /// What stands, in a list of test files, for all the tests of the project that a path is in.

@@ -13,7 +13,8 @@ pub use docs::{
     is_readme, markdown_globs, prose_globs,
 };
 pub use test_files::{
-    has_inline_tests, is_end_to_end, is_test, is_test_side, is_type_test, is_unit_test, may_hold_tests, test_globs,
+    has_inline_tests, is_end_to_end, is_named_as_a_test, is_test, is_test_side, is_type_test, is_unit_test,
+    may_hold_tests, test_globs,
 };
 pub use tidegate_language::Role;
 

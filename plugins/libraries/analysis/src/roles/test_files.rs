@@ -75,6 +75,11 @@ pub fn is_test(path: &str) -> bool {
     test_role(&file) == Some(Role::Test) && !file.is_foreign()
 }
 
+/// Other code in a folder of tests may be a sample that tests read.
+pub fn is_named_as_a_test(path: &str) -> bool {
+    has_test_name(&PathParts::of(path))
+}
+
 /// A test that needs no browser.
 pub fn is_unit_test(path: &str) -> bool {
     is_test(path) && !is_end_to_end(path)

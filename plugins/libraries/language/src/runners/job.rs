@@ -57,7 +57,7 @@ impl Job<'_> {
     pub fn start(&self, settings: &[String], words: &[Word], arguments: &[String]) -> Result<Finished, String> {
         let mut call = Invocation { words: words.to_vec(), ..self.suite.start.clone() };
         call.words.push(Word::written("\"$@\""));
-        call.settings.push(format!("export CI=true NO_COLOR=1 TIDEGATE_REPORT={}", quote(&self.report)));
+        call.settings.push(format!("export CI=true TIDEGATE_REPORT={}", quote(&self.report)));
         call.settings.extend_from_slice(settings);
         self.launcher.launch(self, &call, arguments)
     }

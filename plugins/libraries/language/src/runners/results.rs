@@ -307,6 +307,8 @@ impl Results {
 
 /// Runners put what went wrong at the start or at the end, with a stack in between.
 fn shortened(said: &str, is_noise: fn(&str) -> bool) -> String {
+    // Colour is taken out here, since turning it off would change what the project's tests see.
+    let said = &anstream::adapter::strip_str(said).to_string();
     let text = said.trim().lines().filter(|line| !is_noise(line)).collect::<Vec<_>>().join("\n");
     if text.len() <= MAX_MESSAGE_BYTES {
         return text;
