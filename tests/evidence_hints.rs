@@ -407,3 +407,81 @@ fn a_value_in_a_type_gets_no_mutant() {
         assert_eq!(repo.report("prove").none("WEAK_TEST").0["changed_lines"]["marks"][path][line], "proven");
     }
 }
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_copy_of_new_code_that_is_tested_is_a_hint() {
+    let rule = "return Math.ceil(weight * rate) * 3;";
+    for (second_rule, second_case, kind, priority) in [
+        (rule, "", "UNIT_GAP", "low"),
+        ("return Math.ceil(weight / rate) * 3;", "", "UNIT_GAP", "medium"),
+        (rule, "assert.ok(fees.sea(2, 2));", "WEAK_TEST", "low"),
+        ("return Math.ceil(weight / rate) * 3;", "assert.ok(fees.sea(2, 2));", "WEAK_TEST", "medium"),
+    ] {
+        let source = format!(
+            "--- src/fee.js\nfunction sea(weight, rate) {{\n  {second_rule}\n}}\n\
+             function air(weight, rate) {{\n  {rule}\n}}\nexport const fees = {{ sea, air }};\n"
+        );
+        let tests = format!(
+            "--- test/fee.test.js\n{TEST_HEAD}import {{ fees }} from '../src/fee.js';\n\
+             test('heavy', () => {{ assert.equal(fees.air(2, 3), 18); }});\n\
+             test('light', () => {{ assert.equal(fees.air(1, 3), 9); {second_case} }});"
+        );
+        let shop = shop();
+        shop.commit("feat: fees", &format!("{source}{tests}"));
+        shop.report("prove").has(kind, &format!("line=2 priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn an_empty_handler_around_older_code_needs_no_test() {
+    let with_branch = |source: &str, body: &str| {
+        source.replace("  return", &format!("  if (items.isLocked) {{\n{body}  }}\n  return"))
+    };
+    let statement = "    Object.freeze(items.concat([1 + items.length]));\n";
+    let shop = shop();
+    shop.commit("feat: lock", &with_branch(CART, statement));
+    let handled = format!("    try {{\n  {statement}    }} catch (error) {{\n      // It stays open.\n    }}\n");
+    shop.commit("fix: count quantity", &format!("{}{}", with_branch(FIX, &handled), cart_test(NEW_CASE)));
+    shop.report("prove").has("UNIT_GAP", "priority=low");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_to_speed_or_for_a_browser_whose_tests_pass_without_it_is_a_hint() {
+    for message in ["fix: optimize the total", "fix: the total in Safari"] {
+        let shop = shop();
+        shop.commit(message, &format!("{FIX}{}", cart_test(HOLLOW_CASE)));
+        shop.report("prove").has("REGRESSION_GAP", "priority=low");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_function_that_only_wraps_a_tested_one_is_a_hint() {
+    let test = "--- test_fee.py\nfrom fee import fee\n\n\ndef test_fee():\n    assert fee(3, '') == 6\n";
+    for (body, priority) in [("due = fee(weight, '')\n    return due", "low"), ("return fee(weight, '') * 3", "medium")]
+    {
+        let shop = python_shop("");
+        let source = format!(
+            "--- fee.py\ndef fee(weight, note):\n    return weight * 2\n\n\ndef plain_fee(weight):\n    {body}\n"
+        );
+        shop.commit("feat: fees", &format!("{source}{test}"));
+        shop.report("prove").has("UNIT_GAP", &format!("symbol=plain_fee priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn the_reset_of_a_private_flag_is_a_minor_mutant() {
+    let test = "--- test_door.py\nfrom door import Door\n\n\ndef test_shut():\n    assert Door().shut() is None\n";
+    for (statement, priority) in [("self._is_open = False", "low"), ("self.is_shut = True", "medium")] {
+        let shop = python_shop("");
+        shop.commit(
+            "feat: doors",
+            &format!("--- door.py\nclass Door:\n    def shut(self):\n        {statement}\n{test}"),
+        );
+        shop.report("prove").has("WEAK_TEST", &format!("line=3 priority={priority}"));
+    }
+}

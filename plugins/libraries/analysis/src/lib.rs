@@ -17,3 +17,4 @@ pub mod search;
 pub mod settings;
 pub mod topic;
 pub mod usage;
+pub mod wrappers;

@@ -10,6 +10,7 @@ use tidegate_analysis::languages::vocabulary;
 use tidegate_analysis::message::{Intent, Message};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::usage::{self, Target, Use};
+use tidegate_analysis::wrappers::only_wraps_another;
 use tidegate_analysis::{roles, settings};
 use tidegate_languages::TEST_LAYOUTS;
 use tidegate_sdk::repo::{self, Tree};
@@ -77,6 +78,11 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         let habits = if is_deep { Habits::of(gap.file) } else { Habits::UNKNOWN };
         let facts = gap.facts(&uses, &place, habits, placer);
         let mut finding = gap.finding(weighing::priority(facts), &place.path).evidence(place.evidence);
+        // The change's tests are for the code behind it.
+        let is_a_hint = !edited_paths.is_empty() && gap.is_a_wrapper();
+        if is_a_hint {
+            finding.priority = Priority::Low;
+        }
         if finding.priority == Priority::Medium {
             finding.evidence.extend(
                 weighing::why_a_fix_does_not_block(facts).map(|why| format!("It does not block, since {why}.")),
@@ -88,8 +94,8 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         if let Some(why) = &gap.file.class.not_analysed {
             finding.evidence.push(format!("Judged by its path alone: {why}."));
         }
-        let is_worth_a_test =
-            weighing::priority(Facts { tested: Tested::Itself, habit: Habit::Unknown, ..facts }) != Priority::Low;
+        let is_worth_a_test = !is_a_hint
+            && weighing::priority(Facts { tested: Tested::Itself, habit: Habit::Unknown, ..facts }) != Priority::Low;
         let weight = gap.weight(place.score);
         candidates.push(Candidate {
             finding,
@@ -196,6 +202,11 @@ impl Gap<'_> {
         let has_new_line =
             |symbol: &&ChangedSymbol| (symbol.line..=symbol.end_line).any(|line| self.file.diff.adds_line(line));
         !self.symbols.is_empty() && !self.symbols.iter().any(has_new_line)
+    }
+
+    fn is_a_wrapper(&self) -> bool {
+        let text = repo::text(Tree::Head, self.file.path()).unwrap_or_default();
+        self.need == Need::Added && self.symbols.iter().all(|symbol| only_wraps_another(self.file, &text, symbol))
     }
 
     fn is_a_feature(&self) -> bool {

@@ -7,8 +7,9 @@ mod vocabulary;
 use tidegate_text::words;
 
 use vocabulary::{
-    ABOUT_USE, AFTER_TEST, BEYOND_TESTS, BEYOND_TESTS_PHRASES, CUES, FILLERS, FIX_WORDS, LINT_PHRASES, NEVER_BUGS,
-    NO_BUGS_WHEN_FIXED, NO_CHANGE_PHRASES, OF_OTHER_PLATFORMS, OUTRIGHT, PLACES_OF_TEXT, TOOLCHAINS, TYPING_PHRASES,
+    ABOUT_USE, AFTER_TEST, BEYOND_TESTS, BEYOND_TESTS_PHRASES, CUES, FILLERS, FIX_WORDS, LINT_PHRASES, LINT_WORDS,
+    NEVER_BUGS, NO_BUGS_WHEN_FIXED, NO_CHANGE_PHRASES, OF_OTHER_PLATFORMS, OUTRIGHT, PLACES_OF_TEXT, TOOLCHAINS,
+    TYPING_PHRASES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +68,19 @@ impl<'a> Message<'a> {
             || (first_two.iter().any(|word| word == "deprecated") && has_any_word(self.subject, ABOUT_USE))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
             || NO_BUGS_WHEN_FIXED.contains(&self.scope)
+            || Self::names_only_a_checkers_complaint(&all)
+    }
+
+    /// `named` are the subject's words, less "fix". A longer subject may be about a linter's own bug, or a `TypeError`.
+    fn names_only_a_checkers_complaint(named: &[String]) -> bool {
+        let mut named = named.iter().map(String::as_str).collect::<Vec<_>>();
+        // A squashed commit's subject ends in a number.
+        named.retain(|word| word.starts_with(char::is_alphabetic));
+        match named[..] {
+            ["type", "errors"] => true,
+            [_rule, last] => LINT_WORDS.contains(&last),
+            _ => false,
+        }
     }
 
     /// Whether all that it names is a typo or a linter's complaint. In "typos in comments and names", what follows

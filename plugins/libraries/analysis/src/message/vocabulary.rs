@@ -80,6 +80,8 @@ pub const TOOLCHAINS: &[&str] =
 /// As the first thing that a subject names, or as its scope.
 pub const NO_BUGS_WHEN_FIXED: &[&str] =
     &["typing", "annotations", "lint", "lints", "linter", "linting", "wording", "ci", "test", "tests", "flaky", "deps"];
+/// As the last word of a subject, as in "fix errcheck linting".
+pub const LINT_WORDS: &[&str] = &["lint", "lints", "linter", "linters", "linting"];
 /// Beside "deprecated", these speak of what the code uses, and not of what the program tells its own users.
 pub const ABOUT_USE: &[&str] = &[
     "replace",
@@ -118,6 +120,7 @@ pub const LINT_PHRASES: &[&str] = &[
     "lint error",
     "lint warning",
     "lint issue",
+    "auto fixes",
 ];
 
 #[rustfmt::skip]

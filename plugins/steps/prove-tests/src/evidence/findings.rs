@@ -8,6 +8,7 @@ use tidegate_runners::Results;
 use tidegate_sdk::report::{self, ChangedSymbol, Finding, Priority, RecordedFinding, State};
 use tidegate_text::{paths, words};
 
+use super::copies::RunLines;
 use super::coverage::Coverage;
 use super::own_tests;
 use super::survivors::Tried;
@@ -52,6 +53,7 @@ impl Certainty {
 pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: Certainty) {
     let all_guessed = report::open_findings(&[UNIT_GAP, INTEGRATION_GAP]);
     let unrun_functions: Vec<&ChangedSymbol> = measured.iter().flat_map(|one| one.unrun_functions()).collect();
+    let run_lines = RunLines::of(measured);
     for coverage in measured {
         let path = coverage.file.path();
         let guessed: Vec<&RecordedFinding> = all_guessed.iter().filter(|gap| gap.finding.path == path).collect();
@@ -60,7 +62,7 @@ pub fn report(own: &[&str], measured: &[&Coverage], tried: &[Tried], certainty: 
 
         // Where tests run nothing of the change and none came with it, the project's habits have already decided.
         if !own.is_empty() || coverage.lines.values().any(|has_run| *has_run) {
-            for finding in unrun_lines(coverage, own, &test, &guessed, &unrun_functions) {
+            for finding in unrun_lines(coverage, own, &test, &guessed, &unrun_functions, &run_lines) {
                 certainty.report(finding);
             }
         }
@@ -90,6 +92,7 @@ fn unrun_lines(
     test: &str,
     guessed: &[&RecordedFinding],
     unrun_functions: &[&ChangedSymbol],
+    run_lines: &RunLines,
 ) -> Vec<Finding> {
     let file = coverage.file;
     let mut by_symbol: BTreeMap<Option<String>, Vec<u32>> = BTreeMap::new();
@@ -111,8 +114,8 @@ fn unrun_lines(
         let mut new_logic = lines.clone();
         new_logic.retain(|line| coverage.is_new_logic(*line) && !only_leads_to(coverage, *line, unrun_functions));
         let is_a_hint = new_logic.is_empty()
-            || (coverage.is_slight(&new_logic) && !was_asked_for)
-            || (coverage.is_a_forwarding_method(&lines) && !own.is_empty())
+            || ((coverage.is_slight(&new_logic) || run_lines.has_copies_of(coverage, &new_logic)) && !was_asked_for)
+            || (coverage.only_forwards(&lines) && !own.is_empty())
             || !shown_patterns.insert(pattern_of(coverage, &new_logic));
         let priority = if is_a_hint { Priority::Low } else { Priority::Medium };
         let finding = Finding::new(UNIT_GAP, priority, file.path(), message)

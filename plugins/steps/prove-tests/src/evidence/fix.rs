@@ -145,6 +145,13 @@ impl<'a> Fix<'a> {
         if !self.files.iter().any(is_called_one) {
             return Some("Its message names no fault");
         }
+        if self
+            .files
+            .iter()
+            .all(|file| file.all_messages(|message| message.is_beyond_tests() && message.reads_as_no_fix()))
+        {
+            return Some("Its message reads as a speed-up or the like");
+        }
         if are_only_swept(change, &self.own_tests) {
             return Some("It edits many test files and adds no case");
         }
@@ -163,7 +170,10 @@ impl<'a> Fix<'a> {
             return Verdict::Unknown;
         }
         let system = report::param("os").unwrap_or_default();
-        if self.files.iter().any(|file| file.parsed_messages().any(|message| message.is_for_elsewhere(&system))) {
+        if self.files.iter().any(|file| {
+            file.parsed_messages()
+                .any(|message| message.is_for_elsewhere(&system) || message.may_be_for_another_platform())
+        }) {
             return Verdict::ForAnotherSystem;
         }
         if !self.is_wholly_taken_back() || has_unrun_test(experiments.change, &experiments.baseline.results) {

@@ -5,6 +5,7 @@ use tidegate_text::words;
 use super::coverage::{Coverage, names_a_cache, starts_with};
 use crate::mutants::{Kind, Mutant};
 
+const RESETS: [&str; 3] = [" = 0", " = false", " = False"];
 const CONSTRUCTORS: [&str; 3] = ["__init__(", "constructor(", "initialize("];
 
 pub fn is_often_harmless(coverage: &Coverage, mutant: &Mutant) -> bool {
@@ -26,7 +27,7 @@ fn is_a_minor_operator(text: &str, mutant: &Mutant) -> bool {
     is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or")
 }
 
-/// A statement that no fix or feature asked for, that resets a counter or a cache, or that gives a new object's field
+/// A statement that no fix or feature asked for, that resets a counter, a flag or a cache, or that gives a new object's field
 /// a flag or the value of the same name.
 fn is_a_minor_deletion(coverage: &Coverage, mutant: &Mutant) -> bool {
     let file = coverage.file;
@@ -37,18 +38,21 @@ fn is_a_minor_deletion(coverage: &Coverage, mutant: &Mutant) -> bool {
         None => false,
     };
     !is_asked_for
-        || statement.ends_with(" = 0")
+        || RESETS.iter().any(|reset| statement.ends_with(reset))
         || names_a_cache(statement)
         || (is_a_plain_value && is_in_a_constructor(coverage, mutant))
 }
 
-/// A local flag, a new object's flag, or one that is passed to a call, by itself or among options.
+/// A local or private flag, a new object's flag, or one that is passed to a call, by itself or among options.
 fn is_a_minor_flag(coverage: &Coverage, mutant: &Mutant) -> bool {
     let text = &coverage.text;
     let line = words::quote_line(text, mutant.old.line);
     if let Some((target, value)) = line.trim_end_matches(';').split_once("= ")
         && value == mutant.old.text
-        && (!target.contains(['.', '[', '@']) || is_in_a_constructor(coverage, mutant))
+        && (!target.contains(['.', '[', '@'])
+            || target.contains("._")
+            || target.contains(".#")
+            || is_in_a_constructor(coverage, mutant))
     {
         return true;
     }

@@ -3,6 +3,7 @@
 //! The affected tests have run once, with probes. `coverage` reads from that which lines each test ran, `fix.rs`
 //! takes a fix back, `survivors.rs` tries mutants, and `findings.rs` reports, and closes the gaps that were false.
 
+mod copies;
 mod coverage;
 pub mod delivered;
 mod exempt;

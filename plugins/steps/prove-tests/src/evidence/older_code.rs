@@ -66,6 +66,13 @@ impl OlderCode {
         is_joined || only_gains_a_comment || self.removed_lines.iter().any(|old| only_passes_more(old, line))
     }
 
+    /// Whether a statement was there before, though it may now assign another name's value.
+    pub fn has_statement(&self, line: &str) -> bool {
+        let assigns_it_too = |old: &String| target_of_plain_assignment(old) == target_of_plain_assignment(line);
+        self.has_line(line)
+            || (target_of_plain_assignment(line).is_some() && self.removed_lines.iter().any(assigns_it_too))
+    }
+
     /// Whether a line took the place of one that differs only in the name of a value.
     pub fn has_with_another_name(&self, line: &str) -> bool {
         let new = names_and_signs(line);
@@ -120,6 +127,12 @@ fn differs_in_one_value(old: &[String], new: &[String]) -> bool {
     is_a_name && !is_called && at > 0 && matches!(new[at - 1].as_str(), "(" | "[" | "," | ":")
 }
 
+/// `a.b` of `a.b = c`.
+fn target_of_plain_assignment(line: &str) -> Option<&str> {
+    let (target, value) = line.trim().trim_end_matches(';').split_once(" = ")?;
+    if value.chars().all(|character| words::is_word_char(character) || character == '.') { Some(target) } else { None }
+}
+
 fn only_passes_more(old: &str, new: &str) -> bool {
     let (old, new) = (bare(old), bare(new));
     let Some((start, end)) = old.rsplit_once(')') else { return false };
@@ -150,6 +163,13 @@ mod tests {
         ] {
             assert_eq!(older.has_line(line), is_old, "{line}");
         }
+    }
+
+    #[test]
+    fn an_assignment_of_another_name_is_the_same_statement() {
+        let older = OlderCode::from_removed("cart.check = validate;\n");
+        assert!(older.has_statement("cart.check = validator;"));
+        assert!(!older.has_statement("cart.check = validator(2);") && !older.has_statement("cart.sum = validator;"));
     }
 
     #[test]

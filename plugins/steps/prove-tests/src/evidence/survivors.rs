@@ -1,5 +1,6 @@
 //! Tries a few mutants of the changed lines that tests run, each against only the tests that run it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
 use tidegate_analysis::change::full_name;
@@ -11,7 +12,7 @@ use tidegate_text::words;
 
 use super::coverage::Coverage;
 use super::minor_mutants::{is_condition, is_often_harmless, sets_a_message};
-use super::{Experiments, Limits, Reaction};
+use super::{Experiments, Limits, Reaction, copies};
 use crate::mutants::{self, Kind, Mutant};
 
 /// A mutant that built, and on which the tests ran to their end.
@@ -154,10 +155,12 @@ impl Progress<'_> {
 
 /// One for each symbol before a second of any, and within a symbol likewise for each line. Minor ones come last.
 fn candidates<'a>(measured: &[&'a Coverage<'a>]) -> Vec<Candidate<'a>> {
+    let mut by_file: Vec<Vec<Candidate>> = measured.iter().map(|coverage| candidates_in(coverage)).collect();
+    mark_copies_minor(by_file.iter_mut().flatten().collect());
+
     let mut by_turn = Vec::new();
-    for &coverage in measured {
+    for mut own in by_file {
         let mut on_line: BTreeMap<u32, usize> = BTreeMap::new();
-        let mut own = candidates_in(coverage);
         own.sort_by_key(|candidate| (candidate.is_minor, candidate.mutant.kind));
         own.sort_by_cached_key(|candidate| next_turn(&mut on_line, candidate.mutant.old.line));
 
@@ -167,6 +170,20 @@ fn candidates<'a>(measured: &[&'a Coverage<'a>]) -> Vec<Candidate<'a>> {
     }
     by_turn.sort_by_key(|(turn, candidate)| (candidate.is_minor, *turn));
     by_turn.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// Of the lines that are the same, the one that most cases run stands for all.
+fn mark_copies_minor(mut candidates: Vec<&mut Candidate>) {
+    candidates.sort_by_cached_key(|one| Reverse(one.coverage.hits_at(one.mutant.old.start as usize).len()));
+    let mut most_run = BTreeMap::new();
+    for candidate in candidates {
+        let line = candidate.mutant.old.line;
+        let Some(code) = copies::long_code_of(candidate.coverage, line) else { continue };
+        let place = (candidate.coverage.file.path(), line);
+        if *most_run.entry(code).or_insert(place) != place {
+            candidate.is_minor = true;
+        }
+    }
 }
 
 fn next_turn<Key: Ord>(turns: &mut BTreeMap<Key, usize>, key: Key) -> usize {
@@ -194,7 +211,7 @@ fn candidates_in<'a>(coverage: &'a Coverage<'a>) -> Vec<Candidate<'a>> {
             let is_minor = is_often_harmless(coverage, &mutant)
                 || guarded.is_some_and(|next| sets_a_message(&next.text))
                 || coverage.is_routine(mutant.old.line)
-                || (mutant.kind == Kind::Deletion && older.has_line(&words::quote_line(text, mutant.old.line)));
+                || (mutant.kind == Kind::Deletion && older.has_statement(&words::quote_line(text, mutant.old.line)));
             candidates.push(Candidate { coverage, mutant, symbol, tests, is_minor });
         }
     }

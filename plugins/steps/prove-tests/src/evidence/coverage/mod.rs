@@ -116,9 +116,13 @@ impl<'a> Coverage<'a> {
 
     /// The test files that run the statement around a place in the text.
     pub fn tests_at(&self, byte: usize) -> Vec<String> {
-        let Some(probed) = self.probed else { return self.tests() };
-        let Some(site) = probed.sites.iter().rfind(|site| site.bytes.contains(&byte)) else { return Vec::new() };
-        self.files_of(&site.hits(&self.baseline.results).collect::<Vec<_>>())
+        if self.probed.is_none() { self.tests() } else { self.files_of(&self.hits_at(byte)) }
+    }
+
+    /// One for each case that runs the statement around a place in the text.
+    pub fn hits_at(&self, byte: usize) -> Vec<&Hit> {
+        let site = self.probed.and_then(|probed| probed.sites.iter().rfind(|site| site.bytes.contains(&byte)));
+        site.map_or(Vec::new(), |site| site.hits(&self.baseline.results).collect())
     }
 
     /// The first changed statement that starts after a place in the text.

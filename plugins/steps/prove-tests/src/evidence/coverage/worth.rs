@@ -1,6 +1,7 @@
 //! Which changed lines a reviewer would want a test for. A gap in any other is only a hint.
 
 use tidegate_analysis::change::is_callable;
+use tidegate_analysis::wrappers::only_wraps_another;
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_text::words;
 
@@ -35,6 +36,11 @@ impl Coverage<'_> {
 
     /// Whether a line does more than leave a loop or a function empty-handed, as a guard's does.
     pub fn does_something(&self, line: u32) -> bool {
+        let whole = words::quote_line(&self.text, line);
+        // The line that opens a handler counts as a part of its `try`, and the handler's statements by themselves.
+        if starts_with(&whole, CATCHING_WORDS) && whole.ends_with('{') {
+            return false;
+        }
         let mut code = self.unrun_code(line);
         for empty in EMPTY_VALUES {
             code = code.replace(empty, "");
@@ -111,9 +117,12 @@ impl Coverage<'_> {
     }
 
     /// Whether unrun lines are all that changed in a method, and only pass on what another holds or does. A loop that
-    /// yields each item as it is counts as that too.
-    pub fn is_a_forwarding_method(&self, lines: &[u32]) -> bool {
+    /// yields each item as it is counts as that too, and so does a function that only wraps another.
+    pub fn only_forwards(&self, lines: &[u32]) -> bool {
         let Some(symbol) = self.file.code_symbol_at(lines[0]) else { return false };
+        if only_wraps_another(self.file, &self.text, symbol) {
+            return true;
+        }
         let begins = |line: u32, word: &str| starts_with(&words::quote_line(&self.text, line), &[word]);
         let statement = match lines {
             [first, second] if begins(*first, "for") && begins(*second, "yield") => &lines[1..],
