@@ -422,10 +422,11 @@ fn a_copy_of_new_code_that_is_tested_is_a_hint() {
             "--- src/fee.js\nfunction sea(weight, rate) {{\n  {second_rule}\n}}\n\
              function air(weight, rate) {{\n  {rule}\n}}\nexport const fees = {{ sea, air }};\n"
         );
+        // Node's runner tells which file ran a line, and not which case.
+        let head = format!("{TEST_HEAD}import {{ fees }} from '../src/fee.js';\n");
         let tests = format!(
-            "--- test/fee.test.js\n{TEST_HEAD}import {{ fees }} from '../src/fee.js';\n\
-             test('heavy', () => {{ assert.equal(fees.air(2, 3), 18); }});\n\
-             test('light', () => {{ assert.equal(fees.air(1, 3), 9); {second_case} }});"
+            "--- test/heavy.test.js\n{head}test('heavy', () => {{ assert.equal(fees.air(2, 3), 18); }});\n\
+             --- test/fee.test.js\n{head}test('light', () => {{ assert.equal(fees.air(1, 3), 9); {second_case} }});"
         );
         let shop = shop();
         shop.commit("feat: fees", &format!("{source}{tests}"));
