@@ -101,6 +101,7 @@ fn so_is_one_that_is_kept_from_a_file() {
             ("fs.mkdirSync(process.env.HOME + '/data/cache_report');", "/data\"]"),
             ("fs.unlinkSync(process.env.HOME + '/data/a');", "/data/a\"]"),
             ("fs.readdirSync(process.env.HOME + '/.aws');", "/.aws\"]"),
+            ("fs.writeFileSync(process.env.HOME + '/.ratesrc', 'x');", "/.ratesrc\"]` under [sandbox], or set"),
         ] {
             gate_with_older_failure(method, lines).is("INCOMPLETE").ended("PC04", "unchecked", hint);
         }

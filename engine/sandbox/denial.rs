@@ -46,6 +46,8 @@ static PORT: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Denial {
     Write(String),
+    /// A new entry in the home folder itself.
+    CreateInHome(String),
     Read(String),
     Port(u16),
     /// It was withheld, and the project's code names it.
@@ -62,17 +64,18 @@ pub trait Unasked {
 impl Denial {
     pub fn describe(&self) -> String {
         let (what, line) = match self {
-            Self::Write(path) => (format!("write {path}"), format!("write = [{path:?}]")),
+            Self::Write(path) | Self::CreateInHome(path) => (format!("write {path}"), format!("write = [{path:?}]")),
             Self::Read(path) => (format!("read {path}"), format!("read = [{path:?}]")),
             Self::Port(port) => (format!("reach the host's port {port}"), format!("ports = [{port}]")),
             Self::Variable(name) => (format!("see the variable {name}"), format!("env = [{name:?}]")),
             Self::Network => ("use the network".into(), "network = true".into()),
         };
-        let mut text = format!(
-            "A command failed, and was not allowed to {what}.\nhint: to allow it, add `{line}` under [sandbox]"
-        );
-        // The network is much to give to mutants for the sake of a few tests.
-        if *self == Self::Network {
+        // A missing path under `write` is made as a folder.
+        let when = if matches!(self, Self::CreateInHome(_)) { "if it is a folder" } else { "to allow it" };
+        let mut text =
+            format!("A command failed, and was not allowed to {what}.\nhint: {when}, add `{line}` under [sandbox]");
+        // The network, or the whole home folder, is much to give to mutants for the sake of a few tests.
+        if matches!(self, Self::Network | Self::CreateInHome(_)) {
             text += ", or set `commands.test` to a command that leaves out the tests which need it";
         }
         text
@@ -195,8 +198,18 @@ fn of_write(policy: &Policy, path: &Path) -> Option<Denial> {
     }
     // Only its first missing folder need be named.
     let named = path.ancestors().take_while(|above| *above != existing).last().unwrap_or(path);
-    let named = if named == path && !path.exists() { existing } else { named };
-    Some(Denial::Write(named.display().to_string()))
+    if named != path || path.exists() {
+        return Some(Denial::Write(named.display().to_string()));
+    }
+    if is_the_home_folder(existing) {
+        return Some(Denial::CreateInHome(path.display().to_string()));
+    }
+    Some(Denial::Write(existing.display().to_string()))
+}
+
+fn is_the_home_folder(folder: &Path) -> bool {
+    let Some(Ok(home)) = std::env::home_dir().map(|home| home.canonicalize()) else { return false };
+    folder.canonicalize().is_ok_and(|real| real == home)
 }
 
 fn nearest_existing(path: &Path) -> Option<&Path> {
