@@ -41,7 +41,8 @@ pub fn commands(repo: &Arc<Repo>, config: &Config, host: &Arc<Host>) -> Result<D
         );
         return Err(failure!("{}", problems.join("; ")).hint(hint));
     }
-    Ok(Diagnosis::ok(format!("{} (from {})", project.shell_lines().join("; "), project.source)))
+    let lines = project.shell_lines().join("; ");
+    Ok(Diagnosis::ok(format!("{lines} (from {}); found for validation, and not run here", project.source)))
 }
 
 /// The program that a shell line starts with, if that is a plain name to look up on `PATH`.
