@@ -376,5 +376,5 @@ fn a_commit_that_only_takes_a_test_out_came_with_none() {
     shop.commit("test: add a case", &cart_test(HOLLOW_CASE));
     shop.commit("fix: count quantity", &format!("{FIX}{}", cart_test("")));
     let report = shop.report("prove");
-    assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["The commit's tests run the fix, and pass"]);
+    assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["Existing tests run the fix, and pass"]);
 }

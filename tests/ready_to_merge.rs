@@ -29,6 +29,16 @@ fn tests_that_the_linter_never_finished_with_are_unchecked() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_linter_that_gave_no_answer_is_named_with_the_reason() {
+    for (lint, reason) in [("no-such-linter .", "could not be started"), ("exit 2", "fails on the commit too")] {
+        let shop = shop_with_good_agent("", &format!("[commands]\nlint = '{lint}'"));
+        let report = shop.gate("fix: count quantity", FIX);
+        assert_has(&report.one("REGRESSION_GAP")["evidence"].to_string(), &["Not checked with", reason]);
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_test_is_formatted_unless_that_would_rewrite_the_older_ones() {
     for (old, is_formatted) in [("total(2, 2) == 4", true), ("total(2,2)==4", false)] {
         let tests = format!("--- test_cart.py\nfrom cart import total\n\n\ndef test_two():\n    assert {old}\n");

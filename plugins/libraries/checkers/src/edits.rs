@@ -14,8 +14,9 @@ use crate::{Problem, Tool};
 
 /// Why a tool gave no answer.
 enum NoAnswer {
-    /// It is missing, or gives up on the commit too, so the user could not run it either.
-    Unusable,
+    CannotStart,
+    /// So the user could not run it either.
+    GivesUpOnTheCommitToo,
     TimedOut,
 }
 
@@ -23,7 +24,7 @@ enum NoAnswer {
 pub struct Checked {
     /// The names of the tools that found nothing new.
     pub passed: Vec<String>,
-    /// The names of those that are missing, or give up on the commit too.
+    /// A sentence for each one that is missing, or gives up on the commit too.
     pub not_run: Vec<String>,
     pub errors: Vec<NewError>,
 }
@@ -42,7 +43,12 @@ pub fn check(tester: &mut Tester, purposes: &[Purpose], files: &[String], revisi
         for project in tool.projects().iter().filter(|project| applies(tool, project, files)) {
             report::log(&format!("running {}", tool.name()));
             match new_errors_in(tester, tool, project, files, &revision) {
-                Err(NoAnswer::Unusable) => checked.not_run.push(tool.name()),
+                Err(NoAnswer::CannotStart) => {
+                    checked.not_run.push(format!("Not checked with {}, which could not be started.", tool.name()));
+                }
+                Err(NoAnswer::GivesUpOnTheCommitToo) => {
+                    checked.not_run.push(format!("Not checked with {}, which fails on the commit too.", tool.name()));
+                }
                 Err(NoAnswer::TimedOut) => report::unchecked(&format!(
                     "{} ran out of time on {}.\nhint: raise the step's `checker_seconds`, or set a quicker command \
                      under [commands]",
@@ -74,7 +80,7 @@ fn new_errors_in(
     files: &[String],
     revision: &Revision,
 ) -> Result<Vec<Problem>, NoAnswer> {
-    let prepared = tester.prepare_folder(&project.dir).map_err(|_| NoAnswer::Unusable)?;
+    let prepared = tester.prepare_folder(&project.dir).map_err(|_| NoAnswer::CannotStart)?;
     for check in lines::checks(tool, project) {
         let Reading { mut problems, is_complete } = read(tool, &check, &prepared, revision)?;
         // A recipe may have stopped at the first of its tools.
@@ -98,19 +104,19 @@ fn new_errors_in(
             return Ok(problems);
         }
         if !is_complete {
-            return Err(NoAnswer::Unusable);
+            return Err(NoAnswer::GivesUpOnTheCommitToo);
         }
     }
     Ok(Vec::new())
 }
 
 fn read(tool: Tool, check: &Check, prepared: &Script, revision: &Revision) -> Result<Reading, NoAnswer> {
-    let finished = check.run_on(prepared, revision).map_err(|_| NoAnswer::Unusable)?;
+    let finished = check.run_on(prepared, revision).map_err(|_| NoAnswer::CannotStart)?;
     if finished.timed_out {
         return Err(NoAnswer::TimedOut);
     }
     if finished.missing_program().is_some() {
-        return Err(NoAnswer::Unusable);
+        return Err(NoAnswer::CannotStart);
     }
     Ok(problems::read(tool, &finished, revision.tree, &check.dir))
 }

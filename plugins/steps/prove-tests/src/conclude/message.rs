@@ -23,11 +23,8 @@ pub fn of_tests(proof: &Proof, formatters: &[String]) -> String {
 }
 
 pub fn checkers_not_run(proof: &Proof) -> Option<String> {
-    let names = words::distinct(proof.checked.not_run.clone()).join(", ");
-    if names.is_empty() {
-        return None;
-    }
-    Some(format!("Not checked with {names}: missing, or failing on the commit too."))
+    let sentences = words::distinct(proof.checked.not_run.clone());
+    if sentences.is_empty() { None } else { Some(sentences.join(" ")) }
 }
 
 pub fn how_it_was_shown(Witness { case, how, .. }: &Witness) -> String {

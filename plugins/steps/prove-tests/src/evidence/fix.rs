@@ -88,9 +88,9 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             }
             let is_unrun = coverage.is_none_or(|coverage| coverage.tests().is_empty());
             let seen = if is_unrun {
-                "None of the commit's tests was seen to run the fix."
+                "No test was seen to run the fix."
             } else {
-                "The commit's tests run the fix, and pass with it taken back."
+                "Existing tests run the fix, and pass with it taken back."
             };
             report::settle(id, State::Open, &[seen.into()]);
             paths
