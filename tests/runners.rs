@@ -326,7 +326,9 @@ fn tests_are_not_told_to_do_without_colour_and_their_messages_have_none() {
 #[test]
 #[ignore = "needs tools: run scripts/test"]
 fn a_sample_in_another_language_among_the_tests_needs_no_runner() {
-    for (path, status) in [("tests/files/orders.sql", "CLEAN"), ("tests/orders_test.sql", "INCOMPLETE")] {
+    for (path, status) in
+        [("tests/files/orders.sql", "CLEAN"), ("tests/orders_test.sql", "INCOMPLETE"), ("tests/orders.c", "INCOMPLETE")]
+    {
         let shop = shop::python_shop("--- pyproject.toml\n[tool.pytest.ini_options]\n");
         shop.gate("test: orders", &format!("--- {path}\nSELECT 1;")).is(status);
     }

@@ -54,6 +54,9 @@ pub const SHELL_EXTENSIONS: &[&str] = &["sh", "bash"];
 /// Code that is tooling when it is in `migrations/`.
 pub const MIGRATION_EXTENSIONS: &[&str] = &["sql"];
 
+/// Code that no build or runner starts by itself, so that among tests it may be only their data.
+pub const SAMPLE_EXTENSIONS: &[&str] = &["sql"];
+
 /// Files whose change makes the user's own install command run again.
 pub const DEPENDENCY_FILES: &[&str] = &["Gemfile.lock", "composer.lock"];
 

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use tidegate_analysis::change::{Change, File};
 use tidegate_analysis::roles;
 use tidegate_language::runners::WHOLE_RUN;
-use tidegate_languages::{FINDING_RUNNERS, for_path};
+use tidegate_languages::FINDING_RUNNERS;
+use tidegate_languages::other::SAMPLE_EXTENSIONS;
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::report;
-use tidegate_text::words;
+use tidegate_text::{paths, words};
 
 use crate::affected::{self, Selection, projects};
 use crate::baseline::{Baseline, Blame, CURE, listed_subjects};
@@ -223,7 +224,7 @@ impl Plan {
 /// Whether a file among the tests is likely data for them, as the SQL files of a parser in Python are.
 fn is_a_sample(path: &str, change: &Change) -> bool {
     let is_in_its_language = |source: &File| roles::family(source.path()) == roles::family(path);
-    for_path(FINDING_RUNNERS, path).is_none()
+    SAMPLE_EXTENSIONS.contains(&paths::extension(path))
         && !roles::is_named_as_a_test(path)
         && !change.sources().any(is_in_its_language)
 }
