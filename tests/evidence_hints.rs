@@ -474,6 +474,15 @@ fn a_function_that_only_wraps_a_tested_one_is_a_hint() {
 }
 
 #[test]
+fn a_wrapper_of_what_no_test_reaches_is_no_hint() {
+    let source = "--- src/refund.js\nfunction compute(order) {\n  return order.paid - order.fee;\n}\n\
+                  export function refund(order) {\n  return compute(order);\n}\n";
+    let shop = shop();
+    shop.commit("feat: refunds", &format!("{source}{}", cart_test(HOLLOW_CASE)));
+    shop.report("check").has("UNIT_GAP", "symbol=refund priority=medium");
+}
+
+#[test]
 #[ignore = "needs tools: run scripts/test"]
 fn the_reset_of_a_private_flag_is_a_minor_mutant() {
     let test = "--- test_door.py\nfrom door import Door\n\n\ndef test_shut():\n    assert Door().shut() is None\n";

@@ -10,15 +10,17 @@ const MAX_BODY_LINES: u32 = 4;
 const COMPUTING_SIGNS: [char; 10] = ['+', '-', '*', '/', '%', '<', '>', '!', '|', '?'];
 const DECIDING_WORDS: &[&str] = &["if", "for", "while", "switch", "match", "try", "and", "or", "not", "in", "is"];
 
-/// Whether a function decides and computes nothing, and calls another that changed in its file. `text` is that file's.
-pub fn only_wraps_another(file: &File, text: &str, symbol: &ChangedSymbol) -> bool {
+/// The changed symbol of its file that a function calls, if it decides and computes nothing. `text` is that file's.
+pub fn wrapped_by<'a>(file: &'a File, text: &str, symbol: &ChangedSymbol) -> Option<&'a ChangedSymbol> {
     let is_a_function = matches!(symbol.kind.as_str(), "function" | "method");
     if !is_a_function || symbol.change != SymbolChange::Added || symbol.end_line - symbol.line > MAX_BODY_LINES {
-        return false;
+        return None;
     }
     let body = words::lines(text, symbol.line + 1, symbol.end_line);
     let decides = |word: &str| DECIDING_WORDS.contains(&word) || word.starts_with(char::is_numeric);
     let computes = body.contains(COMPUTING_SIGNS) || body.contains("==") || body.contains("&&");
-    let is_called = |other: &ChangedSymbol| other != symbol && words::contains(&body, &format!("{}(", other.name));
-    !computes && !words::words(&body).any(decides) && file.present_symbols().any(is_called)
+    if computes || words::words(&body).any(decides) {
+        return None;
+    }
+    file.present_symbols().find(|other| *other != symbol && words::contains(&body, &format!("{}(", other.name)))
 }

@@ -10,7 +10,7 @@ use tidegate_analysis::languages::vocabulary;
 use tidegate_analysis::message::{Intent, Message};
 use tidegate_analysis::modules::Modules;
 use tidegate_analysis::usage::{self, Target, Use};
-use tidegate_analysis::wrappers::only_wraps_another;
+use tidegate_analysis::wrappers::wrapped_by;
 use tidegate_analysis::{roles, settings};
 use tidegate_languages::TEST_LAYOUTS;
 use tidegate_sdk::repo::{self, Tree};
@@ -54,6 +54,7 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
     }
     let mut edited = EditedTests::of(change, modules);
     let gaps = not_covered(gaps, &mut edited, modules);
+    let are_hints: Vec<bool> = gaps.iter().map(|gap| gap.only_wraps_what_is_tested(&mut edited, modules)).collect();
     let edited_paths = edited.paths();
     let is_edited: HashSet<&str> = edited_paths.iter().copied().collect();
 
@@ -62,7 +63,7 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
     let max_files = if is_deep { 2 } else { 0 };
     let mut uses_by_target = usage::tests_using(modules, &targets.concat(), max_files).into_iter();
     let mut candidates = Vec::with_capacity(gaps.len());
-    for (gap, targets) in gaps.iter().zip(&targets) {
+    for ((gap, targets), is_a_hint) in gaps.iter().zip(&targets).zip(are_hints) {
         let uses: Vec<Use> = uses_by_target.by_ref().take(targets.len()).flatten().collect();
         // A test written ahead of its function, or edited for its caller.
         let is_used = uses.iter().any(|found| found.hops == 0 || is_edited.contains(found.path.as_str()));
@@ -78,8 +79,6 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         let habits = if is_deep { Habits::of(gap.file) } else { Habits::UNKNOWN };
         let facts = gap.facts(&uses, &place, habits, placer);
         let mut finding = gap.finding(weighing::priority(facts), &place.path).evidence(place.evidence);
-        // The change's tests are for the code behind it.
-        let is_a_hint = !edited_paths.is_empty() && gap.is_a_wrapper();
         if is_a_hint {
             finding.priority = Priority::Low;
         }
@@ -204,9 +203,12 @@ impl Gap<'_> {
         !self.symbols.is_empty() && !self.symbols.iter().any(has_new_line)
     }
 
-    fn is_a_wrapper(&self) -> bool {
-        let text = repo::text(Tree::Head, self.file.path()).unwrap_or_default();
-        self.need == Need::Added && self.symbols.iter().all(|symbol| only_wraps_another(self.file, &text, symbol))
+    fn only_wraps_what_is_tested(&self, edited: &mut EditedTests, modules: &mut Modules) -> bool {
+        let (Need::Added, [symbol]) = (self.need, &self.symbols[..]) else { return false };
+        let path = self.file.path();
+        let text = repo::text(Tree::Head, path).unwrap_or_default();
+        let Some(wrapped) = wrapped_by(self.file, &text, symbol) else { return false };
+        edited.reach(path, &[Target::changed(path, wrapped)], modules)
     }
 
     fn is_a_feature(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Which changed lines a reviewer would want a test for. A gap in any other is only a hint.
 
 use tidegate_analysis::change::is_callable;
-use tidegate_analysis::wrappers::only_wraps_another;
+use tidegate_analysis::wrappers::wrapped_by;
 use tidegate_sdk::report::{ChangedSymbol, SymbolChange};
 use tidegate_text::words;
 
@@ -120,7 +120,7 @@ impl Coverage<'_> {
     /// yields each item as it is counts as that too, and so does a function that only wraps another.
     pub fn only_forwards(&self, lines: &[u32]) -> bool {
         let Some(symbol) = self.file.code_symbol_at(lines[0]) else { return false };
-        if only_wraps_another(self.file, &self.text, symbol) {
+        if wrapped_by(self.file, &self.text, symbol).is_some() {
             return true;
         }
         let begins = |line: u32, word: &str| starts_with(&words::quote_line(&self.text, line), &[word]);
