@@ -134,6 +134,15 @@ fn a_failing_test_that_is_refused_only_what_tools_try_unasked_is_an_older_failur
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_failing_test_that_reads_back_its_own_temporary_file_is_an_older_failure() {
+    let left_by_hand = tempfile::NamedTempFile::new_in("/tmp").unwrap();
+    let path = left_by_hand.path().display();
+    let lines = format!("fs.writeFileSync('{path}', 'x'); fs.readFileSync('{path}');");
+    assert_eq!(gate_with_older_failure("namespaces", &lines).is("CLEAN").0["tests"]["failed"], 1);
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn a_failing_test_that_reaches_only_its_own_server_is_an_older_failure() {
     let lines = "const own = http.createServer((_, response) => response.end()).listen(0).unref();\n\
                  await fetch(`http://localhost:${own.address().port}`); own.closeAllConnections();";

@@ -51,7 +51,7 @@ impl Attempts {
 
     fn note_file(&mut self, FileUse { path, writes }: &FileUse) {
         let line = format!("{}{}", if *writes { WRITE_MARK } else { READ_MARK }, path.display());
-        if line.contains('\n') || !self.seen.insert(line.clone()) {
+        if line.contains('\n') || self.is_own_temporary_file(path) || !self.seen.insert(line.clone()) {
             return;
         }
         // Namespaces put an empty folder in place of a hidden one, so a write there succeeds and is no denial.
@@ -60,6 +60,13 @@ impl Attempts {
         if !succeeds {
             let _ = writeln!(self.file, "{line}");
         }
+    }
+
+    /// Whether the command has written it in its private `/tmp`. The host's may have a file of the same name.
+    fn is_own_temporary_file(&self, path: &Path) -> bool {
+        self.is_in_namespaces
+            && path.starts_with("/tmp")
+            && self.seen.contains(&format!("{WRITE_MARK}{}", path.display()))
     }
 
     fn note_destinations(&mut self, call: &Call) {
