@@ -83,7 +83,9 @@ pub fn places_to_mask(secret: &str, text: &str, in_project: InProject) -> Vec<Ra
     places.retain(|place| {
         let may_be_something_else =
             in_project != InProject::Absent || names_a_file(text, place) || (is_a_number && is_a_figure(text, place));
-        !may_be_something_else || is_given_as_a_secret(text, place, in_project)
+        !may_be_something_else
+            || is_given_as_a_secret(text, place, in_project)
+            || (in_project == InProject::AsAWord && may_be_a_printed_password(text, place))
     });
     places
 }
@@ -138,6 +140,14 @@ fn is_surely_a_password(text: &str, place: &Range<usize>) -> bool {
     let is_in_an_expression = text[place.end..].starts_with(['.', '(', '[', ')', ',']);
     is_in_a_login(text, place)
         || (AFTER_A_PASSWORDS_NAME.is_match(just_before(text, place.start)) && !is_in_an_expression)
+}
+
+/// As in `Config(password=dragon, host=db)`. That may be code too, where a mask does less harm than a leak here.
+fn may_be_a_printed_password(text: &str, place: &Range<usize>) -> bool {
+    let after = &text[place.end..];
+    let ends_a_sentence = after.strip_prefix('.').is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
+    AFTER_A_PASSWORDS_NAME.is_match(just_before(text, place.start))
+        && (after.starts_with([',', ')']) || ends_a_sentence)
 }
 
 fn is_in_a_login(text: &str, place: &Range<usize>) -> bool {
@@ -197,7 +207,6 @@ mod tests {
             ("total(items)", "API_TOKEN=total", true),
             ("total(items)", "DB_PASS=total", true),
             ("total(items)", "secret = total.config['JWT']", false),
-            ("total(items)", "login(password=total)", false),
             ("total(items)", "sorted(carts, key=total)", false),
             ("total(items)", "the total is wrong", false),
             ("login(password='total')", "DB_PASSWORD=total", false),
@@ -205,6 +214,14 @@ mod tests {
             let in_project = InProject::of("total", project);
             assert_eq!(!places_to_mask("total", text, in_project).is_empty(), counts, "{text}");
             assert_eq!(is_given_in("total", text, in_project), counts, "{text}");
+        }
+    }
+
+    #[test]
+    fn what_may_be_a_variable_or_a_printed_password_is_masked_and_stops_nothing() {
+        for text in ["login(password=total)", "Config(password=total, host=db)", "Bad password: total."] {
+            assert_eq!(places_to_mask("total", text, InProject::AsAWord).len(), 1, "{text}");
+            assert!(!is_given_in("total", text, InProject::AsAWord), "{text}");
         }
     }
 }
