@@ -68,17 +68,17 @@ impl<'a> Message<'a> {
             || (first_two.iter().any(|word| word == "deprecated") && has_any_word(self.subject, ABOUT_USE))
             || all.first().is_some_and(|word| NO_BUGS_WHEN_FIXED.contains(&word.as_str()))
             || NO_BUGS_WHEN_FIXED.contains(&self.scope)
-            || Self::names_only_a_checkers_complaint(&all)
+            || self.names_only_a_checkers_complaint(&all)
     }
 
     /// `named` are the subject's words, less "fix". A longer subject may be about a linter's own bug, or a `TypeError`.
-    fn names_only_a_checkers_complaint(named: &[String]) -> bool {
+    fn names_only_a_checkers_complaint(&self, named: &[String]) -> bool {
         let mut named = named.iter().map(String::as_str).collect::<Vec<_>>();
         // A squashed commit's subject ends in a number.
         named.retain(|word| word.starts_with(char::is_alphabetic));
         match named[..] {
-            ["type", "errors"] => true,
-            [_rule, last] => LINT_WORDS.contains(&last),
+            ["type", "errors"] => !self.subject.contains("TypeError"),
+            [rule, last] => LINT_WORDS.contains(&last) && weight_of(rule, Intent::Fix) == 0.0,
             _ => false,
         }
     }

@@ -74,7 +74,7 @@ pub const BEYOND_TESTS: &[&str] = &[
 pub const BEYOND_TESTS_PHRASES: &[&str] =
     &["data race", "race condition", "vulnerability warning", "fix failing tests", "fix broken tests"];
 /// The fault may show only in a browser that no test runs in, or with another version of a library.
-pub const OF_OTHER_PLATFORMS: &[&str] = &["safari", "ios", "firefox", "referenceerror", "compatibility"];
+pub const OF_OTHER_PLATFORMS: &[&str] = &["safari", "ios", "firefox", "compatibility"];
 pub const TOOLCHAINS: &[&str] =
     &["go", "python", "node.js", "nodejs", "node", "typescript", "java", "jdk", "rust", "ie"];
 /// As the first thing that a subject names, or as its scope.
@@ -120,7 +120,7 @@ pub const LINT_PHRASES: &[&str] = &[
     "lint error",
     "lint warning",
     "lint issue",
-    "auto fixes",
+    "auto fixes from",
 ];
 
 #[rustfmt::skip]
@@ -130,7 +130,7 @@ pub const CUES: &[Cues] = &[
         "correct", "correctly", "properly", "refuse", "reject", "incorrect", "incorrectly", "wrong", "broken",
         "prevent", "avoid", "ensure", "handle", "resolve", "repair", "restore", "missing", "invalid", "race", "guard",
         "preserve", "respect", "honor", "honour", "escape", "workaround", "revert", "fail", "fails", "failing",
-        "don't", "doesn't", "not",
+        "don't", "doesn't", "not", "crashing",
     ] },
     Cues { intent: Intent::Fix, weight: 0.6, words: &[
         "error", "errors", "issue", "when", "empty", "null", "undefined", "nil", "none", "skip", "ignore", "only",
