@@ -128,6 +128,20 @@ fn tests_that_cannot_load_are_unchecked_in_every_report_and_cost_no_agent_call()
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn bun_names_the_cause_for_each_file_that_does_not_load() {
+    let source =
+        |body: &str| format!("--- src/cart.js\nimport './absent.js';\nexport const total = (a, b) => {body};\n");
+    let mut files = format!("{}{}", scripts(r#""test": "bun test""#), source("a * b"));
+    for name in ["a", "b", "c", "d", "e", "f"] {
+        files += &format!("--- test/{name}.test.js\nimport '../src/cart.js';\n");
+    }
+    let repo = Repo::with(&files);
+    repo.install_node_tools("npm", &[]);
+    repo.gate("refactor: same", &source("b * a")).is("INCOMPLETE").ended("PC04", "unchecked", "absent.js");
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn every_report_counts_the_tests_and_names_older_and_flaky_failures() {
     let shop = shop();
     shop.unconfined();

@@ -10,6 +10,8 @@ use super::own_paths;
 const SWITCHES: &[&str] = &["--watch", "--bail", "--coverage", "--update-snapshots", "-u", "--pass-with-no-tests"];
 const OPTIONS: &[&str] = &["--reporter", "--reporter-outfile"];
 const ERROR_LINES: usize = 20;
+/// One stands above an error, and one below.
+const RULE: &str = "-----";
 
 pub fn run(job: &Job) -> Result<Results, String> {
     let mut own = shell::without_flags(&job.suite.arguments, SWITCHES, OPTIONS);
@@ -41,6 +43,7 @@ pub fn run(job: &Job) -> Result<Results, String> {
 /// The report leaves them out, even when cases of other files fail.
 fn add_files_that_did_not_load(job: &Job, stderr: &str, results: &mut Results) {
     let mut current_file = None;
+    let mut last_cause = String::new();
     for (at, line) in stderr.lines().enumerate() {
         if let Some(heading) = line.trim_start_matches("::group::").strip_suffix(':') {
             if let Some(file) = job.files.iter().find(|file| job.relative(file) == heading) {
@@ -49,8 +52,16 @@ fn add_files_that_did_not_load(job: &Job, stderr: &str, results: &mut Results) {
         } else if line.starts_with("# Unhandled error")
             && let Some(file) = current_file
         {
-            let said: Vec<&str> = stderr.lines().skip(at).take(ERROR_LINES).collect();
-            results.break_file(file, &said.join("\n"));
+            let below_rule = stderr.lines().skip(at + 2).take(ERROR_LINES);
+            let cause = below_rule.take_while(|line| !line.starts_with(RULE)).collect::<Vec<_>>().join("\n");
+            if cause.is_empty() {
+                // Bun says why a module does not load only for the first file that imports it.
+                results
+                    .break_file(file, &format!("It imports what failed for an earlier file, such as:\n{last_cause}"));
+            } else {
+                results.break_file(file, &cause);
+                last_cause = cause;
+            }
         }
     }
 }
