@@ -252,6 +252,23 @@ fn a_line_that_only_hands_on_is_a_hint_and_a_guard_is_not() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn arms_of_a_switch_that_only_return_names_are_a_hint() {
+    let test = "--- test/tone.test.js\nimport test from 'node:test';\nimport { toneOf } from '../src/tone.js';\n\
+                test('paid', () => { toneOf('paid', {}); });\n";
+    for (last, priority) in [("tones.grey", "low"), ("tones.grey / 2", "medium")] {
+        let source = format!(
+            "--- src/tone.js\nexport function toneOf(state, tones) {{\n  switch (state) {{\n    \
+             case 'paid':\n      return tones.green;\n    case 'late':\n      return tones.red;\n    \
+             default:\n      return {last};\n  }}\n}}\n"
+        );
+        let shop = shop();
+        shop.commit("feat: tones", &format!("{source}{test}"));
+        shop.report("prove").has("UNIT_GAP", &format!("symbol=toneOf priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn the_same_unrun_lines_in_a_row_of_functions_are_shown_once() {
     let function = |name: &str, factor: u32| {
         format!("def {name}(box):\n    if box:\n        return box.{name} * {factor}\n    return 0\n\n\n")
@@ -376,6 +393,8 @@ fn a_new_objects_first_values_and_a_calls_options_are_minor_mutants() {
     for (statement, priority) in [
         ("this.isOpen = false;", "low"),
         ("this.size = size;", "low"),
+        ("this.owner = null;", "low"),
+        ("this.items = [];", "low"),
         ("const label = String({ isShort: true });", "low"),
         ("this.volume = size * size;", "medium"),
     ] {

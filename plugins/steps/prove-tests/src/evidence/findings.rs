@@ -14,6 +14,7 @@ use super::own_tests;
 use super::survivors::Tried;
 
 const MAX_QUOTED_LINES: usize = 5;
+const MAX_LISTED_STRETCHES: usize = 6;
 
 #[derive(Clone, Copy)]
 pub enum Certainty {
@@ -208,7 +209,7 @@ fn named(symbol: &Option<String>) -> String {
     symbol.as_ref().map_or("this file".into(), |symbol| format!("`{symbol}`"))
 }
 
-/// As in "lines 3 to 5, 9". They are in order.
+/// As in "lines 3 to 5, 9", or "40 of the lines from 3 to 90". They are in order.
 fn line_list(lines: &[u32]) -> String {
     let mut stretches = Vec::new();
     for stretch in lines.chunk_by(|line, next| line + 1 == *next) {
@@ -217,5 +218,19 @@ fn line_list(lines: &[u32]) -> String {
             _ => stretch[0].to_string(),
         });
     }
+    if stretches.len() > MAX_LISTED_STRETCHES {
+        return format!("{} of the lines from {} to {}", lines.len(), lines[0], lines[lines.len() - 1]);
+    }
     format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, stretches.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_scattered_lines_are_counted_and_not_listed() {
+        assert_eq!(line_list(&[3, 4, 5, 9]), "lines 3 to 5, 9");
+        assert_eq!(line_list(&[1, 2, 4, 6, 8, 10, 12, 14]), "8 of the lines from 1 to 14");
+    }
 }

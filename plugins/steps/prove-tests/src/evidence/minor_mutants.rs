@@ -6,6 +6,8 @@ use super::coverage::{Coverage, names_a_cache, starts_with};
 use crate::mutants::{Kind, Mutant};
 
 const RESETS: [&str; 3] = [" = 0", " = false", " = False"];
+const EMPTY_VALUES: &[&str] =
+    &["None", "null", "undefined", "''", "\"\"", "[]", "{}", "set()", "new Set()", "new Map()"];
 const CONSTRUCTORS: [&str; 3] = ["__init__(", "constructor(", "initialize("];
 
 pub fn is_often_harmless(coverage: &Coverage, mutant: &Mutant) -> bool {
@@ -27,14 +29,17 @@ fn is_a_minor_operator(text: &str, mutant: &Mutant) -> bool {
     is_offset || matches!(old, "&&" | "||" | "??" | "and" | "or")
 }
 
-/// A statement that no fix or feature asked for, that resets a counter, a flag or a cache, or that gives a new object's field
-/// a flag or the value of the same name.
+/// A statement that no fix or feature asked for, that resets a counter, a flag or a cache, or that gives a new object's
+/// field a flag, an empty value or the value of the same name.
 fn is_a_minor_deletion(coverage: &Coverage, mutant: &Mutant) -> bool {
     let file = coverage.file;
     let is_asked_for = file.messages.is_empty() || file.is_stated_fix() || file.is_stated_feature();
     let statement = mutant.old.text.trim_end_matches(';');
     let is_a_plain_value = match statement.split_once(" = ") {
-        Some((target, value)) => target.ends_with(&format!(".{value}")) || value.to_lowercase().parse::<bool>().is_ok(),
+        Some((target, value)) => {
+            let is_a_flag = value.to_lowercase().parse::<bool>().is_ok();
+            is_a_flag || EMPTY_VALUES.contains(&value) || target.ends_with(&format!(".{value}"))
+        }
         None => false,
     };
     !is_asked_for

@@ -85,6 +85,16 @@ impl Coverage<'_> {
         self.count_statements(lines) == 1 && has_only_names(&self.unrun_code(lines[0]))
     }
 
+    /// Whether unrun lines are arms of a `switch` that each return what has a name. A test would only repeat them.
+    fn are_rows_of_a_table(&self, lines: &[u32]) -> bool {
+        lines.iter().all(|line| {
+            let code = self.unrun_code(*line);
+            let opener = self.exempt.branch_around(*line).map(|opener| words::quote_line(&self.text, opener));
+            let is_an_arm = opener.is_some_and(|opener| starts_with(&opener, &["case", "default"]));
+            is_an_arm && starts_with(&code, &["return"]) && has_only_names(&code) && !code.contains('(')
+        })
+    }
+
     fn count_statements(&self, lines: &[u32]) -> usize {
         words::distinct(lines.iter().map(|line| self.unrun_code(*line))).len()
     }
@@ -148,6 +158,7 @@ impl Coverage<'_> {
     /// Whether some unrun lines of one symbol are too little, or too long untested, to ask a test for.
     pub fn is_slight(&self, lines: &[u32]) -> bool {
         self.only_hands_on(lines)
+            || self.are_rows_of_a_table(lines)
             || self.is_in_code_never_tested(lines[0])
             || self.are_few_in_older_branches(lines)
             || self.is_a_short_function_beside_a_fix(lines)
