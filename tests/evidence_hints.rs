@@ -43,6 +43,33 @@ fn what_a_skipped_case_of_the_commit_may_check_is_only_a_hint() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
+fn a_skipped_case_may_check_through_a_helper_and_an_empty_one_checks_nothing() {
+    for (body, priority) in [("check(3, 6)", "low"), ("pass", "medium")] {
+        let test = format!(
+            "--- test_fee.py\nimport pytest\nfrom fee import fee\n\n\n\
+             def check(weight, due):\n    assert fee(weight) == due\n\n\n\
+             def test_runs():\n    assert fee(3)\n\n\n\
+             @pytest.mark.skipif(True, reason='elsewhere')\ndef test_due():\n    {body}\n"
+        );
+        let shop = python_shop("");
+        shop.commit("feat: fees", &format!("--- fee.py\ndef fee(weight):\n    return weight * 2\n{test}"));
+        shop.report("prove").has("WEAK_TEST", &format!("priority={priority}"));
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_fix_that_changes_only_layout_or_local_names_is_a_hint() {
+    for source in [CART.replace(", 0)", ",   0)"), CART.replace("sum", "soFar")] {
+        assert_ne!(source, CART);
+        let shop = shop();
+        shop.commit("fix: wrong total", &format!("{source}{}", cart_test(HOLLOW_CASE)));
+        shop.report("prove").has("REGRESSION_GAP", "priority=low");
+    }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
 fn what_a_test_file_that_does_not_load_may_check_is_only_a_hint() {
     let other = |import: &str| {
         format!(

@@ -1,7 +1,7 @@
 //! A fix's tests must fail with the fix taken back.
 
 use tidegate_analysis::change::{Change, Effect, File, full_name};
-use tidegate_analysis::kinds::{BUGFIX, REGRESSION_GAP};
+use tidegate_analysis::kinds::{BUGFIX, CHORE, REFACTOR, REGRESSION_GAP};
 use tidegate_analysis::message::{Intent, Message};
 use tidegate_analysis::roles::{self, Role};
 use tidegate_checkers::edits;
@@ -151,6 +151,9 @@ impl<'a> Fix<'a> {
             .all(|file| file.all_messages(|message| message.is_beyond_tests() && message.reads_as_no_fix()))
         {
             return Some("Its message reads as a speed-up or the like");
+        }
+        if self.files.iter().all(|file| file.is(CHORE) || file.is(REFACTOR)) {
+            return Some("It changes only comments, layout or local names");
         }
         if are_only_swept(change, &self.own_tests) {
             return Some("It edits many test files and adds no case");

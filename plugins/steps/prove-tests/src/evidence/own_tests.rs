@@ -5,8 +5,10 @@ use tidegate_analysis::roles::{self, Role};
 use tidegate_runners::{Case, Results, declared, restore};
 use tidegate_sdk::repo::{self, Tree};
 use tidegate_sdk::syntax::TestCase;
+use tidegate_text::words;
 
 const FEWEST_SWEPT_FILES: usize = 4;
+const SKIPPING_WORDS: &[&str] = &["skip", "skipif", "todo", "disabled"];
 
 /// The test files that the commit wrote in, or whose tests it edited. To take a test out is not to bring one.
 pub fn files<'a>(change: &'a Change, results: &Results) -> Vec<&'a str> {
@@ -40,12 +42,22 @@ pub fn has_skipped_case(change: &Change, results: &Results) -> bool {
         for case in results.cases_in(file.path()).filter(|case| !results.ran(case)) {
             let written = declared::declaration_of(&declared, &case.name);
             let is_written = |written: &TestCase| file.diff.touches(written.line, written.end_line);
-            if written.is_some_and(|written| is_written(written) && !written.assertions.is_empty()) {
+            if written.is_some_and(|written| is_written(written) && may_check_something(file, written)) {
                 return true;
             }
         }
     }
     false
+}
+
+/// A case may leave its assertions to a helper. One that calls nothing only holds a place.
+fn may_check_something(file: &File, case: &TestCase) -> bool {
+    let text = repo::text(Tree::Head, file.path()).unwrap_or_default();
+    let is_a_call = |line: &str| {
+        let skips = words::parts(line).iter().any(|part| SKIPPING_WORDS.contains(&part.as_str()));
+        line.contains('(') && !line.contains(&case.name) && !skips
+    };
+    !case.assertions.is_empty() || words::lines(&text, case.line, case.end_line).lines().any(is_a_call)
 }
 
 fn has_unrun_case(file: &File, results: &Results) -> bool {
