@@ -59,13 +59,15 @@ fn a_skipped_case_may_check_through_a_helper_and_an_empty_one_checks_nothing() {
 
 #[test]
 #[ignore = "needs tools: run scripts/test"]
-fn a_fix_that_changes_only_layout_or_local_names_is_a_hint() {
-    for source in [CART.replace(", 0)", ",   0)"), CART.replace("sum", "soFar")] {
+fn a_fix_of_local_names_is_a_hint_and_one_of_layout_is_no_gap() {
+    let prove = |source: String| {
         assert_ne!(source, CART);
         let shop = shop();
         shop.commit("fix: wrong total", &format!("{source}{}", cart_test(HOLLOW_CASE)));
-        shop.report("prove").has("REGRESSION_GAP", "priority=low");
-    }
+        shop.report("prove")
+    };
+    prove(CART.replace("sum", "soFar")).has("REGRESSION_GAP", "priority=low");
+    prove(CART.replace(", 0)", ",   0)")).none("REGRESSION_GAP");
 }
 
 #[test]
@@ -540,4 +542,14 @@ fn the_reset_of_a_private_flag_is_a_minor_mutant() {
         );
         shop.report("prove").has("WEAK_TEST", &format!("line=3 priority={priority}"));
     }
+}
+
+#[test]
+#[ignore = "needs tools: run scripts/test"]
+fn a_hint_that_is_raised_for_an_agent_no_longer_calls_itself_one() {
+    let shop = shop_with_good_agent("", "");
+    shop.check("fix: race condition in totals", FIX).has("REGRESSION_GAP", "priority=low");
+    let report = shop.report("run post-commit");
+    let evidence = report.has("REGRESSION_GAP", "priority=medium").one("REGRESSION_GAP")["evidence"].to_string();
+    assert!(!evidence.contains("only a hint"), "{evidence}");
 }

@@ -22,6 +22,19 @@ fn a_fix_for_another_platform_is_only_a_hint() {
 }
 
 #[test]
+fn a_hint_says_why_it_is_one() {
+    for (message, kind, why) in [
+        ("fix: totals on FreeBSD", "REGRESSION_GAP", "an ordinary test would hardly see such a fault"),
+        ("feat: update to money 3", "UNIT_GAP", "the change does not clearly read as a fix or a feature"),
+    ] {
+        let evidence = shop().check(message, FIX).one(kind)["evidence"].to_string();
+        assert!(evidence.contains(&format!("It is only a hint, since {why}.")), "{evidence}");
+    }
+    let shown = shop().check("fix: count quantity", FIX).one("REGRESSION_GAP")["evidence"].to_string();
+    assert!(!shown.contains("only a hint"), "{shown}");
+}
+
+#[test]
 fn a_fix_that_reads_as_a_tidy_up_needs_a_test_only_for_new_lines() {
     let guarded = CART.replace("  return", "  if (!items) return 0;\n  return");
     for (message, source, priority) in [

@@ -59,11 +59,13 @@ impl Finished {
         }
     }
 
-    /// The end of each stream that has output, at most `bytes` of each.
+    /// The end of each stream that has output, at most `bytes` of each, without colours.
     pub fn output_tails(&self, bytes: usize) -> Vec<String> {
         let mut tails = Vec::new();
         for stream in [&self.stdout, &self.stderr] {
-            let text = stream.trim_end();
+            // The codes would take up the room, and a cut could leave half of one.
+            let plain = anstream::adapter::strip_str(stream).to_string();
+            let text = plain.trim_end();
             if !text.is_empty() {
                 let start = text.ceil_char_boundary(text.len().saturating_sub(bytes));
                 tails.push(text[start..].to_string());

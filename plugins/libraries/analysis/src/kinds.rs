@@ -34,3 +34,6 @@ pub const DOC_GAPS: [&str; 6] =
 
 /// A symbol's kind when it is an HTTP route.
 pub const ROUTE: &str = "route";
+
+/// How the evidence begins that says why a gap is low. A step that raises the gap takes it out.
+pub const ONLY_A_HINT: &str = "It is only a hint, since";

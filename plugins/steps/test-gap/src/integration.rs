@@ -17,6 +17,7 @@ use tidegate_text::words;
 
 use crate::habits::Habits;
 use crate::placement::Placer;
+use crate::weighing;
 
 const MIN_PEERS: usize = 3;
 const MAX_PEERS: usize = 30;
@@ -46,6 +47,9 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         let message = format!("The route `{}` is new, and no test requests it.", route.name);
         let mut priority = *priorities.entry(file.path()).or_insert_with(|| priority_in(file, modules));
         let mut evidence = place.evidence;
+        if priority == Priority::Low {
+            evidence.push(weighing::hint_evidence("tests request few of this file's older routes"));
+        }
         if *has_browser_tests && let Some(page) = other_code_naming(endpoint, file) {
             if change.files.iter().any(|other| roles::is_end_to_end(other.path())) {
                 priority = Priority::Low;

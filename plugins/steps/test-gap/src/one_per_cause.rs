@@ -4,7 +4,7 @@ use tidegate_analysis::change::File;
 use tidegate_sdk::report::{Finding, Priority};
 use tidegate_text::words;
 
-use crate::habits;
+use crate::{habits, weighing};
 
 pub struct Candidate<'a> {
     pub finding: Finding,
@@ -13,6 +13,7 @@ pub struct Candidate<'a> {
     pub weight: f32,
     /// It would be shown in a project that tested such code.
     pub is_worth_a_test: bool,
+    pub why_only_a_hint: Option<&'static str>,
     /// Where another file of the change has new code, that is the likelier cause.
     pub only_removes: bool,
 }
@@ -27,6 +28,7 @@ pub fn findings(mut candidates: Vec<Candidate>) -> Vec<Finding> {
         && candidates[0].finding.priority == Priority::Low
         && !habits::has_any_test()
     {
+        candidates[first].why_only_a_hint = None;
         let finding = &mut candidates[first].finding;
         finding.priority = Priority::Medium;
         finding.evidence.push("This project has no tests at all, so its other gaps are only hints.".into());
@@ -42,6 +44,7 @@ pub fn findings(mut candidates: Vec<Candidate>) -> Vec<Finding> {
         for other in later.iter_mut().filter(|other| other.finding.priority != Priority::Low) {
             if is_same_change(cause, other) {
                 other.finding.priority = Priority::Low;
+                other.why_only_a_hint = Some("another finding stands for the same change");
                 others.push(match &other.finding.symbol {
                     Some(symbol) if other.file.path() == cause.file.path() => symbol.clone(),
                     _ => other.finding.path.clone(),
@@ -55,7 +58,13 @@ pub fn findings(mut candidates: Vec<Candidate>) -> Vec<Finding> {
                 .push(format!("The same change also has no test for {}.", words::listed(&words::distinct(others))));
         }
     }
-    candidates.into_iter().map(|candidate| candidate.finding).collect()
+    let mut findings = Vec::new();
+    for candidate in candidates {
+        let mut finding = candidate.finding;
+        finding.evidence.extend(candidate.why_only_a_hint.map(weighing::hint_evidence));
+        findings.push(finding);
+    }
+    findings
 }
 
 /// In a range, one commit may fix a file and another add to it.

@@ -96,11 +96,17 @@ pub fn find(change: &Change, modules: &mut Modules, placer: &mut Placer) -> Vec<
         let is_worth_a_test = !is_a_hint
             && weighing::priority(Facts { tested: Tested::Itself, habit: Habit::Unknown, ..facts }) != Priority::Low;
         let weight = gap.weight(place.score);
+        let why_only_a_hint = if is_a_hint {
+            Some("it only wraps a function that the change's tests reach")
+        } else {
+            weighing::why_only_a_hint(facts)
+        };
         candidates.push(Candidate {
             finding,
             file: gap.file,
             weight,
             is_worth_a_test,
+            why_only_a_hint,
             only_removes: gap.only_removes(),
         });
     }

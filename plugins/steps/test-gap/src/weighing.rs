@@ -2,6 +2,7 @@
 
 use tidegate_analysis::change::Effect;
 use tidegate_analysis::history::Habit;
+use tidegate_analysis::kinds::ONLY_A_HINT;
 use tidegate_sdk::report::Priority;
 
 /// Why a test is needed.
@@ -45,17 +46,36 @@ pub struct Facts {
 }
 
 pub fn priority(facts: Facts) -> Priority {
-    let Facts { need, effect, tested, habit, is_stated, .. } = facts;
-    let can_be_tested = match effect {
-        Effect::Logic => !facts.is_beyond_tests,
-        Effect::Types => facts.has_type_tests && is_stated,
-        Effect::Surface => false,
-    };
-    let least = if need == Need::Changed { Tested::ItsFile } else { Tested::ItsLike };
-    if !can_be_tested || tested < least || habit == Habit::Rarely || !(is_stated || facts.is_likely) {
-        return Priority::Low;
+    if why_only_a_hint(facts).is_some() {
+        Priority::Low
+    } else if facts.need == Need::Fixed && why_a_fix_does_not_block(facts).is_none() {
+        Priority::High
+    } else {
+        Priority::Medium
     }
-    if need == Need::Fixed && why_a_fix_does_not_block(facts).is_none() { Priority::High } else { Priority::Medium }
+}
+
+pub fn why_only_a_hint(facts: Facts) -> Option<&'static str> {
+    let least_tested = if facts.need == Need::Changed { Tested::ItsFile } else { Tested::ItsLike };
+    if facts.effect == Effect::Surface {
+        Some("no logic changed")
+    } else if facts.effect == Effect::Types && !(facts.has_type_tests && facts.is_stated) {
+        Some("only types changed")
+    } else if facts.effect == Effect::Logic && facts.is_beyond_tests {
+        Some("an ordinary test would hardly see such a fault")
+    } else if facts.tested < least_tested {
+        Some("no sign was found that the project tests this file")
+    } else if facts.habit == Habit::Rarely {
+        Some("changes here have rarely come with a test")
+    } else if !facts.is_stated && !facts.is_likely {
+        Some("the change does not clearly read as a fix or a feature")
+    } else {
+        None
+    }
+}
+
+pub fn hint_evidence(why: &str) -> String {
+    format!("{ONLY_A_HINT} {why}.")
 }
 
 /// None also where it is no fix.

@@ -1,7 +1,7 @@
 //! A fix's tests must fail with the fix taken back.
 
 use tidegate_analysis::change::{Change, Effect, File, full_name};
-use tidegate_analysis::kinds::{BUGFIX, CHORE, REFACTOR, REGRESSION_GAP};
+use tidegate_analysis::kinds::{BUGFIX, ONLY_A_HINT, REFACTOR, REGRESSION_GAP};
 use tidegate_analysis::message::{Intent, Message};
 use tidegate_analysis::roles::{self, Role};
 use tidegate_checkers::edits;
@@ -76,6 +76,7 @@ pub fn judge<'a>(experiments: &mut Experiments<'a>, measured: &[Coverage], own_t
             let mut corrected = finding.clone();
             if finding.priority == Priority::Low && coverage.is_some() && fix.is_firm() && has_agent {
                 corrected.priority = Priority::Medium;
+                corrected.evidence.retain(|line| !line.starts_with(ONLY_A_HINT));
             }
             if let Some(suggested) = &finding.suggested_path
                 && let Some(running) = coverage.and_then(|coverage| coverage.test_in_place_of(suggested))
@@ -152,8 +153,8 @@ impl<'a> Fix<'a> {
         {
             return Some("Its message reads as a speed-up or the like");
         }
-        if self.files.iter().all(|file| file.is(CHORE) || file.is(REFACTOR)) {
-            return Some("It changes only comments, layout or local names");
+        if self.files.iter().all(|file| file.is(REFACTOR)) {
+            return Some("It only moves code or changes local names");
         }
         if are_only_swept(change, &self.own_tests) {
             return Some("It edits many test files and adds no case");
